@@ -1,0 +1,27 @@
+/* base/json.h: the one place where bytes become a jansson tree. */
+#ifndef SHAPED_BASE_JSON_H
+#define SHAPED_BASE_JSON_H
+
+#include "base/context.h"
+
+#include <jansson.h>
+
+/* An upper bound on the memory that json_parse() asks of jansson's allocator for these bytes. */
+size_t json_cost(const char *bytes, size_t size);
+
+/* Parses one JSON value, after a byte order mark if there is one. The tree lives until the job ends.
+ * Fails on bad syntax and duplicate keys, naming `what` ("the request"), the line and the column;
+ * and past LIMIT_JSON or LIMIT_NESTING, before anything is allocated. */
+json_t *json_parse(struct context *ctx, const char *bytes, size_t size, const char *what)
+    __attribute__((returns_nonnull));
+
+/* Hands a new tree to the job, which frees it when it ends. Fails if it is NULL. */
+json_t *json_own(struct context *ctx, json_t *tree) __attribute__((returns_nonnull));
+
+/* Whether the bytes start with UTF-8's byte order mark, which is 3 long. */
+static inline bool has_bom(const char *bytes, size_t size)
+{
+    return size >= 3 && !memcmp(bytes, "\xef\xbb\xbf", 3);
+}
+
+#endif

@@ -1,0 +1,123 @@
+/* base/text.c: appending numbers, formats and quoted strings. */
+#include "base/text.h"
+
+#include <stdio.h>
+
+void text_reserve(struct text *text, size_t more)
+{
+    if (text->data && more < text->capacity - text->size)
+        return;
+    if (more > MAX_MEMORY)
+        fail_limit(text->ctx, LIMIT_MEMORY);
+    size_t capacity = text->size + more + 1;
+    capacity = capacity < 2 * text->capacity ? 2 * text->capacity : capacity < 64 ? 64 : capacity;
+    if (!text->data || !arena_extend(&text->ctx->scratch, text->data, text->capacity, capacity)) {
+        char *moved = scratch(text->ctx, capacity);
+        text->data = text->data ? memcpy(moved, text->data, text->size) : moved;
+    }
+    text->capacity = capacity;
+}
+
+void text_int(struct text *text, int64_t number)
+{
+    char digits[20];
+    size_t at = sizeof digits;
+    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+    do {
+        digits[--at] = (char)('0' + rest % 10);
+    } while (rest /= 10);
+    if (number < 0)
+        digits[--at] = '-';
+    text_add(text, digits + at, sizeof digits - at);
+}
+
+void text_vprintf(struct text *text, const char *format, va_list arguments)
+{
+    va_list again;
+    va_copy(again, arguments);
+    char guess[256];
+    int length = vsnprintf(guess, sizeof guess, format, again);
+    va_end(again);
+    if (length < 0)
+        fail_limit(text->ctx, LIMIT_MEMORY);
+    if ((size_t)length < sizeof guess) {
+        text_add(text, guess, (size_t)length);
+        return;
+    }
+    text_reserve(text, (size_t)length);
+    text->size += (size_t)vsnprintf(text->data + text->size, (size_t)length + 1, format, arguments);
+}
+
+void text_printf(struct text *text, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(text, format, arguments);
+    va_end(arguments);
+}
+
+size_t utf8_length(const char *bytes, size_t size)
+{
+    static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
+    unsigned char first = (unsigned char)bytes[0];
+    if (first < 0x80)
+        return 1;
+    size_t length = first >= 0xf8 ? 0 : first >= 0xf0 ? 4 : first >= 0xe0 ? 3 : first >= 0xc0 ? 2 : 0;
+    if (!length || length > size)
+        return 0;
+    uint32_t point = first & (0xffU >> (length + 1));
+    for (size_t i = 1; i < length; i++) {
+        if (((unsigned char)bytes[i] & 0xc0) != 0x80)
+            return 0;
+        point = point << 6 | ((unsigned char)bytes[i] & 0x3f);
+    }
+    bool surrogate = point >= 0xd800 && point < 0xe000;
+    return point < least[length] || point > 0x10ffff || surrogate ? 0 : length;
+}
+
+static void escape(struct text *text, unsigned char byte)
+{
+    static const char letters[] = {['"'] = '"', ['\\'] = '\\', ['\n'] = 'n', ['\r'] = 'r', ['\t'] = 't'};
+    if (byte < sizeof letters && letters[byte])
+        text_add(text, (const char[]){'\\', letters[byte]}, 2);
+    else
+        text_printf(text, "\\u%04x", byte < 0x80 ? byte : 0xfffd);
+}
+
+void text_quoted(struct text *text, const char *bytes, size_t size)
+{
+    text_char(text, '"');
+    size_t written = 0;
+    for (size_t at = 0; at < size;) {
+        unsigned char byte = (unsigned char)bytes[at];
+        size_t plain = byte >= 0x80 ? utf8_length(bytes + at, size - at)
+                                    : byte >= ' ' && byte != '"' && byte != '\\' && byte != 0x7f;
+        if (plain) {
+            at += plain;
+            continue;
+        }
+        text_add(text, bytes + written, at - written);
+        escape(text, byte);
+        written = ++at;
+    }
+    if (written < size)
+        text_add(text, bytes + written, size - written);
+    text_char(text, '"');
+}
+
+char *text_end(struct text *text)
+{
+    text_reserve(text, 0);
+    text->data[text->size] = '\0';
+    return text->data;
+}
+
+char *formatted(struct context *ctx, const char *format, ...)
+{
+    struct text text = {.ctx = ctx};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(&text, format, arguments);
+    va_end(arguments);
+    return text_end(&text);
+}

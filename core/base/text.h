@@ -1,0 +1,55 @@
+/* base/text.h: strings that grow in scratch memory. */
+#ifndef SHAPED_BASE_TEXT_H
+#define SHAPED_BASE_TEXT_H
+
+#include "base/context.h"
+
+#include <stdarg.h>
+
+/* `struct text out = {.ctx = ctx};` is an empty one. `data` has no NUL until text_end(). */
+struct text {
+    struct context *ctx;
+    char *data;
+    size_t size, capacity;
+};
+
+/* Makes room for `more` bytes and a NUL. */
+void text_reserve(struct text *text, size_t more);
+
+static inline void text_add(struct text *text, const char *bytes, size_t size)
+{
+    if (!text->data || size >= text->capacity - text->size)
+        text_reserve(text, size);
+    if (size)
+        memcpy(text->data + text->size, bytes, size);
+    text->size += size;
+}
+
+static inline void text_put(struct text *text, const char *string)
+{
+    text_add(text, string, strlen(string));
+}
+
+static inline void text_char(struct text *text, char byte)
+{
+    text_add(text, &byte, 1);
+}
+
+void text_int(struct text *text, int64_t number);
+void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2);
+void text_vprintf(struct text *text, const char *format, va_list arguments);
+
+/* Writes a string literal that both JSON and Python read, in double quotes. Control characters are escaped, and
+ * bytes that are not UTF-8 become U+FFFD. */
+void text_quoted(struct text *text, const char *bytes, size_t size);
+
+/* Returns the text so far with a NUL after it. More may still be added. */
+char *text_end(struct text *text) __attribute__((returns_nonnull));
+
+/* printf into scratch. */
+char *formatted(struct context *ctx, const char *format, ...) PRINTF_LIKE(2) __attribute__((returns_nonnull));
+
+/* The length of the well-formed UTF-8 character that starts the `size` (at least 1) bytes, or 0. */
+size_t utf8_length(const char *bytes, size_t size);
+
+#endif

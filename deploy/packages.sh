@@ -1,0 +1,61 @@
+#!/bin/sh
+# packages.sh check|install GROUP...: the system packages that each job needs.
+#
+# `check` names what is missing and fails. `install` installs it on Debian and Ubuntu, and elsewhere is `check`.
+set -eu
+
+# group, Debian package, and the command or C header that shows it is there
+needs='
+build gcc cc
+build libc6-dev stdio.h
+build libmicrohttpd-dev microhttpd.h
+build libjansson-dev jansson.h
+build libzip-dev zip.h
+build libnanopb-dev pb_decode.h
+build libxxhash-dev xxhash.h
+build libdlpack-dev dlpack/dlpack.h
+test libcriterion-dev criterion/criterion.h
+test python3 python3
+test curl curl
+test pkgconf pkg-config
+lint clang-format clang-format
+lint clang-tidy clang-tidy
+'
+
+present() {
+    case $1 in
+    *.h) printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | ${CC:-cc} ${CPPFLAGS:-} -E - >/dev/null 2>&1 ;;
+    /*) [ -e "$1" ] ;;
+    *) command -v "$1" >/dev/null ;;
+    esac
+}
+
+missing_from() {
+    for wanted in "$@"; do
+        echo "$needs" | while read -r group package sign; do
+            [ "$group" != "$wanted" ] || present "$sign" || echo "$package"
+        done
+    done | sort -u | xargs
+}
+
+action=$1
+shift
+missing=$(missing_from "$@")
+[ -n "$missing" ] || exit 0
+echo "Missing packages: $missing" >&2
+
+if ! command -v apt-get >/dev/null; then
+    echo "Those are Debian's names. Install this system's equivalents, then try again." >&2
+    exit 1
+fi
+if [ "$action" != install ]; then
+    echo "Run: sudo apt-get install $missing" >&2
+    exit 1
+fi
+
+echo "Installing them with apt-get." >&2
+as_root=
+[ "$(id -u)" = 0 ] || as_root=sudo
+$as_root apt-get update -qq
+# shellcheck disable=SC2086 # one word per package
+$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing

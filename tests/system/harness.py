@@ -1,0 +1,97 @@
+"""What the system tests share: the built command, and a daemon on loopback."""
+
+import http.client
+import json
+import os
+import socket
+import subprocess
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+SHAPED = Path(os.environ.get("SHAPED", ROOT / "build/shaped"))
+CASES = ROOT / "tests/conformance/cases"
+SANITIZED = SHAPED.parent.name == "sanitized"
+
+
+def encoded(body):
+    """Bytes as they are, text as UTF-8, and anything else as JSON."""
+    if isinstance(body, bytes):
+        return body
+    return (body if isinstance(body, str) else json.dumps(body)).encode()
+
+
+def shaped(*arguments, stdin=b"", **options):
+    """Run the command to its end. Output is bytes."""
+    command = [SHAPED, *map(str, arguments)]
+    return subprocess.run(command, input=encoded(stdin), capture_output=True, timeout=120, check=False, **options)
+
+
+def ask(query, request):
+    """The answer or problem that the command gives."""
+    return json.loads(shaped("query", query, stdin=request).stdout)
+
+
+def ask_all(lines):
+    """The answers to (query, request) pairs, from one batch."""
+    text = "".join(json.dumps({"query": query, "request": request}) + "\n" for query, request in lines)
+    return [json.loads(line) for line in shaped("batch", stdin=text).stdout.splitlines()]
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_for_port(port, process):
+    deadline = time.monotonic() + 30
+    while True:
+        try:
+            socket.create_connection(("127.0.0.1", port)).close()
+            return
+        except OSError:
+            if process.poll() is not None or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+
+
+class Daemon:
+    """`shaped serve` on a free loopback port. It must exit cleanly when stopped, which a sanitizer's finding spoils."""
+
+    def __init__(self, *arguments, port=None, **options):
+        self.port = port or free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        command = [SHAPED, "serve", "--host", "127.0.0.1", "--port", str(self.port), *map(str, arguments)]
+        self.process = subprocess.Popen(command, **{"stdout": subprocess.DEVNULL, **options})
+        wait_for_port(self.port, self.process)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+    def stop(self):
+        self.process.terminate()
+        self.process.communicate(timeout=60)
+        assert self.process.returncode == 0, f"the daemon exited with {self.process.returncode}"
+
+    def connect(self):
+        return http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
+
+    def request(self, method, path, body=None, headers=None):
+        """The response, with its whole body as `data`."""
+        connection = self.connect()
+        try:
+            connection.request(method, path, None if body is None else encoded(body), headers or {})
+            response = connection.getresponse()
+            response.data = response.read()
+            return response
+        finally:
+            connection.close()
+
+    def post(self, path, body):
+        """The status and the parsed answer."""
+        response = self.request("POST", path, body)
+        return response.status, json.loads(response.data)

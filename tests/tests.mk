@@ -1,0 +1,56 @@
+# Tests and lint. The check-* targets run one part against one build, and install nothing.
+
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -DSHAPED_SANITIZED
+SANITIZED := BUILD=$(BUILD)/sanitized OPTIMIZE=-O1 VARIANT='$(SANITIZERS)'
+# Without this, Criterion exits 0 after a leak.
+export ASAN_OPTIONS := abort_on_error=1
+
+.PHONY: test check check-sanitized check-unit check-cases check-system lint format lint-format lint-layers lint-python
+test: ## Install what is missing, then run every test, plainly and under ASan and UBSan
+	@deploy/packages.sh install build test
+	@$(MAKE) check
+	@$(MAKE) check-sanitized
+
+check: $(BUILD)/shaped $(BUILD)/unit-tests
+	@$(MAKE) check-unit
+	@$(MAKE) check-cases
+	@$(MAKE) check-system
+
+check-sanitized:
+	@$(MAKE) $(SANITIZED) $(or $(PART),check)
+
+$(BUILD)/unit-tests: $(call objects,tests/unit) $(ENGINE_OBJECTS)
+	$(LINK) -o $@ $^ $(ENGINE_LIBS) -lcriterion
+
+# ONLY='suite/*' chooses unit tests, and ONLY=test_name system tests.
+check-unit: $(BUILD)/unit-tests
+	$< --timeout 120 $(if $(ONLY),--filter '$(ONLY)')
+
+check-cases: $(BUILD)/shaped
+	$(PYTHON) tests/conformance/run.py --binary $< $(sort $(wildcard tests/conformance/cases/*.jsonl*))
+
+check-system: $(BUILD)/shaped
+	SHAPED=$(abspath $<) $(PYTHON) -m unittest discover -s tests/system -p '$(or $(ONLY),test_*).py'
+
+C_FILES := $(sort $(shell find core api server include tests -name '*.[ch]'))
+
+lint: ## Check formatting, layers, clang-tidy and ruff
+	@deploy/packages.sh install build test lint
+	@$(MAKE) lint-format lint-layers lint-python $(LINT_MORE) $(addprefix tidy/,$(filter %.c,$(C_FILES)))
+
+format: ## Format all C and Python
+	clang-format -i $(C_FILES)
+	ruff format -q tests
+
+lint-format:
+	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-layers:
+	@$(PYTHON) tests/layers.py
+
+lint-python:
+	ruff check tests
+	ruff format --check -q tests
+
+tidy/%:
+	@clang-tidy --quiet $* -- $(PROJECT_FLAGS) -Werror -fno-caret-diagnostics
