@@ -1,0 +1,199 @@
+/* api/query.c: running a query: its request read and checked, its answer framed, its faults made problems. */
+#include "api/query.h"
+
+#include "api/answer.h"
+#include "api/problem.h"
+#include "tensor/scope.h"
+
+enum {
+    /* What a context may keep between requests. */
+    LASTING_BUDGET = 2 << 20,
+    /* A request this large might come near the limits on work and memory. It starts with empty caches, so that
+     * whether it passes them never depends on earlier requests. */
+    LARGE_REQUEST = 256 << 10,
+};
+
+struct job {
+    struct request request;
+    struct reply reply;
+    enum truth (*answer)(struct request *);
+    struct file body; /* the request, if it is still bytes */
+    const struct url_parameter *parameters;
+    size_t parameter_count;
+    const char *within; /* the pointer to the request inside what was sent, or NULL */
+};
+
+/* `ok` leads the answer but is known last. The longest opening is written first, and a shorter one over its end. */
+static const char *const openings[] = {[UNKNOWN] = "{\"ok\":null", [NO] = "{\"ok\":false", [YES] = "{\"ok\":true"};
+
+static void answer_once(struct context *ctx, void *argument)
+{
+    struct job *job = argument;
+    struct request *request = &job->request;
+    bool binary = job->reply.query && job->reply.query->binary;
+    request->blame = request->root;
+    request->out = (struct text){.ctx = ctx};
+    text_reserve(&request->out, 1000);
+    if (!binary)
+        text_put(&request->out, openings[NO]);
+
+    enum truth verdict = job->answer(request);
+
+    size_t skipped = 0;
+    if (!binary) {
+        text_put(&request->out, "}\n");
+        skipped = strlen(openings[NO]) - strlen(openings[verdict]);
+        memcpy(request->out.data + skipped, openings[verdict], strlen(openings[verdict]));
+    }
+    job->reply.status = 200;
+    job->reply.verdict = verdict;
+    job->reply.content_type = binary ? "application/octet-stream" : "application/json";
+    job->reply.body = text_end(&request->out) + skipped;
+    job->reply.size = request->out.size - skipped;
+    job->reply.filler = request->filler;
+}
+
+static void answer_handler(struct context *ctx, void *job)
+{
+    with_dim_scopes(ctx, answer_once, job);
+}
+
+/* A file query's fields with "base64" before them. */
+static const char *const *with_base64(struct context *ctx, const char *const *fields)
+{
+    VECTOR(const char *) all = {0};
+    PUSH(ctx, &all, "base64");
+    for (; fields && *fields; fields++)
+        PUSH(ctx, &all, *fields);
+    PUSH(ctx, &all, NULL);
+    return all.items;
+}
+
+static void answer_query(struct context *ctx, void *argument)
+{
+    static const char *const no_fields[] = {NULL};
+    struct job *job = argument;
+    struct request *request = &job->request;
+    const struct query *query = job->reply.query;
+    if (query->input == INPUT_FILE && !request->file.bytes) {
+        read_object(request, request->root, with_base64(ctx, query->fields));
+        request->file = read_base64(request, request_field(request, "base64"));
+    } else {
+        read_object(request, request->root, query->fields ? query->fields : no_fields);
+    }
+    earn(ctx, request->file.size < MAX_MEMORY ? request->file.size : MAX_MEMORY);
+    struct field rules = request_field(request, "rules");
+    if (field_given(rules))
+        request->rules = (enum rules)(RULES_TORCH + read_choice(request, rules, FIELDS("torch", "jax", "numpy"), -1));
+    job->answer = query->answer;
+    answer_handler(ctx, job);
+}
+
+/* URL parameters as a file query's fields: each an array of the strings given for it. */
+static json_t *parameters_as_json(struct context *ctx, const struct url_parameter *parameters, size_t count)
+{
+    json_t *object = json_own(ctx, json_object());
+    for (size_t i = 0; i < count; i++) {
+        const char *key = parameters[i].key;
+        if (!json_object_get(object, key))
+            json_object_set_new(object, key, json_array());
+        const char *value = parameters[i].value ? parameters[i].value : "";
+        if (json_array_append_new(json_object_get(object, key), json_string(value)) != 0)
+            fail(ctx, "the URL parameter \"%.80s\" is not UTF-8 text", key);
+    }
+    return object;
+}
+
+static void answer_body(struct context *ctx, void *argument)
+{
+    struct job *job = argument;
+    if (job->reply.query->input == INPUT_FILE) {
+        job->request.root.json = parameters_as_json(ctx, job->parameters, job->parameter_count);
+        job->request.file = job->body;
+    } else if (job->parameter_count) {
+        fail(ctx, "unknown URL parameter \"%.80s\"; this query takes its fields in the body", job->parameters[0].key);
+    } else {
+        job->request.root.json = json_parse(ctx, job->body.bytes, job->body.size, "the request");
+        earn(ctx, job->body.size);
+    }
+    answer_query(ctx, job);
+}
+
+static void answer_line(struct context *ctx, void *argument)
+{
+    struct job *job = argument;
+    struct request *request = &job->request;
+    request->root.json = json_parse(ctx, job->body.bytes, job->body.size, "the line");
+    earn(ctx, job->body.size);
+    read_object(request, request->root, FIELDS("query", "request"));
+
+    struct field name = request_field(request, "query"), inner = request_field(request, "request");
+    blame(request, name);
+    const char *text = read_string(request, name);
+    job->reply.query = query_named(ctx, text, json_string_length(name.json));
+    if (job->reply.query->binary)
+        fail(ctx, "\"%s\" answers with a file, so it cannot be in a batch; ask for it alone", text);
+    read_object(request, inner, NULL);
+
+    job->within = "/request";
+    request->root = request->blame = (struct field){.json = inner.json};
+    answer_query(ctx, job);
+}
+
+static struct reply run(struct context *ctx, void (*work)(struct context *, void *), struct job *job)
+{
+    job->request.ctx = ctx;
+    if (attempt(ctx, work, job))
+        return job->reply;
+    struct reply problem = problem_from_fault(&job->request, job->within);
+    problem.query = job->reply.query;
+    return problem;
+}
+
+static void start_job(struct context *ctx, size_t request_size)
+{
+    if (ctx->lasting.held > LASTING_BUDGET || request_size > LARGE_REQUEST)
+        context_forget(ctx);
+    else
+        context_restart(ctx);
+}
+
+struct reply query_run(struct context *ctx, const struct query *query, const char *body, size_t size,
+                       const struct url_parameter *parameters, size_t parameter_count)
+{
+    start_job(ctx, size);
+    struct job job = {
+        .reply.query = query,
+        .body = {body ? body : "", size},
+        .parameters = parameters,
+        .parameter_count = parameter_count,
+    };
+    return run(ctx, answer_body, &job);
+}
+
+struct reply query_run_line(struct context *ctx, const char *line, size_t size)
+{
+    start_job(ctx, size);
+    struct job job = {.body = {line, size}};
+    return run(ctx, answer_line, &job);
+}
+
+struct reply query_run_json(struct context *ctx, const struct query *query, json_t *json, const struct file *file)
+{
+    struct job job = {.reply.query = query, .request.root.json = json};
+    if (file)
+        job.request.file = (struct file){file->bytes ? file->bytes : "", file->size};
+    return run(ctx, answer_query, &job);
+}
+
+struct reply query_run_handler(struct context *ctx, enum truth (*answer)(struct request *), json_t *json, void *extra)
+{
+    struct job job = {.answer = answer, .request = {.root.json = json, .extra = extra}};
+    return run(ctx, answer_handler, &job);
+}
+
+int reply_exit_code(const struct reply *reply)
+{
+    static const int codes[] = {[YES] = 0, [NO] = 1, [UNKNOWN] = 3};
+    return reply->status == 200 ? codes[reply->verdict] : 2;
+}

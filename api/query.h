@@ -1,0 +1,75 @@
+/* api/query.h: the query table, and the one way from a request's bytes to an answer's.
+ *
+ * HTTP, batch, the command line and the library all come through here, so they give the same bytes. */
+#ifndef SHAPED_API_QUERY_H
+#define SHAPED_API_QUERY_H
+
+#include "api/request.h"
+
+enum query_input {
+    INPUT_JSON,
+    INPUT_FILE, /* a file's bytes, with `fields` as URL parameters; inside JSON, {"base64": ...} beside the fields */
+};
+
+struct query {
+    const char *name;
+    const char *summary;       /* one line, for listings */
+    const char *const *fields; /* every field that the request may have: FIELDS("sub", "super") */
+    const char *example;       /* a request that answers yes; NULL for INPUT_FILE */
+    enum query_input input;
+    bool binary;       /* the answer is not JSON, so it cannot stand in a batch or a check */
+    bool always_fails; /* over HTTP, an answer other than yes is a 422 even without `?fail` */
+
+    /* Reads the request, writes every member of the answer but `ok`, and returns the verdict.
+     * It may be run twice (see tensor/scope.h). */
+    enum truth (*answer)(struct request *request);
+};
+
+/* The table, in the order of the docs. */
+size_t query_count(void);
+const struct query *query_at(size_t index);
+
+/* Returns NULL if there is none of that name. */
+const struct query *query_find(const char *name, size_t size);
+
+/* Fails if there is none, with the nearest name. */
+const struct query *query_named(struct context *ctx, const char *name, size_t size);
+
+/* Its memory is the job's. */
+struct reply {
+    int status;                /* 200, or 400, 413 or 503 for a problem */
+    enum truth verdict;        /* when the status is 200 */
+    const struct query *query; /* NULL if the request named none */
+    const char *content_type;
+    const char *body; /* JSON is one line that ends in a newline */
+    size_t size;
+    struct filler filler; /* follows the body */
+};
+
+/* 0 for yes, 1 for no, 2 for a problem, 3 for cannot tell. */
+int reply_exit_code(const struct reply *reply);
+
+struct url_parameter {
+    const char *key, *value;
+};
+
+/* These two start a new job, first dropping the context's types if they have outgrown their budget. They never
+ * fail: a fault becomes a problem object. */
+struct reply query_run(struct context *ctx, const struct query *query, const char *body, size_t size,
+                       const struct url_parameter *parameters, size_t parameter_count);
+
+/* One line of a batch: {"query": NAME, "request": {...}}. */
+struct reply query_run_line(struct context *ctx, const char *line, size_t size);
+
+/* Answers a parsed request within the current job, with names of its own. For INPUT_FILE, `file` may give the bytes
+ * in place of "base64". It never fails, and is how one query or command asks another. */
+struct reply query_run_json(struct context *ctx, const struct query *query, json_t *json, const struct file *file);
+
+/* Runs any handler as query_run_json() runs a query's, with `request->extra` set. `json` may be NULL.
+ * It is for commands, whose input comes from files. */
+struct reply query_run_handler(struct context *ctx, enum truth (*answer)(struct request *), json_t *json, void *extra);
+
+/* An RFC 9457 problem within the current job, for a door's own refusals. `limit` may be NULL. It never fails. */
+struct reply reply_problem(struct context *ctx, int status, const char *detail, const char *limit);
+
+#endif

@@ -1,0 +1,25 @@
+/* parse/parse.h: text to dimensions, types and signatures.
+ *
+ * Each function reads all `size` bytes, which need no NUL, and fails on bad text with its column. Names of
+ * dimensions belong to the current scope (tensor/scope.h). */
+#ifndef SHAPED_PARSE_PARSE_H
+#define SHAPED_PARSE_PARSE_H
+
+#include "types/signature.h"
+
+/* Whatever dim_write() writes, in either style. `-1` is the number here; in a shape it means unknown. */
+struct dim parse_dim(struct context *ctx, const char *text, size_t size);
+
+/* A dimension as a model file names it: an expression if the text is one, otherwise a name, whatever its bytes. */
+struct dim parse_dim_or_name(struct context *ctx, const char *text, size_t size);
+
+/* A type in any notation. */
+const struct type *parse_type(struct context *ctx, const char *text, size_t size, enum rules rules);
+
+/* The type of a C++ spelling: getTypePtr<T>(), or getFakeTypePtr<T>() if `fake`. */
+const struct type *parse_cpp_type(struct context *ctx, const char *text, size_t size, bool fake);
+
+/* An ATen schema or a Python `def` line. */
+const struct signature *parse_signature(struct context *ctx, const char *text, size_t size, enum rules rules);
+
+#endif

@@ -1,0 +1,53 @@
+/* tensor/condition.h: what must hold of named dimensions for an answer to stand. */
+#ifndef SHAPED_TENSOR_CONDITION_H
+#define SHAPED_TENSOR_CONDITION_H
+
+#include "tensor/dim.h"
+
+enum relation { EQUAL, NOT_EQUAL, AT_LEAST, AT_MOST };
+
+struct comparison {
+    struct dim left;
+    enum relation relation;
+    struct dim right;
+};
+
+/* It holds when any of its comparisons does. */
+struct condition {
+    int count;
+    struct comparison any[3];
+};
+
+static inline struct condition condition_of(struct dim left, enum relation relation, struct dim right)
+{
+    return (struct condition){1, {{left, relation, right}}};
+}
+
+enum truth comparison_holds(struct context *ctx, struct comparison comparison);
+
+/* Decides the condition if it can. If not, it drops the comparisons that never hold and tidies the others, so that
+ * `2*n - 6 >= 0` and `3 <= n` both become `n >= 3`. */
+enum truth condition_simplify(struct context *ctx, struct condition *condition);
+
+struct condition condition_substitute(struct context *ctx, struct condition condition, dim_lookup *lookup, void *state);
+
+/* In Python syntax: "h % 32 == 0", "n == 1 or n == 3". The string is in scratch. */
+const char *condition_text(struct context *ctx, const struct condition *condition);
+
+struct requirement {
+    struct condition condition; /* simplified */
+    const char *node;           /* the first to impose it, or NULL */
+};
+
+/* All zero is an empty list. */
+struct requirements {
+    VECTOR(struct requirement) list; /* in order of arrival, without repeats */
+    struct table seen;
+    const char *node; /* who imposes what comes next */
+    size_t assumed;   /* conditions let pass and not listed, because they involve an unknown or fresh size */
+};
+
+/* Returns false if the condition never holds. Otherwise lists it, unless it always holds, and returns true. */
+bool require(struct context *ctx, struct requirements *requirements, struct condition condition);
+
+#endif

@@ -1,0 +1,37 @@
+/* tensor/tensor.h: what is known of a tensor, as a plain value. types/type.h interns it; shape rules do not. */
+#ifndef SHAPED_TENSOR_TENSOR_H
+#define SHAPED_TENSOR_TENSOR_H
+
+#include "tensor/dim.h"
+#include "tensor/dtype.h"
+
+enum { RANK_UNKNOWN = -1 };
+
+enum definedness { DEFINED, UNDEFINED, POSSIBLY_UNDEFINED };
+
+enum memory_format { FORMAT_CONTIGUOUS, FORMAT_CHANNELS_LAST, FORMAT_CHANNELS_LAST_3D };
+
+/* One entry of PyTorch's list, which runs from the fastest dimension to the slowest. */
+struct stride_property {
+    int index; /* -1 if unknown */
+    enum truth contiguous;
+    int64_t stride; /* -1 if unknown */
+};
+
+/* The arrays are borrowed, and have `rank` entries each. */
+struct tensor {
+    enum dtype dtype;
+    int rank; /* entries in `shape`, of which a run is one; or RANK_UNKNOWN */
+    const struct dim *shape;
+    const struct dim *strides;                /* in elements; NULL unless all are known */
+    const struct stride_property *properties; /* NULL unless they say more than the shape and strides do */
+    const char *device;                       /* "cpu", "cuda:0"; NULL if unknown */
+    enum truth requires_grad;
+    enum definedness definedness;
+    bool weak, inferred;
+};
+
+/* `Tensor`: nothing is known. */
+#define TENSOR_ANY ((struct tensor){.rank = RANK_UNKNOWN})
+
+#endif

@@ -1,0 +1,156 @@
+/* types/type.h: types as immutable, interned values.
+ *
+ * Constructors put a type in canonical form, so identical types of one context are one pointer. They copy what they
+ * are given, and fail on a type that cannot exist or that passes a limit. Types live until context_forget(). */
+#ifndef SHAPED_TYPES_TYPE_H
+#define SHAPED_TYPES_TYPE_H
+
+#include "tensor/tensor.h"
+
+enum kind {
+    /* Kinds without fields, each a static singleton. */
+    KIND_ANY,
+    KIND_NONE,
+    KIND_BOOL,
+    KIND_INT,
+    KIND_FLOAT,
+    KIND_COMPLEX,
+    KIND_NUMBER,
+    KIND_STR,
+    KIND_SYMINT,
+    KIND_SYMFLOAT,
+    KIND_SYMBOOL,
+    KIND_DEVICE,
+    KIND_STREAM,
+    KIND_STORAGE,
+    KIND_GENERATOR,
+    KIND_QUANTIZER,
+    KIND_QSCHEME,
+    KIND_LAYOUT,
+    KIND_SCALAR_TYPE,
+    KIND_MEMORY_FORMAT,
+    KIND_CAPSULE,
+    KIND_PYOBJECT,
+    KIND_ANY_LIST,
+    KIND_ANY_TUPLE,
+    KIND_ANY_ENUM,
+    KIND_ANY_CLASS,
+    /* Kinds with fields. */
+    KIND_OPTIONAL,
+    KIND_FUTURE,
+    KIND_AWAIT,
+    KIND_RREF,
+    KIND_STATE,
+    KIND_LIST,
+    KIND_DICT,
+    KIND_TUPLE,
+    KIND_UNION,
+    KIND_VAR,
+    KIND_LITERAL,
+    KIND_ENUM,
+    KIND_CLASS,
+    KIND_INTERFACE,
+    KIND_FUNCTION,
+    KIND_TENSOR,
+    KIND_COUNT,
+    PLAIN_KIND_COUNT = KIND_OPTIONAL
+};
+
+/* What a type or any of its parts holds. */
+enum type_trait {
+    HAS_VARIABLES = 1 << 0,
+    HAS_ANY = 1 << 1,
+    HAS_NAMED_DIMS = 1 << 2, /* a name or a named run, so its meaning depends on the scope it was read in */
+    HAS_SHAPES = 1 << 3,     /* a tensor that says more than `Tensor` does */
+};
+
+enum { LENGTH_UNKNOWN = -1 };
+
+struct literal {
+    enum kind kind;     /* KIND_BOOL, KIND_INT or KIND_STR */
+    int64_t number;     /* for the first two */
+    const char *string; /* for the third */
+};
+
+struct signature;
+
+/* A rendering that is made on first use and kept with the type. */
+struct rendering {
+    const char *bytes;
+    size_t size;
+};
+
+enum rendering_kind { RENDERED_TEXT, RENDERED_JSON, RENDERED_COUNT };
+
+struct type {
+    enum kind kind;
+    unsigned traits;
+
+    /* The element of a wrapper, list or open tuple; a dict's key and value; a tuple's elements; a union's members;
+     * an enum's value; a class's attributes. */
+    size_t count;
+    const struct type *const *parts;
+
+    const char *name; /* of a variable, named tuple, enum, class, interface or function; otherwise NULL */
+
+    /* A named tuple's fields, an enum's members, or the names of a class's attributes. */
+    size_t label_count;
+    const char *const *labels;
+
+    /* The methods of a class or an interface, or a function's one signature. */
+    size_t method_count;
+    const struct signature *const *methods;
+
+    int64_t length; /* of a list, or LENGTH_UNKNOWN */
+    bool open;      /* a tuple of any length: tuple[T, ...] */
+    bool module;    /* of a class or an interface */
+    struct literal literal;
+    struct tensor tensor;
+
+    struct rendering *renderings; /* RENDERED_COUNT lasting slots; NULL in a static type, which threads share */
+};
+
+/* The name on the wire: "any_list". */
+const char *kind_name(enum kind kind);
+
+/* ---- Static types, valid in every context ---- */
+
+const struct type *type_plain(enum kind kind); /* kind < PLAIN_KIND_COUNT */
+const struct type *type_any_tensor(void);      /* `Tensor` */
+
+/* ---- Constructors ---- */
+
+/* `kind` is KIND_OPTIONAL, KIND_FUTURE, KIND_AWAIT, KIND_RREF or KIND_STATE. An optional is a union with None. */
+const struct type *type_wrap(struct context *ctx, enum kind kind, const struct type *element);
+const struct type *type_list(struct context *ctx, const struct type *element, int64_t length);
+const struct type *type_dict(struct context *ctx, const struct type *key, const struct type *value);
+const struct type *type_tuple(struct context *ctx, const struct type *const *elements, size_t count);
+const struct type *type_open_tuple(struct context *ctx, const struct type *element);
+const struct type *type_named_tuple(struct context *ctx, const char *name, const char *const *fields,
+                                    const struct type *const *elements, size_t count);
+
+/* Flattens and orders the members and drops those that another covers, so the result may be of any kind. */
+const struct type *type_union(struct context *ctx, const struct type *const *members, size_t count);
+const struct type *type_var(struct context *ctx, const char *name);
+const struct type *type_literal(struct context *ctx, struct literal literal);
+const struct type *type_enum(struct context *ctx, const char *name, const struct type *value,
+                             const char *const *members, size_t count);
+
+/* The body of a class or an interface. An interface has no attributes. */
+struct class_body {
+    size_t attribute_count;
+    const char *const *attribute_names;
+    const struct type *const *attributes;
+    size_t method_count;
+    const struct signature *const *methods; /* interned */
+    bool module;
+};
+
+/* `kind` is KIND_CLASS or KIND_INTERFACE. */
+const struct type *type_class(struct context *ctx, enum kind kind, const char *name, const struct class_body *body);
+const struct type *type_function(struct context *ctx, const char *name, const struct signature *signature);
+
+/* Checks the device's name, and that sizes and strides are not negative. */
+const struct type *type_tensor(struct context *ctx, const struct tensor *tensor);
+
+#endif
