@@ -1,0 +1,17 @@
+/* server/model_file.h: whatever a path on the command line may name, as an interface. The daemon never calls this. */
+#ifndef SHAPED_SERVER_MODEL_FILE_H
+#define SHAPED_SERVER_MODEL_FILE_H
+
+#include "api/request.h"
+#include "call/interface.h"
+
+struct model_file {
+    struct interface interface;
+    struct file file; /* mapped until the job ends; `bytes` is NULL for shards and for a saved interface */
+};
+
+/* Reads a model file, an .mlpackage, a folder of shards or its index, or a saved interface; "-" is standard input.
+ * Names of dimensions belong to the current scope. A fault's message starts with the path. */
+struct model_file model_file_load(struct request *request, const char *path);
+
+#endif
