@@ -1,0 +1,78 @@
+/* graph/graph.h: a graph as data, whatever file or request it came from. All of it is in scratch.
+ *
+ * A reader resolves names as it builds the graph, so an argument points at its variable, in a subgraph as well. */
+#ifndef SHAPED_GRAPH_GRAPH_H
+#define SHAPED_GRAPH_GRAPH_H
+
+#include "graph/value.h"
+
+/* A named value: an input, a weight or a node's output. */
+struct variable {
+    const char *name;
+    const struct type *declared; /* what the file says of it, or NULL. Only an input's is trusted. */
+    const struct value *value;   /* a weight's is set by the reader, and every other by the walker */
+
+    /* The walker's own. */
+    unsigned revision;
+    size_t last_use;
+};
+
+typedef VECTOR(struct variable *) variable_vector;
+
+/* A variable, a constant, or else a list of `count` arguments. An input that is left out is `&value_none`. */
+struct argument {
+    const char *name; /* of a keyword or an attribute; NULL by position */
+    struct variable *variable;
+    const struct value *constant;
+    size_t count;
+    const struct argument *items;
+};
+
+struct node {
+    const char *op;     /* "aten.add.Tensor", "Conv" */
+    const char *domain; /* ONNX's, or NULL for the default */
+    int version;        /* of the domain's opset */
+    const char *label;  /* the node's own name, or NULL. Reports call a node by its first output. */
+
+    size_t argument_count, named_count;
+    const struct argument *arguments; /* by position */
+    const struct argument *named;     /* keywords or attributes */
+
+    size_t output_count;
+    struct variable *const *outputs; /* one that is left out is NULL */
+
+    const struct operation *operation; /* if the reader knows it; NULL lets the walker find it by name */
+    const char *flaw; /* why it cannot run, if the reader saw that: it reads a name that nothing defines */
+};
+
+struct graph {
+    variable_vector inputs; /* those of the outermost graph are known by their declared types */
+    variable_vector weights;
+    VECTOR(struct node) nodes; /* in order of execution */
+    variable_vector outputs;
+};
+
+/* A graph with all that it takes to walk it. */
+struct program {
+    const char *format; /* "onnx", "pt2"; NULL for a request's graph */
+    const struct operator_set *operators;
+    struct graph graph;
+    VECTOR(const char *) flaws; /* why it cannot run, apart from any node: nothing defines an output */
+};
+
+/* The names that a graph defines. `struct names inner = {.outer = &outer};` starts a subgraph's. */
+struct names {
+    struct table table;
+    const struct names *outer;
+};
+
+/* Makes a variable with a copy of the name. Returns NULL if this graph, outer ones aside, has one of that name. */
+struct variable *variable_define(struct context *ctx, struct names *names, const char *name, size_t size);
+
+/* Looks in this graph, then outwards. Returns NULL if there is none. */
+struct variable *variable_find(const struct context *ctx, const struct names *names, const char *name, size_t size);
+
+/* Its first output's name, or failing that its label or its operator. */
+const char *node_name(const struct node *node);
+
+#endif

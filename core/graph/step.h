@@ -1,0 +1,138 @@
+/* graph/step.h: one node being checked: all that a rule sees and does.
+ *
+ * A rule reads its arguments, states what must hold of them and emits its outputs. Whatever refuses the node, or cannot
+ * tell, unwinds to the walker, so a rule checks no results. A fault in arithmetic, such as an overflow, refuses the
+ * node too. A rule never sees an unknown argument: the walker skips such a node.
+ *
+ * Messages are printf formats with these conversions only, which cost nothing unless they are shown:
+ *   %s %d %zu  as usual            %D  a struct dim           %T  a const struct tensor *, as "f32[2, n]"
+ *   %l  an int64_t                 %Y  an enum dtype          %N  a const struct tensor *, as its argument's name
+ *   %V  a const struct value *     %A  an int, as the name of the argument at that position
+ * They are lower case, have no final stop, and name the argument and both sizes. */
+#ifndef SHAPED_GRAPH_STEP_H
+#define SHAPED_GRAPH_STEP_H
+
+#include "graph/operator.h"
+
+struct step {
+    struct context *ctx;
+    const struct node *node; /* in `infer` it names no outputs */
+    const struct operation *operation;
+
+    size_t count; /* of arguments. A rule may put others in their place before it calls another rule. */
+    const struct value *const *arguments;
+    const struct value *const *named; /* the values of `node->named` */
+
+    VECTOR(const struct value *) outputs; /* emitted so far */
+    struct walk *walk;
+};
+
+/* ---- Verdicts ---- */
+
+/* The node cannot run. */
+_Noreturn void refuse(struct step *step, const char *format, ...);
+
+/* The node cannot be checked. Outputs emitted so far are kept, and the rest are unknown. */
+_Noreturn void cannot_tell(struct step *step, const char *format, ...);
+
+/* Refuses unless `fact`. The message's arguments are evaluated only then. */
+#define EXPECT(step, fact, ...) ((fact) ? (void)0 : refuse(step, __VA_ARGS__))
+
+/* Refuses if the condition never holds, given what is required already. If it may fail, it goes to `requires`. */
+void need(struct step *step, struct condition condition, const char *format, ...);
+
+/* The same for one comparison. */
+void need_that(struct step *step, struct dim left, enum relation relation, struct dim right, const char *format, ...);
+
+/* Needs `a == b`, and returns the plainer of the two. */
+struct dim need_equal(struct step *step, struct dim a, struct dim b, const char *format, ...);
+
+/* Needs two axes to be equal, with a message that names both arguments, axes and sizes. Returns the size. */
+struct dim need_same_size(struct step *step, const struct tensor *a, int a_axis, const struct tensor *b, int b_axis);
+
+/* Needs equal ranks and sizes. */
+void need_same_shape(struct step *step, const struct tensor *a, const struct tensor *b);
+void need_same_dtype(struct step *step, const struct tensor *a, const struct tensor *b);
+
+/* `least` and `most` are both allowed; MAX_RANK for no bound. */
+void need_rank(struct step *step, const struct tensor *tensor, int least, int most);
+
+/* Whether a comparison holds, given what is required already. It requires nothing. */
+enum truth holds(struct step *step, struct dim left, enum relation relation, struct dim right);
+
+/* The integer, if it is static. Otherwise cannot tell; `what` names it: "the number of chunks". */
+int64_t need_static(struct step *step, struct dim dim, const char *what);
+
+/* ---- Arguments by position. Each reader refuses a value of another kind. ---- */
+
+/* None past the last. */
+static inline const struct value *argument(const struct step *step, size_t index)
+{
+    return index < step->count ? step->arguments[index] : &value_none;
+}
+
+static inline bool given(const struct step *step, size_t index)
+{
+    return argument(step, index)->kind != VALUE_NONE;
+}
+
+/* A keyword or an attribute as the node has it, or NULL. */
+const struct value *named_argument(const struct step *step, const char *name);
+
+/* A tensor whose rank and dtype are known; otherwise cannot tell. */
+const struct tensor *tensor_argument(struct step *step, size_t index);
+
+/* The same, or NULL for None. */
+const struct tensor *optional_tensor_argument(struct step *step, size_t index);
+
+struct dim dim_argument(struct step *step, size_t index);
+int64_t int_argument(struct step *step, size_t index); /* cannot tell if it is symbolic */
+bool bool_argument(struct step *step, size_t index);   /* cannot tell if it is symbolic */
+
+struct dims {
+    int count;
+    const struct dim *items;
+};
+
+struct tensors {
+    size_t count;
+    const struct tensor *const *items; /* NULL stands for None */
+};
+
+/* A list of integers, or the elements of an integer tensor; those that are not known are fresh. None is empty.
+ * Cannot tell if their number is not known. */
+struct dims dims_argument(struct step *step, size_t index);
+
+/* The same of any value, such as an attribute; NULL is empty. `what` names it. */
+struct dims dims_in(struct step *step, const struct value *value, const char *what);
+
+/* A list of tensors, each as optional_tensor_argument() gives it. */
+struct tensors tensors_argument(struct step *step, size_t index);
+
+/* ---- Outputs, in order and flattened: a rule that returns several tensors emits each. ---- */
+
+/* Any value. One that is an argument's keeps sharing its storage. */
+void emit(struct step *step, const struct value *value);
+
+/* A tensor with storage of its own. Its arrays are borrowed, so they must be in scratch. The caller may still set the
+ * contents of the value returned. A size that depends on data is dim_fresh(). */
+struct value *emit_tensor(struct step *step, struct tensor tensor);
+
+/* A tensor that shares the storage of `base`, which must be an argument's own tensor: not a copy of it. */
+struct value *emit_view(struct step *step, struct tensor tensor, const struct tensor *base);
+
+/* ---- Subgraphs ---- */
+
+enum certainty {
+    RUNS,    /* it runs whenever the node does, so what it requires holds from then on */
+    MAY_RUN, /* its errors are reported and its conditions listed, but nothing outside it relies on them */
+    TRIAL,   /* nothing is reported: for finding the types that a loop settles on */
+};
+
+/* Walks a subgraph, which sees the variables around it, with one value for each of its inputs, and returns one for each
+ * of its outputs. Refuses another number of inputs. Its errors are reported at their own nodes; if they leave an output
+ * unknown, this node is skipped, unless it is a trial. */
+const struct value *const *walk_subgraph(struct step *step, const struct graph *graph,
+                                         const struct value *const *inputs, size_t count, enum certainty certainty);
+
+#endif

@@ -1,0 +1,110 @@
+/* graph/value.h: what is known of a value that flows through a graph.
+ *
+ * Values are not interned. They live in scratch, and never change once a node has emitted them. */
+#ifndef SHAPED_GRAPH_VALUE_H
+#define SHAPED_GRAPH_VALUE_H
+
+#include "graph/real.h"
+#include "tensor/condition.h"
+#include "types/type.h"
+
+/* A tensor of at most this many elements may carry its contents. */
+enum { MAX_CONTENTS = 256 };
+
+enum value_kind {
+    VALUE_UNKNOWN, /* nothing is known, because its node failed or was not checked */
+    VALUE_NONE,    /* None, or an input that is left out */
+    VALUE_TENSOR,
+    VALUE_BOOL,
+    VALUE_INT,
+    VALUE_FLOAT,
+    VALUE_COMPLEX,
+    VALUE_STRING, /* also a device ("cuda:0") or a layout ("strided") */
+    VALUE_DTYPE,
+    VALUE_MEMORY_FORMAT,
+    VALUE_LIST,     /* its items are known one by one */
+    VALUE_SEQUENCE, /* a list known only by what all of its items have in common */
+    VALUE_OPTIONAL,
+    VALUE_GRAPH,
+    VALUE_OPAQUE, /* known by its type alone */
+};
+
+/* A memory format is an `enum memory_format`, or this. */
+enum { FORMAT_PRESERVE = -1 };
+
+struct value {
+    enum value_kind kind;
+    union {
+        struct {
+            struct tensor tensor; /* its shape holds no run */
+
+            /* The elements in row-major order, or NULL. The shape is then static. An element may be unknown. */
+            const struct dim *integers; /* of an integer or boolean tensor */
+            const struct real *reals;   /* of a floating-point tensor */
+
+            struct storage *storage; /* set by the walker; views share it */
+        };
+        struct {
+            enum truth truth;
+            const struct condition *condition; /* when it is true, if `truth` is UNKNOWN; may be NULL */
+        };
+        struct dim integer;
+        struct real real;
+        const char *string;
+        enum dtype dtype;
+        int memory_format;
+        struct {
+            size_t count;
+            const struct value *const *items;
+        };
+        struct {
+            const struct value *element; /* of a sequence or an optional; never NULL */
+            struct dim length;           /* of a sequence */
+            enum truth present;          /* of an optional */
+        };
+        const struct graph *graph;
+        const struct type *type;
+    };
+};
+
+/* ---- Making. Arrays and strings are borrowed. ---- */
+
+extern const struct value value_unknown, value_none;
+
+struct value *value_copy(struct context *ctx, struct value value);
+struct value *value_tensor(struct context *ctx, struct tensor tensor);
+const struct value *value_bool(enum truth truth);
+const struct value *value_int(struct context *ctx, struct dim integer);
+const struct value *value_float(struct context *ctx, struct real real);
+const struct value *value_string(struct context *ctx, const char *string);
+const struct value *value_list(struct context *ctx, const struct value *const *items, size_t count);
+
+/* The boolean that is true when the condition holds. */
+const struct value *value_condition(struct context *ctx, struct condition condition);
+
+/* Any value of the type. Each unknown size becomes a fresh name, so that it stays tied to itself. */
+const struct value *value_of_type(struct context *ctx, const struct type *type);
+
+/* What holds of a value that is one of the two: sizes that differ become fresh, and a list whose length differs
+ * becomes a sequence. Returns `a` itself if it covers `b`, taking its fresh sizes to cover any; and NULL if their
+ * kinds or dtypes differ. */
+const struct value *value_join(struct context *ctx, const struct value *a, const struct value *b);
+
+/* ---- Looking ---- */
+
+/* The interned type, without contents. An unknown value is `Any`. */
+const struct type *value_type(struct context *ctx, const struct value *value);
+
+/* For messages: "f32[2, n]", "3", "None". */
+const char *value_text(struct context *ctx, const struct value *value);
+
+/* How many elements a tensor's contents have or would have; -1 if its shape is not static or is too large. */
+int contents_count(const struct tensor *tensor);
+
+/* `count` uninitialised dimensions in scratch. */
+static inline struct dim *new_dims(struct context *ctx, size_t count)
+{
+    return scratch(ctx, count * sizeof(struct dim));
+}
+
+#endif
