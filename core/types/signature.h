@@ -14,7 +14,7 @@ enum constant_kind {
     CONSTANT_OTHER, /* known by its text alone: `contiguous_format`, `1j`, `jnp.float32`, `...` */
 };
 
-/* A parameter's default. */
+/* A parameter's default. In a schema, the default of `int[2] padding=0` is a list of two. */
 struct constant {
     enum constant_kind kind;
     const char *text; /* as the signature prints it */
@@ -33,13 +33,17 @@ struct parameter {
     const struct type *type;
     enum passing passing;
     const struct constant *fallback; /* the default, or NULL */
-    const char *alias;               /* a schema's alias annotations, or NULL */
+
+    /* A schema's alias annotations, or NULL. They stand as in the type, less its names, lengths and `?`:
+     * "(a!)" for `Tensor(a!)?`, "(a)[]" for `Tensor(a)[]`, "[](a -> *)" for `t[](a -> *)`. */
+    const char *alias;
     bool writes;
 };
 
 enum dialect { DIALECT_SCHEMA, DIALECT_PYTHON };
 
-/* Interned like a type: the same signature in one context is one pointer, and lives until context_forget(). */
+/* Interned like a type: the same signature in one context is one pointer, and lives until context_forget().
+ * Its strings are its own, so compare them with strcmp(). A `def` has one result, `Any` unless it says otherwise. */
 struct signature {
     enum dialect dialect;
     const char *name;     /* "aten::add" */
@@ -48,12 +52,16 @@ struct signature {
     const struct parameter *parameters, *returns;
     bool open_parameters, open_returns; /* a schema's `...` */
     unsigned traits;                    /* of all its types */
+    struct rendering *rendering;        /* signature_text()'s */
 };
 
-/* Returns the interned signature equal to `draft`, whose memory may be scratch. `draft->traits` is not read. */
+/* Returns the interned signature equal to `draft`, whose memory may be scratch. Its last two fields are not read. */
 const struct signature *signature_intern(struct context *ctx, const struct signature *draft);
 
 /* The signature in its own dialect. It parses back to the same signature, and lives as long. */
 const char *signature_text(struct context *ctx, const struct signature *signature);
+
+/* One parameter as the signature prints it, in scratch: "Tensor(a!) out", "*rest: int". */
+const char *parameter_text(struct context *ctx, const struct parameter *parameter, enum dialect dialect);
 
 #endif
