@@ -24,6 +24,7 @@ struct step {
     const struct value *const *named; /* the values of `node->named` */
 
     VECTOR(const struct value *) outputs; /* emitted so far */
+    const void *notes;                    /* the operator set's own, for the length of the step */
     struct walk *walk;
 };
 
