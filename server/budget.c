@@ -1,0 +1,34 @@
+/* server/budget.c: one counter. */
+#include "server/budget.h"
+
+#include <stdio.h>
+
+bool budget_take(struct budget *budget, size_t bytes)
+{
+    size_t used = atomic_load(&budget->used);
+    while (bytes <= budget->most - used)
+        if (atomic_compare_exchange_weak(&budget->used, &used, used + bytes))
+            return true;
+    return false;
+}
+
+void budget_give(struct budget *budget, size_t bytes)
+{
+    atomic_fetch_sub(&budget->used, bytes);
+}
+
+struct reply budget_refusal(struct context *ctx, const struct budget *budget, size_t bytes)
+{
+    char detail[200];
+    bool never = bytes > budget->most;
+    snprintf(detail, sizeof detail, "past the max_memory limit: at most %zu bytes for all requests in flight; %s",
+             budget->most, never ? "this one alone needs more" : "try again shortly");
+    return reply_problem(ctx, never ? 413 : 503, detail, "max_memory");
+}
+
+size_t parsing_charge(const char *bytes, size_t size)
+{
+    size_t cost = size > SMALL_REQUEST ? json_cost(bytes, size) : 0;
+    /* Past its own limit, json_parse() refuses before it allocates. */
+    return cost > MAX_JSON ? 0 : cost;
+}

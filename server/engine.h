@@ -1,0 +1,22 @@
+/* server/engine.h: each thread's context, and the arena that jansson allocates from on that thread.
+ *
+ * Every JSON value made on a thread lives until the job of that thread's context ends. */
+#ifndef SHAPED_SERVER_ENGINE_H
+#define SHAPED_SERVER_ENGINE_H
+
+#include "base/context.h"
+
+/* Sets jansson's allocator for the whole process. Call it once, before anything else. */
+void engine_set_up(void);
+
+/* Makes this thread's context; a thread has one at a time. */
+struct context *engine_open(void);
+void engine_close(void);
+
+/* What the current job holds, its JSON included. */
+size_t engine_job_bytes(void);
+
+/* Returns `resource`, or ends the process if it is NULL. It is for what the process cannot start without. */
+void *required(void *resource) __attribute__((returns_nonnull));
+
+#endif

@@ -1,0 +1,27 @@
+/* server/workers.h: threads that run tasks in the order they come, each with a context of its own. */
+#ifndef SHAPED_SERVER_WORKERS_H
+#define SHAPED_SERVER_WORKERS_H
+
+#include "base/context.h"
+
+#include <pthread.h>
+
+/* The first member of whatever describes the work. The workers do not touch it once `run` has been called. */
+struct task {
+    void (*run)(struct task *task, struct context *ctx);
+    struct task *next;
+};
+
+/* At most `most` threads, each started when it is first needed. */
+struct workers *workers_new(size_t most);
+
+/* Any thread may call it. */
+void workers_submit(struct workers *workers, struct task *task);
+
+/* Waits for every task. */
+void workers_free(struct workers *workers);
+
+/* Starts a thread with a stack that the deepest request fits in. Ends the process if the system refuses. */
+pthread_t thread_start(void *(*body)(void *), void *argument);
+
+#endif
