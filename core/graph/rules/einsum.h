@@ -1,0 +1,11 @@
+/* graph/rules/einsum.h: the shape of an Einstein summation. */
+#ifndef SHAPED_GRAPH_RULES_EINSUM_H
+#define SHAPED_GRAPH_RULES_EINSUM_H
+
+#include "graph/rules/rules.h"
+
+/* `equation` is in NumPy's notation: "bij,bjk->bik", with `...` and spaces, and with or without the arrow. A letter's
+ * sizes broadcast between operands, and must be equal within one. The result has the first operand's dtype. */
+struct tensor einsum_shape(struct step *step, const char *equation, struct tensors operands);
+
+#endif
