@@ -1,0 +1,20 @@
+/* types/map.h: a type with some of its parts replaced. The signatures of methods and functions are left alone. */
+#ifndef SHAPED_TYPES_MAP_H
+#define SHAPED_TYPES_MAP_H
+
+#include "types/type.h"
+
+/* Returns what stands in place of a variable or a tensor, or NULL to give up. */
+typedef const struct type *leaf_mapper(struct context *ctx, const struct type *leaf, void *state);
+
+/* Replaces each variable and tensor that has one of `traits`. Returns NULL if `mapper` does. */
+const struct type *type_map(struct context *ctx, const struct type *type, unsigned traits, leaf_mapper *mapper,
+                            void *state);
+
+/* dim_substitute() on every size and stride. Strides that become unknown are dropped. */
+const struct type *type_map_dims(struct context *ctx, const struct type *type, dim_lookup *lookup, void *state);
+
+/* The type with every defined tensor as plain `Tensor`. */
+const struct type *type_unshaped(struct context *ctx, const struct type *type);
+
+#endif
