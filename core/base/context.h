@@ -28,6 +28,11 @@ static inline enum truth truth_of(bool fact)
     return fact ? YES : NO;
 }
 
+static inline enum truth truth_not(enum truth fact)
+{
+    return fact == UNKNOWN ? UNKNOWN : truth_of(fact == NO);
+}
+
 enum fault_kind {
     FAULT_INVALID = 1, /* the input is wrong */
     FAULT_LIMIT,       /* the input passes a limit */

@@ -9,6 +9,8 @@
     X(NAME, "name_length", 4096, "bytes in a name")                                                                    \
     X(TERMS, "expression_terms", 256, "terms in an expanded dimension")                                                \
     X(EXPRESSION, "expression_size", 2048, "names and operations in a dimension")                                      \
+    X(EXPRESSION_DEPTH, "expression_depth", 40, "divisions, minima and maxima inside one another")                     \
+    X(ARRAY, "array_bytes", 1 << 30, "bytes in a generated array")                                                     \
     X(UNION, "union_members", 16384, "members in a union")                                                             \
     X(TYPE, "type_size", 1000000, "parts in a type")                                                                   \
     X(JSON, "json_memory", 512 << 20, "bytes of parsed JSON")                                                          \

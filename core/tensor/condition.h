@@ -31,6 +31,9 @@ enum truth condition_simplify(struct context *ctx, struct condition *condition);
 
 struct condition condition_substitute(struct context *ctx, struct condition condition, dim_lookup *lookup, void *state);
 
+/* Whether it compares an unknown dimension, so that no choice of sizes decides it. */
+bool condition_is_vague(const struct condition *condition);
+
 /* In Python syntax: "h % 32 == 0", "n == 1 or n == 3". The string is in scratch. */
 const char *condition_text(struct context *ctx, const struct condition *condition);
 

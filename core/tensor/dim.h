@@ -102,6 +102,9 @@ typedef VECTOR(struct dim) dim_vector;
 /* Appends the symbols in `dim` that `symbols` does not hold yet. It searches the vector, so keep that short. */
 void dim_collect_symbols(struct context *ctx, struct dim dim, dim_vector *symbols);
 
+/* Whether the symbol occurs anywhere in `dim`. */
+bool dim_mentions(struct dim dim, struct dim symbol);
+
 /* If `dim` is `*factor * symbol + *rest`, with the symbol in neither part, sets them and returns true. */
 bool dim_linear_in(struct context *ctx, struct dim dim, struct dim symbol, struct dim *factor, struct dim *rest);
 

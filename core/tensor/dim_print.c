@@ -1,0 +1,165 @@
+/* tensor/dim_print.c: dimensions in Python's syntax, with no more brackets than a reader wants. */
+#include "tensor/range.h"
+#include "tensor/sum.h"
+
+#include <inttypes.h>
+
+bool dim_name_is_plain(const char *name, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        char byte = name[i];
+        bool letter = (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') || byte == '_' || byte & 0x80;
+        if (!letter && !(i > 0 && byte >= '0' && byte <= '9'))
+            return false;
+    }
+    return size > 0 && !(size == 1 && name[0] == '_') && !(size == 4 && !memcmp(name, "None", 4));
+}
+
+static void write_name(struct text *out, const char *name)
+{
+    size_t size = strlen(name);
+    if (dim_name_is_plain(name, size))
+        text_add(out, name, size);
+    else
+        text_quoted(out, name, size);
+}
+
+static bool shows_range(const struct atom *atom, enum dim_style style)
+{
+    if (style != DIM_RANGES)
+        return false;
+    return atom->key.kind == ATOM_NAME ? atom->summary.ranges
+                                       : atom->key.kind == ATOM_UNKNOWN && atom->alone != &unknown_sum;
+}
+
+static bool is_division(const struct atom *atom)
+{
+    return atom->key.kind == ATOM_FLOORDIV || atom->key.kind == ATOM_MOD;
+}
+
+static void write_atom(struct text *out, const struct atom *atom, enum dim_style style, bool bracketed);
+
+static void write_operand(struct text *out, struct dim operand, enum dim_style style)
+{
+    const struct atom *atom = dim_atom(operand);
+    if (atom) {
+        write_atom(out, atom, style, is_division(atom) || shows_range(atom, style));
+    } else if (!operand.sum && operand.value >= 0) {
+        text_int(out, operand.value);
+    } else {
+        text_char(out, '(');
+        dim_write(out, operand, style);
+        text_char(out, ')');
+    }
+}
+
+static void write_extreme(struct text *out, const struct atom *atom, enum dim_style style)
+{
+    int64_t kind = atom->key.kind;
+    text_put(out, kind == ATOM_MIN ? "min(" : "max(");
+    struct dim rest;
+    do {
+        dim_write(out, atom->key.a, style);
+        text_put(out, ", ");
+        rest = atom->key.b;
+    } while ((atom = dim_atom(rest)) && atom->key.kind == kind);
+    dim_write(out, rest, style);
+    text_char(out, ')');
+}
+
+static void write_atom(struct text *out, const struct atom *atom, enum dim_style style, bool bracketed)
+{
+    const struct atom_key *key = &atom->key;
+    if (bracketed)
+        text_char(out, '(');
+    if (is_division(atom)) {
+        write_operand(out, key->a, style);
+        text_put(out, key->kind == ATOM_MOD ? " % " : "//");
+        write_operand(out, key->b, style);
+    } else if (atom_has_operands(atom)) {
+        write_extreme(out, atom, style);
+    } else if (key->kind == ATOM_RUN) {
+        text_char(out, '*');
+        if (key->name[0])
+            write_name(out, key->name);
+    } else if (key->kind == ATOM_NAME) {
+        write_name(out, key->name);
+    } else {
+        text_char(out, '?');
+    }
+    if (shows_range(atom, style)) {
+        text_char(out, ':');
+        text_int(out, key->declared.min);
+        text_put(out, "..");
+        if (key->declared.max != INT64_MAX)
+            text_int(out, key->declared.max);
+    }
+    if (bracketed)
+        text_char(out, ')');
+}
+
+static void write_term(struct text *out, struct term term, enum dim_style style, bool first)
+{
+    if (!first || term.factor < 0)
+        text_put(out, first ? "-" : term.factor < 0 ? " - " : " + ");
+    bool numbered = !term.product || magnitude(term.factor) != 1;
+    if (numbered && term.factor == INT64_MIN)
+        text_printf(out, "%" PRIu64, magnitude(term.factor));
+    else if (numbered)
+        text_int(out, (int64_t)magnitude(term.factor));
+    for (int i = 0; term.product && i < term.product->degree; i++) {
+        const struct atom *atom = term.product->atoms[i];
+        bool crowded = numbered || term.product->degree > 1 || (first && term.factor < 0);
+        if (numbered || i > 0)
+            text_char(out, '*');
+        write_atom(out, atom, style, (crowded && is_division(atom)) || shows_range(atom, style));
+    }
+}
+
+void dim_write(struct text *out, struct dim dim, enum dim_style style)
+{
+    const struct atom *atom = dim_atom(dim);
+    if (!dim.sum) {
+        text_int(out, dim.value);
+        return;
+    }
+    if (atom) {
+        write_atom(out, atom, style, false);
+        return;
+    }
+    /* What is added comes before what is taken away: `m - n`, `5 - n`. */
+    bool first = true;
+    for (int sign = 1; sign >= -1; sign -= 2) {
+        for (int i = 0; i <= dim.sum->count; i++) {
+            struct term term = i < dim.sum->count ? dim.sum->terms[i] : (struct term){dim.value, NULL};
+            if (sign > 0 ? term.factor > 0 : term.factor < 0) {
+                write_term(out, term, style, first);
+                first = false;
+            }
+        }
+    }
+}
+
+static void write_for_message(struct text *out, struct dim dim)
+{
+    dim_write(out, dim, dim_is_unknown(dim) ? DIM_RANGES : DIM_PYTHON);
+}
+
+const char *dim_text(struct context *ctx, struct dim dim)
+{
+    struct text out = {.ctx = ctx};
+    write_for_message(&out, dim);
+    return text_end(&out);
+}
+
+const char *shape_text(struct context *ctx, const struct dim *shape, int rank)
+{
+    struct text out = {.ctx = ctx};
+    text_char(&out, '[');
+    for (int i = 0; i < rank; i++) {
+        text_put(&out, i ? ", " : "");
+        write_for_message(&out, shape[i]);
+    }
+    text_char(&out, ']');
+    return text_end(&out);
+}

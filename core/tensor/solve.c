@@ -1,0 +1,367 @@
+/* tensor/solve.c: a bounded search that works by substitution.
+ *
+ * Each step replaces one symbol: by what an equation says it is, by a symbol of narrower range, or, in turn, by each
+ * of several cases that together cover it. The algebra then decides what it can. A NO means that every case failed. */
+#include "tensor/solve.h"
+
+#include "tensor/range.h"
+#include "tensor/sum.h"
+
+enum { FUEL = 6000, DEEPEST = 160, MOST_RESIDUES = 64 };
+
+typedef VECTOR(struct condition) problem;
+
+struct choice {
+    struct dim symbol;
+    int64_t size;
+};
+
+struct search {
+    VECTOR(struct choice) choices;
+    int64_t horizon; /* how far above its least size a symbol with no upper bound is followed */
+    int fuel, depth;
+};
+
+static int64_t least_size(struct dim symbol)
+{
+    struct range range = dim_range(symbol);
+    return range.min == INT64_MIN ? lesser(0, range.max) : range.min;
+}
+
+static struct dim chosen_size(struct context *ctx, struct dim symbol, void *state)
+{
+    (void)ctx;
+    const struct search *search = state;
+    for (size_t i = 0; i < search->choices.count; i++)
+        if (dim_same(search->choices.items[i].symbol, symbol))
+            return dim_of(search->choices.items[i].size);
+    return dim_of(least_size(symbol));
+}
+
+static void collect_symbols(struct context *ctx, const struct condition *condition, dim_vector *symbols)
+{
+    for (int i = 0; i < condition->count; i++) {
+        dim_collect_symbols(ctx, condition->any[i].left, symbols);
+        dim_collect_symbols(ctx, condition->any[i].right, symbols);
+    }
+}
+
+static bool mentions(const struct condition *condition, struct dim symbol)
+{
+    for (int i = 0; i < condition->count; i++)
+        if (dim_mentions(condition->any[i].left, symbol) || dim_mentions(condition->any[i].right, symbol))
+            return true;
+    return false;
+}
+
+static enum truth search_groups(struct context *ctx, struct search *search, problem open);
+
+/* One case: `symbol` is `value`. With no symbol, the conditions are taken as they are. */
+struct step {
+    struct search *search;
+    const struct condition *conditions;
+    size_t count;
+    struct dim symbol, value;
+    enum truth outcome;
+};
+
+/* Adds a condition unless it is decided. Returns false if it cannot hold. */
+static bool keep(struct context *ctx, problem *open, struct condition condition)
+{
+    enum truth holds = condition_simplify(ctx, &condition);
+    if (holds == UNKNOWN)
+        PUSH(ctx, open, condition);
+    return holds != NO;
+}
+
+static bool keep_in_range(struct context *ctx, problem *open, struct dim value, struct range range)
+{
+    return keep(ctx, open, condition_of(value, AT_LEAST, dim_of(range.min))) &&
+           keep(ctx, open, condition_of(value, AT_MOST, dim_of(range.max)));
+}
+
+static void take_step(struct context *ctx, void *argument)
+{
+    struct step *step = argument;
+    bool replacing = step->symbol.sum != NULL;
+    problem open = {0};
+    step->outcome = NO;
+    if (replacing && !keep_in_range(ctx, &open, step->value, dim_range(step->symbol)))
+        return;
+    for (size_t i = 0; i < step->count; i++) {
+        struct condition condition = step->conditions[i];
+        for (int j = 0; replacing && j < condition.count; j++) {
+            condition.any[j].left = dim_replace(ctx, condition.any[j].left, step->symbol, step->value);
+            condition.any[j].right = dim_replace(ctx, condition.any[j].right, step->symbol, step->value);
+        }
+        if (!keep(ctx, &open, condition))
+            return;
+    }
+    step->outcome = search_groups(ctx, step->search, open);
+    if (replacing && step->outcome == YES)
+        PUSH(ctx, &step->search->choices,
+             {step->symbol, dim_substitute(ctx, step->value, chosen_size, step->search).value});
+}
+
+static enum truth try_case(struct context *ctx, struct search *search, problem open, struct dim symbol,
+                           struct dim value)
+{
+    search->fuel -= 1 + (int)lesser((int64_t)open.count / 4, FUEL);
+    if (search->fuel < 0 || search->depth >= DEEPEST)
+        return UNKNOWN;
+    struct step step = {search, open.items, open.count, symbol, value};
+    size_t chosen = search->choices.count;
+    int depth = search->depth++;
+    if (!attempt(ctx, take_step, &step)) {
+        if (!fault_is_algebraic(&ctx->fault))
+            fail_again(ctx);
+        step.outcome = UNKNOWN;
+    }
+    search->depth = depth;
+    if (step.outcome != YES)
+        search->choices.count = chosen;
+    return step.outcome;
+}
+
+static enum truth try_within(struct context *ctx, struct search *search, problem open, struct dim symbol,
+                             struct range range)
+{
+    if (range.min > range.max)
+        return NO;
+    return try_case(ctx, search, open, symbol, range.min == range.max ? dim_of(range.min) : dim_fresh(ctx, range));
+}
+
+/* The outcome of two cases of which either will do. */
+static enum truth either(enum truth a, enum truth b)
+{
+    return a == YES || b == YES ? YES : a == NO ? b : UNKNOWN;
+}
+
+/* Finds a symbol that one comparison settles, and the symbol or expression that should take its place. */
+static bool forced_by(struct context *ctx, struct comparison comparison, struct dim *symbol, struct dim *value)
+{
+    if (dim_is_symbol(comparison.left) && !comparison.right.sum) {
+        struct range range = dim_range(comparison.left);
+        int64_t size = comparison.right.value;
+        if (comparison.relation == NOT_EQUAL && size != range.min && size != range.max)
+            return false;
+        if (comparison.relation == NOT_EQUAL)
+            range = size == range.min ? (struct range){size + 1, range.max} : (struct range){range.min, size - 1};
+        else
+            range = (struct range){comparison.relation == AT_MOST ? range.min : size,
+                                   comparison.relation == AT_LEAST ? range.max : size};
+        *symbol = comparison.left;
+        *value = range.min == range.max ? dim_of(range.min) : dim_fresh(ctx, range);
+        return true;
+    }
+    if (comparison.relation != EQUAL)
+        return false;
+    struct dim excess = dim_sub(ctx, comparison.left, comparison.right), factor, rest;
+    for (int i = 0; i < term_count(excess); i++) {
+        struct term term = excess.sum->terms[i];
+        *symbol = atom_dim(term.product->atoms[0]);
+        if (magnitude(term.factor) == 1 && term.product->degree == 1 &&
+            dim_linear_in(ctx, excess, *symbol, &factor, &rest) && !factor.sum) {
+            *value = dim_mul(ctx, rest, dim_of(-factor.value));
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A small static divisor of something that holds `symbol`, or 0. */
+static int64_t period_of(struct dim dim, struct dim symbol)
+{
+    for (int i = 0; i < term_count(dim); i++) {
+        const struct product *product = dim.sum->terms[i].product;
+        for (int j = 0; j < product->degree; j++) {
+            const struct atom_key *key = &product->atoms[j]->key;
+            int64_t inner = greater(period_of(key->a, symbol), period_of(key->b, symbol));
+            if (inner)
+                return inner;
+            bool divides = (key->kind == ATOM_FLOORDIV || key->kind == ATOM_MOD) && !key->b.sum;
+            if (divides && key->b.value <= MOST_RESIDUES && dim_mentions(key->a, symbol))
+                return key->b.value;
+        }
+    }
+    return 0;
+}
+
+/* Within one residue, divisions by the period come out even. */
+static enum truth try_residues(struct context *ctx, struct search *search, problem open, struct dim symbol,
+                               int64_t period)
+{
+    struct dim multiple = dim_mul(ctx, dim_fresh(ctx, RANGE_ANY_SIZE), dim_of(period));
+    enum truth outcome = NO;
+    for (int64_t i = 0; i < period && outcome != YES; i++) {
+        struct dim value = dim_add(ctx, multiple, dim_of(checked_add(ctx, dim_range(symbol).min, i)));
+        outcome = either(outcome, try_case(ctx, search, open, symbol, value));
+    }
+    return outcome;
+}
+
+static uint64_t width(struct dim symbol)
+{
+    struct range range = dim_range(symbol);
+    return range.max == INT64_MAX ? UINT64_MAX : (uint64_t)range.max - (uint64_t)range.min;
+}
+
+/* Splits the range of one symbol. Those without an end go first, so that all get one before any is searched. */
+static enum truth try_ranges(struct context *ctx, struct search *search, problem open, dim_vector symbols)
+{
+    struct dim symbol = symbols.items[0];
+    for (size_t i = 1; i < symbols.count; i++) {
+        struct dim other = symbols.items[i];
+        bool endless = width(other) == UINT64_MAX && width(symbol) == UINT64_MAX;
+        if (endless ? least_size(other) < least_size(symbol) : width(other) > width(symbol))
+            symbol = other;
+    }
+    struct range range = dim_range(symbol);
+    if (range.min == INT64_MIN || (range.max == INT64_MAX && range.min > search->horizon))
+        return UNKNOWN;
+    int64_t cut = range.max == INT64_MAX ? 4 * greater(range.min, 2) : range.min + (int64_t)(width(symbol) / 2);
+    enum truth outcome = try_within(ctx, search, open, symbol, (struct range){range.min, cut});
+    if (outcome == YES)
+        return YES;
+    return either(outcome, try_within(ctx, search, open, symbol, (struct range){cut + 1, range.max}));
+}
+
+static enum truth try_alternatives(struct context *ctx, struct search *search, problem open, size_t at)
+{
+    struct condition whole = open.items[at];
+    enum truth outcome = NO;
+    for (int i = 0; i < whole.count && outcome != YES; i++) {
+        open.items[at] = (struct condition){1, {whole.any[i]}};
+        outcome = either(outcome, try_case(ctx, search, open, dim_of(0), dim_of(0)));
+    }
+    return outcome;
+}
+
+static bool holds_at_least_sizes(struct context *ctx, struct search *search, problem open)
+{
+    for (size_t i = 0; i < open.count; i++) {
+        struct condition condition = condition_substitute(ctx, open.items[i], chosen_size, search);
+        if (condition_simplify(ctx, &condition) != YES)
+            return false;
+    }
+    return true;
+}
+
+struct probe {
+    struct search *search;
+    problem open;
+    bool holds;
+};
+
+static void probe_least_sizes(struct context *ctx, void *argument)
+{
+    struct probe *probe = argument;
+    probe->holds = holds_at_least_sizes(ctx, probe->search, probe->open);
+}
+
+/* Searches conditions that hang together by their symbols. */
+static enum truth search_group(struct context *ctx, struct search *search, problem open, dim_vector symbols)
+{
+    /* The least sizes may divide by zero, which only means that they are no solution. */
+    struct probe probe = {search, open, false};
+    if (!attempt(ctx, probe_least_sizes, &probe) && !fault_is_algebraic(&ctx->fault))
+        fail_again(ctx);
+    if (probe.holds)
+        return YES;
+
+    struct dim symbol, value;
+    for (size_t i = 0; i < open.count; i++)
+        if (open.items[i].count == 1 && forced_by(ctx, open.items[i].any[0], &symbol, &value))
+            return try_case(ctx, search, open, symbol, value);
+    for (size_t i = 0; i < open.count; i++)
+        if (open.items[i].count > 1)
+            return try_alternatives(ctx, search, open, i);
+    for (size_t i = 0; i < symbols.count; i++) {
+        symbol = symbols.items[i];
+        for (size_t j = 0; j < open.count && dim_range(symbol).min != INT64_MIN; j++) {
+            struct comparison only = open.items[j].any[0];
+            int64_t period = greater(period_of(only.left, symbol), period_of(only.right, symbol));
+            if (period && width(symbol) > (uint64_t)period)
+                return try_residues(ctx, search, open, symbol, period);
+        }
+    }
+    return try_ranges(ctx, search, open, symbols);
+}
+
+/* Moves to the front of `open` all that shares a symbol, at any remove, with its first condition; returns how many. */
+static size_t gather_group(struct context *ctx, problem open, dim_vector *symbols)
+{
+    size_t count = 1;
+    collect_symbols(ctx, &open.items[0], symbols);
+    for (size_t next = 0; next < symbols->count; next++) {
+        spend(ctx, (int64_t)(open.count - count));
+        for (size_t i = count; i < open.count; i++) {
+            struct condition condition = open.items[i];
+            if (mentions(&condition, symbols->items[next])) {
+                collect_symbols(ctx, &condition, symbols);
+                open.items[i] = open.items[count];
+                open.items[count++] = condition;
+            }
+        }
+    }
+    return count;
+}
+
+static enum truth search_groups(struct context *ctx, struct search *search, problem open)
+{
+    enum truth outcome = YES;
+    while (open.count > 0) {
+        dim_vector symbols = {0};
+        size_t count = gather_group(ctx, open, &symbols);
+        enum truth part = symbols.count ? search_group(ctx, search, (problem){open.items, count}, symbols) : UNKNOWN;
+        if (part == NO)
+            return NO;
+        outcome = part == YES ? outcome : UNKNOWN;
+        open.items += count;
+        open.count -= count;
+    }
+    return outcome;
+}
+
+enum truth solve(struct context *ctx, const struct condition *conditions, size_t count, struct solution *solution)
+{
+    static const int64_t horizons[] = {32, 4096, (int64_t)1 << 40};
+    problem open = {0};
+    bool vague = false;
+    for (size_t i = 0; i < count; i++) {
+        if (!keep(ctx, &open, conditions[i]))
+            return NO;
+        if (open.count && condition_is_vague(&open.items[open.count - 1])) {
+            open.count--;
+            vague = true;
+        }
+    }
+
+    struct search search = {0};
+    enum truth outcome = UNKNOWN;
+    for (size_t i = 0; i < COUNT(horizons) && outcome == UNKNOWN && search.fuel >= 0; i++) {
+        search = (struct search){.horizon = horizons[i], .fuel = FUEL + (int)lesser((int64_t)count, FUEL)};
+        outcome = try_case(ctx, &search, open, dim_of(0), dim_of(0));
+    }
+    if (outcome != YES || vague)
+        return outcome == NO ? NO : UNKNOWN;
+    if (solution) {
+        *solution = (struct solution){0};
+        for (size_t i = 0; i < count; i++)
+            collect_symbols(ctx, &conditions[i], &solution->symbols);
+        solution->sizes = NEW(ctx, int64_t, solution->symbols.count);
+        for (size_t i = 0; i < solution->symbols.count; i++)
+            solution->sizes[i] = chosen_size(ctx, solution->symbols.items[i], &search).value;
+    }
+    return YES;
+}
+
+struct dim solution_lookup(struct context *ctx, struct dim symbol, void *solution)
+{
+    (void)ctx;
+    const struct solution *found = solution;
+    for (size_t i = 0; i < found->symbols.count; i++)
+        if (dim_same(found->symbols.items[i], symbol))
+            return dim_of(found->sizes[i]);
+    return dim_of(least_size(symbol));
+}
