@@ -25,6 +25,7 @@ struct context *context_new(void)
         return NULL;
     if (getentropy(&ctx->seed, sizeof ctx->seed) != 0)
         ctx->seed = (uintptr_t)ctx;
+    ctx->work_allowed = MAX_WORK;
     context_forget(ctx);
     return ctx;
 }
@@ -44,7 +45,8 @@ void context_restart(struct context *ctx)
     for (; ctx->deferred; ctx->deferred = ctx->deferred->older)
         ctx->deferred->release(ctx->deferred->resource);
     arena_reset(&ctx->scratch);
-    ctx->work_left = MAX_WORK;
+    ctx->work_left = ctx->work_allowed;
+    ctx->overworked = false;
     ctx->depth = 0;
     ctx->lasting_before = ctx->lasting.held;
     ctx->scopes = NULL;
@@ -112,6 +114,7 @@ void fail_at_column(struct context *ctx, size_t column, const char *format, ...)
 void fail_limit(struct context *ctx, enum limit limit)
 {
     const struct limit_row *row = &limit_rows[limit];
+    ctx->overworked |= limit == LIMIT_WORK;
     ctx->fault = (struct fault){.kind = FAULT_LIMIT, .limit = limit};
     snprintf(ctx->fault.detail, sizeof ctx->fault.detail, "past the %s limit: at most %ld %s", row->name, row->most,
              row->counted);

@@ -65,9 +65,11 @@ struct context {
     struct arena scratch, lasting;
     struct table caches[CACHE_COUNT];
     uint64_t seed;
+    int64_t work_allowed; /* each job's budget; MAX_WORK unless the owner lowers it */
 
     /* The state of the job. */
     int64_t work_left;
+    bool overworked; /* it ran out of work, even if that fault was caught */
     int depth;
     size_t lasting_before; /* what earlier jobs left, which this one is not charged for */
     struct guard *guard;

@@ -18,14 +18,14 @@ enum truth comparison_holds(struct context *ctx, struct comparison comparison)
     }
 }
 
-/* Divides `excess`, which is compared with 0, by every factor that is known to be positive. */
-static struct dim without_factors(struct context *ctx, struct dim excess)
+/* Divides `excess`, which is compared with 0, by one factor that is known to be positive. */
+static struct dim without_factor(struct context *ctx, struct dim excess)
 {
     struct dim shared = dim_common_factor(ctx, excess, dim_of(0));
     const struct product *product = shared.sum ? shared.sum->terms[0].product : NULL;
     for (int i = 0; product && i < product->degree; i++)
         if (product->atoms[i]->summary.range.min > 0)
-            excess = dim_floordiv(ctx, excess, atom_dim(product->atoms[i]));
+            return dim_floordiv(ctx, excess, atom_dim(product->atoms[i]));
     /* Rounding the constant down keeps `excess >= 0` as it was, and an undecided equation leaves no remainder. */
     uint64_t content = dim_content(excess, 0);
     return content > 1 && content <= INT64_MAX ? dim_floordiv(ctx, excess, dim_of((int64_t)content)) : excess;
@@ -94,7 +94,7 @@ static enum truth simplify(struct context *ctx, struct comparison *comparison)
                                                         : dim_sub(ctx, comparison->left, comparison->right);
     for (;;) {
         struct dim before = excess;
-        excess = without_factors(ctx, excess);
+        excess = without_factor(ctx, excess);
         if (dim_same(excess, before))
             excess = relation == AT_LEAST ? without_quotient(ctx, excess) : as_remainder(ctx, excess);
         if (dim_same(excess, before))
