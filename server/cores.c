@@ -1,24 +1,12 @@
 /* server/cores.c: the cores that the process may run on, cut down to its control group's CPU quota. */
 #include "server/cores.h"
 
+#include "server/input.h"
+
 #include <sched.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 enum { MAX_THREADS = 1024 };
-
-/* A short file's text, or "" if it cannot be read. */
-static char *text_of(struct context *ctx, const char *path)
-{
-    enum { MOST = 4096 };
-    char *text = NEW(ctx, char, MOST + 1);
-    FILE *file = fopen(path, "r");
-    if (file) {
-        text[fread(text, 1, MOST, file)] = '\0';
-        fclose(file);
-    }
-    return text;
-}
 
 /* `limit` is "QUOTA PERIOD". A quota that is not a positive number is no limit. */
 static size_t within_quota(size_t cores, const char *limit)
@@ -35,14 +23,15 @@ static size_t usable_cores(struct context *ctx)
     size_t cores = sched_getaffinity(0, sizeof set, &set) == 0 ? (size_t)CPU_COUNT(&set) : MAX_THREADS;
 
     /* Control groups, version 1: a container sees its own group as the root. */
-    cores = within_quota(cores, formatted(ctx, "%s %s", text_of(ctx, "/sys/fs/cgroup/cpu/cpu.cfs_quota_us"),
-                                          text_of(ctx, "/sys/fs/cgroup/cpu/cpu.cfs_period_us")));
+    cores = within_quota(cores, formatted(ctx, "%s %s", system_file_text(ctx, "/sys/fs/cgroup/cpu/cpu.cfs_quota_us"),
+                                          system_file_text(ctx, "/sys/fs/cgroup/cpu/cpu.cfs_period_us")));
 
     /* Version 2: the process's group and each one above it may have a quota. */
-    const char *line = strstr(text_of(ctx, "/proc/self/cgroup"), "0::/");
+    const char *line = strstr(system_file_text(ctx, "/proc/self/cgroup"), "0::/");
     const char *group = line ? line + strlen("0::") : "";
     for (size_t size = 0; size <= strcspn(group, "\n"); size += 1 + strcspn(group + size + (group[size] != 0), "/\n"))
-        cores = within_quota(cores, text_of(ctx, formatted(ctx, "/sys/fs/cgroup%.*s/cpu.max", (int)size, group)));
+        cores =
+            within_quota(cores, system_file_text(ctx, formatted(ctx, "/sys/fs/cgroup%.*s/cpu.max", (int)size, group)));
     return cores;
 }
 

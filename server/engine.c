@@ -61,11 +61,22 @@ size_t engine_job_bytes(void)
     return scratch->held - scratch->room + engine.json.held - engine.json.room;
 }
 
+static _Noreturn void give_up(void)
+{
+    fprintf(stderr, "shaped: cannot start: %s\n", strerror(errno));
+    _exit(EXIT_PROBLEM);
+}
+
 void *required(void *resource)
 {
-    if (!resource) {
-        fprintf(stderr, "shaped: cannot start: %s\n", strerror(errno));
-        _exit(EXIT_PROBLEM);
-    }
+    if (!resource)
+        give_up();
     return resource;
+}
+
+int required_descriptor(int descriptor)
+{
+    if (descriptor < 0)
+        give_up();
+    return descriptor;
 }

@@ -16,7 +16,9 @@ void engine_close(void);
 /* What the current job holds, its JSON included. */
 size_t engine_job_bytes(void);
 
-/* Returns `resource`, or ends the process if it is NULL. It is for what the process cannot start without. */
+/* For what the process cannot start without: each returns its argument, or ends the process with errno's reason if
+ * that is NULL or negative. */
 void *required(void *resource) __attribute__((returns_nonnull));
+int required_descriptor(int descriptor);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -81,4 +82,16 @@ struct file input_read(struct context *ctx, const char *path)
     if (error)
         input_fail(ctx, path, error);
     return input->mapped.bytes ? input->mapped : (struct file){input->piped.data, input->piped.size};
+}
+
+const char *system_file_text(struct context *ctx, const char *path)
+{
+    enum { MOST = 4096 };
+    char *text = NEW(ctx, char, MOST + 1);
+    FILE *file = fopen(path, "r");
+    if (file) {
+        text[fread(text, 1, MOST, file)] = '\0';
+        fclose(file);
+    }
+    return text;
 }

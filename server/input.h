@@ -19,4 +19,7 @@ const char *input_name(const char *path);
 
 bool is_directory(const char *path);
 
+/* The text of a short file under /proc or /sys, or "" if it cannot be read. */
+const char *system_file_text(struct context *ctx, const char *path);
+
 #endif

@@ -3,8 +3,6 @@
 
 #include "server/command.h"
 
-enum { SLICE_SIZE = 32 << 10, LARGE_ANSWERS = 256 << 10 };
-
 /* Takes at least `least` bytes off the front, and the rest of the line that they end in. */
 static struct file take_lines(struct file *lines, size_t least)
 {
@@ -34,32 +32,46 @@ int worse_exit_code(int one, int other)
     return ranks[one] > ranks[other] ? one : other;
 }
 
-static void add_answer(struct slice *slice, struct reply reply)
+static void add_answer(struct slice *slice, struct context *ctx, struct reply reply)
 {
+    if (slice->budget && reply.size > SMALL_REQUEST) {
+        if (budget_take(slice->budget, reply.size))
+            slice->charged += reply.size;
+        else
+            reply = budget_refusal(ctx, slice->budget, reply.size);
+    }
     slice->exit_code = worse_exit_code(slice->exit_code, reply_exit_code(&reply));
     slice->broken = !buffer_add(&slice->answers, reply.body, reply.size);
 }
 
-static void answer_line(struct slice *slice, struct context *ctx, struct budget *budget, struct file line)
+static void answer_line(struct slice *slice, struct context *ctx, struct file line)
 {
-    size_t charge = budget ? parsing_charge(line.bytes, line.size) : 0;
-    if (charge && !budget_take(budget, charge)) {
-        add_answer(slice, budget_refusal(ctx, budget, charge + line.size));
+    size_t charge = slice->budget ? parsing_charge(line.bytes, line.size) : 0;
+    if (charge && !budget_take(slice->budget, charge)) {
+        add_answer(slice, ctx, budget_refusal(ctx, slice->budget, charge + line.size));
         return;
     }
-    add_answer(slice, query_run_line(ctx, line.bytes, line.size));
+    add_answer(slice, ctx, query_run_line(ctx, line.bytes, line.size));
     if (charge) {
         context_restart(ctx);
-        budget_give(budget, charge);
+        budget_give(slice->budget, charge);
     }
 }
 
-void slice_answer(struct slice *slice, struct context *ctx, struct budget *budget)
+void slice_answer(struct slice *slice, struct context *ctx)
 {
     size_t before = slice->answers.size;
-    while (slice->lines.size && !slice->broken && slice->answers.size - before < LARGE_ANSWERS) {
+    while (slice->lines.size && !slice->broken && slice->answers.size - before < SLICE_ANSWERS - SMALL_REQUEST) {
         struct file line = trimmed(take_lines(&slice->lines, 0));
         if (line.size > (has_bom(line.bytes, line.size) ? 3 : 0))
-            answer_line(slice, ctx, budget, line);
+            answer_line(slice, ctx, line);
     }
+}
+
+void slice_clear(struct slice *slice)
+{
+    buffer_free(&slice->answers);
+    if (slice->charged)
+        budget_give(slice->budget, slice->charged);
+    slice->charged = 0;
 }

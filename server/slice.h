@@ -6,10 +6,18 @@
 #include "server/buffer.h"
 #include "server/workers.h"
 
+enum {
+    SLICE_SIZE = 32 << 10,
+    /* The most that a slice holds of answers that are too small to be charged one by one. */
+    SLICE_ANSWERS = 256 << 10,
+};
+
 struct slice {
     struct task task;
-    struct file lines; /* those not yet answered; borrowed */
+    struct file lines;     /* those not yet answered; borrowed */
+    struct budget *budget; /* charged for large parse trees and large answers; may be NULL */
     struct buffer answers;
+    size_t charged;
     int exit_code; /* the worst so far */
     bool broken;   /* the system refused memory for an answer, which is lost */
 };
@@ -18,8 +26,11 @@ struct slice {
 struct file slice_cut(struct file *lines);
 
 /* Answers lines, skipping blank ones, until none is left or the answers have grown large: then the caller passes
- * them on, empties them and calls again. `budget`, which may be NULL, is charged for parsing. */
-void slice_answer(struct slice *slice, struct context *ctx, struct budget *budget);
+ * them on, clears them and calls again. */
+void slice_answer(struct slice *slice, struct context *ctx);
+
+/* Frees the answers and what was charged for them. */
+void slice_clear(struct slice *slice);
 
 /* A problem is worse than a no, and a no worse than "cannot tell". */
 int worse_exit_code(int one, int other);

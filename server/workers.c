@@ -6,7 +6,11 @@
 #include <errno.h>
 #include <stdlib.h>
 
-enum { STACK_SIZE = 8 << 20 };
+enum {
+    STACK_SIZE = 8 << 20,
+    /* What a worker may keep of its types while it waits for a task. */
+    MOST_KEPT = 4 << 20,
+};
 
 struct workers {
     pthread_mutex_t lock;
@@ -44,7 +48,10 @@ static void *work(void *argument)
             workers->end = &workers->first;
         pthread_mutex_unlock(&workers->lock);
         task->run(task, ctx);
-        context_restart(ctx);
+        if (ctx->lasting.held > MOST_KEPT)
+            context_forget(ctx);
+        else
+            context_restart(ctx);
         pthread_mutex_lock(&workers->lock);
         workers->unfinished--;
     }

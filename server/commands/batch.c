@@ -41,7 +41,7 @@ struct batch {
 static void answer_slot(struct task *task, struct context *ctx)
 {
     struct slot *slot = (struct slot *)task;
-    slice_answer(&slot->slice, ctx, NULL);
+    slice_answer(&slot->slice, ctx);
     sem_post(&slot->answered);
 }
 
@@ -100,11 +100,11 @@ static void print_slice(struct batch *batch)
         if (!slice->lines.size)
             break;
         slice->answers.size = 0;
-        slice_answer(slice, batch->ctx, NULL);
+        slice_answer(slice, batch->ctx);
     }
     batch->ended |= batch->error || ferror(stdout);
     batch->exit_code = worse_exit_code(batch->exit_code, slice->exit_code);
-    buffer_free(&slice->answers);
+    slice_clear(slice);
     buffer_free(&slot->input);
 }
 

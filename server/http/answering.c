@@ -1,0 +1,163 @@
+/* server/http/answering.c: choosing where a request is answered, and charging for what it needs there. */
+#include "server/http/answering.h"
+
+#include "server/engine.h"
+#include "server/http/batch.h"
+#include "server/http/memo.h"
+
+/* ---- URL parameters ---- */
+
+static bool is_fail(const char *key)
+{
+    return !strcmp(key, "fail");
+}
+
+static enum MHD_Result note_parameter(void *argument, enum MHD_ValueKind kind, const char *key, const char *value)
+{
+    (void)kind;
+    struct passage *passage = argument;
+    if (is_fail(key))
+        passage->fails |= !value || (strcmp(value, "0") != 0 && strcasecmp(value, "false") != 0);
+    else if (*key)
+        passage->parameters++;
+    return MHD_YES;
+}
+
+struct parameters {
+    /* Each takes more than 32 bytes of a connection's memory. */
+    struct url_parameter items[CONNECTION_MEMORY / 32];
+    size_t count;
+};
+
+static enum MHD_Result keep_parameter(void *argument, enum MHD_ValueKind kind, const char *key, const char *value)
+{
+    (void)kind;
+    struct parameters *parameters = argument;
+    if (*key && !is_fail(key))
+        parameters->items[parameters->count++] = (struct url_parameter){key, value};
+    return parameters->count < COUNT(parameters->items) ? MHD_YES : MHD_NO;
+}
+
+/* ---- Queries ---- */
+
+static struct reply run_query(struct exchange *exchange, struct context *ctx)
+{
+    struct parameters parameters;
+    parameters.count = 0;
+    if (exchange->passage.parameters)
+        MHD_get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, keep_parameter, &parameters);
+    struct reply reply = query_run(ctx, exchange->passage.route->query, exchange->body.data, exchange->body.size,
+                                   parameters.items, parameters.count);
+    exchange->passage.job_bytes = engine_job_bytes();
+    return reply;
+}
+
+/* A large answer is charged for as long as the client takes to read it. */
+static void keep_reply(struct exchange *exchange, struct context *ctx, const struct reply *reply)
+{
+    if (exchange_charge(exchange, ctx, reply->size > SMALL_REQUEST ? reply->size : 0))
+        exchange_reply(exchange, reply);
+}
+
+static void answer_heavy_query(struct exchange *exchange, struct context *ctx)
+{
+    struct passage *passage = &exchange->passage;
+    bool is_json = passage->route->query->input == INPUT_JSON;
+    size_t parsing = is_json ? parsing_charge(exchange->body.data, exchange->body.size) : 0;
+    if (!exchange_charge(exchange, ctx, parsing))
+        return;
+    struct reply reply = run_query(exchange, ctx);
+    size_t held = passage->charged;
+    keep_reply(exchange, ctx, &reply);
+
+    context_restart(ctx);
+    buffer_free(&exchange->body);
+    budget_give(&exchange->loop->service->budget, held);
+    passage->charged -= held;
+}
+
+/* Returns false if the request turns out to be heavy. */
+static bool answer_light_query(struct exchange *exchange)
+{
+    struct loop *loop = exchange->loop;
+    struct passage *passage = &exchange->passage;
+    struct memo_key key = {passage->route->query, {exchange->body.data, exchange->body.size}};
+    /* A draining daemon adds a header to each response, so it shares none. */
+    if (loop->memo && !passage->parameters && key.body.size && !loop->service->draining) {
+        const struct outcome *known = memo_find(loop->memo, &key);
+        passage->memo = known ? MEMO_HIT : MEMO_MISS;
+        if (known) {
+            passage->outcome = *known;
+            return true;
+        }
+    }
+    struct reply reply = run_query(exchange, loop->ctx);
+    if (loop->ctx->overworked) {
+        passage->memo = MEMO_UNUSED;
+        return false;
+    }
+    keep_reply(exchange, loop->ctx, &reply);
+    if (passage->memo == MEMO_MISS && passage->outcome.status != MHD_HTTP_SERVICE_UNAVAILABLE)
+        memo_offer(loop->memo, &key, &reply);
+    return true;
+}
+
+/* ---- Workers ---- */
+
+static void resume(void *exchange)
+{
+    exchange_resume(exchange);
+}
+
+static void work_on(struct task *task, struct context *ctx)
+{
+    struct exchange *exchange = (struct exchange *)task;
+    if (exchange->passage.route->query)
+        answer_heavy_query(exchange, ctx);
+    else
+        batch_answer_whole(exchange, ctx);
+    loop_post(exchange->loop, resume, exchange);
+}
+
+static bool hand_to_worker(struct exchange *exchange)
+{
+    exchange_suspend(exchange);
+    exchange->task.run = work_on;
+    workers_submit(exchange->loop->service->workers, &exchange->task);
+    return false;
+}
+
+/* ---- Choosing ---- */
+
+static bool answer_batch(struct exchange *exchange)
+{
+    struct context *ctx = exchange->loop->ctx;
+    context_restart(ctx);
+    if (exchange->passage.parameters) {
+        struct reply refusal =
+            reply_problem(ctx, MHD_HTTP_BAD_REQUEST, "a batch takes no URL parameter but \"fail\"", NULL);
+        exchange_reply(exchange, &refusal);
+        return true;
+    }
+    /* The status comes first, so one that depends on the answers must wait for them all. */
+    if (exchange->passage.fails)
+        return hand_to_worker(exchange);
+    batch_stream(exchange);
+    return true;
+}
+
+bool answer_request(struct exchange *exchange)
+{
+    struct passage *passage = &exchange->passage;
+    const struct query *query = passage->route->query;
+    if (passage->route->get) {
+        route_answer(exchange);
+        return true;
+    }
+    MHD_get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, note_parameter, passage);
+    if (!query)
+        return answer_batch(exchange);
+    passage->fails |= query->always_fails;
+    bool looks_light = exchange->body.size <= SMALL_REQUEST && query->input == INPUT_JSON;
+    return (looks_light && answer_light_query(exchange)) || hand_to_worker(exchange);
+}

@@ -1,0 +1,138 @@
+/* server/http/service.c: the main thread: starting, accepting and draining. */
+#include "server/http/service.h"
+
+#include "server/engine.h"
+#include "server/http/loop.h"
+#include "server/http/routes.h"
+#include "server/workers.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+size_t service_connections(const struct service *service)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < service->settings.threads; i++)
+        count += service->loops[i]->connections;
+    return count;
+}
+
+static struct loop *least_loaded(const struct service *service)
+{
+    struct loop *least = service->loops[0];
+    for (size_t i = 1; i < service->settings.threads; i++)
+        if (service->loops[i]->connections < least->connections)
+            least = service->loops[i];
+    return least;
+}
+
+/* Returns false if clients may have been left waiting, for want of room or of descriptors. */
+static bool accept_waiting(struct service *service, int listener)
+{
+    enum { MOST_AT_ONCE = 4096 };
+    for (int i = 0; i < MOST_AT_ONCE && service_connections(service) < service->settings.max_connections; i++) {
+        int socket = accept4(listener, NULL, NULL, SOCK_NONBLOCK);
+        if (socket < 0)
+            return errno == EAGAIN;
+        loop_adopt(least_loaded(service), socket);
+    }
+    return false;
+}
+
+/* Accepts until `end`, or until a signal comes. */
+static void accept_until(struct service *service, int listener, int signals, int64_t end)
+{
+    enum { TICK_MS = 1000, BACK_OFF_MS = 10 };
+    int64_t trimmed = clock_now();
+    for (int64_t now; (now = clock_now()) < end;) {
+        bool has_room = accept_waiting(service, listener);
+        struct pollfd watched[] = {{signals, POLLIN}, {listener, POLLIN}};
+        int wait = has_room && end - now > TICK_MS * MILLISECOND ? TICK_MS : BACK_OFF_MS;
+        if (poll(watched, has_room ? 2 : 1, wait) > 0 && watched[0].revents) {
+            struct signalfd_siginfo signal;
+            if (read(signals, &signal, sizeof signal) > 0)
+                return;
+        }
+        if (now - trimmed > 2 * SECOND && service->budget.used == 0) {
+            malloc_trim(0);
+            trimmed = now;
+        }
+    }
+}
+
+static sigset_t stopping_signals(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGINT);
+    return signals;
+}
+
+void service_catch_signals(void)
+{
+    sigset_t signals = stopping_signals();
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    signal(SIGPIPE, SIG_IGN);
+}
+
+static void allow_most_descriptors(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static void stop_loops(struct service *service)
+{
+    struct timespec end;
+    clock_gettime(CLOCK_REALTIME, &end);
+    end.tv_sec += service->settings.drain_timeout / SECOND;
+    for (size_t i = 0; i < service->settings.threads; i++)
+        loop_stop(service->loops[i]);
+    for (size_t i = 0; i < service->settings.threads; i++) {
+        if (pthread_timedjoin_np(service->loops[i]->thread, NULL, &end) != 0) {
+            fputs("shaped: requests were still in flight at the drain timeout\n", stderr);
+            _exit(EXIT_FAILURE);
+        }
+    }
+}
+
+void service_run(const struct settings *settings, int listener, const char *socket_path)
+{
+    struct service service = {.settings = *settings, .budget.most = settings->max_memory};
+    sigset_t stopping = stopping_signals();
+    int signals = required_descriptor(signalfd(-1, &stopping, 0));
+    allow_most_descriptors();
+    routes_open(&service);
+    service.workers = workers_new(settings->threads);
+    service.loops = required(calloc(settings->threads, sizeof *service.loops));
+    for (size_t i = 0; i < settings->threads; i++)
+        service.loops[i] = loop_start(&service);
+
+    accept_until(&service, listener, signals, INT64_MAX);
+
+    service.draining = true;
+    accept_until(&service, listener, signals, clock_now() + settings->drain_delay);
+    accept_waiting(&service, listener);
+    if (socket_path)
+        unlink(socket_path);
+    close(listener);
+    stop_loops(&service);
+
+    workers_free(service.workers);
+    for (size_t i = 0; i < settings->threads; i++)
+        loop_free(service.loops[i]);
+    free(service.loops);
+    routes_close(&service);
+    close(signals);
+}
