@@ -10,7 +10,7 @@ struct shape {
 };
 
 struct entry {
-    const char *name;
+    const char *name;        /* "" if the file stores none */
     const struct type *type; /* `optional` for an input that may be left out; `any` if the file does not say */
     size_t shape_count;      /* Core ML's enumerated shapes: the only ones accepted */
     const struct shape *shapes;
@@ -19,11 +19,26 @@ struct entry {
 
 typedef VECTOR(struct entry) entry_vector;
 
+/* Of some tensors, each rounded up to a whole byte. Strings take no bytes. */
+struct totals {
+    int64_t count;
+    int64_t elements, nbytes; /* both -1 if a shape or a dtype is not known */
+};
+
 struct interface {
     const char *format;                   /* "onnx", "coreml", ...; NULL if a written interface names none */
     entry_vector inputs, outputs, states; /* in the file's order */
     entry_vector weights;                 /* sorted bytewise by name */
-    int64_t constant_count, constant_elements, constant_nbytes; /* of ONNX `Constant` tensors, which are no weights */
+    bool weights_unknown;                 /* the file holds weights without naming them, as older Core ML models do */
+    struct totals constants;              /* of tensors that are part of the code, as ONNX `Constant` nodes are */
 };
+
+/* Fails if a total passes 64 bits. */
+void totals_add(struct context *ctx, struct totals *totals, const struct tensor *tensor);
+
+struct totals interface_weight_totals(struct context *ctx, const struct interface *interface);
+
+/* Sorts the weights. Fails if a list gives one name two types; a model may well return one value twice. */
+void interface_finish(struct context *ctx, struct interface *interface);
 
 #endif
