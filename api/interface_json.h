@@ -13,7 +13,7 @@ bool is_interface(struct field field);
 
 /* Reads a saved interface, an answer of `model`, or one written by hand: there any list may be left out, a type may be
  * in any form, and a list may be an object from name to type. {"base64": ...} is a model file's bytes.
- * Names of dimensions belong to the current scope. Fails on a later version, and on a name given twice. */
+ * Names of dimensions belong to the current scope. Fails on a later version, and on a name with two types. */
 struct interface read_interface(struct request *request, struct field field);
 
 /* Writes a list of entries, each with `name`, `type` and `text`. */

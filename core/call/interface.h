@@ -9,6 +9,9 @@ struct shape {
     const struct dim *dims;
 };
 
+/* A shape from a file's sizes. Fails on a negative one, and past LIMIT_RANK. */
+struct shape static_shape(struct context *ctx, const int64_t *sizes, size_t count);
+
 struct entry {
     const char *name;        /* "" if the file stores none */
     const struct type *type; /* `optional` for an input that may be left out; `any` if the file does not say */
@@ -29,6 +32,7 @@ struct interface {
     const char *format;                   /* "onnx", "coreml", ...; NULL if a written interface names none */
     entry_vector inputs, outputs, states; /* in the file's order */
     entry_vector weights;                 /* sorted bytewise by name */
+    entry_vector overridable;             /* ONNX inputs that are also weights, and so are not among `inputs` */
     bool weights_unknown;                 /* the file holds weights without naming them, as older Core ML models do */
     struct totals constants;              /* of tensors that are part of the code, as ONNX `Constant` nodes are */
 };

@@ -2,6 +2,8 @@
  */
 #include "formats/protobuf.h"
 
+#include "base/text.h"
+
 #include <pb_decode.h>
 
 static void advance(struct proto *message, size_t size)
@@ -96,6 +98,28 @@ struct proto_field proto_find(struct context *ctx, struct proto message, uint32_
     for (struct proto_field field; proto_next(ctx, &message, &field);)
         if (field.tag == tag)
             found = field;
+    return found;
+}
+
+struct proto_field proto_oneof(struct context *ctx, struct proto message, uint32_t first, uint32_t last)
+{
+    struct proto_field found = {0};
+    struct text merged = {.ctx = ctx};
+    for (struct proto_field field; proto_next(ctx, &message, &field);) {
+        uint32_t number = proto_number(&field);
+        if (number < first || number > last || field.tag != PROTO_BYTES(number))
+            continue;
+        if (field.tag != found.tag) {
+            found = field;
+            merged.size = 0;
+            continue;
+        }
+        /* Messages merge by being read one after the other. */
+        if (!merged.size)
+            text_add(&merged, found.data.bytes, found.data.size);
+        text_add(&merged, field.data.bytes, field.data.size);
+        found.data = (struct proto){merged.data, merged.size};
+    }
     return found;
 }
 

@@ -44,6 +44,16 @@ bool proto_next(struct context *ctx, struct proto *message, struct proto_field *
  * protobuf's default: 0, or an empty string or message whose `bytes` is NULL. */
 struct proto_field proto_find(struct context *ctx, struct proto message, uint32_t tag);
 
+/* The member that is set of a oneof whose members are the messages numbered `first` to `last`; all zero if none is.
+ * As in protobuf, the last member written wins, and its occurrences merge. */
+struct proto_field proto_oneof(struct context *ctx, struct proto message, uint32_t first, uint32_t last);
+
+/* The message with this number, all its occurrences merged; `bytes` is NULL if it has none. Merging copies them. */
+static inline struct proto proto_message(struct context *ctx, struct proto message, uint32_t number)
+{
+    return proto_oneof(ctx, message, number, number).data;
+}
+
 typedef VECTOR(int64_t) proto_integers;
 
 /* Appends what one occurrence of a repeated varint field holds, packed or not. Does nothing for other wire types. */

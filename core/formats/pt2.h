@@ -6,6 +6,7 @@
 
 #include "base/json.h"
 #include "call/interface.h"
+#include "formats/archive.h"
 
 /* It lives until the job ends. */
 struct pt2 {
@@ -14,6 +15,8 @@ struct pt2 {
     json_t *signature; /* graph_module.signature */
     struct table dims; /* SymPy text to what it was read as */
 };
+
+bool is_pt2(struct context *ctx, const struct archive *archive);
 
 /* Opens the archive, in either layout, and declares its `range_constraints` in the current scope. */
 struct pt2 *pt2_open(struct context *ctx, const char *bytes, size_t size);
@@ -38,6 +41,6 @@ struct tensor pt2_tensor(struct context *ctx, struct pt2 *pt2, const json_t *met
 const char *pt2_variant(struct context *ctx, const json_t *object, json_t **value);
 
 /* The archive's inputs, outputs and weights. */
-void pt2_read(struct context *ctx, const char *bytes, size_t size, struct interface *interface);
+void pt2_read(struct context *ctx, const struct archive *archive, struct interface *interface);
 
 #endif

@@ -1,0 +1,92 @@
+/* formats/archive.c: libzip over borrowed bytes. Checksums are not compared: PyTorch may leave them out. */
+#include "formats/archive.h"
+
+#include "base/text.h"
+
+#include <zip.h>
+
+struct archive {
+    zip_t *zip;
+    const char *folder; /* with its slash, or "" */
+};
+
+static void release(void *zip)
+{
+    zip_discard(zip);
+}
+
+static const char *full_name(zip_t *zip, size_t index)
+{
+    const char *name = zip_get_name(zip, index, ZIP_FL_ENC_RAW);
+    return name ? name : "";
+}
+
+static zip_t *open_bytes(struct context *ctx, const char *bytes, size_t size)
+{
+    zip_error_t error;
+    zip_error_init(&error);
+    zip_source_t *source = zip_source_buffer_create(bytes, size, 0, &error);
+    zip_t *zip = source ? zip_open_from_source(source, ZIP_RDONLY, &error) : NULL;
+    int code = zip_error_code_zip(&error);
+    zip_error_fini(&error);
+    if (zip)
+        return zip;
+    zip_source_free(source);
+    if (code == ZIP_ER_NOZIP)
+        fail(ctx, "the zip archive is cut off: the directory at its end is missing; copy it again");
+    fail(ctx, "the zip archive is damaged: its directory cannot be read");
+}
+
+struct archive *archive_open(struct context *ctx, const char *bytes, size_t size)
+{
+    struct archive *archive = NEW(ctx, struct archive, 1);
+    archive->zip = open_bytes(ctx, bytes, size);
+    defer(ctx, release, archive->zip);
+    const char *first = full_name(archive->zip, 0), *slash = strchr(first, '/');
+    archive->folder = scratch_string(ctx, first, slash ? (size_t)(slash + 1 - first) : 0);
+    return archive;
+}
+
+size_t archive_count(const struct archive *archive)
+{
+    return (size_t)zip_get_num_entries(archive->zip, 0);
+}
+
+const char *archive_name(const struct archive *archive, size_t index)
+{
+    const char *name = full_name(archive->zip, index);
+    size_t length = strlen(archive->folder);
+    return strncmp(name, archive->folder, length) ? name : name + length;
+}
+
+/* Returns -1 if there is no such member. */
+static zip_int64_t locate(struct context *ctx, const struct archive *archive, const char *name)
+{
+    return zip_name_locate(archive->zip, formatted(ctx, "%s%s", archive->folder, name), ZIP_FL_ENC_RAW);
+}
+
+bool archive_has(struct context *ctx, const struct archive *archive, const char *name)
+{
+    return locate(ctx, archive, name) >= 0;
+}
+
+const char *archive_read(struct context *ctx, const struct archive *archive, const char *name, size_t *size)
+{
+    zip_int64_t index = locate(ctx, archive, name);
+    zip_stat_t stat;
+    if (index < 0 || zip_stat_index(archive->zip, (zip_uint64_t)index, 0, &stat) != 0)
+        fail(ctx, "the archive has no \"%.120s\"", name);
+    if (stat.size > MAX_MEMORY)
+        fail_limit(ctx, LIMIT_MEMORY);
+    /* A compressed member may be far larger than the file. */
+    spend(ctx, (int64_t)stat.size);
+    char *bytes = scratch(ctx, stat.size);
+    zip_file_t *file = zip_fopen_index(archive->zip, (zip_uint64_t)index, 0);
+    bool whole = file && zip_fread(file, bytes, stat.size) == (zip_int64_t)stat.size;
+    if (file)
+        zip_fclose(file);
+    if (!whole)
+        fail(ctx, "the zip archive is damaged: \"%.120s\" cannot be read", name);
+    *size = stat.size;
+    return bytes;
+}
