@@ -14,4 +14,7 @@ struct model_file {
  * Names of dimensions belong to the current scope. A fault's message starts with the path. */
 struct model_file model_file_load(struct request *request, const char *path);
 
+/* The same, for a path that is no folder and whose bytes have been read already. */
+struct model_file model_file_from(struct request *request, const char *path, struct file file);
+
 #endif
