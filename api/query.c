@@ -2,6 +2,7 @@
 #include "api/query.h"
 
 #include "api/answer.h"
+#include "api/named_files.h"
 #include "api/problem.h"
 #include "tensor/scope.h"
 
@@ -58,11 +59,12 @@ static void answer_handler(struct context *ctx, void *job)
     with_dim_scopes(ctx, answer_once, job);
 }
 
-/* A file query's fields with "base64" before them. */
-static const char *const *with_base64(struct context *ctx, const char *const *fields)
+/* A file query's fields with those that give its bytes before them. */
+static const char *const *with_byte_fields(struct context *ctx, const char *const *fields)
 {
     VECTOR(const char *) all = {0};
     PUSH(ctx, &all, "base64");
+    PUSH(ctx, &all, "file");
     for (; fields && *fields; fields++)
         PUSH(ctx, &all, *fields);
     PUSH(ctx, &all, NULL);
@@ -76,8 +78,8 @@ static void answer_query(struct context *ctx, void *argument)
     struct request *request = &job->request;
     const struct query *query = job->reply.query;
     if (query->input == INPUT_FILE && !request->file.bytes) {
-        read_object(request, request->root, with_base64(ctx, query->fields));
-        request->file = read_base64(request, request_field(request, "base64"));
+        read_object(request, request->root, with_byte_fields(ctx, query->fields));
+        request->file = read_bytes(request, request->root);
     } else {
         read_object(request, request->root, query->fields ? query->fields : no_fields);
     }
@@ -119,6 +121,17 @@ static void answer_body(struct context *ctx, void *argument)
     answer_query(ctx, job);
 }
 
+const struct query *read_query(struct request *request, struct field field)
+{
+    const char *name = read_string(request, field);
+    struct field before = blame(request, field);
+    const struct query *query = query_named(request->ctx, name, json_string_length(field.json));
+    if (query->binary)
+        fail(request->ctx, "\"%s\" answers with a file, so it cannot be in a batch or a check; ask for it alone", name);
+    blame(request, before);
+    return query;
+}
+
 static void answer_line(struct context *ctx, void *argument)
 {
     struct job *job = argument;
@@ -127,12 +140,8 @@ static void answer_line(struct context *ctx, void *argument)
     earn(ctx, job->body.size);
     read_object(request, request->root, FIELDS("query", "request"));
 
-    struct field name = request_field(request, "query"), inner = request_field(request, "request");
-    blame(request, name);
-    const char *text = read_string(request, name);
-    job->reply.query = query_named(ctx, text, json_string_length(name.json));
-    if (job->reply.query->binary)
-        fail(ctx, "\"%s\" answers with a file, so it cannot be in a batch; ask for it alone", text);
+    job->reply.query = read_query(request, request_field(request, "query"));
+    struct field inner = request_field(request, "request");
     read_object(request, inner, NULL);
 
     job->within = "/request";
@@ -184,6 +193,24 @@ struct reply query_run_json(struct context *ctx, const struct query *query, json
     if (file)
         job.request.file = (struct file){file->bytes ? file->bytes : "", file->size};
     return run(ctx, answer_query, &job);
+}
+
+struct reply query_run_with_files(struct context *ctx, const struct query *query, json_t *json,
+                                  struct named_files *files)
+{
+    struct job job = {.reply.query = query, .request = {.root.json = json, .files = files}};
+    return run(ctx, answer_query, &job);
+}
+
+struct reply query_run_within(struct request *outer, const struct query *query, struct field field)
+{
+    struct job job = {.reply.query = query,
+                      .request = {outer->ctx, .root = field, .blame = field, .files = outer->files}};
+    if (!attempt(outer->ctx, answer_query, &job)) {
+        blame(outer, job.request.blame);
+        fail_again(outer->ctx);
+    }
+    return job.reply;
 }
 
 struct reply query_run_handler(struct context *ctx, enum truth (*answer)(struct request *), json_t *json, void *extra)

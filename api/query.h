@@ -65,6 +65,16 @@ struct reply query_run_line(struct context *ctx, const char *line, size_t size);
  * in place of "base64". It never fails, and is how one query or command asks another. */
 struct reply query_run_json(struct context *ctx, const struct query *query, json_t *json, const struct file *file);
 
+/* As query_run_json(), for a request that may name files. */
+struct reply query_run_with_files(struct context *ctx, const struct query *query, json_t *json,
+                                  struct named_files *files);
+
+/* Answers the request that stands in a field of `outer`. Unlike the others it fails, pointing into that field. */
+struct reply query_run_within(struct request *outer, const struct query *query, struct field field);
+
+/* The query that a field names, which must be one that answers in JSON. */
+const struct query *read_query(struct request *request, struct field field);
+
 /* Runs any handler as query_run_json() runs a query's, with `request->extra` set. `json` may be NULL.
  * It is for commands, whose input comes from files. */
 struct reply query_run_handler(struct context *ctx, enum truth (*answer)(struct request *), json_t *json, void *extra);

@@ -26,15 +26,19 @@ struct filler {
     uint64_t size;
 };
 
+/* Only the command line gives a request these: see api/named_files.h. */
+struct named_files;
+
 struct request {
     struct context *ctx;
-    struct field root;    /* an object, whose keys have been checked against the query's */
-    struct file file;     /* for INPUT_FILE */
-    enum rules rules;     /* the `rules` field, which is read for every query that lists it */
-    struct field blame;   /* the field that a fault points at; the root unless blame() says otherwise */
-    struct text out;      /* the answer so far; see api/answer.h */
-    struct filler filler; /* a binary answer's tail */
-    void *extra;          /* see query_run_handler() */
+    struct field root;         /* an object, whose keys have been checked against the query's */
+    struct file file;          /* for INPUT_FILE */
+    enum rules rules;          /* the `rules` field, which is read for every query that lists it */
+    struct field blame;        /* the field that a fault points at; the root unless blame() says otherwise */
+    struct text out;           /* the answer so far; see api/answer.h */
+    struct filler filler;      /* a binary answer's tail */
+    struct named_files *files; /* NULL unless the request may name files */
+    void *extra;               /* see query_run_handler() */
 };
 
 #define FIELDS(...) ((const char *const[]){__VA_ARGS__, NULL})

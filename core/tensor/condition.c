@@ -18,6 +18,17 @@ enum truth comparison_holds(struct context *ctx, struct comparison comparison)
     }
 }
 
+struct comparison comparison_opposite(struct context *ctx, struct comparison comparison)
+{
+    static const struct {
+        enum relation relation;
+        int offset;
+    } opposites[] = {
+        [EQUAL] = {NOT_EQUAL, 0}, [NOT_EQUAL] = {EQUAL, 0}, [AT_LEAST] = {AT_MOST, -1}, [AT_MOST] = {AT_LEAST, 1}};
+    struct dim right = dim_add(ctx, comparison.right, dim_of(opposites[comparison.relation].offset));
+    return (struct comparison){comparison.left, opposites[comparison.relation].relation, right};
+}
+
 /* Divides `excess`, which is compared with 0, by one factor that is known to be positive. */
 static struct dim without_factor(struct context *ctx, struct dim excess)
 {
@@ -167,7 +178,7 @@ const char *condition_text(struct context *ctx, const struct condition *conditio
     return text_end(&out);
 }
 
-static bool has_fresh(const struct condition *condition)
+bool condition_has_fresh(const struct condition *condition)
 {
     for (int i = 0; i < condition->count; i++)
         if (dim_has_fresh(condition->any[i].left) || dim_has_fresh(condition->any[i].right))
@@ -175,20 +186,49 @@ static bool has_fresh(const struct condition *condition)
     return false;
 }
 
+void condition_collect_symbols(struct context *ctx, const struct condition *condition, dim_vector *symbols)
+{
+    for (int i = 0; i < condition->count; i++) {
+        dim_collect_symbols(ctx, condition->any[i].left, symbols);
+        dim_collect_symbols(ctx, condition->any[i].right, symbols);
+    }
+}
+
+bool condition_mentions(const struct condition *condition, struct dim symbol)
+{
+    for (int i = 0; i < condition->count; i++)
+        if (dim_mentions(condition->any[i].left, symbol) || dim_mentions(condition->any[i].right, symbol))
+            return true;
+    return false;
+}
+
+struct condition_key condition_key_of(const struct condition *condition)
+{
+    struct condition_key key = {.size = (size_t)condition->count * sizeof key.parts[0]};
+    for (int i = 0; i < condition->count; i++) {
+        key.parts[i][0] = condition->any[i].left;
+        key.parts[i][1] = dim_of(condition->any[i].relation);
+        key.parts[i][2] = condition->any[i].right;
+    }
+    return key;
+}
+
+bool condition_same(const struct condition *a, const struct condition *b)
+{
+    bool same = a->count == b->count;
+    for (int i = 0; same && i < a->count; i++)
+        same = comparison_order(a->any[i], b->any[i]) == 0;
+    return same;
+}
+
 /* Returns whether the condition is new, and remembers it. */
 static bool first_sight(struct context *ctx, struct table *seen, const struct condition *condition)
 {
-    struct dim key[COUNT(condition->any)][3];
-    for (int i = 0; i < condition->count; i++) {
-        key[i][0] = condition->any[i].left;
-        key[i][1] = dim_of(condition->any[i].relation);
-        key[i][2] = condition->any[i].right;
-    }
-    size_t size = (size_t)condition->count * sizeof key[0];
-    if (table_get(ctx, seen, key, size))
+    struct condition_key key = condition_key_of(condition);
+    if (table_get(ctx, seen, key.parts, key.size))
         return false;
-    const void *kept = scratch_copy(ctx, key, size);
-    table_put(ctx, seen, kept, size, kept);
+    const void *kept = scratch_copy(ctx, key.parts, key.size);
+    table_put(ctx, seen, kept, key.size, kept);
     return true;
 }
 
@@ -197,7 +237,7 @@ bool require(struct context *ctx, struct requirements *requirements, struct cond
     enum truth holds = condition_simplify(ctx, &condition);
     if (holds != UNKNOWN)
         return holds == YES;
-    if (condition_is_vague(&condition) || has_fresh(&condition))
+    if (condition_is_vague(&condition) || condition_has_fresh(&condition))
         requirements->assumed++;
     else if (first_sight(ctx, &requirements->seen, &condition))
         PUSH(ctx, &requirements->list, {condition, requirements->node});

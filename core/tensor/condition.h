@@ -25,6 +25,9 @@ static inline struct condition condition_of(struct dim left, enum relation relat
 
 enum truth comparison_holds(struct context *ctx, struct comparison comparison);
 
+/* The comparison that holds exactly when this one does not. */
+struct comparison comparison_opposite(struct context *ctx, struct comparison comparison);
+
 /* Decides the condition if it can. If not, it drops the comparisons that never hold and tidies the others, so that
  * `2*n - 6 >= 0` and `3 <= n` both become `n >= 3`. */
 enum truth condition_simplify(struct context *ctx, struct condition *condition);
@@ -33,6 +36,22 @@ struct condition condition_substitute(struct context *ctx, struct condition cond
 
 /* Whether it compares an unknown dimension, so that no choice of sizes decides it. */
 bool condition_is_vague(const struct condition *condition);
+
+/* These three are their namesakes in tensor/dim.h, over every side. */
+bool condition_has_fresh(const struct condition *condition);
+bool condition_mentions(const struct condition *condition, struct dim symbol);
+void condition_collect_symbols(struct context *ctx, const struct condition *condition, dim_vector *symbols);
+
+/* Whether the two have the same form. */
+bool condition_same(const struct condition *a, const struct condition *b);
+
+/* A condition as a table's key: the first `size` bytes of `parts`. */
+struct condition_key {
+    struct dim parts[3][3];
+    size_t size;
+};
+
+struct condition_key condition_key_of(const struct condition *condition);
 
 /* In Python syntax: "h % 32 == 0", "n == 1 or n == 3". The string is in scratch. */
 const char *condition_text(struct context *ctx, const struct condition *condition);

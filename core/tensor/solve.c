@@ -38,22 +38,6 @@ static struct dim chosen_size(struct context *ctx, struct dim symbol, void *stat
     return dim_of(least_size(symbol));
 }
 
-static void collect_symbols(struct context *ctx, const struct condition *condition, dim_vector *symbols)
-{
-    for (int i = 0; i < condition->count; i++) {
-        dim_collect_symbols(ctx, condition->any[i].left, symbols);
-        dim_collect_symbols(ctx, condition->any[i].right, symbols);
-    }
-}
-
-static bool mentions(const struct condition *condition, struct dim symbol)
-{
-    for (int i = 0; i < condition->count; i++)
-        if (dim_mentions(condition->any[i].left, symbol) || dim_mentions(condition->any[i].right, symbol))
-            return true;
-    return false;
-}
-
 static enum truth search_groups(struct context *ctx, struct search *search, problem open);
 
 /* One case: `symbol` is `value`. With no symbol, the conditions are taken as they are. */
@@ -109,6 +93,7 @@ static enum truth try_case(struct context *ctx, struct search *search, problem o
     search->fuel -= 1 + (int)lesser((int64_t)open.count / 4, FUEL);
     if (search->fuel < 0 || search->depth >= DEEPEST)
         return UNKNOWN;
+    spend(ctx, 30);
     struct step step = {search, open.items, open.count, symbol, value};
     size_t chosen = search->choices.count;
     int depth = search->depth++;
@@ -292,13 +277,13 @@ static enum truth search_group(struct context *ctx, struct search *search, probl
 static size_t gather_group(struct context *ctx, problem open, dim_vector *symbols)
 {
     size_t count = 1;
-    collect_symbols(ctx, &open.items[0], symbols);
+    condition_collect_symbols(ctx, &open.items[0], symbols);
     for (size_t next = 0; next < symbols->count; next++) {
         spend(ctx, (int64_t)(open.count - count));
         for (size_t i = count; i < open.count; i++) {
             struct condition condition = open.items[i];
-            if (mentions(&condition, symbols->items[next])) {
-                collect_symbols(ctx, &condition, symbols);
+            if (condition_mentions(&condition, symbols->items[next])) {
+                condition_collect_symbols(ctx, &condition, symbols);
                 open.items[i] = open.items[count];
                 open.items[count++] = condition;
             }
@@ -348,7 +333,7 @@ enum truth solve(struct context *ctx, const struct condition *conditions, size_t
     if (solution) {
         *solution = (struct solution){0};
         for (size_t i = 0; i < count; i++)
-            collect_symbols(ctx, &conditions[i], &solution->symbols);
+            condition_collect_symbols(ctx, &conditions[i], &solution->symbols);
         solution->sizes = NEW(ctx, int64_t, solution->symbols.count);
         for (size_t i = 0; i < solution->symbols.count; i++)
             solution->sizes[i] = chosen_size(ctx, solution->symbols.items[i], &search).value;
