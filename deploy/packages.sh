@@ -7,6 +7,7 @@ set -eu
 # group, Debian package, and the command or C header that shows it is there
 needs='
 build gcc cc
+build make make
 build libc6-dev stdio.h
 build libmicrohttpd-dev microhttpd.h
 build libjansson-dev jansson.h
@@ -18,6 +19,18 @@ test libcriterion-dev criterion/criterion.h
 test python3 python3
 test curl curl
 test pkgconf pkg-config
+deb dpkg-dev dpkg-shlibdeps
+soak haproxy /usr/sbin/haproxy
+soak wrk wrk
+bench wrk wrk
+bench hyperfine hyperfine
+bench python3 python3
+deploy buildah buildah
+deploy debootstrap /usr/sbin/debootstrap
+deploy git git
+deploy haproxy /usr/sbin/haproxy
+deploy mandoc mandoc
+deploy zsh zsh
 lint clang-format clang-format
 lint clang-tidy clang-tidy
 '
