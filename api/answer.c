@@ -16,7 +16,7 @@ void put_key(struct text *out, const char *key)
     text_char(out, ':');
 }
 
-static void put_known(struct text *out, const char *key, const char *value)
+void put_known(struct text *out, const char *key, const char *value)
 {
     if (value)
         put_string(out, key, value);

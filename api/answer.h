@@ -66,6 +66,9 @@ static inline void put_int(struct text *out, const char *key, int64_t value)
 /* `null` for NULL. */
 void put_string(struct text *out, const char *key, const char *value);
 
+/* Writes nothing for NULL. */
+void put_known(struct text *out, const char *key, const char *value);
+
 /* Writes any string as a key. */
 void put_key(struct text *out, const char *key);
 
