@@ -33,6 +33,7 @@ deploy mandoc mandoc
 deploy zsh zsh
 lint clang-format clang-format
 lint clang-tidy clang-tidy
+venv python3-venv /usr/share/doc/python3-venv
 '
 
 present() {

@@ -5,13 +5,14 @@ import json
 import os
 import socket
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 SHAPED = Path(os.environ.get("SHAPED", ROOT / "build/shaped"))
 CASES = ROOT / "tests/conformance/cases"
-SANITIZED = SHAPED.parent.name == "sanitized"
+SANITIZED = SHAPED.parent.name in ("sanitized", "race")
 
 
 def encoded(body):
@@ -44,6 +45,29 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def wait_until(condition, seconds=60):
+    """Poll until the condition gives something true, and return that."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.005)
+    return value
+
+
+def request_head(path, size=None, extra=""):
+    """The start of a POST, for a raw socket. Without a size, the body is chunked."""
+    framing = "Transfer-Encoding: chunked" if size is None else f"Content-Length: {size}"
+    return f"POST {path} HTTP/1.1\r\nHost: test\r\n{framing}\r\n{extra}\r\n".encode()
+
+
+def read_response(client):
+    """The next response on a raw socket, with its whole body as `data`."""
+    with http.client.HTTPResponse(client) as response:
+        response.begin()
+        response.data = response.read()
+        return response
+
+
 def wait_for_port(port, process):
     deadline = time.monotonic() + 30
     while True:
@@ -63,7 +87,8 @@ class Daemon:
         self.port = port or free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         command = [SHAPED, "serve", "--host", "127.0.0.1", "--port", str(self.port), *map(str, arguments)]
-        self.process = subprocess.Popen(command, **{"stdout": subprocess.DEVNULL, **options})
+        self.errors = tempfile.TemporaryFile()  # noqa: SIM115 - stop() closes it
+        self.process = subprocess.Popen(command, **{"stdout": subprocess.DEVNULL, "stderr": self.errors, **options})
         wait_for_port(self.port, self.process)
 
     def __enter__(self):
@@ -72,13 +97,31 @@ class Daemon:
     def __exit__(self, *_):
         self.stop()
 
-    def stop(self):
+    def stop(self, expected=0):
         self.process.terminate()
-        self.process.communicate(timeout=60)
-        assert self.process.returncode == 0, f"the daemon exited with {self.process.returncode}"
+        self.wait(expected)
+
+    def wait(self, expected=0):
+        """Wait for it to exit, and return what it printed if that was piped."""
+        if self.errors.closed:
+            return None
+        output, _ = self.process.communicate(timeout=60)
+        with self.errors:
+            self.errors.seek(0)
+            errors = self.errors.read().decode(errors="replace")
+        assert self.process.returncode == expected, f"the daemon exited with {self.process.returncode}\n{errors}"
+        return output
 
     def connect(self):
         return http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
+
+    def socket(self):
+        return socket.create_connection(("127.0.0.1", self.port), timeout=60)
+
+    def metrics(self):
+        """Each sample's value, by its name and labels."""
+        lines = self.request("GET", "/metrics").data.decode().splitlines()
+        return {line.split()[0]: float(line.split()[1]) for line in lines if not line.startswith("#")}
 
     def request(self, method, path, body=None, headers=None):
         """The response, with its whole body as `data`."""
