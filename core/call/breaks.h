@@ -13,6 +13,11 @@ struct breakage {
     const char *new;     /* the same in the new one */
     const char *fix;     /* what would restore compatibility */
     const char *example; /* for a narrowed input: one that was accepted and no longer is, as a type's text */
+    const char *tensor;  /* the name of the input, output, state or weight */
+
+    /* Where one cause breaks several tensors, the paths of all, with `path` first. */
+    size_t path_count;
+    const char *const *paths;
 };
 
 /* In the order in which they were found, which depends on the two sides alone. */
