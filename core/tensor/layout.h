@@ -10,6 +10,9 @@
 /* PyTorch's names, in the order of `enum memory_format`, and then NULL. */
 extern const char *const memory_format_names[];
 
+bool dims_are_static(const struct dim *dims, int count);
+bool dims_any_unknown(const struct dim *dims, int count);
+
 /* Whether the number of dimensions is known: there is a shape, and no run in it. */
 bool tensor_is_ranked(const struct tensor *tensor);
 
@@ -35,6 +38,9 @@ enum truth tensor_is_dense(struct context *ctx, const struct tensor *tensor);
 
 /* The tensor's own properties, or else those that its shape and strides give. NULL if nothing is known. */
 const struct stride_property *tensor_properties(struct context *ctx, const struct tensor *tensor);
+
+/* Writes "(index,contiguous,stride)", with `?` for what is unknown. */
+void stride_property_write(struct text *out, struct stride_property property);
 
 /* These three are dim_unknown() where too little is known. Elements under 8 bits are packed, and the total is
  * rounded up. Storage reaches from the first element to the last, gaps included. */

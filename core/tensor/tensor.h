@@ -34,4 +34,18 @@ struct tensor {
 /* `Tensor`: nothing is known. */
 #define TENSOR_ANY ((struct tensor){.rank = RANK_UNKNOWN})
 
+/* Returns the tensor in canonical form, with its device's name interned. Fails if it cannot exist: a negative size or
+ * stride, strides without a rank, properties that contradict the strides, or an unknown device. */
+struct tensor tensor_checked(struct context *ctx, const struct tensor *tensor);
+
+/* The canonical form of a tensor that is known to be valid. A shape that is one untied run is no shape; rank 0 has no
+ * strides; properties that give all strides set them; and properties that say nothing new are dropped. */
+struct tensor tensor_canonical(struct context *ctx, const struct tensor *tensor);
+
+/* `...`: a run that has no name, and so stands for any dimensions. */
+static inline bool dim_is_untied_run(struct dim dim)
+{
+    return dim.sum && dim_is_run(dim) && !*dim_name(dim);
+}
+
 #endif

@@ -12,4 +12,10 @@ const char *type_text(struct context *ctx, const struct type *type);
 void type_write_annotation(struct text *out, const struct type *type);
 void type_write_schema(struct text *out, const struct type *type);
 
+/* type_write_schema()'s text, which lives as long as the type does. */
+const char *type_schema_text(struct context *ctx, const struct type *type);
+
+/* type_text(), cut short to suit a message. */
+const char *type_brief(struct context *ctx, const struct type *type);
+
 #endif

@@ -62,6 +62,7 @@ enum type_trait {
     HAS_ANY = 1 << 1,
     HAS_NAMED_DIMS = 1 << 2, /* a name or a named run, so its meaning depends on the scope it was read in */
     HAS_SHAPES = 1 << 3,     /* a tensor that says more than `Tensor` does */
+    HAS_TWINS = 1 << 4,      /* something that may equal a type that is not identical to it, as classes do by name */
 };
 
 enum { LENGTH_UNKNOWN = -1 };
@@ -80,14 +81,15 @@ struct rendering {
     size_t size;
 };
 
-enum rendering_kind { RENDERED_TEXT, RENDERED_JSON, RENDERED_COUNT };
+enum rendering_kind { RENDERED_TEXT, RENDERED_SCHEMA, RENDERED_JSON, RENDERED_COUNT };
 
 struct type {
     enum kind kind;
     unsigned traits;
 
     /* The element of a wrapper, list or open tuple; a dict's key and value; a tuple's elements; a union's members;
-     * an enum's value; a class's attributes. */
+     * an enum's value; a class's attributes. No member of a union is None, a union or an optional: a union that
+     * holds None is the optional of the rest. */
     size_t count;
     const struct type *const *parts;
 
@@ -97,7 +99,7 @@ struct type {
     size_t label_count;
     const char *const *labels;
 
-    /* The methods of a class or an interface, or a function's one signature. */
+    /* The methods of a class or an interface, sorted by name, or a function's one signature. */
     size_t method_count;
     const struct signature *const *methods;
 
@@ -107,16 +109,34 @@ struct type {
     struct literal literal;
     struct tensor tensor;
 
-    struct rendering *renderings; /* RENDERED_COUNT lasting slots; NULL in a static type, which threads share */
+    int depth, size; /* levels of nesting and parts in all, both counting itself */
+
+    /* Lasting slots that are filled on first use. They are NULL in a static type, which threads share. */
+    struct rendering *renderings; /* RENDERED_COUNT of them */
+    const struct type **unshaped;
+
+    /* type_text() and type_schema_text() of a static type. */
+    const char *static_text, *static_schema;
 };
 
 /* The name on the wire: "any_list". */
 const char *kind_name(enum kind kind);
 
+/* The word that type_text() starts it with: "list" for KIND_ANY_LIST, "List" for KIND_LIST. */
+const char *kind_spelling(enum kind kind);
+
+static inline bool type_is_union(const struct type *type)
+{
+    return type->kind == KIND_UNION || type->kind == KIND_OPTIONAL;
+}
+
 /* ---- Static types, valid in every context ---- */
 
 const struct type *type_plain(enum kind kind); /* kind < PLAIN_KIND_COUNT */
 const struct type *type_any_tensor(void);      /* `Tensor` */
+
+/* `int`, `bool` or `str` for a literal; any other type itself. */
+const struct type *type_widened(const struct type *type);
 
 /* ---- Constructors ---- */
 
@@ -150,7 +170,17 @@ struct class_body {
 const struct type *type_class(struct context *ctx, enum kind kind, const char *name, const struct class_body *body);
 const struct type *type_function(struct context *ctx, const char *name, const struct signature *signature);
 
-/* Checks the device's name, and that sizes and strides are not negative. */
+/* Checks the tensor and makes it canonical: see tensor_checked(). */
 const struct type *type_tensor(struct context *ctx, const struct tensor *tensor);
+
+/* The same kind of type, with the same names, over `type->count` other parts. */
+const struct type *type_with_parts(struct context *ctx, const struct type *type, const struct type *const *parts);
+
+/* ---- Unions as sets ---- */
+
+typedef VECTOR(const struct type *) type_vector;
+
+/* Appends the members of a union or an optional, None among them, or else the type itself. */
+void type_add_members(struct context *ctx, const struct type *type, type_vector *members);
 
 #endif

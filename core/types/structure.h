@@ -1,0 +1,35 @@
+/* types/structure.h: how the parts of two containers line up, for the relations that walk them side by side.
+ * For use within this layer. `why` may always be NULL. */
+#ifndef SHAPED_TYPES_STRUCTURE_H
+#define SHAPED_TYPES_STRUCTURE_H
+
+#include "types/relation.h"
+
+/* Whether `found` may stand for `expected`, a wrapper, list, dict or tuple, if its parts may: the two agree in kind,
+ * length and field names. */
+bool outline_fits(struct context *ctx, const struct type *found, const struct type *expected, enum variance variance,
+                  struct why *why);
+
+/* The part of `container` that lines up with part `index` of the other. */
+static inline const struct type *part_for(const struct type *container, size_t index)
+{
+    return container->parts[container->open ? 0 : index];
+}
+
+/* What can be written to, or stands for another's value, is invariant. */
+static inline enum variance variance_within(const struct type *container, enum variance variance)
+{
+    enum kind kind = container->kind;
+    return kind == KIND_LIST || kind == KIND_DICT || kind == KIND_RREF || kind == KIND_STATE ? INVARIANT : variance;
+}
+
+/* States that the two differ as wholes, and returns false. */
+bool why_types_differ(struct context *ctx, const struct type *found, const struct type *expected, struct why *why);
+
+/* Adds the step from `container` into one of its parts. */
+void why_within_part(struct context *ctx, struct why *why, const struct type *container, size_t index);
+
+/* Adds that `container` is invariant, for a part that is a subtype of what is expected but not equal to it. */
+void why_invariant(struct context *ctx, struct why *why, const struct type *container);
+
+#endif
