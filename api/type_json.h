@@ -14,6 +14,12 @@ const struct type *read_type(struct request *request, struct field field);
 /* An array of types, in scratch. */
 const struct type *const *read_types(struct request *request, struct field field, size_t *count);
 
+/* The type that TorchScript infers for a JSON value. */
+const struct type *read_value_type(struct request *request, struct field field);
+
+/* The object form of a tensor. */
+const struct type *read_tensor_type(struct request *request, struct field field);
+
 /* A size, `null` or -1, an expression, a range or a run. */
 struct dim read_dim(struct request *request, struct field field);
 
@@ -31,8 +37,10 @@ void put_type(struct text *out, const char *key, const struct type *type);
 /* The members `type` and `text`. */
 void put_type_and_text(struct text *out, const struct type *type);
 
-/* One that holds a fresh name is `null`. */
+/* One that holds a fresh name is `null`. An expression does not repeat the ranges of its names. */
 void put_dim(struct text *out, const char *key, struct dim dim);
 void put_dims(struct text *out, const char *key, const struct dim *dims, int count);
+
+void put_stride_properties(struct text *out, const char *key, const struct stride_property *properties, int count);
 
 #endif

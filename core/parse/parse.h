@@ -13,6 +13,9 @@ struct dim parse_dim(struct context *ctx, const char *text, size_t size);
 /* A dimension as a model file names it: an expression if the text is one, otherwise a name, whatever its bytes. */
 struct dim parse_dim_or_name(struct context *ctx, const char *text, size_t size);
 
+/* A shape in brackets, as Python prints one: `torch.Size([2, 3])`, `(2,)`, `[batch, None]`. */
+dim_vector parse_shape(struct context *ctx, const char *text, size_t size);
+
 /* A type in any notation. */
 const struct type *parse_type(struct context *ctx, const char *text, size_t size, enum rules rules);
 

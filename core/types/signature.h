@@ -35,7 +35,7 @@ struct parameter {
     const struct constant *fallback; /* the default, or NULL */
 
     /* A schema's alias annotations, or NULL. They stand as in the type, less its names, lengths and `?`:
-     * "(a!)" for `Tensor(a!)?`, "(a)[]" for `Tensor(a)[]`, "[](a -> *)" for `t[](a -> *)`. */
+     * "(a!)" for `Tensor(a!)?` and `t[](a!)`, "(a)[]" for `Tensor(a)[]`, "(a)[](b -> *)" for `t(a)[](b -> *)`. */
     const char *alias;
     bool writes;
 };
