@@ -10,6 +10,8 @@
 
 /* It lives until the job ends. */
 struct pt2 {
+    const struct archive *archive;
+    const char *name;  /* the program's, after which its other members are named: "model" */
     json_t *program;   /* the whole ExportedProgram */
     json_t *graph;     /* graph_module.graph */
     json_t *signature; /* graph_module.signature */
@@ -36,6 +38,10 @@ const char *pt2_device(struct context *ctx, const json_t *device);
 
 /* A TensorMeta, which is a value of a graph's `tensor_values`. Its arrays are in scratch. */
 struct tensor pt2_tensor(struct context *ctx, struct pt2 *pt2, const json_t *meta);
+
+/* A member that the schema requires. */
+json_t *pt2_member(struct context *ctx, const json_t *object, const char *key, json_type type);
+const char *pt2_string(struct context *ctx, const json_t *object, const char *key);
 
 /* The schema's unions are objects of one member. Returns its key, such as "as_tensor", and sets `*value`. */
 const char *pt2_variant(struct context *ctx, const json_t *object, json_t **value);
