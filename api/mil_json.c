@@ -71,7 +71,7 @@ static enum dtype read_data_type(struct request *request, struct field field)
     return dtype;
 }
 
-static const struct type *read_value_type(struct request *request, struct field field);
+static const struct type *read_message(struct request *request, struct field field);
 
 static const struct type *read_tensor(struct request *request, struct field field)
 {
@@ -92,7 +92,7 @@ static const struct type *read_tensor(struct request *request, struct field fiel
 static const struct type *read_list(struct request *request, struct field field)
 {
     read_object(request, field, FIELDS("type", "length"));
-    const struct type *element = read_value_type(request, field_member(field, "type"));
+    const struct type *element = read_message(request, field_member(field, "type"));
     return mil_list_type(request->ctx, element, read_dimension(request, field_member(field, "length")));
 }
 
@@ -103,24 +103,24 @@ static const struct type *read_tuple(struct request *request, struct field field
     size_t count = read_optional_array(request, types);
     const struct type **elements = NEW(request->ctx, const struct type *, count);
     for (size_t i = 0; i < count; i++)
-        elements[i] = read_value_type(request, field_item(types, i));
+        elements[i] = read_message(request, field_item(types, i));
     return type_tuple(request->ctx, elements, count);
 }
 
 static const struct type *read_dictionary(struct request *request, struct field field)
 {
     read_object(request, field, FIELDS("keyType", "valueType"));
-    const struct type *key = read_value_type(request, field_member(field, "keyType"));
-    return type_dict(request->ctx, key, read_value_type(request, field_member(field, "valueType")));
+    const struct type *key = read_message(request, field_member(field, "keyType"));
+    return type_dict(request->ctx, key, read_message(request, field_member(field, "valueType")));
 }
 
 static const struct type *read_state(struct request *request, struct field field)
 {
     read_object(request, field, FIELDS("wrappedType"));
-    return type_wrap(request->ctx, KIND_STATE, read_value_type(request, field_member(field, "wrappedType")));
+    return type_wrap(request->ctx, KIND_STATE, read_message(request, field_member(field, "wrappedType")));
 }
 
-static const struct type *read_value_type(struct request *request, struct field field)
+static const struct type *read_message(struct request *request, struct field field)
 {
     static const char *const members[] = {"tensorType", "listType", "tupleType", "dictionaryType", "stateType", NULL};
     static const struct type *(*const readers[])(struct request *, struct field) = {
@@ -141,7 +141,7 @@ static const struct type *read_value_type(struct request *request, struct field 
 const struct type *read_mil_type(struct request *request, struct field field)
 {
     if (json_is_object(field.json))
-        return read_value_type(request, field);
+        return read_message(request, field);
     if (!json_is_string(field.json))
         field_mismatch(request, field, "a Core ML ValueType, as an object or in base64");
     struct file binary = read_base64(request, field);

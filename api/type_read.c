@@ -1,4 +1,5 @@
 /* api/type_read.c: types in requests: objects with a `kind`, strings and wrappers. */
+#include "api/mil_json.h"
 #include "api/type_json.h"
 #include "base/suggest.h"
 #include "parse/parse.h"
@@ -200,6 +201,8 @@ static const struct type *read_wrapper(struct request *request, struct field obj
     read_object(request, object, cpp.json ? FIELDS("cpp", "fake") : mil.json ? FIELDS("mil") : FIELDS("value"));
     if (value.json)
         return read_value_type(request, value);
+    if (mil.json)
+        return read_mil_type(request, mil);
     bool fake = read_flag(request, field_member(object, "fake"), false);
     const char *spelling = read_string(request, cpp);
     blame(request, cpp);

@@ -32,9 +32,9 @@ static zip_t *open_bytes(struct context *ctx, const char *bytes, size_t size)
     if (zip)
         return zip;
     zip_source_free(source);
-    if (code == ZIP_ER_NOZIP)
-        fail(ctx, "the zip archive is cut off: the directory at its end is missing; copy it again");
-    fail(ctx, "the zip archive is damaged: its directory cannot be read");
+    if (code == ZIP_ER_MEMORY)
+        fail_memory(ctx);
+    fail(ctx, "the zip archive is cut off or damaged: the directory at its end cannot be read; copy it again");
 }
 
 struct archive *archive_open(struct context *ctx, const char *bytes, size_t size)
