@@ -5,7 +5,8 @@ SANITIZED := BUILD=$(BUILD)/sanitized OPTIMIZE=-O1 VARIANT='$(SANITIZERS)'
 # Without this, Criterion exits 0 after a leak.
 export ASAN_OPTIONS := abort_on_error=1
 
-.PHONY: test check check-sanitized check-unit check-cases check-system lint format lint-format lint-layers lint-python
+.PHONY: test check check-sanitized check-unit check-cases check-system check-outside
+.PHONY: lint format lint-format lint-layers lint-python
 test: ## Install what is missing, then run every test, plainly and under ASan and UBSan
 	@deploy/packages.sh install build test
 	@$(MAKE) check
@@ -32,15 +33,25 @@ check-cases: $(BUILD)/shaped
 check-system: $(BUILD)/shaped
 	SHAPED=$(abspath $<) $(PYTHON) -m unittest discover -s tests/system -p '$(or $(ONLY),test_*).py'
 
+check-outside: $(BUILD)/shaped
+	SHAPED=$(abspath $<) SHAPED_DATA=$(abspath $(SHAPED_DATA)) PYTHONPATH=tests/system \
+		$(PYTHON) -m unittest discover -s tests/outside -p '$(or $(ONLY),test_*).py'
+
 C_FILES := $(sort $(shell find core api server include tests -name '*.[ch]'))
+
+# Debian 12 has no ruff. One on PATH is used; otherwise micromamba or pip puts one in the build folder.
+RUFF := $(or $(shell command -v ruff),$(BUILD)/tools/bin/ruff)
+$(BUILD)/tools/bin/ruff:
+	if command -v micromamba >/dev/null; then micromamba create -y -q -p $(abspath $(BUILD))/tools -c conda-forge ruff; \
+	else deploy/packages.sh install venv && $(PYTHON) -m venv $(BUILD)/tools && $(BUILD)/tools/bin/pip install -q ruff; fi
 
 lint: ## Check formatting, layers, clang-tidy and ruff
 	@deploy/packages.sh install build test lint
 	@$(MAKE) lint-format lint-layers lint-python $(LINT_MORE) $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 
-format: ## Format all C and Python
+format: $(RUFF) ## Format all C and Python
 	clang-format -i $(C_FILES)
-	ruff format -q tests
+	$(RUFF) format -q tests
 
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
@@ -48,9 +59,9 @@ lint-format:
 lint-layers:
 	@$(PYTHON) tests/layers.py
 
-lint-python:
-	ruff check tests
-	ruff format --check -q tests
+lint-python: $(RUFF)
+	$(RUFF) check tests
+	$(RUFF) format --check -q tests
 
 tidy/%:
 	@clang-tidy --quiet $* -- $(PROJECT_FLAGS) -Werror -fno-caret-diagnostics
