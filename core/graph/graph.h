@@ -13,8 +13,8 @@ struct variable {
     const struct value *value;   /* a weight's is set by the reader, and every other by the walker */
 
     /* The walker's own. */
-    unsigned revision;
-    size_t last_use;
+    size_t revision;     /* of the facts that `value` reflects */
+    struct claim *doubt; /* a declared type, here or upstream, that differs from what was inferred */
 };
 
 typedef VECTOR(struct variable *) variable_vector;
@@ -58,6 +58,15 @@ struct program {
     const struct operator_set *operators;
     struct graph graph;
     VECTOR(const char *) flaws; /* why it cannot run, apart from any node: nothing defines an output */
+
+    /* Assertions about the inputs that the file keeps beside its graph. They are checked last, and not counted. */
+    VECTOR(struct node) guards;
+
+    /* The sizes at which the exporter traced the graph, if the file has them. */
+    const struct solution *example;
+
+    /* A name's least size, up to this, is only the format's habit, so a user may fix the name below it. */
+    int64_t habitual_minimum;
 };
 
 /* The names that a graph defines. `struct names inner = {.outer = &outer};` starts a subgraph's. */

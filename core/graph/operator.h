@@ -22,7 +22,7 @@ struct operation {
 
 struct listed_operator {
     const char *name;
-    const char *detail; /* its schema, or the opsets covered */
+    const char *detail; /* its schema, or the opsets covered; may be NULL */
 };
 
 typedef VECTOR(struct listed_operator) operator_listing;
@@ -37,10 +37,12 @@ struct operator_set {
     void (*list)(struct context *ctx, operator_listing *listing);
 
     bool strided;          /* tensors have strides, and an input without them is contiguous */
-    bool optional_outputs; /* a node may name fewer outputs than its rule emits */
+    bool optional_outputs; /* a node may name fewer outputs than its rule emits, and have attributes that a declared
+                              operator leaves out */
 };
 
-extern const struct operator_set aten_operators; /* graph/aten */
-extern const struct operator_set onnx_operators; /* graph/onnx */
+extern const struct operator_set aten_operators;  /* graph/aten */
+extern const struct operator_set onnx_operators;  /* graph/onnx */
+extern const struct operator_set torch_operators; /* graph/torch: ATen's, and all else that an export holds */
 
 #endif

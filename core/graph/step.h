@@ -36,6 +36,9 @@ _Noreturn void refuse(struct step *step, const char *format, ...);
 /* The node cannot be checked. Outputs emitted so far are kept, and the rest are unknown. */
 _Noreturn void cannot_tell(struct step *step, const char *format, ...);
 
+/* Lists something that only data can decide under `assumed`, and goes on. */
+void assume(struct step *step, const char *format, ...);
+
 /* Refuses unless `fact`. The message's arguments are evaluated only then. */
 #define EXPECT(step, fact, ...) ((fact) ? (void)0 : refuse(step, __VA_ARGS__))
 
@@ -60,6 +63,12 @@ void need_rank(struct step *step, const struct tensor *tensor, int least, int mo
 
 /* Whether a comparison holds, given what is required already. It requires nothing. */
 enum truth holds(struct step *step, struct dim left, enum relation relation, struct dim right);
+
+/* The same of a VALUE_BOOL. */
+enum truth truth_of_value(struct step *step, const struct value *boolean);
+
+/* The dimension with what is required so far put into it. Arguments are settled when a rule starts. */
+struct dim settled(struct step *step, struct dim dim);
 
 /* The integer, if it is static. Otherwise cannot tell; `what` names it: "the number of chunks". */
 int64_t need_static(struct step *step, struct dim dim, const char *what);

@@ -90,9 +90,15 @@ const struct value *value_of_type(struct context *ctx, const struct type *type);
  * kinds or dtypes differ. */
 const struct value *value_join(struct context *ctx, const struct value *a, const struct value *b);
 
+/* The value with `change` applied to each dimension in it that is not static; `value` itself if none changes. */
+const struct value *value_change_dims(struct context *ctx, const struct value *value, dim_lookup *change, void *state);
+
+/* The value with contiguous strides for each tensor in it that has a rank and no strides. */
+const struct value *value_laid_out(struct context *ctx, const struct value *value);
+
 /* ---- Looking ---- */
 
-/* The interned type, without contents. An unknown value is `Any`. */
+/* The interned type, without contents. An unknown value is `Any`, and a size with a fresh name in it is `?`. */
 const struct type *value_type(struct context *ctx, const struct value *value);
 
 /* For messages: "f32[2, n]", "3", "None". */

@@ -26,6 +26,9 @@ static inline axis_set all_axes(int rank)
 /* `like` with another shape, which is borrowed. Refuses a rank past MAX_RANK. */
 struct tensor with_shape(struct step *step, const struct tensor *like, const struct dim *shape, int rank);
 
+/* Its shape in scratch, to be changed. */
+struct dim *copy_of_shape(struct step *step, const struct tensor *tensor);
+
 /* `like` with one size changed. */
 struct tensor with_size(struct step *step, const struct tensor *like, int axis, struct dim size);
 
@@ -101,12 +104,16 @@ struct tensor flatten_shape(struct step *step, const struct tensor *input, int f
 
 /* ---- Pieces (pieces.c) ---- */
 
+/* dim_min() and dim_max() that use what is required already. */
+struct dim smaller_of(struct step *step, struct dim a, struct dim b);
+struct dim larger_of(struct step *step, struct dim a, struct dim b);
+
 struct slice {
     struct dim start, length;
 };
 
 /* Python's slice of `size` elements: negative ends count from the back, and both are clamped. INT64_MAX and INT64_MIN
- * are open ends. Refuses a stride of 0. A symbolic end whose sign is not known is required to be at least 0. */
+ * are open ends. Refuses a stride of 0. A symbolic end whose sign is not known is required to keep one. */
 struct slice slice_of(struct step *step, struct dim size, struct dim start, struct dim end, struct dim stride);
 
 /* Needs an index in [-size, size) of an axis, and returns it counted from the front (unknown if its sign is). */

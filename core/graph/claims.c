@@ -1,0 +1,251 @@
+/* graph/claims.c: declared types, held against inferred ones.
+ *
+ * Two sizes that look different may be equal, so a claim is refuted only by sizes at which they differ. If none are
+ * found and they cannot be proved equal either, their equality goes to `requires`. */
+#include "graph/interval.h"
+#include "graph/walker.h"
+#include "tensor/layout.h"
+#include "tensor/sum.h"
+#include "types/print.h"
+
+#include <inttypes.h>
+
+/* ---- While walking ---- */
+
+static bool plainly_fits(const struct type *declared, const struct value *value)
+{
+    if (declared->kind != KIND_TENSOR || value->kind != VALUE_TENSOR)
+        return declared->kind == KIND_ANY;
+    const struct tensor *claimed = &declared->tensor, *found = &value->tensor;
+    if (claimed->dtype && claimed->dtype != found->dtype)
+        return false;
+    if (claimed->rank == RANK_UNKNOWN)
+        return true;
+    for (int i = 0; claimed->rank == found->rank && i < claimed->rank; i++)
+        if (!dim_same(claimed->shape[i], found->shape[i]) && !dim_same(claimed->shape[i], dim_unknown()))
+            return false;
+    return claimed->rank == found->rank;
+}
+
+void claims_note(struct walk *walk, struct variable *variable, const struct node *node, struct claim *upstream)
+{
+    if (walk->trials || variable->value->kind == VALUE_UNKNOWN)
+        return;
+    if (!variable->declared) {
+        variable->doubt = upstream;
+    } else if (!plainly_fits(variable->declared, variable->value)) {
+        variable->doubt = NEW(walk->ctx, struct claim, 1);
+        *variable->doubt = (struct claim){variable, variable->value, node, walk->position, upstream};
+        PUSH(walk->ctx, &walk->claims, variable->doubt);
+    }
+}
+
+/* ---- At the end ---- */
+
+struct hearing {
+    struct walk *walk;
+    struct claim *claim;
+    const char *difference; /* once one is found */
+};
+
+static void note(struct hearing *hearing, finding_vector *list, const char *reason)
+{
+    const struct claim *claim = hearing->claim;
+    const char *name = claim->node ? node_name(claim->node) : claim->variable->name;
+    walk_note(hearing->walk, list,
+              (struct finding){name, claim->node ? claim->node->op : NULL, reason, claim->position});
+}
+
+static bool differ(struct hearing *hearing, const char *difference)
+{
+    hearing->difference = difference;
+    return false;
+}
+
+static bool take_on_trust(struct hearing *hearing, const char *what, const char *claimed)
+{
+    note(hearing, &hearing->walk->report.assumed,
+         formatted(hearing->walk->ctx, "%s of %s is %s, as declared", what, hearing->claim->variable->name, claimed));
+    return true;
+}
+
+/* Whether every name in it is one of the inputs'. Any other claims nothing. */
+static bool is_grounded(struct walk *walk, struct dim dim)
+{
+    dim_vector symbols = {0};
+    dim_collect_symbols(walk->ctx, dim, &symbols);
+    for (size_t i = 0; i < symbols.count; i++)
+        if (!table_get(walk->ctx, &walk->input_names, &symbols.items[i], sizeof dim))
+            return false;
+    return !dim_is_unknown(dim);
+}
+
+struct sampling {
+    struct facts *facts;
+    const struct solution *sizes;
+    bool complete;
+};
+
+static struct dim sampled(struct context *ctx, struct dim symbol, void *state)
+{
+    struct sampling *sampling = state;
+    struct dim original = facts_restore(ctx, symbol, sampling->facts);
+    spend(ctx, (int64_t)sampling->sizes->symbols.count);
+    for (size_t i = 0; i < sampling->sizes->symbols.count; i++)
+        if (dim_same(facts_restore(ctx, sampling->sizes->symbols.items[i], sampling->facts), original))
+            return dim_of(sampling->sizes->sizes[i]);
+    sampling->complete = false;
+    return symbol;
+}
+
+/* YES or NO if the two are equal or not at these sizes. With NO, `*words` give the sizes and both sides. */
+static enum truth equal_at(struct walk *walk, struct condition equality, const struct solution *sizes,
+                           const char **words)
+{
+    struct context *ctx = walk->ctx;
+    struct sampling sampling = {&walk->facts, sizes, true};
+    struct comparison there = condition_substitute(ctx, equality, sampled, &sampling).any[0];
+    if (!sampling.complete || there.left.value == there.right.value)
+        return sampling.complete ? YES : UNKNOWN;
+    struct text out = {.ctx = ctx};
+    dim_vector symbols = {0};
+    condition_collect_symbols(ctx, &equality, &symbols);
+    for (size_t i = 0; i < symbols.count; i++)
+        text_printf(&out, "%s %s = %" PRId64, i ? "," : "at", dim_text(ctx, symbols.items[i]),
+                    sampled(ctx, symbols.items[i], &sampling).value);
+    text_printf(&out, " it is %" PRId64 ", not %" PRId64, there.right.value, there.left.value);
+    *words = text_end(&out);
+    return NO;
+}
+
+/* Looks for ordinary sizes, those of at least 2 that exporters assume, at which the two differ. */
+static bool find_counterexample(struct walk *walk, struct condition equality, const char **words)
+{
+    struct context *ctx = walk->ctx;
+    VECTOR(struct condition) conditions = {0};
+    dim_vector symbols = {0};
+    condition_collect_symbols(ctx, &equality, &symbols);
+    PUSH(ctx, &conditions, condition_of(equality.any[0].left, NOT_EQUAL, equality.any[0].right));
+    for (size_t i = 0; i < symbols.count; i++)
+        if (dim_range(symbols.items[i]).max > 2)
+            PUSH(ctx, &conditions, condition_of(symbols.items[i], AT_LEAST, dim_of(2)));
+    struct solution sizes;
+    return facts_solve(&walk->facts, conditions.items, conditions.count, &sizes) == YES &&
+           equal_at(walk, equality, &sizes, words) == NO;
+}
+
+/* An exporter simplifies sizes under guards and bounds that its file may not record. A claim is taken to rest on those
+ * if it is true where the graph was traced, or if it names dimensions and only bounds one. */
+static bool is_refuted(struct walk *walk, struct condition equality, const char **words)
+{
+    enum truth traced = walk->program->example ? equal_at(walk, equality, walk->program->example, words) : UNKNOWN;
+    if (traced != UNKNOWN)
+        return traced == NO;
+    struct dim symbol;
+    struct range range;
+    struct condition simplified = equality;
+    condition_simplify(walk->ctx, &simplified);
+    if (!dim_is_static(equality.any[0].left) && condition_as_interval(walk->ctx, &simplified, &symbol, &range) &&
+        range.min < range.max)
+        return false;
+    return find_counterexample(walk, equality, words);
+}
+
+static bool size_fits(struct hearing *hearing, struct dim claimed, struct dim found, int axis)
+{
+    struct walk *walk = hearing->walk;
+    struct context *ctx = walk->ctx;
+    if (dim_same(claimed, found) || (!dim_is_static(claimed) && !is_grounded(walk, claimed)))
+        return true;
+    claimed = facts_apply(ctx, claimed, &walk->facts);
+    found = facts_apply(ctx, found, &walk->facts);
+    struct condition equality = condition_of(claimed, EQUAL, found);
+    enum truth equal = dim_same(claimed, found) ? YES : facts_decide(&walk->facts, equality);
+    if (equal == YES)
+        return true;
+    const char *place = formatted(ctx, "axis %d", axis), *words = NULL;
+    if (equal == UNKNOWN && (dim_has_fresh(found) || dim_is_unknown(found)))
+        return take_on_trust(hearing, place, dim_text(ctx, claimed));
+    if (equal == UNKNOWN && !is_refuted(walk, equality, &words)) {
+        const struct claim *claim = hearing->claim;
+        if (facts_require(&walk->facts, equality, claim->node ? node_name(claim->node) : claim->variable->name) ==
+            FACT_HOLDS)
+            return true;
+    }
+    return differ(hearing,
+                  words ? formatted(ctx, "%s differs: %s", place, words) : formatted(ctx, "%s differs", place));
+}
+
+static bool tensor_fits(struct hearing *hearing, const struct tensor *claimed, const struct tensor *found)
+{
+    if (claimed->dtype && !found->dtype)
+        take_on_trust(hearing, "the dtype", dtype_name(claimed->dtype));
+    else if (claimed->dtype && claimed->dtype != found->dtype)
+        return differ(hearing, "the dtypes differ");
+    if (!tensor_is_ranked(claimed))
+        return true;
+    if (found->rank == RANK_UNKNOWN)
+        return take_on_trust(hearing, "the shape", shape_text(hearing->walk->ctx, claimed->shape, claimed->rank));
+    if (claimed->rank != found->rank)
+        return differ(hearing, "the ranks differ");
+    for (int i = 0; i < claimed->rank; i++)
+        if (!size_fits(hearing, claimed->shape[i], found->shape[i], i))
+            return false;
+    return true;
+}
+
+static bool fits(struct hearing *hearing, const struct type *declared, const struct value *value)
+{
+    if (value->kind == VALUE_UNKNOWN ||
+        (declared->kind != KIND_TENSOR && declared->kind != KIND_LIST && declared->kind != KIND_OPTIONAL))
+        return true;
+    if (declared->kind == KIND_OPTIONAL)
+        return value->kind == VALUE_NONE ||
+               fits(hearing, declared->parts[0], value->kind == VALUE_OPTIONAL ? value->element : value);
+    if (declared->kind == KIND_TENSOR && value->kind == VALUE_TENSOR)
+        return tensor_fits(hearing, &declared->tensor, &value->tensor);
+    if (declared->kind == KIND_LIST && value->kind == VALUE_SEQUENCE)
+        return fits(hearing, declared->parts[0], value->element);
+    if (declared->kind != KIND_LIST || value->kind != VALUE_LIST)
+        return differ(hearing, "their kinds differ");
+    spend(hearing->walk->ctx, (int64_t)value->count);
+    for (size_t i = 0; i < value->count; i++)
+        if (!fits(hearing, declared->parts[0], value->items[i]))
+            return false;
+    return true;
+}
+
+static void hear(struct context *ctx, void *argument)
+{
+    struct hearing *hearing = argument;
+    struct claim *claim = hearing->claim;
+    const struct variable *variable = claim->variable;
+    if (fits(hearing, variable->declared, claim->value))
+        return;
+    claim->refuted = true;
+    if (claim->upstream && claim->upstream->refuted)
+        return;
+    const struct value *found = value_change_dims(ctx, claim->value, facts_apply, &hearing->walk->facts);
+    const struct type *declared = variable->declared;
+    const char *claimed = declared->kind == KIND_TENSOR
+                              ? value_text(ctx, &(struct value){.kind = VALUE_TENSOR, .tensor = declared->tensor})
+                              : type_text(ctx, declared);
+    note(hearing, &hearing->walk->report.errors,
+         formatted(ctx, "%s is declared %s, but is %s; %s", variable->name, claimed, value_text(ctx, found),
+                   hearing->difference));
+}
+
+void claims_settle(struct walk *walk, size_t first)
+{
+    struct context *ctx = walk->ctx;
+    for (size_t i = first; i < walk->claims.count; i++) {
+        struct hearing hearing = {walk, walk->claims.items[i], NULL};
+        if (attempt(ctx, hear, &hearing))
+            continue;
+        if (!fault_is_algebraic(&ctx->fault))
+            fail_again(ctx);
+        note(&hearing, &walk->report.unchecked,
+             formatted(ctx, "the declared type of %s: %s", hearing.claim->variable->name, ctx->fault.detail));
+    }
+    walk->claims.count = first;
+}

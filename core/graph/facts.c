@@ -1,0 +1,458 @@
+/* graph/facts.c: replacing names by what is required of them, and asking the solver about the rest. */
+#include "graph/facts.h"
+
+#include "graph/interval.h"
+
+enum {
+    ALLOWANCE = 10000000, /* steps of solving in one walk */
+    MOST_PER_SOLVE = 1000000,
+    MOST_RELATED = 32, /* how many of the newest open conditions a question is held against */
+    MOST_PINNABLE = 4, /* names in one condition that are each tried for having a single size */
+};
+
+struct fate_change {
+    struct fate *fate;
+    struct fate before;
+};
+
+struct facts facts_start(struct context *ctx)
+{
+    return (struct facts){.ctx = ctx, .allowance = ALLOWANCE, .stamp = 1};
+}
+
+/* ---- Names ---- */
+
+static struct fate *known_fate(const struct facts *facts, struct dim symbol)
+{
+    return table_get(facts->ctx, &facts->fates, &symbol, sizeof symbol);
+}
+
+struct fate *facts_fate(struct facts *facts, struct dim symbol)
+{
+    struct fate *fate = known_fate(facts, symbol);
+    if (!fate) {
+        fate = NEW(facts->ctx, struct fate, 1);
+        *fate = (struct fate){.original = symbol, .current = symbol, .order = facts->fates.count};
+        table_put(facts->ctx, &facts->fates, &fate->original, sizeof symbol, fate);
+    }
+    return fate;
+}
+
+static void change(struct facts *facts, struct fate *fate, struct dim current, const char *node)
+{
+    PUSH(facts->ctx, &facts->changes, {fate, *fate});
+    fate->current = current;
+    fate->node = node;
+    facts->revision = ++facts->stamp;
+}
+
+void facts_fix(struct facts *facts, struct dim symbol, int64_t size)
+{
+    change(facts, facts_fate(facts, symbol), dim_of(size), NULL);
+}
+
+static void narrow(struct facts *facts, struct fate *fate, struct range range, const char *node)
+{
+    struct context *ctx = facts->ctx;
+    struct dim narrower = dim_of(range.min);
+    if (range.min != range.max) {
+        const char *name = dim_name(fate->original);
+        narrower = dim_has_fresh(fate->original) ? dim_fresh(ctx, range) : dim_symbol(ctx, name, strlen(name), range);
+        table_put(ctx, &facts->fates, scratch_copy(ctx, &narrower, sizeof narrower), sizeof narrower, fate);
+    }
+    change(facts, fate, narrower, node);
+}
+
+static struct dim current_name(struct context *ctx, struct dim symbol, void *facts)
+{
+    const struct fate *fate = known_fate(facts, symbol);
+    while (fate && dim_is_symbol(fate->current)) {
+        const struct fate *next = known_fate(facts, symbol = fate->current);
+        fate = next == fate ? NULL : next;
+        spend(ctx, 1);
+    }
+    if (!fate)
+        return symbol;
+    descend(ctx);
+    struct dim current = facts_apply(ctx, fate->current, facts);
+    ascend(ctx);
+    return current;
+}
+
+static struct dim original_name(struct context *ctx, struct dim symbol, void *facts)
+{
+    (void)ctx;
+    const struct fate *fate = known_fate(facts, symbol);
+    return fate ? fate->original : symbol;
+}
+
+struct substitution {
+    struct dim from, to;
+    size_t revision;
+};
+
+static struct dim substitute(struct facts *facts, struct table *memo, struct dim dim, dim_lookup *lookup)
+{
+    if (!facts->revision || dim_is_static(dim))
+        return dim;
+    struct substitution *known = table_get(facts->ctx, memo, &dim, sizeof dim);
+    if (!known) {
+        known = NEW(facts->ctx, struct substitution, 1);
+        known->from = dim;
+        table_put(facts->ctx, memo, &known->from, sizeof dim, known);
+    }
+    if (known->revision != facts->revision) {
+        known->to = dim_substitute(facts->ctx, dim, lookup, facts);
+        known->revision = facts->revision;
+    }
+    return known->to;
+}
+
+struct dim facts_apply(struct context *ctx, struct dim dim, void *facts)
+{
+    (void)ctx;
+    return substitute(facts, &((struct facts *)facts)->applied, dim, current_name);
+}
+
+struct dim facts_restore(struct context *ctx, struct dim dim, void *facts)
+{
+    (void)ctx;
+    return substitute(facts, &((struct facts *)facts)->restored, dim, original_name);
+}
+
+static struct condition applied(struct facts *facts, struct condition condition)
+{
+    return facts->revision ? condition_substitute(facts->ctx, condition, facts_apply, facts) : condition;
+}
+
+/* ---- The solver ---- */
+
+struct problem {
+    struct facts *facts;
+    VECTOR(struct condition) conditions;
+    size_t asked; /* how many of them are the question's own */
+    struct solution *solution;
+    bool only_with_facts; /* do not search if no fact bears on the question */
+    enum truth outcome;
+};
+
+static bool shares_a_name(const struct condition *condition, const dim_vector *symbols)
+{
+    for (size_t i = 0; i < symbols->count; i++)
+        if (condition_mentions(condition, symbols->items[i]))
+            return true;
+    return false;
+}
+
+/* Adds the newest open conditions that share a name with the problem, at any remove. */
+static void add_related(struct context *ctx, struct problem *problem)
+{
+    const struct facts *facts = problem->facts;
+    struct condition others[MOST_RELATED];
+    size_t count = facts->open.count < MOST_RELATED ? facts->open.count : MOST_RELATED;
+    for (size_t i = 0; i < count; i++)
+        others[i] = applied(problem->facts, facts->open.items[facts->open.count - 1 - i]);
+    dim_vector symbols = {0};
+    for (size_t next = 0; next < problem->conditions.count; next++) {
+        condition_collect_symbols(ctx, &problem->conditions.items[next], &symbols);
+        spend(ctx, (int64_t)(count * symbols.count) + 8);
+        for (size_t i = count; i-- > 0;)
+            if (shares_a_name(&others[i], &symbols)) {
+                PUSH(ctx, &problem->conditions, others[i]);
+                others[i] = others[--count];
+            }
+    }
+}
+
+static void solve_related(struct context *ctx, void *argument)
+{
+    struct problem *problem = argument;
+    if (problem->asked)
+        add_related(ctx, problem);
+    if (problem->only_with_facts && problem->conditions.count == problem->asked)
+        return;
+    spend(ctx, 256);
+    problem->outcome = solve(ctx, problem->conditions.items, problem->conditions.count, problem->solution);
+}
+
+/* Solves with a budget of its own, so that a hard problem is UNKNOWN and not a fault. Returns the steps taken. */
+static int64_t solve_within(struct context *ctx, struct problem *problem, int64_t budget)
+{
+    int64_t outer = ctx->work_left;
+    ctx->work_left = budget;
+    bool finished = attempt(ctx, solve_related, problem);
+    int64_t taken = budget - ctx->work_left;
+    ctx->work_left = outer;
+    if (!finished &&
+        (ctx->fault.kind == FAULT_MEMORY || (ctx->fault.kind == FAULT_LIMIT && ctx->fault.limit == LIMIT_MEMORY)))
+        fail_again(ctx);
+    return taken;
+}
+
+static enum truth ask(struct problem problem, const struct condition *conditions, size_t count)
+{
+    struct facts *facts = problem.facts;
+    if (problem.only_with_facts && !facts->open.count)
+        return UNKNOWN;
+    if (facts->allowance <= 0) {
+        facts->overdrawn = true;
+        return UNKNOWN;
+    }
+    for (; problem.asked < count; problem.asked++)
+        PUSH(facts->ctx, &problem.conditions, applied(facts, conditions[problem.asked]));
+    facts->allowance -= solve_within(facts->ctx, &problem, MOST_PER_SOLVE);
+    return problem.outcome;
+}
+
+enum truth facts_solve(struct facts *facts, const struct condition *conditions, size_t count, struct solution *solution)
+{
+    return ask((struct problem){.facts = facts, .solution = solution}, conditions, count);
+}
+
+static bool ruled_out(struct facts *facts, const struct condition *conditions, size_t count)
+{
+    return ask((struct problem){.facts = facts, .only_with_facts = true}, conditions, count) == NO;
+}
+
+enum truth facts_consistent(struct facts *facts)
+{
+    if (!facts->overdrawn && facts->open.count <= MOST_RELATED)
+        return YES;
+    struct problem problem = {.facts = facts};
+    for (size_t i = 0; i < facts->open.count; i++)
+        PUSH(facts->ctx, &problem.conditions, applied(facts, facts->open.items[i]));
+    solve_within(facts->ctx, &problem, ALLOWANCE);
+    return problem.outcome;
+}
+
+/* ---- Deciding ---- */
+
+static bool is_open(struct facts *facts, const struct condition *condition)
+{
+    for (size_t i = 0; i < facts->open.count && i < MOST_RELATED; i++) {
+        struct condition open = applied(facts, facts->open.items[facts->open.count - 1 - i]);
+        if (condition_same(&open, condition))
+            return true;
+    }
+    return false;
+}
+
+static bool follows(struct facts *facts, const struct condition *condition)
+{
+    struct condition opposites[COUNT(condition->any)];
+    for (int i = 0; i < condition->count; i++)
+        opposites[i] = (struct condition){1, {comparison_opposite(facts->ctx, condition->any[i])}};
+    return is_open(facts, condition) || ruled_out(facts, opposites, (size_t)condition->count);
+}
+
+struct decision {
+    struct condition_key key;
+    struct condition simplified;
+    size_t stamp;
+    enum truth truth;
+    bool conflicts; /* it is NO only because of open conditions */
+};
+
+static struct decision *decide(struct facts *facts, struct condition condition)
+{
+    struct context *ctx = facts->ctx;
+    struct condition_key key = condition_key_of(&condition);
+    struct decision *decision = table_get(ctx, &facts->decided, key.parts, key.size);
+    if (!decision) {
+        decision = NEW(ctx, struct decision, 1);
+        decision->key = key;
+        table_put(ctx, &facts->decided, decision->key.parts, key.size, decision);
+    }
+    if (decision->stamp == facts->stamp)
+        return decision;
+    decision->simplified = applied(facts, condition);
+    decision->truth = condition_simplify(ctx, &decision->simplified);
+    decision->conflicts = false;
+    if (decision->truth == UNKNOWN && !condition_is_vague(&decision->simplified)) {
+        if (follows(facts, &decision->simplified))
+            decision->truth = YES;
+        else if ((decision->conflicts = ruled_out(facts, &decision->simplified, 1)))
+            decision->truth = NO;
+    }
+    decision->stamp = facts->stamp;
+    return decision;
+}
+
+enum truth facts_decide(struct facts *facts, struct condition condition)
+{
+    return decide(facts, condition)->truth;
+}
+
+/* ---- Requiring ---- */
+
+static bool absorb(struct facts *facts, struct condition condition, const char *node);
+
+/* Higher for the name that an equation should rather remove: one without a name, one that leaves no subtraction
+ * behind, a later one. 0 if it may not go, since a name must never come to stand for a size that has none. */
+static uint64_t removal_rank(struct facts *facts, struct dim symbol, struct dim replacement)
+{
+    bool fresh = dim_has_fresh(symbol);
+    if (!fresh && dim_has_fresh(replacement))
+        return 0;
+    return (uint64_t)fresh << 62 | (uint64_t)(dim_range(replacement).min >= 0) << 61 |
+           (facts_fate(facts, symbol)->order + 1);
+}
+
+/* Finds the name to remove by `left == right`, and what it equals. */
+static bool choose_removal(struct facts *facts, struct comparison equation, struct dim *symbol, struct dim *replacement)
+{
+    struct context *ctx = facts->ctx;
+    struct dim excess = dim_sub(ctx, equation.left, equation.right), factor, rest;
+    dim_vector symbols = {0};
+    dim_collect_symbols(ctx, excess, &symbols);
+    uint64_t best = 0;
+    for (size_t i = 0; i < symbols.count; i++) {
+        if (!dim_linear_in(ctx, excess, symbols.items[i], &factor, &rest) || !(dim_is(factor, 1) || dim_is(factor, -1)))
+            continue;
+        rest = dim_mul(ctx, rest, dim_of(-factor.value));
+        uint64_t rank = removal_rank(facts, symbols.items[i], rest);
+        if (rank > best) {
+            best = rank;
+            *symbol = symbols.items[i];
+            *replacement = rest;
+        }
+    }
+    return best > 0;
+}
+
+/* The removed name's range must now hold of its replacement. */
+static bool remove_name(struct facts *facts, struct dim symbol, struct dim replacement, const char *node)
+{
+    struct range range = dim_range(symbol);
+    change(facts, facts_fate(facts, symbol), replacement, node);
+    struct condition bounds[] = {condition_of(replacement, AT_LEAST, dim_of(range.min)),
+                                 condition_of(replacement, AT_MOST, dim_of(range.max))};
+    for (size_t i = 0; i < COUNT(bounds); i++) {
+        if (i == 0 ? range.min == INT64_MIN : range.max == INT64_MAX)
+            continue;
+        bounds[i] = applied(facts, bounds[i]);
+        enum truth truth = condition_simplify(facts->ctx, &bounds[i]);
+        if (truth == NO || (truth == UNKNOWN && !absorb(facts, bounds[i], node)))
+            return false;
+    }
+    return true;
+}
+
+/* Takes in a simplified condition that is undecided. Returns false if that shows that it cannot hold. */
+static bool absorb(struct facts *facts, struct condition condition, const char *node)
+{
+    struct dim symbol, replacement;
+    struct range range;
+    if (condition_as_interval(facts->ctx, &condition, &symbol, &range)) {
+        narrow(facts, facts_fate(facts, symbol), range, node);
+        return true;
+    }
+    if (condition.count == 1 && condition.any[0].relation == EQUAL &&
+        choose_removal(facts, condition.any[0], &symbol, &replacement))
+        return remove_name(facts, symbol, replacement, node);
+    if (facts_solve(facts, &condition, 1, NULL) == NO)
+        return false;
+    PUSH(facts->ctx, &facts->open, condition);
+    facts->stamp++;
+    return true;
+}
+
+/* Replaces each name that the open conditions around a new one leave only one size. */
+static void pin_names(struct facts *facts, const struct condition *condition, const char *node)
+{
+    struct solution found = {0};
+    if (!facts->open.count ||
+        ask((struct problem){.facts = facts, .solution = &found, .only_with_facts = true}, condition, 1) != YES)
+        return;
+    for (size_t i = 0; i < found.symbols.count && i < MOST_PINNABLE; i++) {
+        struct condition other = condition_of(found.symbols.items[i], NOT_EQUAL, dim_of(found.sizes[i]));
+        if (facts_solve(facts, &other, 1, NULL) == NO)
+            change(facts, facts_fate(facts, found.symbols.items[i]), dim_of(found.sizes[i]), node);
+    }
+}
+
+static size_t list(struct facts *facts, struct condition condition, const char *node)
+{
+    condition = condition_substitute(facts->ctx, condition, facts_restore, facts);
+    PUSH(facts->ctx, &facts->entries, {{condition, node}, .in_branch = facts->branches > 0});
+    return facts->entries.count;
+}
+
+static void list_bound(struct facts *facts, size_t *entry, struct condition bound, const char *node)
+{
+    if (*entry && !facts->branches)
+        facts->entries.items[*entry - 1].superseded = true;
+    *entry = list(facts, bound, node);
+}
+
+/* Lists a condition that has been taken in; as bounds, if all it did was to narrow one name. */
+static void list_absorbed(struct facts *facts, struct fact_mark before, struct condition condition, const char *node)
+{
+    bool one_change = facts->changes.count == before.changes + 1 && facts->open.count == before.open;
+    struct fate *fate = one_change ? facts->changes.items[before.changes].fate : NULL;
+    if (fate && dim_is_static(fate->current)) {
+        list(facts, condition_of(fate->original, EQUAL, fate->current), node);
+    } else if (fate && known_fate(facts, fate->current) == fate) {
+        struct range now = dim_range(fate->current),
+                     was = dim_range(facts->changes.items[before.changes].before.current);
+        if (now.min > was.min)
+            list_bound(facts, &fate->lower, condition_of(fate->original, AT_LEAST, dim_of(now.min)), node);
+        if (now.max < was.max)
+            list_bound(facts, &fate->upper, condition_of(fate->original, AT_MOST, dim_of(now.max)), node);
+    } else {
+        list(facts, condition, node);
+    }
+}
+
+static struct fact_mark mark_of(const struct facts *facts)
+{
+    return (struct fact_mark){facts->open.count, facts->changes.count, facts->entries.count};
+}
+
+static void undo(struct facts *facts, struct fact_mark mark)
+{
+    if (facts->open.count > mark.open)
+        facts->stamp++;
+    facts->open.count = mark.open;
+    while (facts->changes.count > mark.changes) {
+        struct fate_change last = facts->changes.items[--facts->changes.count];
+        *last.fate = last.before;
+        facts->revision = ++facts->stamp;
+    }
+}
+
+enum fact_outcome facts_require(struct facts *facts, struct condition condition, const char *node)
+{
+    struct decision *decision = decide(facts, condition);
+    if (decision->truth != UNKNOWN)
+        return decision->truth == YES ? FACT_HOLDS : decision->conflicts ? FACT_CONFLICTS : FACT_FALSE;
+    condition = decision->simplified;
+    if (condition_is_vague(&condition))
+        return FACT_ASSUMED;
+    struct fact_mark before = mark_of(facts);
+    if (!absorb(facts, condition, node)) {
+        undo(facts, before);
+        return FACT_FALSE;
+    }
+    bool fresh = condition_has_fresh(&condition);
+    if (!fresh)
+        list_absorbed(facts, before, condition, node);
+    pin_names(facts, &condition, node);
+    decision->truth = YES;
+    decision->stamp = facts->stamp;
+    return fresh ? FACT_ASSUMED : FACT_HOLDS;
+}
+
+struct fact_mark facts_enter_branch(struct facts *facts)
+{
+    facts->branches++;
+    return mark_of(facts);
+}
+
+void facts_leave_branch(struct facts *facts, struct fact_mark mark, bool keep_listed)
+{
+    facts->branches--;
+    undo(facts, mark);
+    if (!keep_listed)
+        facts->entries.count = mark.entries;
+}

@@ -1,0 +1,83 @@
+/* graph/facts.h: what a walk has required so far, and the use of it.
+ *
+ * An equation replaces a name by what it equals, and a bound replaces it by the same name with a narrower range, so the
+ * algebra of dimensions sees both by itself. What is left, such as `h % 4 == 0`, goes to the solver, which has an
+ * allowance of work for the whole walk. */
+#ifndef SHAPED_GRAPH_FACTS_H
+#define SHAPED_GRAPH_FACTS_H
+
+#include "tensor/solve.h"
+
+/* What a name has become. */
+struct fate {
+    struct dim original, current;
+    size_t order;        /* of first appearance: of two equal names, the earlier stays */
+    const char *node;    /* the last to change it */
+    size_t lower, upper; /* the entries that bound it, from 1; 0 if none does */
+};
+
+struct fact_entry {
+    struct requirement requirement; /* over the original names */
+    bool in_branch;                 /* only if a subgraph runs that may not */
+    bool superseded;                /* by a tighter bound */
+};
+
+/* Start one with facts_start(). */
+struct facts {
+    struct context *ctx;
+    size_t revision; /* 0 until a name changes, then different after each change */
+    VECTOR(struct fact_entry) entries;
+    bool overdrawn; /* the allowance ran out, so some conditions were not checked together */
+
+    VECTOR(struct condition) open; /* those that no replacement expresses */
+    VECTOR(struct fate_change) changes;
+    struct table fates, applied, restored, decided;
+    size_t stamp; /* different after each change of any kind */
+    int branches;
+    int64_t allowance;
+};
+
+struct facts facts_start(struct context *ctx);
+
+/* The name's fate, which the first call starts. */
+struct fate *facts_fate(struct facts *facts, struct dim symbol);
+
+/* Makes a name stand for one size, whatever its range. */
+void facts_fix(struct facts *facts, struct dim symbol, int64_t size);
+
+/* Two dim_lookups over a `struct facts` that take whole dimensions. The first puts in what each name has become; the
+ * second gives narrowed names their own ranges back, for showing. */
+struct dim facts_apply(struct context *ctx, struct dim dim, void *facts);
+struct dim facts_restore(struct context *ctx, struct dim dim, void *facts);
+
+/* Whether the condition follows from the facts, or contradicts them. */
+enum truth facts_decide(struct facts *facts, struct condition condition);
+
+enum fact_outcome {
+    FACT_HOLDS,     /* it does already, or it is now listed */
+    FACT_ASSUMED,   /* it depends on a size without a name, so it cannot be listed */
+    FACT_FALSE,     /* nothing is changed by this outcome or the next */
+    FACT_CONFLICTS, /* it could hold, but not together with the others */
+};
+
+enum fact_outcome facts_require(struct facts *facts, struct condition condition, const char *node);
+
+/* Looks for sizes at which the conditions hold together with the facts that bear on them. */
+enum truth facts_solve(struct facts *facts, const struct condition *conditions, size_t count,
+                       struct solution *solution);
+
+/* Whether all the facts can hold together. It finds what the allowance left unchecked. */
+enum truth facts_consistent(struct facts *facts);
+
+/* ---- Branches: what is required inside one is forgotten when it ends ---- */
+
+struct fact_mark {
+    size_t open, changes, entries;
+};
+
+struct fact_mark facts_enter_branch(struct facts *facts);
+
+/* With `keep_listed`, the branch's entries stay. */
+void facts_leave_branch(struct facts *facts, struct fact_mark mark, bool keep_listed);
+
+#endif

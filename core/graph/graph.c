@@ -1,0 +1,31 @@
+/* graph/graph.c: the names in a graph. */
+#include "graph/graph.h"
+
+struct variable *variable_define(struct context *ctx, struct names *names, const char *name, size_t size)
+{
+    struct variable *variable = scratch(ctx, sizeof *variable);
+    *variable = (struct variable){.name = scratch_string(ctx, name, size), .value = &value_unknown};
+    struct variable *earlier = table_put(ctx, &names->table, variable->name, size, variable);
+    if (!earlier)
+        return variable;
+    table_put(ctx, &names->table, earlier->name, size, earlier);
+    return NULL;
+}
+
+struct variable *variable_find(const struct context *ctx, const struct names *names, const char *name, size_t size)
+{
+    for (; names; names = names->outer) {
+        struct variable *variable = table_get(ctx, &names->table, name, size);
+        if (variable)
+            return variable;
+    }
+    return NULL;
+}
+
+const char *node_name(const struct node *node)
+{
+    for (size_t i = 0; i < node->output_count; i++)
+        if (node->outputs[i])
+            return node->outputs[i]->name;
+    return node->label && *node->label ? node->label : node->op;
+}
