@@ -1,0 +1,284 @@
+/* graph/onnx/control.c: operators that run a subgraph: If, Loop, Scan, and calls of local functions. */
+#include "graph/onnx/onnx.h"
+#include "graph/onnx/operands.h"
+
+/* A loop whose values keep changing is followed trip by trip if it makes no more than this many. */
+enum { MAX_UNROLLED = 64 };
+
+static const struct graph *subgraph(struct step *step, const char *name, size_t outputs)
+{
+    const struct graph *graph = attribute(step, name)->graph;
+    EXPECT(step, graph->outputs.count == outputs, "its %s has %zu outputs, but needs %zu", name, graph->outputs.count,
+           outputs);
+    return graph;
+}
+
+static void emit_all(struct step *step, const struct value *const *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        emit(step, values[i]);
+}
+
+static enum truth truth_in(const struct value *condition)
+{
+    if (condition->kind != VALUE_TENSOR || !condition->integers || !dim_is_static(condition->integers[0]))
+        return UNKNOWN;
+    return truth_of(condition->integers[0].value);
+}
+
+/* `value` in the form of `other`: an optional if that is one, and if it is an empty sequence, with the other's items.
+ */
+static const struct value *aligned(struct context *ctx, const struct value *value, const struct value *other)
+{
+    if (other->kind == VALUE_OPTIONAL && value->kind != VALUE_OPTIONAL)
+        return value_copy(ctx, (struct value){VALUE_OPTIONAL, .element = value, .present = YES});
+    bool is_empty = value->kind == VALUE_SEQUENCE && dim_is(value->length, 0);
+    if (!is_empty || held_dtype(value) != held_dtype(other))
+        return value;
+    const struct value *item = other->kind == VALUE_LIST       ? other->items[0]
+                               : other->kind == VALUE_SEQUENCE ? other->element
+                                                               : value->element;
+    return item == value->element ? value : value_copy(ctx, (struct value){VALUE_SEQUENCE, .element = item});
+}
+
+/* As value_join(). */
+static const struct value *either(struct context *ctx, const struct value *a, const struct value *b)
+{
+    a = aligned(ctx, a, b);
+    return value_join(ctx, a, aligned(ctx, b, a));
+}
+
+static void if_else(struct step *step)
+{
+    size_t count = step->node->output_count;
+    const struct graph *then = subgraph(step, "then_branch", count), *otherwise = subgraph(step, "else_branch", count);
+    if (any_tensor(step, 0)->rank != RANK_UNKNOWN)
+        need_that(step, element_count(step, any_tensor(step, 0)), EQUAL, dim_of(1),
+                  "the condition must hold one element, but is %V", argument(step, 0));
+    enum truth truth = truth_in(argument(step, 0));
+    if (truth != UNKNOWN) {
+        emit_all(step, walk_subgraph(step, truth == YES ? then : otherwise, NULL, 0, RUNS), count);
+        return;
+    }
+    const struct value *const *first = walk_subgraph(step, then, NULL, 0, MAY_RUN);
+    const struct value *const *second = walk_subgraph(step, otherwise, NULL, 0, MAY_RUN);
+    for (size_t i = 0; i < count; i++) {
+        const struct value *joined = either(step->ctx, first[i], second[i]);
+        EXPECT(step, joined, "output %zu is %V in then_branch, but %V in else_branch", i, first[i], second[i]);
+        emit(step, joined);
+    }
+}
+
+/* Emits a value that the body gives on each trip, with a new axis for the trips. */
+static void emit_stacked(struct step *step, const struct value *item, int64_t axis, struct dims trips)
+{
+    EXPECT(step, item->kind == VALUE_TENSOR, "a scan output must be a tensor, but is %V", item);
+    struct tensor tensor = item->tensor;
+    for (int i = trips.count - 1; i >= 0 && tensor.rank != RANK_UNKNOWN; i--) {
+        int at = wrap_axis(step, axis, tensor.rank + 1, "scan_output_axes");
+        tensor = unsqueeze_shape(step, &tensor, (axis_set)1 << at);
+        tensor = with_size(step, &tensor, at, trips.items[i]);
+    }
+    emit_tensor(step, tensor);
+}
+
+/* ---- Loop ---- */
+
+struct loop {
+    struct step *step;
+    const struct graph *body;
+    size_t count;                /* of the body's inputs: the trip's number, the condition, and what is carried */
+    const struct value **inputs; /* for the next walk. The body's output i becomes input i + 1. */
+};
+
+/* Sets the trip's number or the condition: a scalar, or a vector of one if the body declares it so. */
+static void set_control(struct loop *loop, size_t index, enum dtype dtype, struct dim number)
+{
+    static const struct dim one = {1};
+    struct context *ctx = loop->step->ctx;
+    const struct type *declared = index < loop->body->inputs.count ? loop->body->inputs.items[index]->declared : NULL;
+    bool vector = declared && declared->kind == KIND_TENSOR && declared->tensor.rank == 1;
+    struct value *value = value_tensor(ctx, (struct tensor){dtype, vector, &one});
+    value->integers = dim_is_unknown(number) ? NULL : scratch_copy(ctx, &number, sizeof number);
+    loop->inputs[index] = value;
+}
+
+static struct loop loop_start(struct step *step)
+{
+    size_t count = step->count > 2 ? step->count : 2;
+    EXPECT(step, step->node->output_count >= count - 2, "it carries %zu values, but has only %zu outputs", count - 2,
+           step->node->output_count);
+    struct loop loop = {step, subgraph(step, "body", step->node->output_count + 1), count,
+                        NEW(step->ctx, const struct value *, count)};
+    set_control(&loop, 0, DTYPE_INT64, dim_unknown());
+    set_control(&loop, 1, DTYPE_BOOL, dim_of(1)); /* the body runs only while it holds */
+    for (size_t i = 2; i < count; i++)
+        loop.inputs[i] = argument(step, i);
+    return loop;
+}
+
+/* Returns the body's outputs, or NULL if it fails or cannot be checked. */
+static const struct value *const *try_body(const struct loop *loop)
+{
+    const struct value *const *outputs = walk_subgraph(loop->step, loop->body, loop->inputs, loop->count, TRIAL);
+    for (size_t i = 0; i < loop->body->outputs.count; i++)
+        if (outputs[i]->kind == VALUE_UNKNOWN)
+            return NULL;
+    return outputs;
+}
+
+/* Widens what is carried until it covers every trip. Returns whether it had to. */
+static bool settle(struct loop *loop)
+{
+    struct step *step = loop->step;
+    bool widened = false;
+    for (bool changed = loop->count > 2; changed; widened |= changed) {
+        const struct value *const *outputs = try_body(loop);
+        changed = false;
+        for (size_t i = 2; outputs && i < loop->count; i++) {
+            const struct value *joined = either(step->ctx, loop->inputs[i], outputs[i - 1]);
+            EXPECT(step, joined, "%A enters the body as %V, but leaves it as %V", (int)i, loop->inputs[i],
+                   outputs[i - 1]);
+            changed |= joined != loop->inputs[i];
+            loop->inputs[i] = joined;
+        }
+    }
+    return widened;
+}
+
+/* How many trips are made. Without a condition of its own, ONNX Runtime still heeds the body's. */
+static struct dim trip_count(struct step *step, const struct value *goes_on)
+{
+    EXPECT(step, held_dtype(goes_on) == DTYPE_BOOL && goes_on->kind == VALUE_TENSOR,
+           "the body's first output must be a bool tensor, but is %V", goes_on);
+    enum truth starts = given(step, 1) ? truth_in(argument(step, 1)) : YES;
+    struct dim most = given(step, 0) ? integer_input(step, 0, 0) : dim_unknown();
+    if (starts == NO)
+        return dim_of(0);
+    if (starts == YES && truth_in(goes_on) == YES && !dim_is_unknown(most))
+        return larger_of(step, most, dim_of(0));
+    return any_size(step);
+}
+
+/* The body's outputs on the last of a known number of trips. Walks that fail are made again, to be reported. */
+static const struct value *const *unroll(struct step *step, int64_t trips)
+{
+    struct loop loop = loop_start(step);
+    const struct value *const *outputs = NULL;
+    for (int64_t trip = 0; trip < trips; trip++) {
+        set_control(&loop, 0, DTYPE_INT64, dim_of(trip));
+        if (!(outputs = try_body(&loop)))
+            outputs = walk_subgraph(step, loop.body, loop.inputs, loop.count, RUNS);
+        for (size_t i = 2; i < loop.count; i++)
+            loop.inputs[i] = outputs[i - 1];
+    }
+    return outputs;
+}
+
+static void loop(struct step *step)
+{
+    struct loop loop = loop_start(step);
+    bool widened = settle(&loop);
+    const struct value *const *outputs = walk_subgraph(step, loop.body, loop.inputs, loop.count, MAY_RUN);
+    struct dim trips = trip_count(step, outputs[0]);
+    if (widened && dim_is_static(trips) && trips.value > 0 && trips.value <= MAX_UNROLLED)
+        outputs = unroll(step, trips.value);
+    bool runs = holds(step, trips, AT_LEAST, dim_of(1)) == YES;
+    for (size_t i = 2; i < loop.count; i++) {
+        const struct value *last = runs ? outputs[i - 1] : dim_is(trips, 0) ? argument(step, i) : loop.inputs[i];
+        /* The result is of the kind that the body gives, even if it started as an optional. */
+        emit(step, last->kind == VALUE_OPTIONAL && outputs[i - 1]->kind != VALUE_OPTIONAL ? last->element : last);
+    }
+    for (size_t i = loop.count - 1; i < loop.body->outputs.count; i++)
+        emit_stacked(step, outputs[i], 0, DIMS(trips));
+}
+
+/* ---- Scan ---- */
+
+/* One entry of a list of axes that has `count` of them, or else none. */
+static int64_t listed_axis(struct step *step, const char *name, size_t index, size_t count)
+{
+    const struct value *axes = attribute(step, name);
+    EXPECT(step, !axes || axes->count == count, "%s has %zu entries, but needs %zu", name, axes->count, count);
+    return axes ? axes->items[index]->integer.value : 0;
+}
+
+/* Drops the axis that is scanned, which must be as long as the others. `length` is unknown before the first. */
+static struct tensor scanned(struct step *step, const struct tensor *input, int64_t listed, struct dim *length)
+{
+    int axis = wrap_axis(step, listed, input->rank, "the axis to scan");
+    struct dim size = input->shape[axis];
+    *length = dim_is_unknown(*length) ? size
+                                      : need_equal(step, *length, size, "%N has %D to scan, but another input has %D",
+                                                   input, size, *length);
+    return reduce_shape(step, input, (axis_set)1 << axis, false);
+}
+
+static void need_same_state(struct step *step, const struct value *before, const struct value *after)
+{
+    EXPECT(step, after->kind == VALUE_TENSOR && held_dtype(after) == held_dtype(before),
+           "a state enters the body as %V, but leaves it as %V", before, after);
+    if (after->tensor.rank != RANK_UNKNOWN)
+        need_same_shape(step, &before->tensor, &after->tensor);
+}
+
+/* Opset 8 has the lengths of the sequences as its first input, and a batch axis on every other. */
+static void scan(struct step *step)
+{
+    bool batched = opset(step) < 9;
+    size_t count = step->count - batched, scans = (size_t)positive_attribute(step, "num_scan_inputs", 0).value;
+    EXPECT(step, scans <= count, "num_scan_inputs is %zu, but there are only %zu inputs", scans, count);
+    size_t states = count - scans, results = step->node->output_count;
+    EXPECT(step, results >= states, "it has %zu states, but only %zu outputs", states, results);
+    struct dim lengths[] = {dim_unknown(), dim_unknown()}; /* of the batch and of the scan */
+    const struct value **inputs = NEW(step->ctx, const struct value *, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct tensor *input = tensor_argument(step, i + batched);
+        struct tensor item = batched ? scanned(step, input, 0, &lengths[0]) : *input;
+        if (i >= states)
+            item = scanned(step, batched ? &item : input, listed_axis(step, "scan_input_axes", i - states, scans),
+                           &lengths[1]);
+        inputs[i] = value_tensor(step->ctx, item);
+    }
+    const struct value *const *outputs = walk_subgraph(step, subgraph(step, "body", results), inputs, count, RUNS);
+    for (size_t i = 0; i < states; i++) {
+        need_same_state(step, inputs[i], outputs[i]);
+        emit_tensor(step, *tensor_argument(step, i + batched));
+    }
+    for (size_t i = states; i < results; i++)
+        emit_stacked(step, outputs[i], listed_axis(step, "scan_output_axes", i - states, results - states),
+                     (struct dims){1 + batched, lengths + !batched});
+}
+
+/* ---- Local functions ---- */
+
+void onnx_call(struct step *step)
+{
+    const struct onnx_function *function = step->operation->row;
+    size_t count = function->body.inputs.count, parameters = count - function->attributes.count;
+    EXPECT(step, step->count <= parameters, "it has %zu inputs, but the function takes %zu", step->count, parameters);
+    spend(step->ctx, (int64_t)(count + function->attributes.count * step->node->named_count));
+    const struct value **inputs = NEW(step->ctx, const struct value *, count);
+    for (size_t i = 0; i < parameters; i++)
+        inputs[i] = argument(step, i);
+    for (size_t i = parameters; i < count; i++) {
+        const struct argument *formal = &function->attributes.items[i - parameters];
+        const struct value *actual = attribute(step, formal->name);
+        inputs[i] = actual ? actual : formal->constant;
+    }
+    emit_all(step, walk_subgraph(step, &function->body, inputs, count, RUNS), function->body.outputs.count);
+}
+
+#define TENSORS "A: plain bfloat16@16 " NARROW_SINCE(19)
+#define VALUES TENSORS " sequences@13 optionals@16"
+
+/* clang-format off */
+const struct onnx_row onnx_control[] = {
+    {"If", "cond:bool -> outputs:A+", VALUES, "then_branch:graph! else_branch:graph!", if_else},
+    {"Loop", "M:int64(one)? cond:bool(one)? initial:A* -> outputs:A+", VALUES, "body:graph!", loop},
+    {"Scan@8", "sequence_lens:int64?@..8 inputs:A+ -> outputs:A+", TENSORS,
+     "body:graph! num_scan_inputs:int! directions:ints@..8 scan_input_axes:ints@9 scan_input_directions:ints@9 "
+     "scan_output_axes:ints@9 scan_output_directions:ints@9", scan},
+    {0},
+};
+/* clang-format on */

@@ -1,0 +1,77 @@
+/* graph/onnx/linear.c: matrix products, in floats and in quantized integers. */
+#include "graph/onnx/operands.h"
+#include "graph/rules/einsum.h"
+
+static void matmul(struct step *step)
+{
+    result(step, matmul_shape(step, tensor_argument(step, 0), tensor_argument(step, 1)));
+}
+
+static void gemm(struct step *step)
+{
+    const struct tensor *a = tensor_argument(step, 0), *b = tensor_argument(step, 1);
+    int rows = int_attribute(step, "transA", 0) != 0, columns = int_attribute(step, "transB", 0) == 0;
+    need_same_size(step, a, 1 - rows, b, 1 - columns);
+    const struct value *product = result_shaped(step, DIMS(a->shape[rows], b->shape[columns]));
+    if (given(step, 2))
+        need_broadcasts_to(step, tensor_argument(step, 2), &product->tensor);
+}
+
+/* A scale or a zero point is one number, or one for each row (axis -2) or column (axis -1) of a matrix. */
+static void need_parameter_of(struct step *step, size_t index, const struct tensor *matrix, int from_back)
+{
+    const struct tensor *parameter = optional_tensor_argument(step, index);
+    if (!parameter || !parameter->rank || (parameter->rank == 1 && dim_is(parameter->shape[0], 1)))
+        return;
+    EXPECT(step, matrix->rank >= 2, "%N must hold one element, but is %T", parameter, parameter);
+    struct tensor lines = with_size(step, matrix, matrix->rank - (3 - from_back), dim_of(1));
+    need_shape(step, index, parameter->rank == 1 ? DIMS(matrix->shape[matrix->rank - from_back]) : shape_of(&lines));
+}
+
+static void matmul_integer(struct step *step)
+{
+    need_parameter_of(step, 2, tensor_argument(step, 0), 2);
+    need_parameter_of(step, 3, tensor_argument(step, 1), 1);
+    matmul(step);
+}
+
+static void quantized_matmul(struct step *step)
+{
+    const struct tensor *a = tensor_argument(step, 0), *b = tensor_argument(step, 3);
+    const struct value *product = result(step, matmul_shape(step, a, b));
+    for (size_t i = 1; i <= 2; i++) {
+        need_parameter_of(step, i, a, 2);
+        need_parameter_of(step, 3 + i, b, 1);
+        need_parameter_of(step, 5 + i, &product->tensor, 2);
+    }
+}
+
+static void einsum(struct step *step)
+{
+    result(step, einsum_shape(step, attribute(step, "equation")->string, all_tensors(step)));
+}
+
+static void determinant(struct step *step)
+{
+    const struct tensor *input = tensor_argument(step, 0);
+    need_same_size(step, input, input->rank - 2, input, input->rank - 1);
+    result_shaped(step, (struct dims){input->rank - 2, input->shape});
+}
+
+#define PRODUCT "T: floats wide@9 bfloat16@13"
+
+/* clang-format off */
+const struct onnx_row onnx_linear[] = {
+    {"MatMul", "A:T(1..) B:T(1..) -> Y:T", PRODUCT, "", matmul},
+    {"Gemm", "A:T(2) B:T(2) C:T(..2)@..10 C:T(..2)?@11 -> Y:T", PRODUCT,
+     "transA:int transB:int alpha:float beta:float broadcast:int@..6", gemm},
+    {"MatMulInteger@10", "A:T(1..) B:U(1..) a_zero_point:T? b_zero_point:U? -> Y:int32", "T: bytes U: bytes", "",
+     matmul_integer},
+    {"QLinearMatMul@10",
+     "a:T(1..) a_scale:S a_zero_point:T b:U(1..) b_scale:S b_zero_point:U y_scale:S y_zero_point:V -> y:V",
+     "T: bytes float8@21 U: bytes float8@21 V: bytes float8@21 S: float32 float16@21 bfloat16@21", "", quantized_matmul},
+    {"Einsum@12", "Inputs:T+ -> Output:T", "T: numbers", "equation:string!", einsum},
+    {"Det@11", "X:T(2..) -> Y:T", "T: floats bfloat16@22", "", determinant},
+    {0},
+};
+/* clang-format on */

@@ -1,0 +1,28 @@
+/* graph/onnx/onnx.h: what a reader of ONNX files needs of the operator set, beside `onnx_operators`.
+ *
+ * Attributes are a node's named arguments. A list is a VALUE_LIST, a TypeProto a VALUE_OPAQUE, and an attribute that
+ * refers to one which the caller left out is None. */
+#ifndef SHAPED_GRAPH_ONNX_ONNX_H
+#define SHAPED_GRAPH_ONNX_ONNX_H
+
+#include "graph/operator.h"
+
+enum {
+    ONNX_NEWEST_OPSET = 26,
+
+    /* Floats decide shapes only as scales and as the ends of ranges, so longer tensors of them carry no contents. */
+    ONNX_MAX_REALS = 16,
+};
+
+/* One of a model's local functions. */
+struct onnx_function {
+    struct operation operation; /* with onnx_call() as `apply`, and this function as `row` */
+
+    /* Its inputs are the function's, and then one for each attribute. */
+    struct graph body;
+    VECTOR(struct argument) attributes; /* each one's name and default, which may be None */
+};
+
+void onnx_call(struct step *step);
+
+#endif

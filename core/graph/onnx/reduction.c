@@ -1,0 +1,101 @@
+/* graph/onnx/reduction.c: operators that work along axes. */
+#include "graph/onnx/contents.h"
+#include "graph/onnx/operands.h"
+
+/* The row's variant is its `enum fold`. */
+static void reduce(struct step *step)
+{
+    const struct tensor *input = tensor_argument(step, 0);
+    struct dims axes = integers_of(step, operand(step, 1, "axes"), "axes");
+    bool keep = int_attribute(step, "keepdims", 1);
+    if (!all_static(axes)) {
+        result_of_rank(step, keep ? input->rank : input->rank - axes.count);
+        return;
+    }
+    axis_set chosen = axes_in(step, axes, input->rank);
+    if (!axes.count && !int_attribute(step, "noop_with_empty_axes", 0))
+        chosen = all_axes(input->rank);
+    fold_all(step, variant(step), result(step, reduce_shape(step, input, chosen, keep)), argument(step, 0));
+}
+
+static void arg_extreme(struct step *step)
+{
+    const struct tensor *input = tensor_argument(step, 0);
+    int axis = axis_attribute(step, 0, input->rank);
+    need_that(step, input->shape[axis], AT_LEAST, dim_of(1), "dimension %d of %N is empty", axis, input);
+    result(step, reduce_shape(step, input, (axis_set)1 << axis, int_attribute(step, "keepdims", 1)));
+}
+
+static void top_k(struct step *step)
+{
+    const struct tensor *input = tensor_argument(step, 0);
+    int axis = axis_attribute(step, -1, input->rank);
+    struct dim k = size_from(step, integer_input(step, 1, int_attribute(step, "k", 0)), 0, "k");
+    need_that(step, k, AT_MOST, input->shape[axis], "k is %D, but dimension %d of %N is only %D", k, axis, input,
+              input->shape[axis]);
+    struct tensor top = with_size(step, input, axis, k);
+    result(step, top);
+    result(step, top);
+}
+
+static void cumulative(struct step *step)
+{
+    struct dim axis = integer_input(step, 1, 0);
+    if (dim_is_static(axis))
+        wrap_axis(step, axis.value, tensor_argument(step, 0)->rank, "axis");
+    same_shape(step);
+}
+
+/* The row's variant is the opset from which the axis defaults to the last. */
+static void along_axis(struct step *step)
+{
+    axis_attribute(step, opset(step) < variant(step) ? 1 : -1, tensor_argument(step, 0)->rank);
+    same_shape(step);
+}
+
+static void mean_variance(struct step *step)
+{
+    const struct value *axes = attribute(step, "axes");
+    struct dims listed = axes ? integers_of(step, axes, "axes") : DIMS(dim_of(0), dim_of(2), dim_of(3));
+    if (opset(step) >= 9)
+        axes_in(step, listed, tensor_argument(step, 0)->rank);
+    same_shape(step);
+}
+
+#define REDUCE "data:T axes:int64(1)?@18 -> reduced:T"
+#define AXES "keepdims:int axes:ints@..17 noop_with_empty_axes:int@18"
+#define SUMMED "T: floats wide bfloat16@13"
+#define COMPARED SUMMED " bytes@12 bool@20"
+#define ARG "data:T -> reduced:int64", "T: numbers bfloat16@13", "axis:int keepdims:int select_last_index:int@12"
+#define SOFTMAX "input:T -> output:T", "T: floats bfloat16@13", "axis:int"
+
+/* clang-format off */
+const struct onnx_row onnx_reduction[] = {
+    {"ReduceL1", REDUCE, SUMMED, AXES, reduce},
+    {"ReduceL2", REDUCE, SUMMED, AXES, reduce},
+    {"ReduceLogSum", REDUCE, SUMMED, AXES, reduce},
+    {"ReduceLogSumExp", REDUCE, SUMMED, AXES, reduce},
+    {"ReduceMax", REDUCE, COMPARED, AXES, reduce, FOLD_MAX},
+    {"ReduceMean", REDUCE, SUMMED, AXES, reduce},
+    {"ReduceMin", REDUCE, COMPARED, AXES, reduce, FOLD_MIN},
+    {"ReduceProd", REDUCE, SUMMED, AXES, reduce, FOLD_MUL},
+    {"ReduceSum", "data:T axes:int64(1)?@13 -> reduced:T", SUMMED,
+     "keepdims:int axes:ints@..12 noop_with_empty_axes:int@13", reduce, FOLD_ADD},
+    {"ReduceSumSquare", REDUCE, SUMMED, AXES, reduce},
+    {"ArgMax", ARG, arg_extreme},
+    {"ArgMin", ARG, arg_extreme},
+    {"TopK", "X:T K:int64(one)@10 -> Values:T Indices:int64", "T: floats numbers@11 bfloat16@24",
+     "axis:int k:int!@..9 largest:int@11 sorted:int@11", top_k},
+    {"CumSum@11", "x:T(1..) axis:index(one) -> y:T", "T: float32 float64 wide float16@14 bfloat16@14",
+     "exclusive:int reverse:int", cumulative},
+    {"CumProd@26", "x:T(1..) axis:index(one) -> y:T", SUMMED, "exclusive:int reverse:int", cumulative},
+    {"Softmax", SOFTMAX, along_axis, 13},
+    {"LogSoftmax", SOFTMAX, along_axis, 13},
+    {"Hardmax", SOFTMAX, along_axis, 13},
+    {"LpNormalization", "input:T -> output:T", "T: floats bfloat16@22", "axis:int p:int", along_axis, 1},
+    /* ONNX Runtime has it before opset 9 too. */
+    {"MeanVarianceNormalization", "X:T -> Y:T", "T: floats bfloat16@13",
+     "axes:ints@9 across_channels:int@..8 normalize_variance:int@..8", mean_variance},
+    {0},
+};
+/* clang-format on */
