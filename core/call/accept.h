@@ -1,0 +1,45 @@
+/* call/accept.h: what a parameter takes beyond its subtypes, in each dialect.
+ *
+ * Python: bool for int, int for float and float for complex, also inside tuples; and any part where the parameter
+ * says `Any`. A schema: a tuple for a list, and plain numbers for symbolic ones, with no regard to lengths. */
+#ifndef SHAPED_CALL_ACCEPT_H
+#define SHAPED_CALL_ACCEPT_H
+
+#include "types/signature.h"
+
+/* An argument's type as the parameter would receive it, ready for type_subtype() or match_types().
+ * Under a schema, both must have been through type_as_script(). */
+const struct type *type_as_passed(struct context *ctx, const struct type *actual, const struct type *formal,
+                                  enum dialect dialect);
+
+/* The type as TorchScript holds it: symbolic numbers and literals as plain ones, and lists without lengths.
+ * With `enumerations`, also `ScalarType`, `Layout` and `MemoryFormat` as `int`. */
+const struct type *type_as_script(struct context *ctx, const struct type *type, bool enumerations);
+
+/* The element of an optional; any other type as it is. */
+static inline const struct type *type_if_present(const struct type *type)
+{
+    return type->kind == KIND_OPTIONAL ? type->parts[0] : type;
+}
+
+/* The N of a schema's `int[N]` or `int[N]?`, or LENGTH_UNKNOWN. */
+static inline int64_t declared_length(const struct type *type)
+{
+    return type_if_present(type)->kind == KIND_LIST ? type_if_present(type)->length : LENGTH_UNKNOWN;
+}
+
+/* Whether fitting it takes match_types(), because it binds variables or names. */
+static inline bool type_is_generic(const struct type *type)
+{
+    return type->traits & (HAS_VARIABLES | HAS_NAMED_DIMS);
+}
+
+/* The alternatives of a union, an optional or `number`; of any other type, itself. */
+struct alternatives {
+    size_t count;
+    const struct type *const *items;
+};
+
+struct alternatives type_alternatives(struct context *ctx, const struct type *type);
+
+#endif
