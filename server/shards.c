@@ -4,6 +4,7 @@
 #include "formats/model.h"
 #include "server/folder.h"
 #include "server/input.h"
+#include "server/mapping.h"
 
 struct shard {
     const char *name, *path;
@@ -18,6 +19,7 @@ static void read_shard(struct context *ctx, void *argument)
     struct shard *shard = argument;
     struct file file = input_read(ctx, shard->path);
     shard->interface = model_read(ctx, file.bytes, file.size);
+    mapping_finished(file.bytes);
     const entry_vector *weights = &shard->interface.weights;
     table_reserve(ctx, &shard->tensors, weights->count);
     for (size_t i = 0; i < weights->count; i++)

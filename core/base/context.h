@@ -80,7 +80,13 @@ struct context {
 
     /* Set by a program that gave jansson an allocator which it empties itself, to skip freeing trees. */
     bool json_pooled;
+
+    /* Set by a program that maps files, to drop the pages behind a reader. It is told where the reader is whenever
+     * that leaves a block of PASSED_BLOCK bytes. */
+    void (*passed)(const char *at);
 };
+
+enum { PASSED_BLOCK = 2 << 20 };
 
 /* Returns NULL if memory is short. */
 struct context *context_new(void);

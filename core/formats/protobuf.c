@@ -84,7 +84,10 @@ enum proto_step proto_step(struct proto *message, struct proto_field *field)
 
 bool proto_next(struct context *ctx, struct proto *message, struct proto_field *field)
 {
+    const char *start = message->bytes;
     enum proto_step step = proto_step(message, field);
+    if (((uintptr_t)start ^ (uintptr_t)message->bytes) >= PASSED_BLOCK && ctx->passed)
+        ctx->passed(start);
     if (step == PROTO_CUT_OFF)
         fail(ctx, "the protobuf data is cut off or damaged: a field runs past the end of its message");
     if (step == PROTO_DAMAGED)
