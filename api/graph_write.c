@@ -1,0 +1,139 @@
+/* api/graph_write.c: the report of a walk, and the list of operators. */
+#include "api/answer.h"
+#include "api/graph_json.h"
+#include "api/type_json.h"
+
+#include <stdlib.h>
+
+static void put_findings(struct text *out, const char *key, const finding_vector *findings)
+{
+    put_open(out, key, '[');
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = &findings->items[i];
+        put_open(out, NULL, '{');
+        if (finding->node)
+            put_string(out, "node", finding->node);
+        if (finding->op)
+            put_string(out, "op", finding->op);
+        put_string(out, "reason", finding->reason);
+        put_close(out, '}');
+    }
+    put_close(out, ']');
+}
+
+void put_verdict(struct text *out, const struct report *report)
+{
+    if (report->verdict != YES) {
+        const struct finding *first = report->verdict == NO ? report->errors.items : report->unchecked.items;
+        put_string(out, "reason", first->op ? formatted(out->ctx, "%s: %s", first->op, first->reason) : first->reason);
+    }
+    if (report->unchecked.count)
+        put_findings(out, "unchecked", &report->unchecked);
+    if (report->assumed.count)
+        put_findings(out, "assumed", &report->assumed);
+    put_requirements(out, &report->requirements);
+}
+
+void put_error_path(struct text *out, const struct finding *error, const char *call)
+{
+    struct context *ctx = out->ctx;
+    const struct argument *argument = error->argument;
+    if (argument && argument->name)
+        call = formatted(ctx, "%s/kwargs%s", call, pointer_step(ctx, argument->name));
+    else if (argument)
+        call = formatted(ctx, "%s/args/%td", call, argument - error->source->arguments);
+    put_string(out, "path", call);
+}
+
+static void put_variables(struct text *out, const char *key, const variable_vector *variables,
+                          const struct report *report)
+{
+    put_open(out, key, '[');
+    for (size_t i = 0; i < variables->count; i++) {
+        put_open(out, NULL, '{');
+        put_string(out, "name", variables->items[i]->name);
+        put_type_and_text(out, report_type(out->ctx, report, variables->items[i]->value));
+        put_close(out, '}');
+    }
+    put_close(out, ']');
+}
+
+static void put_values(struct text *out, const struct graph *graph, const struct report *report)
+{
+    put_open(out, "values", '{');
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        const struct node *node = &graph->nodes.items[i];
+        for (size_t j = 0; j < node->output_count; j++) {
+            if (!node->outputs[j])
+                continue;
+            put_key(out, node->outputs[j]->name);
+            put_type(out, NULL, report_type(out->ctx, report, node->outputs[j]->value));
+        }
+    }
+    put_close(out, '}');
+}
+
+/* A boolean, or as a URL parameter its text. */
+static bool wants_values(struct request *request)
+{
+    struct field values = request_field(request, "values");
+    if (!json_is_array(values.json))
+        return read_flag(request, values, true);
+    return read_choice(request, field_item(values, json_array_size(values.json) - 1), FIELDS("false", "true"), -1);
+}
+
+void put_report(struct request *request, const struct program *program, const struct report *report)
+{
+    struct text *out = &request->out;
+    put_verdict(out, report);
+    if (report->branch_requirements.list.count) {
+        put_open(out, "branches", '{');
+        put_requirements(out, &report->branch_requirements);
+        put_close(out, '}');
+    }
+    if (report->verdict == NO && report->errors.items[0].node)
+        put_string(out, "node", report->errors.items[0].node);
+    if (report->verdict == NO)
+        put_findings(out, "errors", &report->errors);
+    put_int(out, "nodes", (int64_t)report->nodes);
+    put_int(out, "checked", (int64_t)report->checked);
+    put_int(out, "skipped", (int64_t)report->skipped);
+    put_dim(out, "parameter_bytes", report->parameter_bytes);
+    put_dim(out, "peak_activation_bytes", report->peak_activation_bytes);
+    if (program->format) {
+        put_string(out, "format", program->format);
+        put_variables(out, "inputs", &program->graph.inputs, report);
+    }
+    put_variables(out, "outputs", &program->graph.outputs, report);
+    if (wants_values(request))
+        put_values(out, &program->graph, report);
+}
+
+/* ---- Operators ---- */
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(((const struct listed_operator *)a)->name, ((const struct listed_operator *)b)->name);
+}
+
+void put_operators(struct text *out)
+{
+    static const struct operator_set *const sets[] = {&onnx_operators};
+    put_open(out, NULL, '{');
+    put_bool(out, "ok", true);
+    for (size_t i = 0; i < COUNT(sets); i++) {
+        operator_listing listing = {0};
+        sets[i]->list(out->ctx, &listing);
+        qsort(listing.items, listing.count, sizeof *listing.items, by_name);
+        put_open(out, sets[i]->name, '[');
+        for (size_t j = 0; j < listing.count; j++) {
+            put_open(out, NULL, '{');
+            put_string(out, "name", listing.items[j].name);
+            if (listing.items[j].detail)
+                put_string(out, "detail", listing.items[j].detail);
+            put_close(out, '}');
+        }
+        put_close(out, ']');
+    }
+    text_put(out, "}\n");
+}
