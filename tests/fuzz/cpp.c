@@ -3,15 +3,24 @@
 #include "tests/fuzz/support.h"
 #include "types/print.h"
 
-static void print_then_parse(struct context *ctx, void *argument)
+static void read_text(struct context *ctx, void *argument)
 {
-    struct fuzz_input *input = argument;
-    const struct type *type = parse_cpp_type(ctx, input->bytes, input->size, input->size % 2);
-    const char *text = input->printed = type_text(ctx, type);
-    FUZZ_CHECK(parse_type(ctx, text, strlen(text), RULES_NONE) == type, "%s parses back as another type", text);
+    struct reading *reading = argument;
+    reading->value = parse_cpp_type(ctx, reading->text, reading->size, reading->size % 2);
+}
+
+static void read_printed(struct context *ctx, void *argument)
+{
+    struct reading *reading = argument;
+    reading->value = parse_type(ctx, reading->text, reading->size, reading->rules);
+}
+
+static void check(struct context *ctx, struct round_trip *trip)
+{
+    read_back(ctx, trip, read_printed, type_text(ctx, trip->input.value), RULES_NONE);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    return fuzz_run(data, size, print_then_parse);
+    return fuzz_round_trip(data, size, read_text, check);
 }

@@ -2,18 +2,20 @@
 #include "parse/parse.h"
 #include "tests/fuzz/support.h"
 
-static void print_then_parse(struct context *ctx, void *argument)
+static void read_text(struct context *ctx, void *argument)
 {
-    struct fuzz_input *input = argument;
-    input->printed = NULL;
-    struct dim dim = parse_dim(ctx, input->bytes, input->size);
+    struct reading *reading = argument;
+    reading->dim = parse_dim(ctx, reading->text, reading->size);
+}
+
+static void check(struct context *ctx, struct round_trip *trip)
+{
     struct text out = {.ctx = ctx};
-    dim_write(&out, dim, DIM_RANGES);
-    input->printed = text_end(&out);
-    FUZZ_CHECK(dim_same(parse_dim(ctx, out.data, out.size), dim), "%s parses back as another dimension", out.data);
+    dim_write(&out, trip->input.dim, DIM_RANGES);
+    read_back(ctx, trip, read_text, text_end(&out), RULES_NONE);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    return fuzz_run(data, size, print_then_parse);
+    return fuzz_round_trip(data, size, read_text, check);
 }

@@ -2,16 +2,18 @@
 #include "parse/parse.h"
 #include "tests/fuzz/support.h"
 
-static void print_then_parse(struct context *ctx, void *argument)
+static void read_text(struct context *ctx, void *argument)
 {
-    struct fuzz_input *input = argument;
-    input->printed = NULL;
-    const struct signature *signature = parse_signature(ctx, input->bytes, input->size, (enum rules)(input->size % 4));
-    const char *text = input->printed = signature_text(ctx, signature);
-    FUZZ_CHECK(parse_signature(ctx, text, strlen(text), RULES_NONE) == signature, "%s parses back as another", text);
+    struct reading *reading = argument;
+    reading->value = parse_signature(ctx, reading->text, reading->size, reading->rules);
+}
+
+static void check(struct context *ctx, struct round_trip *trip)
+{
+    read_back(ctx, trip, read_text, signature_text(ctx, trip->input.value), RULES_NONE);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    return fuzz_run(data, size, print_then_parse);
+    return fuzz_round_trip(data, size, read_text, check);
 }

@@ -2,6 +2,7 @@
 #ifndef SHAPED_TESTS_FUZZ_SUPPORT_H
 #define SHAPED_TESTS_FUZZ_SUPPORT_H
 
+#include "tensor/dtype.h"
 #include "tensor/scope.h"
 
 #include <stdio.h>
@@ -19,27 +20,52 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
         }                                                                                                              \
     } while (0)
 
-struct fuzz_input {
-    const char *bytes;
+/* One text, and what it was read as. */
+struct reading {
+    const char *text;
     size_t size;
-    void (*work)(struct context *, void *);
-    const char *printed; /* set by `work` once the input has proved valid */
+    enum rules rules;
+    const void *value;
+    struct dim dim;
 };
 
-static inline void fuzz_in_scope(struct context *ctx, void *input)
+typedef void reader(struct context *ctx, void *reading);
+
+struct round_trip {
+    struct reading input;
+    reader *read;
+    void (*check)(struct context *, struct round_trip *);
+    const char *printed; /* what is being read back; NULL while the input is being read */
+};
+
+/* Reads what was printed from the input, with names of its own, and ends the run unless it is the same value. */
+static inline void read_back(struct context *ctx, struct round_trip *trip, reader *read, const char *printed,
+                             enum rules rules)
 {
-    with_dim_scopes(ctx, ((struct fuzz_input *)input)->work, input);
+    struct reading again = {printed, strlen(printed), rules};
+    trip->printed = printed;
+    with_dim_scopes(ctx, read, &again);
+    FUZZ_CHECK(again.value == trip->input.value && dim_same(again.dim, trip->input.dim),
+               "%s reads back as something else", printed);
 }
 
-/* Runs `work` on a struct fuzz_input in a new context. Bad input may fail it, but only a limit may after `printed`
- * is set. */
-static inline int fuzz_run(const uint8_t *data, size_t size, void (*work)(struct context *, void *))
+static inline void read_and_check(struct context *ctx, void *argument)
+{
+    struct round_trip *trip = argument;
+    with_dim_scopes(ctx, trip->read, &trip->input);
+    trip->check(ctx, trip);
+}
+
+/* Reads the input in a new context, under rules that its length picks. If it is valid, `check` prints it and calls
+ * read_back(), which only a limit may fail. */
+static inline int fuzz_round_trip(const uint8_t *data, size_t size, reader *read,
+                                  void (*check)(struct context *, struct round_trip *))
 {
     struct context *ctx = context_new();
-    struct fuzz_input input = {(const char *)data, size, work};
-    if (!attempt(ctx, fuzz_in_scope, &input))
-        FUZZ_CHECK(!input.printed || ctx->fault.kind != FAULT_INVALID, "%s does not parse back: column %zu: %s",
-                   input.printed, ctx->fault.column, ctx->fault.detail);
+    struct round_trip trip = {{(const char *)data, size, (enum rules)(size % 4)}, read, check};
+    if (!attempt(ctx, read_and_check, &trip))
+        FUZZ_CHECK(!trip.printed || ctx->fault.kind != FAULT_INVALID, "%s does not read back: column %zu: %s",
+                   trip.printed, ctx->fault.column, ctx->fault.detail);
     context_free(ctx);
     return 0;
 }

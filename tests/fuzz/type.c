@@ -4,24 +4,29 @@
 #include "tests/fuzz/support.h"
 #include "types/print.h"
 
-static void print_then_parse(struct context *ctx, void *argument)
+static void read_text(struct context *ctx, void *argument)
 {
-    struct fuzz_input *input = argument;
-    input->printed = NULL;
-    const struct type *type = parse_type(ctx, input->bytes, input->size, (enum rules)(input->size % 4));
-    const char *text = input->printed = type_text(ctx, type);
-    for (enum rules rules = RULES_NONE; rules <= RULES_NUMPY; rules++)
-        FUZZ_CHECK(parse_type(ctx, text, strlen(text), rules) == type, "%s parses back as another type", text);
+    struct reading *reading = argument;
+    reading->value = parse_type(ctx, reading->text, reading->size, reading->rules);
+}
 
+static void read_json(struct context *ctx, void *argument)
+{
+    struct reading *reading = argument;
+    struct request request = {ctx, .root = {json_parse(ctx, reading->text, reading->size, "the type")}};
+    reading->value = read_type(&request, request.root);
+}
+
+static void check(struct context *ctx, struct round_trip *trip)
+{
+    for (enum rules rules = RULES_NONE; rules <= RULES_NUMPY; rules++)
+        read_back(ctx, trip, read_text, type_text(ctx, trip->input.value), rules);
     struct text json = {.ctx = ctx};
-    put_type(&json, NULL, type);
-    input->printed = text_end(&json);
-    struct request request = {ctx, .root = {json_parse(ctx, json.data, json.size, "the type")}};
-    dim_scope_next(ctx);
-    FUZZ_CHECK(read_type(&request, request.root) == type, "%s reads back as another type", json.data);
+    put_type(&json, NULL, trip->input.value);
+    read_back(ctx, trip, read_json, text_end(&json), RULES_NONE);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    return fuzz_run(data, size, print_then_parse);
+    return fuzz_round_trip(data, size, read_text, check);
 }
