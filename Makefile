@@ -42,7 +42,8 @@ clean: ## Remove what was built
 	rm -rf $(BUILD)
 
 $(BUILD)/shaped: $(SERVER_OBJECTS) $(ENGINE_OBJECTS)
-	$(LINK) -o $@ $^ $(SERVER_LIBS) $(ENGINE_LIBS)
+	@echo "LD $@"
+	@$(LINK) -o $@ $^ $(SERVER_LIBS) $(ENGINE_LIBS)
 
 $(BUILD)/obj/%.o: %.c | $(BUILD)/packages.ok
 	@mkdir -p $(@D)

@@ -25,6 +25,10 @@ struct file read_bytes(struct request *request, struct field object)
         return read_base64(request, field_member(object, "base64"));
     struct field before = blame(request, field_member(object, "file"));
     struct file file = request->files->read(request, path);
+    if (!file.bytes)
+        request->files->load(request, path, &file);
+    if (!file.bytes)
+        fail(request->ctx, "%s: the folder holds shards, and this query reads one file", path);
     blame(request, before);
     return file;
 }

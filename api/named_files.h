@@ -9,8 +9,7 @@
 
 /* Both functions fail with the path in the message. */
 struct named_files {
-    /* The bytes of a file, or for a folder those of the model file that stands for it. A second call for one path
-     * gives the same bytes, even if it is a pipe. */
+    /* The bytes of a file, which are NULL for a folder. A second call gives the same ones, even from a pipe. */
     struct file (*read)(struct request *request, const char *path);
 
     /* The interface of a model, a folder of shards or a saved interface. Sets `*model` to a model file's bytes. */

@@ -21,7 +21,8 @@ check-sanitized:
 	@$(MAKE) $(SANITIZED) $(or $(PART),check)
 
 $(BUILD)/unit-tests: $(call objects,tests/unit) $(ENGINE_OBJECTS)
-	$(LINK) -o $@ $^ $(ENGINE_LIBS) -lcriterion
+	@echo "LD $@"
+	@$(LINK) -o $@ $^ $(ENGINE_LIBS) -lcriterion
 
 # ONLY='suite/*' chooses unit tests, and ONLY=test_name system tests.
 check-unit: $(BUILD)/unit-tests

@@ -2,7 +2,7 @@
 #ifndef SHAPED_BASE_JSON_H
 #define SHAPED_BASE_JSON_H
 
-#include "base/context.h"
+#include "base/text.h"
 
 #include <jansson.h>
 
@@ -18,10 +18,10 @@ json_t *json_parse(struct context *ctx, const char *bytes, size_t size, const ch
 /* Hands a new tree to the job, which frees it when it ends. Fails if it is NULL. */
 json_t *json_own(struct context *ctx, json_t *tree) __attribute__((returns_nonnull));
 
-/* Whether the bytes start with UTF-8's byte order mark, which is 3 long. */
-static inline bool has_bom(const char *bytes, size_t size)
+/* An object's member if it is a string, otherwise NULL. */
+static inline const char *string_in(const json_t *object, const char *key)
 {
-    return size >= 3 && !memcmp(bytes, "\xef\xbb\xbf", 3);
+    return json_string_value(json_object_get(object, key));
 }
 
 #endif

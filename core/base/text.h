@@ -52,4 +52,10 @@ char *formatted(struct context *ctx, const char *format, ...) PRINTF_LIKE(2) __a
 /* The length of the well-formed UTF-8 character that starts the `size` (at least 1) bytes, or 0. */
 size_t utf8_length(const char *bytes, size_t size);
 
+/* Whether the bytes start with UTF-8's byte order mark, which is 3 long. */
+static inline bool has_bom(const char *bytes, size_t size)
+{
+    return size >= 3 && !memcmp(bytes, "\xef\xbb\xbf", 3);
+}
+
 #endif

@@ -1,0 +1,22 @@
+/* api/comparison.h: what the answers of `compat` and `fits` share, and reading the models that they take. */
+#ifndef SHAPED_API_COMPARISON_H
+#define SHAPED_API_COMPARISON_H
+
+#include "api/request.h"
+#include "call/interface_compat.h"
+
+struct given_model {
+    struct interface interface;
+    struct file file; /* a model file's bytes; NULL for an interface that was written down */
+};
+
+/* An interface in any form of read_interface(), or {"file": PATH}. */
+struct given_model read_model(struct request *request, struct field field);
+
+/* Gives an ONNX file's outputs their inferred shapes, where the declared ones say less. */
+void infer_outputs(struct context *ctx, struct given_model *model);
+
+/* Writes `reason` and `path` unless the verdict is yes, then `breaks` and `unchecked`. Returns the verdict. */
+enum truth put_comparison(struct text *out, const struct comparison_report *report);
+
+#endif

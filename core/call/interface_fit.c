@@ -1,0 +1,170 @@
+/* call/interface_fit.c: given inputs against a model's interface, and the outputs that they lead to. */
+#include "call/interface_compat.h"
+
+#include "base/suggest.h"
+#include "call/entry_pairs.h"
+#include "tensor/layout.h"
+#include "types/map.h"
+
+/* Past this many inputs, no nearest name is looked for. */
+enum { MOST_SUGGESTED = 256 };
+
+/* How data lies in its file says nothing of how it will be passed. */
+static const struct type *without_layout(struct context *ctx, const struct type *leaf, void *unused)
+{
+    (void)unused;
+    if (leaf->kind != KIND_TENSOR)
+        return leaf;
+    struct tensor tensor = leaf->tensor;
+    tensor.strides = NULL;
+    tensor.properties = NULL;
+    return type_tensor(ctx, &tensor);
+}
+
+static const struct type *without_fresh(struct context *ctx, const struct type *leaf, void *unused)
+{
+    (void)unused;
+    if (leaf->kind != KIND_TENSOR || leaf->tensor.rank <= 0)
+        return leaf;
+    struct tensor tensor = leaf->tensor;
+    struct dim *shape = scratch_copy(ctx, tensor.shape, (size_t)tensor.rank * sizeof *shape);
+    for (int i = 0; i < tensor.rank; i++)
+        shape[i] = dim_has_fresh(shape[i]) ? dim_unknown() : shape[i];
+    tensor.shape = shape;
+    return type_tensor(ctx, &tensor);
+}
+
+static const struct type *collect_names(struct context *ctx, const struct type *leaf, void *names)
+{
+    for (int i = 0; leaf->kind == KIND_TENSOR && i < leaf->tensor.rank; i++)
+        dim_collect_symbols(ctx, leaf->tensor.shape[i], names);
+    return leaf;
+}
+
+static dim_vector input_names(struct context *ctx, const struct interface *model)
+{
+    dim_vector names = {0};
+    for (size_t i = 0; i < model->inputs.count; i++)
+        type_map(ctx, model->inputs.items[i].type, HAS_NAMED_DIMS, collect_names, &names);
+    return names;
+}
+
+static void report_unexpected(struct context *ctx, struct fit *fit, const entry_vector *formals,
+                              const struct entry *given)
+{
+    struct suggestion nearest = suggest_start(given->name, strlen(given->name));
+    for (size_t i = 0; formals->count <= MOST_SUGGESTED && i < formals->count; i++)
+        suggest_offer(&nearest, formals->items[i].name);
+    const char *reason = formatted(ctx, " is not one of the model's%s", suggest_phrase(ctx, &nearest));
+    PUSH(ctx, &fit->report.breaks, entry_break(ctx, ROLE_INPUT, "unexpected", NULL, given, reason));
+}
+
+static void work_out_outputs(struct fit *fit, struct fitting *fitting, const struct interface *model)
+{
+    struct context *ctx = fitting->ctx;
+    for (size_t i = 0; i < model->outputs.count; i++) {
+        struct entry output = model->outputs.items[i];
+        const struct type *type = fitting_apply(fitting, output.type);
+        if (!type) {
+            PUSH(ctx, &fit->report.breaks,
+                 entry_break(ctx, ROLE_OUTPUT, "size", &output, NULL, " would have a negative size with these inputs"));
+            continue;
+        }
+        output.type = type_map(ctx, type, HAS_SHAPES, without_fresh, NULL);
+        PUSH(ctx, &fit->outputs, output);
+    }
+    dim_vector names = input_names(ctx, model);
+    for (size_t i = 0; i < names.count; i++) {
+        struct dim size;
+        if (fitting_size(fitting, names.items[i], &size) && !dim_has_fresh(size))
+            PUSH(ctx, &fit->sizes, {dim_name(names.items[i]), size});
+    }
+}
+
+struct fit fit_inputs(struct context *ctx, const struct interface *model, const entry_vector *inputs)
+{
+    struct fit fit = {0};
+    if (!model->inputs.count && !model->outputs.count) {
+        PUSH(ctx, &fit.report.doubts, {"nothing-compared", "", "the file has no inputs or outputs, only weights"});
+        return fit;
+    }
+    entry_vector formals = distinct_entries(ctx, &model->inputs);
+    struct table accepted = index_entries(ctx, &formals, &model->overridable), given = index_entries(ctx, inputs, NULL);
+    struct fitting fitting = {ctx, .formals_take_zero = format_lacks_ranges(model)};
+    for (size_t i = 0; i < inputs->count; i++) {
+        struct entry *actual = scratch_copy(ctx, &inputs->items[i], sizeof *actual);
+        const struct entry *formal = table_get_name(ctx, &accepted, actual->name);
+        actual->type = type_map(ctx, actual->type, HAS_SHAPES, without_layout, NULL);
+        if (formal)
+            fitting_add(&fitting, formal, actual);
+        else
+            report_unexpected(ctx, &fit, &formals, actual);
+    }
+    /* An export's constant inputs are fixed already, so there is nothing to pass for them. */
+    for (size_t i = 0; i < formals.count; i++) {
+        const struct entry *formal = &formals.items[i];
+        if (!table_get_name(ctx, &given, formal->name) && !entry_is_optional(formal) &&
+            formal->type->kind != KIND_LITERAL)
+            PUSH(ctx, &fit.report.breaks, entry_break(ctx, ROLE_INPUT, "missing", formal, NULL, " is not given"));
+    }
+
+    fitting_finish(&fitting);
+    fit.report.inputs = fitting.pairs.count;
+    for (size_t i = 0; i < fitting.clashes.count; i++) {
+        const struct clash *clash = &fitting.clashes.items[i];
+        const struct fitted_pair *pair = &fitting.pairs.items[clash->pair];
+        struct breakage found =
+            clash_break(ctx, ROLE_INPUT, clash_rule(clash->kind), pair->formal, pair->actual, &clash->why);
+        found.example = clash->frequency == AT_SOME_SIZES ? clash_example(&fitting, clash) : NULL;
+        break_vector *list = clash->frequency == ALWAYS ? &fit.report.breaks : &fit.report.doubts;
+        PUSH(ctx, list, found);
+    }
+    if (!fit.report.breaks.count)
+        work_out_outputs(&fit, &fitting, model);
+    if (fit.report.breaks.count)
+        fit.outputs.count = 0;
+    return fit;
+}
+
+/* Whether a declared size is more than a placeholder: it is known, and in the inputs' names alone. */
+static bool says_something(struct context *ctx, struct dim size, const dim_vector *known)
+{
+    dim_vector names = *known;
+    names.capacity = names.count;
+    dim_collect_symbols(ctx, size, &names);
+    return !dim_is_unknown(size) && names.count == known->count;
+}
+
+static const struct type *sharpened(struct context *ctx, const struct type *declared, const struct type *inferred,
+                                    const dim_vector *known)
+{
+    if (declared->kind != KIND_TENSOR || inferred->kind != KIND_TENSOR)
+        return declared->kind == KIND_ANY ? inferred : declared;
+    struct tensor tensor = declared->tensor;
+    const struct tensor *found = &inferred->tensor;
+    tensor.dtype = tensor.dtype ? tensor.dtype : found->dtype;
+    if (tensor.rank == RANK_UNKNOWN) {
+        tensor.rank = found->rank;
+        tensor.shape = found->shape;
+    } else if (tensor.rank == found->rank) {
+        struct dim *shape = scratch_copy(ctx, tensor.shape, (size_t)tensor.rank * sizeof *shape);
+        for (int i = 0; i < tensor.rank; i++)
+            if (!says_something(ctx, shape[i], known) && says_something(ctx, found->shape[i], known))
+                shape[i] = found->shape[i];
+        tensor.shape = shape;
+    }
+    return type_tensor(ctx, &tensor);
+}
+
+void sharpen_outputs(struct context *ctx, struct interface *interface, const entry_vector *inferred)
+{
+    dim_vector known = input_names(ctx, interface);
+    struct table by_name = index_entries(ctx, inferred, NULL);
+    for (size_t i = 0; i < interface->outputs.count; i++) {
+        struct entry *output = &interface->outputs.items[i];
+        const struct entry *found = table_get_name(ctx, &by_name, output->name);
+        if (found)
+            output->type =
+                sharpened(ctx, output->type, type_map(ctx, found->type, HAS_SHAPES, without_fresh, NULL), &known);
+    }
+}
