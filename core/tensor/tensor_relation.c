@@ -115,15 +115,21 @@ static bool shape_fits(struct context *ctx, const struct tensor *found, const st
     return true;
 }
 
+enum truth tensor_strides_known(struct context *ctx, const struct tensor *found, const struct tensor *expected,
+                                enum variance variance, struct why *why)
+{
+    enum truth known = fact_fits(found->strides != NULL, expected->strides != NULL, variance);
+    if (known != YES && why)
+        state(why, "strides", "/strides", found->strides ? shape_text(ctx, found->strides, found->rank) : NULL,
+              expected->strides ? shape_text(ctx, expected->strides, expected->rank) : NULL);
+    return known;
+}
+
 static bool strides_fit(struct context *ctx, const struct tensor *found, const struct tensor *expected,
                         enum variance variance, struct why *why)
 {
-    if (fact_fits(found->strides != NULL, expected->strides != NULL, variance) != YES) {
-        if (why)
-            state(why, "strides", "/strides", found->strides ? shape_text(ctx, found->strides, found->rank) : NULL,
-                  expected->strides ? shape_text(ctx, expected->strides, expected->rank) : NULL);
+    if (tensor_strides_known(ctx, found, expected, variance, why) != YES)
         return false;
-    }
     for (int i = 0; expected->strides && i < expected->rank; i++)
         if (!dim_fits(ctx, found->strides[i], expected->strides[i], INVARIANT))
             return dims_differ(ctx, found->strides[i], expected->strides[i], true, i, why);

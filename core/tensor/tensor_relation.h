@@ -16,6 +16,10 @@ bool tensor_fits(struct context *ctx, const struct tensor *found, const struct t
 enum truth tensor_facts_fit(const struct tensor *found, const struct tensor *expected, enum variance variance,
                             struct why *why);
 
+/* The same for whether strides are given at all. */
+enum truth tensor_strides_known(struct context *ctx, const struct tensor *found, const struct tensor *expected,
+                                enum variance variance, struct why *why);
+
 /* The same for the stride properties alone, of tensors of one rank. */
 enum truth tensor_properties_fit(struct context *ctx, const struct tensor *found, const struct tensor *expected,
                                  enum variance variance, struct why *why);

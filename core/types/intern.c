@@ -99,6 +99,8 @@ static void measure(struct context *ctx, struct type *type)
         type->traits |= type->parts[i]->traits;
         count_part(ctx, type, type->parts[i]);
     }
+    if (type->kind == KIND_CLASS)
+        type->traits &= ~HAS_VARIABLES; /* a class goes by its name, so nothing could bind them */
     for (size_t i = 0; i < type->method_count; i++) {
         const struct signature *method = type->methods[i];
         type->traits |= method->traits & HAS_NAMED_DIMS;

@@ -31,6 +31,19 @@ bool why_types_differ(struct context *ctx, const struct type *found, const struc
     return false;
 }
 
+const struct type *only_member_like(const struct type *members, const struct type *type)
+{
+    const struct type *alike = NULL;
+    for (size_t i = 0; i < members->count; i++) {
+        if (members->parts[i]->kind != type->kind)
+            continue;
+        if (alike)
+            return NULL;
+        alike = members->parts[i];
+    }
+    return alike;
+}
+
 void why_within_part(struct context *ctx, struct why *why, const struct type *container, size_t index)
 {
     if (!why)

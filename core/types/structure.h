@@ -23,6 +23,10 @@ static inline enum variance variance_within(const struct type *container, enum v
     return kind == KIND_LIST || kind == KIND_DICT || kind == KIND_RREF || kind == KIND_STATE ? INVARIANT : variance;
 }
 
+/* The one member of a union that is of the kind of `type`, or NULL. A difference from it says more than one from the
+ * whole union does. */
+const struct type *only_member_like(const struct type *members, const struct type *type);
+
 /* States that the two differ as wholes, and returns false. */
 bool why_types_differ(struct context *ctx, const struct type *found, const struct type *expected, struct why *why);
 

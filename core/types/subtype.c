@@ -120,24 +120,13 @@ static bool members_fit(struct context *ctx, const struct type *found, const str
     return !stray || member_strays(ctx, stray, found, expected, why);
 }
 
-/* If only one member is of the kind found, the difference from it says more than the whole union does. */
-static bool fits_no_member(struct context *ctx, const struct type *found, const struct type *expected, struct why *why)
-{
-    const struct type *alike = NULL;
-    size_t count = 0;
-    for (size_t i = 0; why && i < expected->count; i++) {
-        if (expected->parts[i]->kind == found->kind) {
-            alike = expected->parts[i];
-            count++;
-        }
-    }
-    return count == 1 ? type_subtype(ctx, found, alike, why) : why_types_differ(ctx, found, expected, why);
-}
-
 static bool fits_member(struct context *ctx, const struct type *found, const struct type *expected, struct why *why)
 {
     struct cover each = {.members = expected->parts, .count = expected->count};
-    return cover_holds(ctx, &each, found, is_covered_by) || fits_no_member(ctx, found, expected, why);
+    if (cover_holds(ctx, &each, found, is_covered_by))
+        return true;
+    const struct type *alike = why ? only_member_like(expected, found) : NULL;
+    return alike ? type_subtype(ctx, found, alike, why) : why_types_differ(ctx, found, expected, why);
 }
 
 static bool fits_optional(struct context *ctx, const struct type *found, const struct type *expected, struct why *why)
