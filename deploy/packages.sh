@@ -19,6 +19,9 @@ test libcriterion-dev criterion/criterion.h
 test python3 python3
 test curl curl
 test pkgconf pkg-config
+fuzz clang clang
+fuzz libclang-rt-dev /usr/share/doc/libclang-rt-dev
+fuzz python3 python3
 deb dpkg-dev dpkg-shlibdeps
 soak haproxy /usr/sbin/haproxy
 soak wrk wrk
@@ -36,6 +39,7 @@ lint clang-tidy clang-tidy
 venv python3-venv /usr/share/doc/python3-venv
 '
 
+# shellcheck disable=SC2086 # CPPFLAGS is several words
 present() {
     case $1 in
     *.h) printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | ${CC:-cc} ${CPPFLAGS:-} -E - >/dev/null 2>&1 ;;

@@ -2,11 +2,11 @@
 #include "server/input.h"
 
 #include "server/buffer.h"
+#include "server/mapping.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -47,7 +47,7 @@ static void release(void *resource)
 {
     struct held_input *input = resource;
     if (input->mapped.bytes)
-        munmap((void *)input->mapped.bytes, input->mapped.size);
+        mapping_close(input->mapped.bytes);
     buffer_free(&input->piped);
 }
 
@@ -58,8 +58,8 @@ static int load(struct held_input *input, int descriptor)
     if (fstat(descriptor, &status) != 0)
         return errno;
     if (S_ISREG(status.st_mode) && status.st_size > 0 && lseek(descriptor, 0, SEEK_CUR) == 0) {
-        void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-        if (bytes == MAP_FAILED)
+        const char *bytes = mapping_open(descriptor, (size_t)status.st_size);
+        if (!bytes)
             return errno;
         input->mapped = (struct file){bytes, (size_t)status.st_size};
         return 0;

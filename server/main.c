@@ -2,6 +2,7 @@
 #include "api/problem.h"
 #include "server/engine.h"
 #include "server/help.h"
+#include "server/mapping.h"
 #include "server/output.h"
 
 #include <errno.h>
@@ -52,6 +53,7 @@ int main(int argc, char **argv)
 {
     engine_set_up();
     struct context *ctx = engine_open();
+    ctx->passed = mapping_passed;
     struct process process = {
         .call = {.ctx = ctx, .given = required(calloc((size_t)argc, sizeof(struct given_option)))},
         .arguments = argv + 1,

@@ -2,6 +2,7 @@
 #include "server/http/routes.h"
 
 #include "api/answer.h"
+#include "api/graph_json.h"
 #include "base/suggest.h"
 #include "server/engine.h"
 #include "server/http/assets.h"
@@ -58,6 +59,12 @@ static void get_queries(const struct service *service, struct text *out)
     text_put(out, "]}\n");
 }
 
+static void get_operators(const struct service *service, struct text *out)
+{
+    (void)service;
+    put_operators(out);
+}
+
 static const struct route fixed_routes[] = {
     {"/", .get = get_index_html, .content_type = "text/html; charset=utf-8", .is_public = true},
     {"/page.css", .get = get_page_css, .content_type = "text/css; charset=utf-8", .is_public = true},
@@ -67,6 +74,7 @@ static const struct route fixed_routes[] = {
     {"/readyz", .get = get_readiness, .content_type = JSON, .is_public = true},
     {"/metrics", .get = get_metrics, .content_type = "text/plain; version=0.0.4; charset=utf-8"},
     {"/v1", .get = get_queries, .content_type = JSON},
+    {"/v1/ops", .get = get_operators, .content_type = JSON},
     {"/v1/batch", .takes_files = true},
 };
 
