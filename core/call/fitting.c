@@ -7,12 +7,12 @@
 #include "types/print.h"
 #include "types/relation.h"
 
-struct size_binding *binding_of(const struct fitting *fitting, struct dim symbol)
+struct size_binding *size_binding_of(const struct fitting *fitting, struct dim symbol)
 {
     return table_get(fitting->ctx, &fitting->bindings, &symbol, sizeof symbol);
 }
 
-struct size_binding *binding_add(struct fitting *fitting, struct size_binding binding)
+struct size_binding *size_binding_add(struct fitting *fitting, struct size_binding binding)
 {
     struct size_binding *kept = scratch_copy(fitting->ctx, &binding, sizeof binding);
     table_put(fitting->ctx, &fitting->bindings, &kept->symbol, sizeof kept->symbol, kept);
@@ -39,9 +39,9 @@ struct clash *clash_add(struct fitting *fitting, size_t pair, const struct spot 
 static struct dim applied_size(struct context *ctx, struct dim symbol, void *state)
 {
     struct fitting *fitting = state;
-    struct size_binding *binding = binding_of(fitting, symbol);
+    struct size_binding *binding = size_binding_of(fitting, symbol);
     if (!binding)
-        binding = binding_add(fitting, (struct size_binding){symbol, dim_fresh(ctx, dim_range(symbol))});
+        binding = size_binding_add(fitting, (struct size_binding){symbol, dim_fresh(ctx, dim_range(symbol))});
     return binding->size;
 }
 
@@ -52,7 +52,7 @@ static const struct type *applied_tensor(struct context *ctx, const struct type 
     struct tensor tensor = leaf->tensor;
     dim_vector shape = {0}, strides = {0};
     for (int i = 0; i < tensor.rank; i++) {
-        const struct size_binding *run = dim_is_run(tensor.shape[i]) ? binding_of(fitting, tensor.shape[i]) : NULL;
+        const struct size_binding *run = dim_is_run(tensor.shape[i]) ? size_binding_of(fitting, tensor.shape[i]) : NULL;
         for (int j = 0; run && j < run->run.rank; j++)
             PUSH(ctx, &shape, run->run.dims[j]);
         if (!run)
@@ -161,12 +161,12 @@ static bool pair_sizes(struct fitting *fitting, struct size_pair start, struct s
 
 static bool pair_run(struct fitting *fitting, struct size_pair start, struct dim run, struct shape actual)
 {
-    const struct size_binding *binding = binding_of(fitting, run);
+    const struct size_binding *binding = size_binding_of(fitting, run);
     start.literal = true;
     if (binding)
         return pair_sizes(fitting, start, binding->run, actual);
     if (dim_has_names(run))
-        binding_add(fitting, (struct size_binding){.symbol = run, .run = actual, .pair = start.pair});
+        size_binding_add(fitting, (struct size_binding){.symbol = run, .run = actual, .pair = start.pair});
     return true;
 }
 
@@ -327,8 +327,8 @@ static const struct type *inherit_names(struct context *ctx, const struct type *
     }
     for (size_t i = 0; i < names.count; i++) {
         const struct dim *name = table_get(ctx, &fitting->origin->actual_names, &names.items[i], sizeof *name);
-        if (name && !binding_of(fitting, *name))
-            binding_add(fitting, (struct size_binding){*name, *name, {1, name}, current_pair(fitting)});
+        if (name && !size_binding_of(fitting, *name))
+            size_binding_add(fitting, (struct size_binding){*name, *name, {1, name}, current_pair(fitting)});
     }
     return leaf;
 }
@@ -369,7 +369,7 @@ void fitting_finish(struct fitting *fitting)
 
 bool fitting_size(const struct fitting *fitting, struct dim symbol, struct dim *size)
 {
-    const struct size_binding *binding = binding_of(fitting, symbol);
+    const struct size_binding *binding = size_binding_of(fitting, symbol);
     if (binding)
         *size = binding->size;
     return binding && binding->source;

@@ -30,8 +30,8 @@ struct size_binding {
     bool guessed;                   /* other sizes might do as well */
 };
 
-struct size_binding *binding_of(const struct fitting *fitting, struct dim symbol);
-struct size_binding *binding_add(struct fitting *fitting, struct size_binding binding);
+struct size_binding *size_binding_of(const struct fitting *fitting, struct dim symbol);
+struct size_binding *size_binding_add(struct fitting *fitting, struct size_binding binding);
 
 /* Records a clash at a spot, adding the spot's steps to `why`. */
 struct clash *clash_add(struct fitting *fitting, size_t pair, const struct spot *spot, enum clash_kind kind,

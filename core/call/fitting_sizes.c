@@ -13,7 +13,7 @@ enum { MOST_RENAMINGS = 720 };
 static struct dim bound_size(struct context *ctx, struct dim symbol, void *fitting)
 {
     (void)ctx;
-    const struct size_binding *binding = binding_of(fitting, symbol);
+    const struct size_binding *binding = size_binding_of(fitting, symbol);
     return binding ? binding->size : symbol;
 }
 
@@ -24,7 +24,7 @@ static dim_vector unbound_names(const struct fitting *fitting, const struct size
         dim_collect_symbols(fitting->ctx, sizes->formal, &names);
     size_t kept = 0;
     for (size_t i = 0; i < names.count; i++)
-        if (!binding_of(fitting, names.items[i]))
+        if (!size_binding_of(fitting, names.items[i]))
             names.items[kept++] = names.items[i];
     names.count = kept;
     return names;
@@ -42,8 +42,8 @@ static bool bind_linear(struct fitting *fitting, const struct size_pair *sizes)
     if (dim_equal(ctx, factor, dim_of(0)) != NO)
         return false;
     struct dim excess = dim_sub(ctx, sizes->actual, dim_substitute(ctx, rest, bound_size, fitting));
-    binding_add(fitting, (struct size_binding){names.items[0], dim_floordiv(ctx, excess, factor), .pair = sizes->pair,
-                                               .source = sizes});
+    size_binding_add(fitting, (struct size_binding){names.items[0], dim_floordiv(ctx, excess, factor),
+                                                    .pair = sizes->pair, .source = sizes});
     return true;
 }
 
@@ -93,8 +93,8 @@ static bool bind_by_renaming(struct fitting *fitting, const struct size_pair *si
     }
     for (size_t i = 0; i < count; i++) {
         struct dim name = renaming.names.symbols.items[i];
-        binding_add(fitting, (struct size_binding){name, renamed(ctx, name, &renaming), .pair = sizes->pair,
-                                                   .source = sizes, .guessed = true});
+        size_binding_add(fitting, (struct size_binding){name, renamed(ctx, name, &renaming), .pair = sizes->pair,
+                                                        .source = sizes, .guessed = true});
     }
     return true;
 }
@@ -160,7 +160,7 @@ static bool rests_on_a_guess(const struct fitting *fitting, const struct size_pa
     dim_vector names = {0};
     dim_collect_symbols(fitting->ctx, sizes->formal, &names);
     for (size_t i = 0; i < names.count; i++) {
-        const struct size_binding *binding = binding_of(fitting, names.items[i]);
+        const struct size_binding *binding = size_binding_of(fitting, names.items[i]);
         if (binding && binding->guessed)
             return true;
     }
@@ -222,7 +222,7 @@ static void explain_difference(struct fitting *fitting, const struct size_pair *
     clash->why.expected = size_text(ctx, fitting->origin ? wanted : sizes->formal, false);
     clash->why.found = size_text(ctx, sizes->actual, dim_is_static(wanted));
     for (size_t i = 0; i < names->count && !clash->why.detail; i++) {
-        const struct size_binding *binding = binding_of(fitting, names->items[i]);
+        const struct size_binding *binding = size_binding_of(fitting, names->items[i]);
         if (!binding->source || binding->source == sizes)
             continue;
         clash->kind = sizes->stride ? CLASH_STRIDES : CLASH_TIE;
@@ -250,7 +250,7 @@ static void check_sizes(struct fitting *fitting, const struct size_pair *sizes)
         return;
     }
     for (size_t i = 0; i < names.count; i++) {
-        const struct size_binding *binding = binding_of(fitting, names.items[i]);
+        const struct size_binding *binding = size_binding_of(fitting, names.items[i]);
         if (binding->source == sizes && !check_range(fitting, sizes, binding->symbol, binding->size))
             return;
     }
@@ -266,7 +266,7 @@ struct sampling {
 static struct dim sampled_size(struct context *ctx, struct dim symbol, void *state)
 {
     struct sampling *sampling = state;
-    const struct size_binding *binding = binding_of(sampling->fitting, symbol);
+    const struct size_binding *binding = size_binding_of(sampling->fitting, symbol);
     return binding ? dim_substitute(ctx, binding->size, solution_lookup, &sampling->point) : symbol;
 }
 
@@ -290,8 +290,8 @@ static void bind_unique(struct fitting *fitting, const open_pairs *open, struct 
         struct dim name = solution->symbols.items[i], size = dim_of(solution->sizes[i]);
         conditions[open->count] = condition_of(name, NOT_EQUAL, size);
         if (solve(fitting->ctx, conditions, open->count + 1, NULL) == NO)
-            binding_add(fitting,
-                        (struct size_binding){name, size, .pair = open->items[0]->pair, .source = open->items[0]});
+            size_binding_add(fitting,
+                             (struct size_binding){name, size, .pair = open->items[0]->pair, .source = open->items[0]});
     }
 }
 
@@ -303,7 +303,7 @@ static dim_vector actual_names_of(struct fitting *fitting, const open_pairs *ope
         dim_collect_symbols(fitting->ctx, open->items[i]->formal, &formals);
     }
     for (size_t i = 0; i < formals.count; i++) {
-        const struct size_binding *binding = binding_of(fitting, formals.items[i]);
+        const struct size_binding *binding = size_binding_of(fitting, formals.items[i]);
         if (binding)
             dim_collect_symbols(fitting->ctx, binding->size, &names);
     }
