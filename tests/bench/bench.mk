@@ -1,0 +1,16 @@
+# `make bench`. ONLY='http batch' chooses files of rows; PEER_PYTHON names a Python that has the frameworks.
+# Another fragment adds a program that its rows need with `bench: $(BUILD)/bench/NAME`.
+
+.PHONY: bench
+bench: $(BUILD)/shaped $(BUILD)/bench/floor $(BUILD)/bench/empty ## Time every door beside its floor and its peers
+	@deploy/packages.sh install bench
+	@SHAPED=$(abspath $(BUILD)/shaped) PYTHONPATH=tests/system $(PYTHON) tests/bench/run.py $(ONLY) \
+		$(if $(SEED),--seed $(SEED)) $(if $(PEER_PYTHON),--peer-python $(PEER_PYTHON))
+
+$(BUILD)/bench/floor: $(BUILD)/obj/tests/bench/floor.o
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(SERVER_LIBS)
+
+$(BUILD)/bench/empty: $(BUILD)/obj/tests/bench/empty.o
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ -Wl,--no-as-needed $(SERVER_LIBS) $(ENGINE_LIBS)

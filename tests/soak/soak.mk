@@ -1,0 +1,11 @@
+# Long and timed tests of the daemon, all on loopback.
+
+.PHONY: soak test-race
+soak: $(BUILD)/shaped ## Hold the daemon under load, for a few minutes
+	@deploy/packages.sh install test soak
+	SHAPED=$(abspath $<) PYTHONPATH=tests/system $(PYTHON) -m unittest discover -v -s tests/soak -p '$(or $(ONLY),test_*).py'
+
+test-race: ## Run the tests of the doors under TSan
+	@$(MAKE) BUILD=$(BUILD)/race OPTIMIZE=-O1 VARIANT=-fsanitize=thread all
+	cd tests/system && SHAPED=$(abspath $(BUILD)/race/shaped) TSAN_OPTIONS=halt_on_error=1 \
+		$(PYTHON) -m unittest test_threads test_batch test_hold test_operating

@@ -1,0 +1,120 @@
+"""The daemon holds against large, slow and many clients. The timed and long versions are in tests/soak."""
+
+import contextlib
+import json
+import resource
+import select
+import signal
+import time
+import unittest
+
+from harness import SANITIZED, Daemon, encoded, read_response, request_head, shaped, wait_until
+from samples import EXPLOSIONS, YES, wide
+
+SMALL = request_head("/v1/subtype", len(encoded(YES))) + encoded(YES)
+
+
+def cap_address_space():
+    if not SANITIZED:
+        resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
+
+
+def burst(daemon, clients):
+    """The statuses of small requests that all become ready at once."""
+    daemon.process.send_signal(signal.SIGSTOP)
+    for client in clients:
+        client.sendall(SMALL)
+    daemon.process.send_signal(signal.SIGCONT)
+    return {read_response(client).status for client in clients}
+
+
+def refusal(response):
+    return response.status, json.loads(response.data).get("limit")
+
+
+class Limits(unittest.TestCase):
+    def test_explosions_name_their_limit(self):
+        with Daemon("--threads", 2, preexec_fn=cap_address_space) as daemon:
+            for name, body in EXPLOSIONS.items():
+                with self.subTest(name):
+                    response = daemon.request("POST", "/v1/type", body)
+                    status, limit = refusal(response)
+                    self.assertEqual(status, 413)
+                    self.assertIn(limit, json.loads(response.data)["detail"])
+                    self.assertEqual(response.data, shaped("query", "type", stdin=body).stdout)
+
+    def test_an_oversized_body_is_refused_however_it_is_sent(self):
+        with Daemon("--max-body", "1M", "--max-upload", "2M") as daemon:
+            self.assertEqual(daemon.post("/v1/subtype", encoded(YES).ljust(1 << 20))[0], 200)
+            self.assertEqual(refusal(daemon.request("POST", "/v1/type", bytes((1 << 20) + 1))), (413, "max_body"))
+            self.assertEqual(refusal(daemon.request("POST", "/v1/batch", bytes(40 << 20))), (413, "max_upload"))
+            chunk = b"10000\r\n" + bytes(1 << 16) + b"\r\n"
+            # Neither of these bodies ever ends.
+            for sent in (request_head("/v1/type", 1 << 50), request_head("/v1/type") + chunk * 400):
+                with daemon.socket() as client:
+                    client.sendall(sent)
+                    self.assertEqual(refusal(read_response(client)), (413, "max_body"))
+
+    def test_memory_in_flight_is_bounded(self):
+        large = encoded(YES).ljust(1 << 20)
+        with Daemon("--max-memory", "8M") as daemon:
+            with daemon.socket() as holder:
+                holder.sendall(request_head("/v1/type", 8 << 20) + bytes(6 << 20))
+                wait_until(lambda: daemon.metrics()["shaped_in_flight_bytes"] == 6 << 20)
+                with daemon.socket() as chunked:
+                    chunked.sendall(request_head("/v1/type") + b"300000\r\n" + bytes(3 << 20))
+                    responses = [read_response(chunked)]
+                # The first does not fit, and the second does until it is parsed.
+                responses += [daemon.request("POST", "/v1/subtype", body) for body in (large * 3, large)]
+                for response in responses:
+                    self.assertEqual((*refusal(response), response.getheader("Retry-After")), (503, "max_memory", "1"))
+                self.assertEqual(daemon.post("/v1/subtype", YES)[0], 200)
+            wait_until(lambda: daemon.metrics()["shaped_in_flight_bytes"] == 0)
+            self.assertEqual(daemon.post("/v1/subtype", large)[0], 200)
+            self.assertEqual(refusal(daemon.request("POST", "/v1/subtype", large * 3)), (413, "max_memory"))
+
+
+class Clients(unittest.TestCase):
+    def test_silent_dripping_idle_and_unreading_clients_are_dropped(self):
+        batch = b"x\n" * 500_000
+        openings = [b"", b"POST /v1/type HTTP/1.1\r\nX: ", request_head("/v1/type", 5000), SMALL]
+        openings.append(request_head("/v1/batch", len(batch)) + batch)
+        with Daemon("--request-timeout", 1, "--idle-timeout", 1) as daemon, contextlib.ExitStack() as stack:
+            clients = [stack.enter_context(daemon.socket()) for _ in openings]
+            for client, opening in zip(clients, openings):
+                client.sendall(opening)
+
+            def only_the_watcher_is_left():
+                time.sleep(0.1)
+                for dripping in clients[1:3]:
+                    with contextlib.suppress(OSError):
+                        dripping.send(b" ")
+                return daemon.metrics()["shaped_connections"] == 1
+
+            wait_until(only_the_watcher_is_left, seconds=20)
+            wait_until(lambda: daemon.metrics()["shaped_in_flight_bytes"] == 0)
+
+    def test_no_stall_when_a_multiple_of_128_connections_is_ready(self):
+        for count in (128, 256):
+            with Daemon("--threads", 1) as daemon, contextlib.ExitStack() as stack:
+                clients = [stack.enter_context(daemon.socket()) for _ in range(count)]
+                wait_until(lambda count=count: daemon.metrics()["shaped_connections"] == count + 1)
+                self.assertEqual(burst(daemon, clients), {200})
+
+    def test_clients_past_the_limit_wait_their_turn(self):
+        with Daemon("--max-connections", 1) as daemon:
+            first = daemon.socket()
+            with daemon.socket() as second:
+                second.sendall(SMALL)
+                self.assertEqual(select.select([second], [], [], 0.2)[0], [])
+                first.close()
+                self.assertEqual(read_response(second).status, 200)
+
+    def test_the_one_loop_goes_on_answering_while_a_heavy_request_runs(self):
+        body = encoded(wide(200_000))
+        with Daemon("--threads", 1) as daemon, daemon.socket() as heavy:
+            heavy.sendall(request_head("/v1/type", len(body)) + body)
+            # Its parse tree, which is far larger than its answer, is charged only while it runs.
+            wait_until(lambda: daemon.metrics()["shaped_in_flight_bytes"] > 8 * len(body))
+            self.assertEqual(select.select([heavy], [], [], 0)[0], [])
+            self.assertEqual(read_response(heavy).status, 200)
