@@ -66,10 +66,10 @@ static bool holds(struct context *ctx, const struct slot *slot, const char *file
 /* Returns "" if Triton could not tell. */
 static const char *backend_of(struct context *ctx, const struct slot *slot)
 {
-    const struct text_value *config = slot->model.config;
-    const char *platform = text_string(config, "platform"), *file = text_string(config, "default_model_filename");
-    if (*text_string(config, "backend"))
-        return text_string(config, "backend");
+    const struct pbtxt_value *config = slot->model.config;
+    const char *platform = pbtxt_string(config, "platform"), *file = pbtxt_string(config, "default_model_filename");
+    if (*pbtxt_string(config, "backend"))
+        return pbtxt_string(config, "backend");
     for (const struct backend *backend = backends; backend < backends + COUNT(backends); backend++)
         if ((backend->platform && !strcmp(platform, backend->platform)) || !strcmp(file, backend->file) ||
             (!*platform && !*file && holds(ctx, slot, backend->file)))
@@ -99,8 +99,8 @@ static void read_model(struct context *ctx, void *reading)
 static void check_version(struct context *ctx, struct slot *slot, int64_t version)
 {
     struct triton_model *model = &slot->model;
-    const char *name = text_string(model->config, "default_model_filename");
-    struct triton_finding finding = {NO, "model-file", text_line(model->config, "default_model_filename")};
+    const char *name = pbtxt_string(model->config, "default_model_filename");
+    struct triton_finding finding = {NO, "model-file", pbtxt_line(model->config, "default_model_filename")};
     const char *file = formatted(ctx, "%" PRId64 "/%s", version, *name ? name : ONNX_FILE);
     /* A model with external weights may be a folder. */
     if (is_directory(path_join(ctx, slot->folder, file)))
@@ -121,8 +121,8 @@ static void check_version(struct context *ctx, struct slot *slot, int64_t versio
 static void check_backend(struct context *ctx, struct slot *slot)
 {
     struct triton_model *model = &slot->model;
-    const char *backend = backend_of(ctx, slot), *platform = text_string(model->config, "platform");
-    size_t line = text_line(model->config, text_member(model->config, "backend") ? "backend" : "platform");
+    const char *backend = backend_of(ctx, slot), *platform = pbtxt_string(model->config, "platform");
+    size_t line = pbtxt_line(model->config, pbtxt_member(model->config, "backend") ? "backend" : "platform");
     struct triton_finding unknown = {NO, "backend-unknown", line, .fix = "for ONNX, platform: \"onnxruntime_onnx\""};
     bool is_onnx = !strcmp(backend, "onnxruntime");
     if (*platform && (is_onnx ? strcmp(platform, "onnxruntime_onnx") != 0 : !*backend))
@@ -138,7 +138,7 @@ static void check_backend(struct context *ctx, struct slot *slot)
     if (*backend && !model->versions.count)
         triton_report(
             ctx, model,
-            (struct triton_finding){is_onnx ? NO : YES, "version-missing", text_line(model->config, "version_policy")},
+            (struct triton_finding){is_onnx ? NO : YES, "version-missing", pbtxt_line(model->config, "version_policy")},
             "the model has no folder for a version that it serves, such as 1/");
     for (size_t i = 0; is_onnx && i < model->versions.count; i++)
         check_version(ctx, slot, model->versions.items[i]);

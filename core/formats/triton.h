@@ -6,14 +6,14 @@
 #define SHAPED_FORMATS_TRITON_H
 
 #include "call/interface.h"
-#include "formats/text_proto.h"
+#include "formats/pbtxt.h"
 
 enum { TRITON_ANY_SIZE = -1 };
 
 typedef VECTOR(int64_t) triton_sizes;
 
 struct triton_tensor {
-    const struct text_value *source; /* NULL if it was filled in from the model */
+    const struct pbtxt_value *source; /* NULL if it was filled in from the model */
     const char *name;
     enum dtype dtype;
     triton_sizes dims;     /* what clients see */
@@ -35,9 +35,9 @@ struct triton_finding {
 };
 
 struct triton_model {
-    const char *name;                /* its folder's */
-    const struct text_value *config; /* NULL if it has none */
-    bool unreadable;                 /* its config.pbtxt does not parse */
+    const char *name;                 /* its folder's */
+    const struct pbtxt_value *config; /* NULL if it has none */
+    bool unreadable;                  /* its config.pbtxt does not parse */
     bool is_ensemble;
     int64_t max_batch_size;
     bool batch_size_filled; /* Triton chose it */

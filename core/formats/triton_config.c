@@ -36,9 +36,9 @@ const char *triton_sizes_text(struct context *ctx, triton_sizes sizes, bool batc
     return text_end(&out);
 }
 
-static triton_sizes read_sizes(struct context *ctx, const struct text_value *message, const char *name)
+static triton_sizes read_sizes(struct context *ctx, const struct pbtxt_value *message, const char *name)
 {
-    text_values values = text_members(ctx, message, name);
+    pbtxt_values values = pbtxt_members(ctx, message, name);
     triton_sizes sizes = {0};
     for (size_t i = 0; i < values.count; i++)
         PUSH(ctx, &sizes, values.items[i]->number);
@@ -82,7 +82,7 @@ static triton_sizes stretches(struct context *ctx, triton_sizes sizes)
 static void check_reshape(struct context *ctx, struct triton_model *model, const char *subject,
                           const struct triton_tensor *tensor)
 {
-    struct triton_finding finding = {NO, "reshape-invalid", text_line(tensor->source, "reshape")};
+    struct triton_finding finding = {NO, "reshape-invalid", pbtxt_line(tensor->source, "reshape")};
     if (!tensor->reshaped.count && !model->max_batch_size) {
         finding.fix = "remove the reshape, or set max_batch_size";
         triton_report(ctx, model, finding, "%s has an empty reshape, which needs batching, but max_batch_size is 0",
@@ -103,7 +103,7 @@ static void check_reshape(struct context *ctx, struct triton_model *model, const
 
 static void check_tensor(struct context *ctx, struct triton_model *model, const struct triton_tensor *tensor)
 {
-    const struct text_value *source = tensor->source;
+    const struct pbtxt_value *source = tensor->source;
     const char *subject = formatted(ctx, "%s \"%s\"", source->field->name, tensor->name);
     size_t before = model->findings.count;
     struct triton_finding incomplete = {NO, "tensor-incomplete", source->line};
@@ -115,26 +115,26 @@ static void check_tensor(struct context *ctx, struct triton_model *model, const 
         model->max_batch_size ? "for a scalar, dims: [ 1 ] reshape: { shape: [ ] }" : "for a scalar, dims: [ 1 ]";
     if (!tensor->dims.count)
         triton_report(ctx, model, incomplete, "%s has no dims", subject);
-    check_sizes(ctx, model, subject, tensor->dims, "dims", text_line(source, "dims"));
-    if (text_member(source, "reshape"))
-        check_sizes(ctx, model, subject, tensor->reshaped, "shape", text_line(source, "reshape"));
-    if (text_member(source, "reshape") && model->findings.count == before)
+    check_sizes(ctx, model, subject, tensor->dims, "dims", pbtxt_line(source, "dims"));
+    if (pbtxt_member(source, "reshape"))
+        check_sizes(ctx, model, subject, tensor->reshaped, "shape", pbtxt_line(source, "reshape"));
+    if (pbtxt_member(source, "reshape") && model->findings.count == before)
         check_reshape(ctx, model, subject, tensor);
-    if (text_number(source, "format") && tensor->dims.count != 3)
+    if (pbtxt_number(source, "format") && tensor->dims.count != 3)
         triton_report(
             ctx, model,
-            (struct triton_finding){NO, "format-rank", text_line(source, "format"), .fix = "format: FORMAT_NONE"},
-            "%s has %s, which needs 3 dims, not %zu", subject, text_string(source, "format"), tensor->dims.count);
+            (struct triton_finding){NO, "format-rank", pbtxt_line(source, "format"), .fix = "format: FORMAT_NONE"},
+            "%s has %s, which needs 3 dims, not %zu", subject, pbtxt_string(source, "format"), tensor->dims.count);
 }
 
 static void read_tensors(struct context *ctx, struct triton_model *model, const char *field,
                          struct triton_tensors *tensors)
 {
-    text_values values = text_members(ctx, model->config, field);
+    pbtxt_values values = pbtxt_members(ctx, model->config, field);
     for (size_t i = 0; i < values.count; i++) {
-        const struct text_value *source = values.items[i], *reshape = text_member(source, "reshape");
-        const char *dtype = text_string(source, "data_type");
-        struct triton_tensor tensor = {source, text_string(source, "name"),
+        const struct pbtxt_value *source = values.items[i], *reshape = pbtxt_member(source, "reshape");
+        const char *dtype = pbtxt_string(source, "data_type");
+        struct triton_tensor tensor = {source, pbtxt_string(source, "name"),
                                        dtype_from(NAMING_TRITON, dtype, strlen(dtype))};
         tensor.dims = read_sizes(ctx, source, "dims");
         tensor.reshaped = reshape ? read_sizes(ctx, reshape, "shape") : tensor.dims;
@@ -150,9 +150,9 @@ static void read_tensors(struct context *ctx, struct triton_model *model, const 
 
 /* ---- The whole ---- */
 
-static void check_preferred_sizes(struct context *ctx, struct triton_model *model, const struct text_value *batcher)
+static void check_preferred_sizes(struct context *ctx, struct triton_model *model, const struct pbtxt_value *batcher)
 {
-    text_values sizes = text_members(ctx, batcher, "preferred_batch_size");
+    pbtxt_values sizes = pbtxt_members(ctx, batcher, "preferred_batch_size");
     for (size_t i = 0; i < sizes.count; i++) {
         int64_t size = sizes.items[i]->number;
         const char *fix = size > 0 ? formatted(ctx, "max_batch_size: %" PRId64, size) : NULL;
@@ -167,9 +167,9 @@ static void check_preferred_sizes(struct context *ctx, struct triton_model *mode
 static void check_references(struct context *ctx, struct triton_model *model, const char *list, const char *field,
                              const struct triton_tensors *tensors)
 {
-    text_values items = text_members(ctx, model->config, list);
+    pbtxt_values items = pbtxt_members(ctx, model->config, list);
     for (size_t i = 0; i < items.count; i++) {
-        text_values names = text_members(ctx, items.items[i], field);
+        pbtxt_values names = pbtxt_members(ctx, items.items[i], field);
         for (size_t k = 0; k < names.count; k++)
             if (!table_get_name(ctx, &tensors->by_name, names.items[k]->string))
                 triton_report(ctx, model, (struct triton_finding){NO, "tensor-unknown", names.items[k]->line},
@@ -180,32 +180,32 @@ static void check_references(struct context *ctx, struct triton_model *model, co
 
 static void check_settings(struct context *ctx, struct triton_model *model)
 {
-    const struct text_value *config = model->config;
-    const char *name = text_string(config, "name"), *fix = formatted(ctx, "name: \"%s\"", model->name);
+    const struct pbtxt_value *config = model->config;
+    const char *name = pbtxt_string(config, "name"), *fix = formatted(ctx, "name: \"%s\"", model->name);
     if (*name && strcmp(name, model->name) != 0)
-        triton_report(ctx, model, (struct triton_finding){NO, "name-differs", text_line(config, "name"), .fix = fix},
+        triton_report(ctx, model, (struct triton_finding){NO, "name-differs", pbtxt_line(config, "name"), .fix = fix},
                       "the config names the model \"%s\", but its folder is \"%s\"", name, model->name);
     if (model->max_batch_size < 0) {
         triton_report(
             ctx, model,
-            (struct triton_finding){NO, "batch-size", text_line(config, "max_batch_size"), .fix = "max_batch_size: 0"},
+            (struct triton_finding){NO, "batch-size", pbtxt_line(config, "max_batch_size"), .fix = "max_batch_size: 0"},
             "max_batch_size is %" PRId64 ", and cannot be negative", model->max_batch_size);
         model->max_batch_size = 0;
     }
-    check_preferred_sizes(ctx, model, text_member(config, "dynamic_batching"));
-    check_preferred_sizes(ctx, model, text_member(text_member(config, "sequence_batching"), "oldest"));
+    check_preferred_sizes(ctx, model, pbtxt_member(config, "dynamic_batching"));
+    check_preferred_sizes(ctx, model, pbtxt_member(pbtxt_member(config, "sequence_batching"), "oldest"));
 }
 
 struct parsing {
     const char *bytes;
     size_t size, line;
-    const struct text_value *config;
+    const struct pbtxt_value *config;
 };
 
 static void parse(struct context *ctx, void *argument)
 {
     struct parsing *parsing = argument;
-    parsing->config = text_proto_parse(ctx, parsing->bytes, parsing->size, triton_schema, &parsing->line);
+    parsing->config = pbtxt_parse(ctx, parsing->bytes, parsing->size, triton_schema, &parsing->line);
 }
 
 void triton_read_config(struct context *ctx, struct triton_model *model, const char *bytes, size_t size)
@@ -218,10 +218,10 @@ void triton_read_config(struct context *ctx, struct triton_model *model, const c
         triton_report(ctx, model, (struct triton_finding){NO, "config-syntax", parsing.line}, "%s", ctx->fault.detail);
         return;
     }
-    const struct text_value *config = model->config = parsing.config;
+    const struct pbtxt_value *config = model->config = parsing.config;
     model->is_ensemble =
-        !strcmp(text_string(config, "platform"), "ensemble") || text_member(config, "ensemble_scheduling");
-    model->max_batch_size = text_number(config, "max_batch_size");
+        !strcmp(pbtxt_string(config, "platform"), "ensemble") || pbtxt_member(config, "ensemble_scheduling");
+    model->max_batch_size = pbtxt_number(config, "max_batch_size");
     check_settings(ctx, model);
     read_tensors(ctx, model, "input", &model->inputs);
     read_tensors(ctx, model, "output", &model->outputs);
@@ -238,14 +238,14 @@ static int descending(const void *left, const void *right)
 
 void triton_choose_versions(struct context *ctx, struct triton_model *model, triton_sizes present)
 {
-    const struct text_value *policy = text_member(model->config, "version_policy");
-    const struct text_value *latest = text_member(policy, "latest"), *specific = text_member(policy, "specific");
+    const struct pbtxt_value *policy = pbtxt_member(model->config, "version_policy");
+    const struct pbtxt_value *latest = pbtxt_member(policy, "latest"), *specific = pbtxt_member(policy, "specific");
     triton_sizes wanted = read_sizes(ctx, specific, "versions");
     if (wanted.count)
         qsort(wanted.items, wanted.count, sizeof *wanted.items, descending);
     if (present.count)
         qsort(present.items, present.count, sizeof *present.items, descending);
-    size_t most = latest ? (size_t)text_number(latest, "num_versions") : policy ? present.count : 1;
+    size_t most = latest ? (size_t)pbtxt_number(latest, "num_versions") : policy ? present.count : 1;
     for (size_t i = 0; i < present.count && i < most; i++)
         if (!specific ||
             (wanted.count && bsearch(&present.items[i], wanted.items, wanted.count, sizeof *wanted.items, descending)))

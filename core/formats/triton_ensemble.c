@@ -22,7 +22,7 @@ struct edge {
 };
 
 struct step {
-    const struct text_value *source;
+    const struct pbtxt_value *source;
     size_t waiting; /* inputs that are not ready */
     VECTOR(struct edge *) outputs;
 };
@@ -81,7 +81,7 @@ static struct triton_finding mismatch(const struct checker *checker, const char 
                                       const char *field, const char *value)
 {
     if (wrong.model == checker->ensemble)
-        return (struct triton_finding){NO, rule, text_line(wrong.tensor->source, field),
+        return (struct triton_finding){NO, rule, pbtxt_line(wrong.tensor->source, field),
                                        .fix = formatted(checker->ctx, "%s: %s", field, value)};
     return (struct triton_finding){NO, rule, line,
                                    .fix = formatted(checker->ctx, "%s: %s for \"%s\" in the model \"%s\"", field, value,
@@ -131,27 +131,27 @@ static bool leads_back(struct checker *checker, const struct triton_model *model
     struct context *ctx = checker->ctx;
     if (!model || !model->is_ensemble || model == checker->ensemble || table_put_name(ctx, seen, model->name, model))
         return model == checker->ensemble;
-    text_values steps = text_members(ctx, text_member(model->config, "ensemble_scheduling"), "step");
+    pbtxt_values steps = pbtxt_members(ctx, pbtxt_member(model->config, "ensemble_scheduling"), "step");
     spend(ctx, 8 * (int64_t)steps.count);
     bool found = false;
     descend(ctx);
     for (size_t i = 0; !found && i < steps.count; i++)
         found = leads_back(checker,
-                           checker->lookup(ctx, text_string(steps.items[i], "model_name"), checker->repository), seen);
+                           checker->lookup(ctx, pbtxt_string(steps.items[i], "model_name"), checker->repository), seen);
     ascend(ctx);
     return found;
 }
 
-static void check_step_settings(struct checker *checker, const struct text_value *step,
+static void check_step_settings(struct checker *checker, const struct pbtxt_value *step,
                                 const struct triton_model *model)
 {
     struct context *ctx = checker->ctx;
-    int64_t allowed = checker->ensemble->max_batch_size, version = text_number(step, "model_version");
+    int64_t allowed = checker->ensemble->max_batch_size, version = pbtxt_number(step, "model_version");
     const char *fix = formatted(ctx, "max_batch_size: %" PRId64, model->max_batch_size);
     if (model->max_batch_size && model->max_batch_size < allowed)
         triton_report(ctx, checker->ensemble,
                       (struct triton_finding){NO, "step-batch-size",
-                                              text_line(checker->ensemble->config, "max_batch_size"), .fix = fix},
+                                              pbtxt_line(checker->ensemble->config, "max_batch_size"), .fix = fix},
                       "the ensemble takes batches of %" PRId64 ", but its step \"%s\" only of %" PRId64 "%s", allowed,
                       model->name, model->max_batch_size,
                       model->batch_size_filled ? ", which Triton fills in for it" : "");
@@ -161,18 +161,18 @@ static void check_step_settings(struct checker *checker, const struct text_value
     if (!served)
         triton_report(
             ctx, checker->ensemble,
-            (struct triton_finding){NO, "step-model", text_line(step, "model_version"), .fix = "model_version: -1"},
+            (struct triton_finding){NO, "step-model", pbtxt_line(step, "model_version"), .fix = "model_version: -1"},
             "the step needs version %" PRId64 " of \"%s\", which serves %s", version, model->name,
             triton_sizes_text(ctx, model->versions, false));
 }
 
 /* Returns NULL if there is no model to compare the step with. */
-static const struct triton_model *step_model(struct checker *checker, const struct text_value *step)
+static const struct triton_model *step_model(struct checker *checker, const struct pbtxt_value *step)
 {
     struct context *ctx = checker->ctx;
-    const char *name = text_string(step, "model_name");
+    const char *name = pbtxt_string(step, "model_name");
     const struct triton_model *model = checker->lookup(ctx, name, checker->repository);
-    struct triton_finding finding = {NO, "step-model", text_line(step, "model_name")};
+    struct triton_finding finding = {NO, "step-model", pbtxt_line(step, "model_name")};
     if (!model) {
         triton_report(ctx, checker->ensemble, finding, "the step's model \"%s\" is not in the repository", name);
         return NULL;
@@ -191,10 +191,10 @@ static const struct triton_model *step_model(struct checker *checker, const stru
 }
 
 /* Reports a key that the model lacks, and returns the name that was probably meant, or NULL. */
-static const char *report_key(struct checker *checker, const struct text_value *entry, const struct triton_model *model,
-                              const struct triton_tensors *tensors)
+static const char *report_key(struct checker *checker, const struct pbtxt_value *entry,
+                              const struct triton_model *model, const struct triton_tensors *tensors)
 {
-    const char *key = text_string(entry, "key"), *value = text_string(entry, "value");
+    const char *key = pbtxt_string(entry, "key"), *value = pbtxt_string(entry, "value");
     struct suggestion nearest = suggest_start(key, strlen(key));
     for (size_t i = 0; i < tensors->list.count; i++) {
         spend(checker->ctx, 8 + (int64_t)strlen(key));
@@ -204,7 +204,7 @@ static const char *report_key(struct checker *checker, const struct text_value *
     const char *meant = swapped ? value : tensors->list.count == 1 ? tensors->list.items[0].name : nearest.best;
     const char *fix = meant ? formatted(checker->ctx, "key: \"%s\"", meant) : NULL;
     triton_report(checker->ctx, checker->ensemble,
-                  (struct triton_finding){NO, "step-key", text_line(entry, "key"), .fix = fix},
+                  (struct triton_finding){NO, "step-key", pbtxt_line(entry, "key"), .fix = fix},
                   "the model \"%s\" has no %s \"%s\"%s", model->name, tensors == &model->inputs ? "input" : "output",
                   key, swapped ? "; `key` is the step's tensor, and `value` the ensemble's" : "");
     return meant;
@@ -232,21 +232,21 @@ static struct table follow_map(struct checker *checker, struct step *step, const
     struct context *ctx = checker->ctx;
     const char *field = is_input ? "input_map" : "output_map";
     const struct triton_tensors *tensors = !model ? NULL : is_input ? &model->inputs : &model->outputs;
-    text_values entries = text_members(ctx, step->source, field);
+    pbtxt_values entries = pbtxt_members(ctx, step->source, field);
     if (!entries.count)
         triton_report(ctx, checker->ensemble, (struct triton_finding){NO, "ensemble-setting", step->source->line},
                       "the step has no %s", field);
     struct table keys = {0};
     for (size_t i = 0; i < entries.count; i++) {
-        const struct text_value *entry = entries.items[i];
-        const char *key = text_string(entry, "key"), *value = text_string(entry, "value");
+        const struct pbtxt_value *entry = entries.items[i];
+        const char *key = pbtxt_string(entry, "key"), *value = pbtxt_string(entry, "value");
         const char *earlier = table_put_name(ctx, &keys, key, value);
-        size_t line = text_line(entry, "value");
+        size_t line = pbtxt_line(entry, "value");
         if (earlier && !strcmp(earlier, value))
             continue;
         if (earlier)
             triton_report(ctx, checker->ensemble,
-                          (struct triton_finding){NO, "step-key", text_line(entry, "key"), .fix = "keep one"},
+                          (struct triton_finding){NO, "step-key", pbtxt_line(entry, "key"), .fix = "keep one"},
                           "%s has the key \"%s\" twice, for \"%s\" and \"%s\"", field, key, earlier, value);
         struct edge *edge = edge_named(checker, value, line);
         link_edge(checker, step, edge, is_input, line);
@@ -262,7 +262,7 @@ static struct table follow_map(struct checker *checker, struct step *step, const
     return keys;
 }
 
-static void check_step(struct checker *checker, const struct text_value *source)
+static void check_step(struct checker *checker, const struct pbtxt_value *source)
 {
     struct context *ctx = checker->ctx;
     struct step *step = NEW(ctx, struct step, 1);
@@ -273,7 +273,7 @@ static void check_step(struct checker *checker, const struct text_value *source)
     for (size_t i = 0; model && i < model->inputs.list.count; i++) {
         const struct triton_tensor *input = &model->inputs.list.items[i];
         spend(ctx, 8);
-        if (table_get_name(ctx, &mapped, input->name) || text_number(input->source, "optional"))
+        if (table_get_name(ctx, &mapped, input->name) || pbtxt_number(input->source, "optional"))
             continue;
         const char *fix = formatted(ctx, "input_map { key: \"%s\" value: \"...\" }", input->name);
         triton_report(ctx, checker->ensemble,
@@ -288,7 +288,7 @@ static void declare_edges(struct checker *checker, const struct triton_tensors *
 {
     for (size_t i = 0; i < tensors->list.count; i++) {
         const struct triton_tensor *tensor = &tensors->list.items[i];
-        struct edge *edge = edge_named(checker, tensor->name, text_line(tensor->source, "name"));
+        struct edge *edge = edge_named(checker, tensor->name, pbtxt_line(tensor->source, "name"));
         if (are_inputs)
             edge->producer_line = edge->line;
         edge->is_input |= are_inputs;
@@ -356,14 +356,14 @@ static void check_flow(struct checker *checker)
 static void check_settings(struct context *ctx, struct triton_model *ensemble)
 {
     static const char *const refused[] = {"backend", "instance_group", "optimization", "model_warmup"};
-    const struct text_value *config = ensemble->config;
-    if (strcmp(text_string(config, "platform"), "ensemble") != 0)
+    const struct pbtxt_value *config = ensemble->config;
+    if (strcmp(pbtxt_string(config, "platform"), "ensemble") != 0)
         triton_report(ctx, ensemble,
-                      (struct triton_finding){NO, "ensemble-setting", text_line(config, "platform"),
+                      (struct triton_finding){NO, "ensemble-setting", pbtxt_line(config, "platform"),
                                               .fix = "platform: \"ensemble\""},
                       "the config has ensemble_scheduling, but its platform is not \"ensemble\"");
     for (size_t i = 0; i < COUNT(refused); i++) {
-        const struct text_value *given = text_member(config, refused[i]);
+        const struct pbtxt_value *given = pbtxt_member(config, refused[i]);
         if (given && (!given->string || *given->string))
             triton_report(ctx, ensemble,
                           (struct triton_finding){NO, "ensemble-setting", given->line,
@@ -376,9 +376,9 @@ void triton_check_ensemble(struct context *ctx, struct triton_model *ensemble, t
 {
     struct checker checker = {ctx, ensemble, lookup, repository};
     check_settings(ctx, ensemble);
-    text_values steps = text_members(ctx, text_member(ensemble->config, "ensemble_scheduling"), "step");
+    pbtxt_values steps = pbtxt_members(ctx, pbtxt_member(ensemble->config, "ensemble_scheduling"), "step");
     if (!steps.count) {
-        size_t line = text_line(ensemble->config, "ensemble_scheduling");
+        size_t line = pbtxt_line(ensemble->config, "ensemble_scheduling");
         triton_report(ctx, ensemble, (struct triton_finding){NO, "ensemble-setting", line},
                       "the ensemble has no ensemble_scheduling with a step");
         return;

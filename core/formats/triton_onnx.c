@@ -127,13 +127,13 @@ static void fill_tensors(struct checker *checker, const struct ports *ports, str
 static bool fill_config(struct checker *checker)
 {
     struct triton_model *model = checker->model;
-    bool has_inputs = model->inputs.list.count || text_member(model->config, "batch_input");
+    bool has_inputs = model->inputs.list.count || pbtxt_member(model->config, "batch_input");
     if (has_inputs && model->outputs.list.count)
         return true;
     const struct port *fixed = first_unbatchable(&checker->inputs);
     fixed = fixed ? fixed : first_unbatchable(&checker->outputs);
     if (fixed && model->max_batch_size && is_plain(fixed)) {
-        report_unbatchable(checker, fixed, text_line(model->config, "max_batch_size"));
+        report_unbatchable(checker, fixed, pbtxt_line(model->config, "max_batch_size"));
         return false;
     }
     model->batch_size_filled = !fixed && !model->max_batch_size;
@@ -241,8 +241,8 @@ static void check_shape(struct checker *checker, const struct port *port, const 
                         bool exact)
 {
     struct context *ctx = checker->ctx;
-    bool batched = checker->model->max_batch_size, reshaped = text_member(tensor->source, "reshape"), same;
-    size_t line = text_line(tensor->source, reshaped ? "reshape" : "dims");
+    bool batched = checker->model->max_batch_size, reshaped = pbtxt_member(tensor->source, "reshape"), same;
+    size_t line = pbtxt_line(tensor->source, reshaped ? "reshape" : "dims");
     if (batched && port->sizes.count && !can_batch(port)) {
         report_unbatchable(checker, port, line);
         return;
@@ -266,32 +266,32 @@ static void check_shape(struct checker *checker, const struct port *port, const 
 
 static void check_optional(struct checker *checker, const struct port *port, const struct triton_tensor *tensor)
 {
-    bool optional = text_number(tensor->source, "optional");
+    bool optional = pbtxt_number(tensor->source, "optional");
     const char *fault =
         !optional            ? (port->overridable ? "has a stored value in the model, so it must be optional" : NULL)
         : !port->overridable ? "is optional, which suits only an input with a stored value in the model"
         : checker->model->max_batch_size ? "is optional, which is refused when max_batch_size is not 0"
-        : text_number(tensor->source, "allow_ragged_batch") ? "is optional, which a ragged input cannot be"
-                                                            : NULL;
+        : pbtxt_number(tensor->source, "allow_ragged_batch") ? "is optional, which a ragged input cannot be"
+                                                             : NULL;
     const char *fix = !optional ? "optional: true" : port->overridable ? "remove this input" : "optional: false";
     if (fault)
         triton_report(checker->ctx, checker->model,
-                      (struct triton_finding){NO, "optional-input", text_line(tensor->source, "optional"), .fix = fix},
+                      (struct triton_finding){NO, "optional-input", pbtxt_line(tensor->source, "optional"), .fix = fix},
                       "input \"%s\" %s", tensor->name, fault);
 }
 
 static void check_input(struct checker *checker, const struct triton_tensor *tensor)
 {
-    checker->fed_count += !text_number(tensor->source, "optional");
-    struct port *port = find_port(checker, &checker->inputs, tensor->name, text_line(tensor->source, "name"));
+    checker->fed_count += !pbtxt_number(tensor->source, "optional");
+    struct port *port = find_port(checker, &checker->inputs, tensor->name, pbtxt_line(tensor->source, "name"));
     if (!port)
         return;
     port->fed = true;
     check_optional(checker, port, tensor);
-    if (!check_dtype(checker, port, tensor->dtype, text_line(tensor->source, "data_type")) || !tensor->sound)
+    if (!check_dtype(checker, port, tensor->dtype, pbtxt_line(tensor->source, "data_type")) || !tensor->sound)
         return;
-    size_t line = text_line(tensor->source, "allow_ragged_batch");
-    if (!text_number(tensor->source, "allow_ragged_batch"))
+    size_t line = pbtxt_line(tensor->source, "allow_ragged_batch");
+    if (!pbtxt_number(tensor->source, "allow_ragged_batch"))
         check_shape(checker, port, tensor, false);
     else if (port->sizes.count != 1 || !can_batch(port))
         triton_report(checker->ctx, checker->model,
@@ -301,29 +301,29 @@ static void check_input(struct checker *checker, const struct triton_tensor *ten
 }
 
 /* An input that Triton itself supplies. */
-static struct port *feed(struct checker *checker, const struct text_value *owner, const char *field)
+static struct port *feed(struct checker *checker, const struct pbtxt_value *owner, const char *field)
 {
-    struct port *port = find_port(checker, &checker->inputs, text_string(owner, field), text_line(owner, field));
+    struct port *port = find_port(checker, &checker->inputs, pbtxt_string(owner, field), pbtxt_line(owner, field));
     if (port)
         port->fed = true;
     checker->fed_count++;
     return port;
 }
 
-static enum dtype control_dtype(const struct text_value *control)
+static enum dtype control_dtype(const struct pbtxt_value *control)
 {
-    const char *given = text_string(control, "data_type");
-    return text_member(control, "int32_false_true")  ? DTYPE_INT32
-           : text_member(control, "fp32_false_true") ? DTYPE_FLOAT32
-           : text_member(control, "bool_false_true") ? DTYPE_BOOL
-                                                     : dtype_from(NAMING_TRITON, given, strlen(given));
+    const char *given = pbtxt_string(control, "data_type");
+    return pbtxt_member(control, "int32_false_true")  ? DTYPE_INT32
+           : pbtxt_member(control, "fp32_false_true") ? DTYPE_FLOAT32
+           : pbtxt_member(control, "bool_false_true") ? DTYPE_BOOL
+                                                      : dtype_from(NAMING_TRITON, given, strlen(given));
 }
 
-static void check_control(struct checker *checker, const struct text_value *input)
+static void check_control(struct checker *checker, const struct pbtxt_value *input)
 {
-    const struct text_value *control = text_member(input, "control");
+    const struct pbtxt_value *control = pbtxt_member(input, "control");
     const struct port *port = feed(checker, input, "name");
-    if (!port || !check_dtype(checker, port, control_dtype(control), text_line(input, "control")))
+    if (!port || !check_dtype(checker, port, control_dtype(control), pbtxt_line(input, "control")))
         return;
     triton_sizes sizes = without_batch(checker, port->sizes);
     if (sizes.count != 1 || sizes.items[0] != 1)
@@ -336,9 +336,10 @@ static void check_control(struct checker *checker, const struct text_value *inpu
 static void check_supplied_inputs(struct checker *checker)
 {
     struct context *ctx = checker->ctx;
-    const struct text_value *config = checker->model->config, *sequence = text_member(config, "sequence_batching");
-    text_values batch_inputs = text_members(ctx, config, "batch_input");
-    text_values controls = text_members(ctx, sequence, "control_input"), states = text_members(ctx, sequence, "state");
+    const struct pbtxt_value *config = checker->model->config, *sequence = pbtxt_member(config, "sequence_batching");
+    pbtxt_values batch_inputs = pbtxt_members(ctx, config, "batch_input");
+    pbtxt_values controls = pbtxt_members(ctx, sequence, "control_input"),
+                 states = pbtxt_members(ctx, sequence, "state");
     for (size_t i = 0; i < batch_inputs.count; i++)
         feed(checker, batch_inputs.items[i], "target_name");
     for (size_t i = 0; i < controls.count; i++)
@@ -354,7 +355,7 @@ static void report_unfed(struct checker *checker, const struct port *port)
                                                   port->entry->name, dtype_name_in(port->tensor->dtype, NAMING_TRITON),
                                                   dims_setting(checker, without_batch(checker, port->sizes)));
     triton_report(checker->ctx, checker->model,
-                  (struct triton_finding){NO, "input-missing", text_line(checker->model->config, "input"), .fix = fix},
+                  (struct triton_finding){NO, "input-missing", pbtxt_line(checker->model->config, "input"), .fix = fix},
                   "%s takes the input \"%s\", which the config does not list", checker->file, port->entry->name);
 }
 
@@ -370,7 +371,7 @@ static void check_inputs(struct checker *checker)
             report_unfed(checker, checker->inputs.list.items[i]);
     if (model->findings.count == before && checker->fed_count != checker->inputs.list.count)
         triton_report(checker->ctx, model,
-                      (struct triton_finding){NO, "input-count", text_line(model->config, "input"),
+                      (struct triton_finding){NO, "input-count", pbtxt_line(model->config, "input"),
                                               .fix = "list each input once, and no control or state among them"},
                       "the config's inputs, batch inputs, controls and states number %zu, but %s takes %zu",
                       checker->fed_count, checker->file, checker->inputs.list.count);
@@ -380,17 +381,17 @@ static void check_outputs(struct checker *checker)
 {
     struct context *ctx = checker->ctx;
     struct table scattered = {0};
-    text_values batch_outputs = text_members(ctx, checker->model->config, "batch_output");
+    pbtxt_values batch_outputs = pbtxt_members(ctx, checker->model->config, "batch_output");
     for (size_t i = 0; i < batch_outputs.count; i++) {
-        text_values names = text_members(ctx, batch_outputs.items[i], "target_name");
+        pbtxt_values names = pbtxt_members(ctx, batch_outputs.items[i], "target_name");
         for (size_t k = 0; k < names.count; k++)
             table_put_name(ctx, &scattered, names.items[k]->string, names.items[k]);
     }
     for (size_t i = 0; i < checker->model->outputs.list.count; i++) {
         const struct triton_tensor *tensor = &checker->model->outputs.list.items[i];
         const struct port *port =
-            find_port(checker, &checker->outputs, tensor->name, text_line(tensor->source, "name"));
-        if (port && check_dtype(checker, port, tensor->dtype, text_line(tensor->source, "data_type")) &&
+            find_port(checker, &checker->outputs, tensor->name, pbtxt_line(tensor->source, "name"));
+        if (port && check_dtype(checker, port, tensor->dtype, pbtxt_line(tensor->source, "data_type")) &&
             tensor->sound && !table_get_name(ctx, &scattered, tensor->name))
             check_shape(checker, port, tensor, true);
     }

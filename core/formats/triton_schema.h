@@ -2,8 +2,8 @@
 #ifndef SHAPED_FORMATS_TRITON_SCHEMA_H
 #define SHAPED_FORMATS_TRITON_SCHEMA_H
 
-#include "formats/text_proto.h"
+#include "formats/pbtxt.h"
 
-extern const struct text_field triton_schema[];
+extern const struct pbtxt_field triton_schema[];
 
 #endif

@@ -1,5 +1,5 @@
-/* formats/text_proto.c: accepts and refuses what protobuf's C++ parser does, extensions and Any aside. */
-#include "formats/text_proto.h"
+/* formats/pbtxt.c: accepts and refuses what protobuf's C++ parser does, extensions and Any aside. */
+#include "formats/pbtxt.h"
 
 #include "base/json.h"
 #include "base/suggest.h"
@@ -118,15 +118,15 @@ static const char *parse_string(struct parser *parser)
 }
 
 /* One past INT64_MAX, which only a uint64 may be, reads as that. */
-static int64_t parse_integer(struct parser *parser, enum text_kind kind)
+static int64_t parse_integer(struct parser *parser, enum pbtxt_kind kind)
 {
     static const struct {
         uint64_t below_zero, above_zero;
     } bounds[] = {
-        [TEXT_INT32] = {-(int64_t)INT32_MIN, INT32_MAX},
-        [TEXT_UINT32] = {0, UINT32_MAX},
-        [TEXT_INT64] = {INT64_MAX, INT64_MAX},
-        [TEXT_UINT64] = {0, UINT64_MAX},
+        [PBTXT_INT32] = {-(int64_t)INT32_MIN, INT32_MAX},
+        [PBTXT_UINT32] = {0, UINT32_MAX},
+        [PBTXT_INT64] = {INT64_MAX, INT64_MAX},
+        [PBTXT_UINT64] = {0, UINT64_MAX},
     };
     bool negative = accept(parser, '-');
     const char *word = peek_word(parser, ".");
@@ -165,7 +165,7 @@ static bool parse_bool(struct parser *parser)
     expected(parser, "true or false");
 }
 
-static int64_t parse_enum(struct parser *parser, const struct text_field *field)
+static int64_t parse_enum(struct parser *parser, const struct pbtxt_field *field)
 {
     const char *word = peek_word(parser, "");
     if (!*word)
@@ -189,30 +189,30 @@ static int64_t parse_enum(struct parser *parser, const struct text_field *field)
 
 /* ---- Messages ---- */
 
-static void parse_members(struct parser *parser, struct text_value *message, char closing);
+static void parse_members(struct parser *parser, struct pbtxt_value *message, char closing);
 
-static const struct text_value *parse_value(struct parser *parser, const struct text_field *field)
+static const struct pbtxt_value *parse_value(struct parser *parser, const struct pbtxt_field *field)
 {
-    struct text_value *value = NEW(parser->ctx, struct text_value, 1);
+    struct pbtxt_value *value = NEW(parser->ctx, struct pbtxt_value, 1);
     skip_blanks(parser);
-    *value = (struct text_value){.field = field, .line = *parser->line};
+    *value = (struct pbtxt_value){.field = field, .line = *parser->line};
     switch (field->kind) {
-    case TEXT_MESSAGE:
+    case PBTXT_MESSAGE:
         if (!strncmp(parser->at, "{{", 2) || (!accept(parser, '{') && !accept(parser, '<')))
             expected(parser, formatted(parser->ctx, "`{` to open %s", field->name));
         parse_members(parser, value, parser->at[-1] == '{' ? '}' : '>');
         break;
-    case TEXT_STRING:
+    case PBTXT_STRING:
         value->string = parse_string(parser);
         break;
-    case TEXT_BOOL:
+    case PBTXT_BOOL:
         value->number = parse_bool(parser);
         break;
-    case TEXT_ENUM:
+    case PBTXT_ENUM:
         value->number = parse_enum(parser, field);
         value->string = field->choices[value->number];
         break;
-    case TEXT_REAL:
+    case PBTXT_REAL:
         skip_real(parser);
         break;
     default:
@@ -221,7 +221,7 @@ static const struct text_value *parse_value(struct parser *parser, const struct 
     return value;
 }
 
-static const struct text_field *parse_name(struct parser *parser, const struct text_value *message, char closing)
+static const struct pbtxt_field *parse_name(struct parser *parser, const struct pbtxt_value *message, char closing)
 {
     const char *word = peek_word(parser, "");
     if (!*word && !closing)
@@ -230,40 +230,40 @@ static const struct text_field *parse_name(struct parser *parser, const struct t
         expected(parser, formatted(parser->ctx, "a field's name, or `%c` to close the %s of line %zu", closing,
                                    message->field->name, message->line));
     parser->at += strlen(word);
-    for (const struct text_field *field = message->field->fields; field->name; field++)
+    for (const struct pbtxt_field *field = message->field->fields; field->name; field++)
         if (!strcmp(word, field->name))
             return field;
     struct suggestion nearest = suggest_start(word, strlen(word));
-    for (const struct text_field *field = message->field->fields; field->name; field++)
+    for (const struct pbtxt_field *field = message->field->fields; field->name; field++)
         suggest_offer(&nearest, field->name);
     fail(parser->ctx, "%s has no field \"%.80s\"%s", message->field->name, word, suggest_phrase(parser->ctx, &nearest));
 }
 
 /* A scalar that was given its default counts as not given, and is dropped for the new value. */
-static void make_room(struct parser *parser, text_values *given, const struct text_field *field)
+static void make_room(struct parser *parser, pbtxt_values *given, const struct pbtxt_field *field)
 {
     for (size_t i = 0; i < given->count; i++) {
-        const struct text_value *earlier = given->items[i];
+        const struct pbtxt_value *earlier = given->items[i];
         spend(parser->ctx, 1);
-        if (earlier->field != field && earlier->field->count == TEXT_ONEOF && field->count == TEXT_ONEOF)
+        if (earlier->field != field && earlier->field->count == PBTXT_ONEOF && field->count == PBTXT_ONEOF)
             fail(parser->ctx, "%s cannot be given beside %s, on line %zu", field->name, earlier->field->name,
                  earlier->line);
         if (earlier->field != field)
             continue;
-        if (field->kind == TEXT_MESSAGE || earlier->number || (field->kind == TEXT_STRING && *earlier->string))
+        if (field->kind == PBTXT_MESSAGE || earlier->number || (field->kind == PBTXT_STRING && *earlier->string))
             fail(parser->ctx, "%s is given twice, first on line %zu", field->name, earlier->line);
         memmove(&given->items[i], &given->items[i + 1], (--given->count - i) * sizeof *given->items);
     }
 }
 
 /* member: NAME ":"? (value | "[" (value ("," value)*)? "]") ("," | ";")? */
-static void parse_member(struct parser *parser, struct text_value *message, const struct text_field *field)
+static void parse_member(struct parser *parser, struct pbtxt_value *message, const struct pbtxt_field *field)
 {
-    if (field->count != TEXT_REPEATED)
+    if (field->count != PBTXT_REPEATED)
         make_room(parser, &message->members, field);
-    if (!accept(parser, ':') && field->kind != TEXT_MESSAGE)
+    if (!accept(parser, ':') && field->kind != PBTXT_MESSAGE)
         expected(parser, formatted(parser->ctx, "`:` after %s", field->name));
-    if (field->count != TEXT_REPEATED || !accept(parser, '[')) {
+    if (field->count != PBTXT_REPEATED || !accept(parser, '[')) {
         PUSH(parser->ctx, &message->members, parse_value(parser, field));
     } else if (!accept(parser, ']')) {
         do
@@ -277,14 +277,14 @@ static void parse_member(struct parser *parser, struct text_value *message, cons
 }
 
 /* The schema has no cycles, so it bounds the depth. */
-static void parse_members(struct parser *parser, struct text_value *message, char closing)
+static void parse_members(struct parser *parser, struct pbtxt_value *message, char closing)
 {
     while (!accept(parser, closing))
         parse_member(parser, message, parse_name(parser, message, closing));
 }
 
-const struct text_value *text_proto_parse(struct context *ctx, const char *bytes, size_t size,
-                                          const struct text_field *schema, size_t *line)
+const struct pbtxt_value *pbtxt_parse(struct context *ctx, const char *bytes, size_t size,
+                                      const struct pbtxt_field *schema, size_t *line)
 {
     *line = 1;
     if (has_bom(bytes, size))
@@ -293,17 +293,17 @@ const struct text_value *text_proto_parse(struct context *ctx, const char *bytes
     if (strlen(parser.at) != size)
         fail(ctx, "the file is not UTF-8 text; if it is UTF-16, save it as UTF-8");
     earn(ctx, size);
-    struct text_field *root = NEW(ctx, struct text_field, 1);
-    *root = (struct text_field){"the file", TEXT_MESSAGE, .fields = schema};
-    struct text_value *message = NEW(ctx, struct text_value, 1);
-    *message = (struct text_value){.field = root, .line = 1};
+    struct pbtxt_field *root = NEW(ctx, struct pbtxt_field, 1);
+    *root = (struct pbtxt_field){"the file", PBTXT_MESSAGE, .fields = schema};
+    struct pbtxt_value *message = NEW(ctx, struct pbtxt_value, 1);
+    *message = (struct pbtxt_value){.field = root, .line = 1};
     parse_members(&parser, message, '\0');
     return message;
 }
 
 /* ---- Reading ---- */
 
-const struct text_value *text_member(const struct text_value *message, const char *name)
+const struct pbtxt_value *pbtxt_member(const struct pbtxt_value *message, const char *name)
 {
     for (size_t i = 0; message && i < message->members.count; i++)
         if (!strcmp(message->members.items[i]->field->name, name))
@@ -311,29 +311,29 @@ const struct text_value *text_member(const struct text_value *message, const cha
     return NULL;
 }
 
-text_values text_members(struct context *ctx, const struct text_value *message, const char *name)
+pbtxt_values pbtxt_members(struct context *ctx, const struct pbtxt_value *message, const char *name)
 {
-    text_values found = {0};
+    pbtxt_values found = {0};
     for (size_t i = 0; message && i < message->members.count; i++)
         if (!strcmp(message->members.items[i]->field->name, name))
             PUSH(ctx, &found, message->members.items[i]);
     return found;
 }
 
-int64_t text_number(const struct text_value *message, const char *name)
+int64_t pbtxt_number(const struct pbtxt_value *message, const char *name)
 {
-    const struct text_value *value = text_member(message, name);
+    const struct pbtxt_value *value = pbtxt_member(message, name);
     return value ? value->number : 0;
 }
 
-const char *text_string(const struct text_value *message, const char *name)
+const char *pbtxt_string(const struct pbtxt_value *message, const char *name)
 {
-    const struct text_value *value = text_member(message, name);
+    const struct pbtxt_value *value = pbtxt_member(message, name);
     return value ? value->string : "";
 }
 
-size_t text_line(const struct text_value *message, const char *name)
+size_t pbtxt_line(const struct pbtxt_value *message, const char *name)
 {
-    const struct text_value *value = text_member(message, name);
+    const struct pbtxt_value *value = pbtxt_member(message, name);
     return value ? value->line : message ? message->line : 0;
 }
