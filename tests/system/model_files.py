@@ -5,7 +5,7 @@ import math
 import struct
 import zipfile
 
-FLOAT, INT64, BOOL, COMPLEX64 = 1, 7, 9, 14
+FLOAT, INT64, COMPLEX64 = 1, 7, 14
 
 
 class Hole(int):
@@ -79,7 +79,9 @@ def zip64(members):
     for name, content in members.items():
         size = length(content)
         extra = struct.pack("<HH3Q", 1, 24, size, size, offset)
-        common = struct.pack("<5H3I2H", 45, 0, zipfile.ZIP_STORED, 0, 33, 0, 2**32 - 1, 2**32 - 1, len(name), len(extra))
+        common = struct.pack(
+            "<5H3I2H", 45, 0, zipfile.ZIP_STORED, 0, 33, 0, 2**32 - 1, 2**32 - 1, len(name), len(extra)
+        )
         directory += b"PK\1\2-\0" + common + struct.pack("<3H2I", 0, 0, 0, 0, 2**32 - 1) + name.encode() + extra
         member = [b"PK\3\4" + common + name.encode() + extra, *content]
         parts += member

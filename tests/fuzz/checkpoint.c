@@ -1,0 +1,7 @@
+/* tests/fuzz/checkpoint.c: the reader of PyTorch checkpoints, zipped or not, and so of pickles. */
+#include "tests/fuzz/model_support.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    return fuzz_run(data, size, fuzz_model);
+}

@@ -1,0 +1,7 @@
+/* tests/fuzz/onnx.c: the reader of ONNX interfaces. */
+#include "tests/fuzz/model_support.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    return fuzz_run(data, size, fuzz_model);
+}

@@ -1,0 +1,7 @@
+/* tests/fuzz/pt2.c: the reader of .pt2 archives. */
+#include "tests/fuzz/model_support.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    return fuzz_run(data, size, fuzz_model);
+}

@@ -1,0 +1,314 @@
+"""`shaped check` on Triton model repositories."""
+
+import json
+import tempfile
+import unittest
+from pathlib import Path
+
+import model_files as files
+from harness import shaped
+from model_files import COMPLEX64, INT64, field, onnx, onnx_value
+
+NET = onnx([onnx_value("x", ["n", 3, "w"])], [onnx_value("y", ["n", "k"])])
+CONFIG = """\
+name: "net"
+platform: "onnxruntime_onnx"
+max_batch_size: 8
+input [
+  {
+    name: "x"
+    data_type: TYPE_FP32
+    dims: [ 3, -1 ]
+  }
+]
+output [
+  {
+    name: "y"
+    data_type: TYPE_FP32
+    dims: [ -1 ]
+  }
+]
+"""
+ENSEMBLE = """\
+platform: "ensemble"
+max_batch_size: 8
+input { name: "in" data_type: TYPE_FP32 dims: [ 3, 7 ] }
+output { name: "out" data_type: TYPE_INT64 dims: [ 1 ] }
+ensemble_scheduling {
+  step {
+    model_name: "net"
+    input_map { key: "x" value: "in" }
+    output_map { key: "y" value: "mid" }
+  }
+  step {
+    model_name: "top"
+    model_version: -1
+    input_map { key: "scores" value: "mid" }
+    output_map { key: "best" value: "out" }
+  }
+}
+"""
+
+
+def tensor(kind, name, dims, more="", dtype="FP32"):
+    return f'{kind} {{ name: "{name}" data_type: TYPE_{dtype} dims: {dims} {more} }}\n'
+
+
+class TritonTest(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.repository = Path(folder.name)
+
+    def add(self, config, model=NET, name="net", file="1/model.onnx"):
+        if config is not None:
+            files.write(self.repository / name / "config.pbtxt", [config.encode()])
+        files.write(self.repository / name / file, model)
+
+    def findings(self, path=""):
+        result = shaped("check", self.repository / path, "--format", "json")
+        self.exit_code = result.returncode
+        return [finding for check in json.loads(result.stdout)["results"] for finding in check.get("findings", ())]
+
+    def assert_passes(self):
+        self.assertEqual((self.findings(), self.exit_code), ([], 0))
+
+    def assert_finds(self, rule, line=None, fix=None, words="", exit_code=1):
+        findings = self.findings()
+        self.assertEqual(([finding["rule"] for finding in findings], self.exit_code), ([rule], exit_code), findings)
+        self.assertIn(words, findings[0]["reason"])
+        for key, value in (("line", line), ("fix", fix)):
+            if value is not None:
+                self.assertEqual(findings[0][key], value)
+
+
+class Text(TritonTest):
+    def test_spellings(self):
+        for config in (
+            CONFIG,
+            CONFIG.replace("\n", " # note\r\n").replace("  ", "\t").rstrip(),
+            CONFIG.replace(":", " :").replace('"', "'").replace("input [", "input: ["),
+            CONFIG.replace("dims: [ 3, -1 ]", "dims: 0x3, dims: - 1;").replace('"x"', r'"\170" ""'),
+            CONFIG.replace("{", "<").replace("}", ">").replace("TYPE_FP32", "11"),
+            CONFIG + 'instance_group [ ] dynamic_batching{} parameters { key: "a" value: { string_value: "${b}" } }',
+        ):
+            with self.subTest(config):
+                self.add(config)
+                self.assert_passes()
+
+    def test_bad_text(self):
+        for old, new, line, words in (
+            ("8", "${size}", 3, "placeholder ${size}"),
+            ("max_batch_size", "max_batchsize", 3, 'did you mean "max_batch_size"'),
+            ("TYPE_FP32", "TYPE_FP33", 7, "did you mean"),
+            ("TYPE_FP32", '"TYPE_FP32"', 7, "without quotes"),
+            ("3, -1", "3 -1", 8, "`,` or `]`"),
+            ("  }\n", "", 9, "to close the input of line 5"),
+            ('"net"', '"net', 1, "not closed"),
+            ("input", "max_batch_size: 4 input", 4, "twice, first on line 3"),
+            ("input", "dynamic_batching {} sequence_batching {} input", 4, "beside dynamic_batching"),
+            ("name", "\ufeffname", 1, "byte order mark"),
+        ):
+            with self.subTest(new):
+                self.add(CONFIG.replace(old, new, 1))
+                self.assert_finds("config-syntax", line, words=words)
+
+
+class AgainstOnnx(TritonTest):
+    def test_one_fault_gives_one_finding_whose_fix_works(self):
+        for old, new, rule, line, fix in (
+            ('name: "net"', 'name: "other"', "name-differs", 1, 'name: "net"'),
+            ('name: "x"', 'name: "image"', "tensor-unknown", 6, 'name: "x"'),
+            ('name: "y"', 'name: "Y"', "tensor-unknown", 13, 'name: "y"'),
+            ("data_type: TYPE_FP32", "data_type: TYPE_FP16", "dtype-differs", 7, "data_type: TYPE_FP32"),
+            ("dims: [ 3, -1 ]", "dims: [ -1, 224 ]", "dims-differ", 8, "dims: [ 3, 224 ]"),
+            ("dims: [ 3, -1 ]", "dims: [ -1, 3, -1 ]", "rank-differs", 8, "dims: [ 3, -1 ]"),
+            ("dims: [ 3, -1 ]", "dims: [ 3, 0 ]", "size-invalid", 8, "dims: [ 3, -1 ]"),
+            ("dims: [ -1 ]", "dims: [ 10 ]", "dims-differ", 15, "dims: [ -1 ]"),
+        ):
+            with self.subTest(new):
+                self.add(CONFIG.replace(old, new, 1))
+                self.assert_finds(rule, line, fix)
+                self.add(CONFIG.replace(old, fix, 1))
+                self.assert_passes()
+
+    def test_the_config_alone(self):
+        for old, new, rule, line in (
+            ("    data_type: TYPE_FP32\n", "", "tensor-incomplete", 5),
+            ("[ 3, -1 ]", "[ ]", "tensor-incomplete", 5),
+            ("[ 3, -1 ]", "[ 3, -1 ] format: FORMAT_NCHW", "format-rank", 8),
+            ("[ 3, -1 ]", "[ -1, 3 ] reshape { shape: [ 3, -1 ] }", "reshape-invalid", 8),
+            ("[ 3, -1 ]", "[ 3, 4 ] reshape { shape: [ 3, -1 ] }", "reshape-invalid", 8),
+            ("input", "dynamic_batching { preferred_batch_size: [ 4, 16 ] } input", "batch-size", 4),
+            ("onnxruntime_onnx", "onnxruntime", "backend-unknown", 2),
+        ):
+            with self.subTest(new):
+                self.add(CONFIG.replace(old, new, 1))
+                self.assert_finds(rule, line)
+
+    def test_reshape_is_what_the_model_sees(self):
+        self.add(CONFIG.replace("[ 3, -1 ]", "[ 1, 3, -1 ] reshape: { shape: [ 3, -1 ] }"))
+        self.assert_passes()
+        model = onnx([onnx_value("x", ["n"])], [onnx_value("y", [])])
+        config = tensor("input", "x", 1, "reshape { shape: [ ] }") + tensor("output", "y", [1, 1])
+        self.add("max_batch_size: 1\n" + config, model)
+        self.assert_passes()
+        self.add(config, model)
+        self.assert_finds("reshape-invalid", words="needs batching")
+
+    def test_batching(self):
+        self.add(CONFIG, onnx([onnx_value("x", [1, 3, "w"])], [onnx_value("y", ["n", "k"])]))
+        self.assert_finds("batch-dimension", 8, words="[ 1, 3, -1 ]")
+        self.add(tensor("input", "x", [1, 3, 5]) + tensor("output", "y", [-1, -1]))
+        self.assert_passes()
+
+    def test_lists_left_out_are_filled_in(self):
+        self.add(None)
+        self.assert_passes()
+        self.add(tensor("input", "x", [-1, 3, -1]))
+        self.assert_finds("rank-differs", fix="dims: [ 3, -1 ]", words="max_batch_size 4")
+        self.add("max_batch_size: 2", onnx([onnx_value("x", ["n"])], [onnx_value("y", [5])]))
+        self.assert_finds("batch-dimension", 1)
+
+    def test_inputs_are_all_listed_once(self):
+        inputs = [onnx_value("x", ["n", 3, "w"]), onnx_value("ids", ["n"], INT64)]
+        self.add(CONFIG, onnx(inputs, [onnx_value("y", ["n", "k"]), onnx_value("spare", ["n"])]))
+        fix = 'input { name: "ids" data_type: TYPE_INT64 dims: [ 1 ] reshape: { shape: [ ] } }'
+        self.assert_finds("input-missing", fix=fix)
+        self.add(CONFIG + tensor("input", "x", [3, -1]))
+        self.assert_finds("input-count")
+
+    def test_optional_inputs(self):
+        def model(version):
+            inputs = [onnx_value("x", [2]), onnx_value("w", [2])]
+            return onnx(inputs, [onnx_value("y", [2])], [files.onnx_tensor("w", [2])], version=version)
+
+        base = tensor("input", "x", 2) + tensor("output", "y", 2)
+        for config in (base, base + tensor("input", "w", 2, "optional: true")):
+            self.add(config, model(8))
+            self.assert_passes()
+        self.add(config, model(3))
+        self.assert_finds("tensor-unknown")
+        self.add(base + tensor("input", "w", 2), model(8))
+        self.assert_finds("optional-input", 3, "optional: true")
+        self.add(CONFIG.replace('"x"', '"x" optional: true'))
+        self.assert_finds("optional-input", 6, "optional: false")
+
+    def test_inputs_that_triton_supplies(self):
+        def model(x=("all",), start=("n", 1)):
+            shapes = {"x": x, "counts": ["n"], "start": start, "memory": ["n", 9]}
+            return onnx([onnx_value(*pair) for pair in shapes.items()], [onnx_value("y", ["all"])])
+
+        config = CONFIG.replace('"x"', '"x" allow_ragged_batch: true')
+        config += """batch_input { target_name: "counts" source_input: "x" data_type: TYPE_FP32 }
+            batch_output { target_name: "y" source_input: "x" }
+            sequence_batching {
+                control_input { name: "start" control { kind: CONTROL_SEQUENCE_START fp32_false_true: [ 0, 1.0 ] } }
+                state { input_name: "memory" output_name: "y" } }"""
+        self.add(config, model())
+        self.assert_passes()
+        self.add(config, model(x=["n", 3]))
+        self.assert_finds("ragged-input", 6)
+        self.add(config, model(start=["n"]))
+        self.assert_finds("control-shape", 21)
+        self.add(config.replace("fp32_false_true: [ 0, 1.0 ]", "int32_false_true: [ 0, 1 ]"), model())
+        self.assert_finds("dtype-differs", 21)
+
+    def test_what_triton_cannot_serve(self):
+        sequence = field(1, "all") + field(2, field(4, field(1, files.onnx_type([2]))))
+        self.add(CONFIG, onnx([onnx_value("x", ["n", 3, "w"])], [onnx_value("y", ["n", "k"]), sequence]))
+        self.assert_finds("not-a-tensor", words='"all"')
+        self.add("", onnx([onnx_value("x", [2], COMPLEX64)], [onnx_value("y", [2])]))
+        self.assert_finds("dtype-differs", words="complex64")
+
+
+class Files(TritonTest):
+    def test_what_cannot_be_read_is_no_pass(self):
+        self.add(CONFIG.replace("onnxruntime_onnx", "tensorrt_plan"), [b"ftrt"], file="1/model.plan")
+        self.assert_finds("backend-unreadable", 2, exit_code=3)
+        self.add(CONFIG, [b"version https://git-lfs.github.com/spec/v1\n"])
+        self.assert_finds("model-file", words="Git LFS", exit_code=3)
+        self.add(CONFIG, onnx([onnx_value("x", ["n", 3, "w"])], [onnx_value("y", None)]))
+        self.assert_finds("shape-undeclared", exit_code=3)
+
+    def test_versions(self):
+        old = onnx([onnx_value("x", ["n", 4, "w"])], [onnx_value("y", ["n", "k"])])
+        self.add(CONFIG, old, file="9/model.onnx")
+        self.add(CONFIG, file="10/model.onnx/model.onnx")
+        self.assert_passes()
+        for policy in ("all {}", "latest { num_versions: 2 }", "specific { versions: [ 9 ] }"):
+            self.add(f"{CONFIG} version_policy {{ {policy} }}", old, file="9/model.onnx")
+            self.assert_finds("dims-differ", words="9/model.onnx")
+        self.add(CONFIG + "version_policy { specific { versions: 2 } }")
+        self.assert_finds("version-missing")
+
+    def test_file_names(self):
+        self.add(CONFIG, file="1/net.onnx")
+        self.assert_finds("model-file", words="1/model.onnx, is missing")
+        self.add(CONFIG + 'default_model_filename: "net.onnx"', file="1/net.onnx")
+        self.assert_passes()
+
+    def test_one_model_alone(self):
+        self.add(CONFIG.replace("FP32", "FP64", 1))
+        self.add("nonsense", name="other")
+        for path in ("net", "net/config.pbtxt", "net/1/.."):
+            (finding,) = self.findings(path)
+            self.assertEqual(Path(finding["file"]), self.repository / "net/config.pbtxt")
+
+
+class Ensembles(TritonTest):
+    def pipeline(self, config=ENSEMBLE, top="max_batch_size: 16", scores=("n", 10)):
+        self.add(CONFIG)
+        self.add(top, onnx([onnx_value("scores", scores)], [onnx_value("best", ["n", 1], INT64)]), "top")
+        self.add(config, [], "all", "1/.keep")
+
+    def test_sound(self):
+        self.pipeline()
+        self.assert_passes()
+        self.pipeline(top=tensor("input", "scores", [-1, 10]) + tensor("output", "best", [-1, 1], dtype="INT64"))
+        self.assert_passes()
+        self.pipeline(ENSEMBLE.replace("[ 3, 7 ]", "[ 21 ] reshape { shape: [ 3, 7 ] }"))
+        self.assert_passes()
+
+    def test_one_fault_gives_one_finding(self):
+        for old, new, rule, line, fix in (
+            ("[ 3, 7 ]", "[ 4, 7 ]", "edge-dims", 3, "dims: [ 3, -1 ]"),
+            ("INT64", "INT32", "edge-dtype", 4, "data_type: TYPE_INT64"),
+            ('key: "scores"', 'key: "score"', "step-key", 14, 'key: "scores"'),
+            ('key: "y"', 'key: "z"', "step-key", 9, 'key: "y"'),
+            ('"top"', '"gone"', "step-model", 12, None),
+            ('"top"', '"all"', "step-model", 12, None),
+            ("-1", "2", "step-model", 13, "model_version: -1"),
+            ("size: 8", "size: 9", "step-batch-size", 2, "max_batch_size: 8"),
+            ("input {", "instance_group { count: 1 } input {", "ensemble-setting", 3, "remove instance_group"),
+            ("output {", tensor("input", "spare", 1) + "output {", "flow-unused", 4, None),
+            ("output {", tensor("output", "more", 1) + "output {", "flow-unproduced", 4, None),
+        ):
+            with self.subTest(new):
+                self.pipeline(ENSEMBLE.replace(old, new, 1))
+                self.assert_finds(rule, line, fix)
+
+    def test_edges_between_steps(self):
+        self.pipeline(scores=["n", 5, 2])
+        self.assert_finds("edge-dims", 14, words='[ -1, 5, 2 ] as "scores" of the model "top", but [ -1, -1 ] as "y"')
+        self.pipeline(top="")
+        self.assert_finds("step-batch-size", fix="max_batch_size: 4", words="fills in")
+
+    def test_flow(self):
+        for old, new, rules in (
+            ('"scores" value: "mid"', '"scores" value: "mud"', {"flow-unproduced", "flow-unused"}),
+            ('"x" value: "in"', '"x" value: "out"', {"flow-unreachable", "flow-unused"}),
+            ('"best" value: "out"', '"best" value: "mid"', {"flow-producers", "flow-unproduced"}),
+            ('input_map { key: "x" value: "in" }', "", {"step-input-missing", "ensemble-setting"}),
+        ):
+            with self.subTest(new):
+                self.pipeline(ENSEMBLE.replace(old, new))
+                self.assertLessEqual(rules, {finding["rule"] for finding in self.findings()})
+
+    def test_a_step_of_another_backend(self):
+        lists = tensor("input", "scores", 10, dtype="FP16") + tensor("output", "best", 1, dtype="INT64")
+        self.pipeline(top='backend: "python" max_batch_size: 8\n' + lists)
+        self.assertEqual([finding["rule"] for finding in self.findings()], ["edge-dtype", "backend-unreadable"])
+        self.pipeline(top='backend: "python"')
+        self.assertEqual([finding["rule"] for finding in self.findings()], ["step-unknown", "backend-unreadable"])
+        self.assertEqual(self.exit_code, 3)
