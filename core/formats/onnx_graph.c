@@ -36,6 +36,7 @@ struct reader {
     int64_t ir_version;
     int opset;              /* the model's, of the default domain; 0 if it imports none */
     struct table functions; /* by function_key() */
+    struct table defaults;  /* from the address of an initializer that may be overridden to its value in the file */
     VECTOR(struct missing_name) missing;
     VECTOR(struct proto_field) fields; /* a stack of the fields of the nodes that are being read */
 };
@@ -202,7 +203,9 @@ static struct argument read_input(struct scope scope, struct node *node, struct 
     struct variable *variable = variable_find(reader->ctx, scope.names, name.bytes, name.size);
     if (!variable)
         PUSH(reader->ctx, &reader->missing, {node, scope.names, name});
-    return (struct argument){.variable = variable, .constant = variable ? NULL : &value_unknown};
+    const struct value *fallback =
+        reader->defaults.count ? table_get(reader->ctx, &reader->defaults, &variable, sizeof variable) : NULL;
+    return (struct argument){.variable = variable, .constant = variable ? fallback : &value_unknown};
 }
 
 static struct variable *read_output(struct scope scope, struct node *node, struct proto name)
@@ -339,7 +342,7 @@ static void add_weight(struct scope scope, struct graph *graph, struct onnx_cons
         PROGRAM_FLAW(scope.reader, "initializer \"%s\" %s", shown(ctx, weight.name), weight.flaw);
 }
 
-/* From IR version 4, an initializer that is also an input is only a default, so its contents decide nothing. */
+/* From IR version 4, an initializer that is also an input is only a default, so its contents decide no size. */
 static void add_input(struct scope scope, struct graph *graph, struct entry entry)
 {
     struct context *ctx = scope.reader->ctx;
@@ -348,6 +351,8 @@ static void add_input(struct scope scope, struct graph *graph, struct entry entr
         variable = define_input(scope, name_of(entry));
         PUSH(ctx, &graph->inputs, variable);
     } else if (scope.reader->ir_version >= 4) {
+        table_put(ctx, &scope.reader->defaults, scratch_copy(ctx, &variable, sizeof variable), sizeof variable,
+                  variable->value);
         variable->value = value_tensor(ctx, variable->value->tensor);
     }
     variable->declared = claim_of(entry);

@@ -1,9 +1,26 @@
 /* graph/onnx/control.c: operators that run a subgraph: If, Loop, Scan, and calls of local functions. */
+#include "graph/onnx/control.h"
+
 #include "graph/onnx/onnx.h"
 #include "graph/onnx/operands.h"
 
-/* A loop whose values keep changing is followed trip by trip if it makes no more than this many. */
-enum { MAX_UNROLLED = 64 };
+/* Returns the outputs, or NULL if the subgraph fails or cannot be checked. */
+static const struct value *const *try_walk(struct step *step, const struct graph *graph,
+                                           const struct value *const *inputs, size_t count)
+{
+    const struct value *const *outputs = walk_subgraph(step, graph, inputs, count, TRIAL);
+    for (size_t i = 0; i < graph->outputs.count; i++)
+        if (outputs[i]->kind == VALUE_UNKNOWN)
+            return NULL;
+    return outputs;
+}
+
+const struct value *const *walk_again(struct step *step, const struct graph *graph, const struct value *const *inputs,
+                                      size_t count)
+{
+    const struct value *const *outputs = try_walk(step, graph, inputs, count);
+    return outputs ? outputs : walk_subgraph(step, graph, inputs, count, RUNS);
+}
 
 static const struct graph *subgraph(struct step *step, const char *name, size_t outputs)
 {
@@ -17,6 +34,11 @@ static void emit_all(struct step *step, const struct value *const *values, size_
 {
     for (size_t i = 0; i < count; i++)
         emit(step, values[i]);
+}
+
+static bool has_rank(const struct value *value)
+{
+    return value->kind == VALUE_TENSOR && value->tensor.rank != RANK_UNKNOWN;
 }
 
 static enum truth truth_in(const struct value *condition)
@@ -48,15 +70,26 @@ static const struct value *either(struct context *ctx, const struct value *a, co
     return value_join(ctx, a, aligned(ctx, b, a));
 }
 
+/* A branch that is never taken may not fit the sizes at hand, but it must still be a graph. */
+static void need_well_formed(struct step *step, const struct graph *branch)
+{
+    spend(step->ctx, (int64_t)branch->nodes.count);
+    for (size_t i = 0; i < branch->nodes.count; i++) {
+        const struct node *node = &branch->nodes.items[i];
+        EXPECT(step, !node->flaw, "node %s of the branch not taken: %s", node_name(node), node->flaw);
+    }
+}
+
 static void if_else(struct step *step)
 {
     size_t count = step->node->output_count;
     const struct graph *then = subgraph(step, "then_branch", count), *otherwise = subgraph(step, "else_branch", count);
-    if (any_tensor(step, 0)->rank != RANK_UNKNOWN)
+    if (has_rank(argument(step, 0)))
         need_that(step, element_count(step, any_tensor(step, 0)), EQUAL, dim_of(1),
                   "the condition must hold one element, but is %V", argument(step, 0));
     enum truth truth = truth_in(argument(step, 0));
     if (truth != UNKNOWN) {
+        need_well_formed(step, truth == YES ? otherwise : then);
         emit_all(step, walk_subgraph(step, truth == YES ? then : otherwise, NULL, 0, RUNS), count);
         return;
     }
@@ -65,6 +98,8 @@ static void if_else(struct step *step)
     for (size_t i = 0; i < count; i++) {
         const struct value *joined = either(step->ctx, first[i], second[i]);
         EXPECT(step, joined, "output %zu is %V in then_branch, but %V in else_branch", i, first[i], second[i]);
+        if (opset(step) < 11 && has_rank(first[i]) && has_rank(second[i]))
+            need_same_shape(step, &first[i]->tensor, &second[i]->tensor);
         emit(step, joined);
     }
 }
@@ -117,23 +152,13 @@ static struct loop loop_start(struct step *step)
     return loop;
 }
 
-/* Returns the body's outputs, or NULL if it fails or cannot be checked. */
-static const struct value *const *try_body(const struct loop *loop)
-{
-    const struct value *const *outputs = walk_subgraph(loop->step, loop->body, loop->inputs, loop->count, TRIAL);
-    for (size_t i = 0; i < loop->body->outputs.count; i++)
-        if (outputs[i]->kind == VALUE_UNKNOWN)
-            return NULL;
-    return outputs;
-}
-
 /* Widens what is carried until it covers every trip. Returns whether it had to. */
 static bool settle(struct loop *loop)
 {
     struct step *step = loop->step;
     bool widened = false;
     for (bool changed = loop->count > 2; changed; widened |= changed) {
-        const struct value *const *outputs = try_body(loop);
+        const struct value *const *outputs = try_walk(step, loop->body, loop->inputs, loop->count);
         changed = false;
         for (size_t i = 2; outputs && i < loop->count; i++) {
             const struct value *joined = either(step->ctx, loop->inputs[i], outputs[i - 1]);
@@ -160,15 +185,14 @@ static struct dim trip_count(struct step *step, const struct value *goes_on)
     return any_size(step);
 }
 
-/* The body's outputs on the last of a known number of trips. Walks that fail are made again, to be reported. */
+/* The body's outputs on the last of a known number of trips. */
 static const struct value *const *unroll(struct step *step, int64_t trips)
 {
     struct loop loop = loop_start(step);
     const struct value *const *outputs = NULL;
     for (int64_t trip = 0; trip < trips; trip++) {
         set_control(&loop, 0, DTYPE_INT64, dim_of(trip));
-        if (!(outputs = try_body(&loop)))
-            outputs = walk_subgraph(step, loop.body, loop.inputs, loop.count, RUNS);
+        outputs = walk_again(step, loop.body, loop.inputs, loop.count);
         for (size_t i = 2; i < loop.count; i++)
             loop.inputs[i] = outputs[i - 1];
     }
@@ -218,7 +242,7 @@ static void need_same_state(struct step *step, const struct value *before, const
 {
     EXPECT(step, after->kind == VALUE_TENSOR && held_dtype(after) == held_dtype(before),
            "a state enters the body as %V, but leaves it as %V", before, after);
-    if (after->tensor.rank != RANK_UNKNOWN)
+    if (has_rank(after))
         need_same_shape(step, &before->tensor, &after->tensor);
 }
 

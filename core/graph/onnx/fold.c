@@ -49,7 +49,7 @@ static struct dim quotient(struct step *step, struct dim a, struct dim b)
         a = negated(ctx, a);
         b = negated(ctx, b);
     }
-    struct dim above = larger_of(step, a, dim_of(0)), below = dim_sub(ctx, above, a);
+    struct dim above = larger_of(step, a, dim_of(0)), below = larger_of(step, negated(ctx, a), dim_of(0));
     return dim_sub(ctx, dim_floordiv(ctx, above, b), dim_floordiv(ctx, below, b));
 }
 

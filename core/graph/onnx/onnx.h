@@ -1,7 +1,10 @@
 /* graph/onnx/onnx.h: what a reader of ONNX files needs of the operator set, beside `onnx_operators`.
  *
  * Attributes are a node's named arguments. A list is a VALUE_LIST, a TypeProto a VALUE_OPAQUE, and an attribute that
- * refers to one which the caller left out is None. */
+ * refers to one which the caller left out is None.
+ *
+ * An initializer that a caller may override has no contents. An argument that reads one has the initializer as it is in
+ * the file as its `constant`, beside its variable. */
 #ifndef SHAPED_GRAPH_ONNX_ONNX_H
 #define SHAPED_GRAPH_ONNX_ONNX_H
 

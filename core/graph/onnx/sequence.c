@@ -2,6 +2,7 @@
  *
  * A short sequence is a VALUE_LIST, never an empty one, since that would have no dtype. Any other is a VALUE_SEQUENCE.
  */
+#include "graph/onnx/control.h"
 #include "graph/onnx/operands.h"
 
 /* Past this, a chain of insertions would copy quadratically. */
@@ -40,13 +41,24 @@ static const struct value *some_item(struct step *step, const struct value *sequ
     return value_of_type(step->ctx, value_type(step->ctx, item));
 }
 
+/* A position that a caller may override is taken at its default, as which tensor is meant is rather part of the graph.
+ */
+static struct dim position_input(struct step *step, size_t index)
+{
+    const struct value *fallback = step->node->arguments[index].constant;
+    if (!fallback || !fallback->integers)
+        return integer_input(step, index, 0);
+    assume(step, "%A keeps its default, %D", (int)index, fallback->integers[0]);
+    return fallback->integers[0];
+}
+
 /* Needs a position in [-length, length + spare), and returns it counted from the front if the items are listed and
  * it is known; otherwise -1. One that is left out is the last. */
 static int64_t position_in(struct step *step, size_t index, int spare)
 {
     struct context *ctx = step->ctx;
     struct dim length = length_of(argument(step, 0)), last = dim_add(ctx, length, dim_of(spare - 1));
-    struct dim position = given(step, index) ? integer_input(step, index, 0) : last;
+    struct dim position = given(step, index) ? position_input(step, index) : last;
     need_that(step, last, AT_LEAST, dim_of(0), "the sequence is empty");
     if (dim_is_unknown(position))
         return -1;
@@ -186,26 +198,48 @@ static void concat_from_sequence(struct step *step)
     result(step, joined);
 }
 
-/* The body is walked once, over what the items have in common. */
+/* What the body of a SequenceMap takes for one position, or for any if that is -1. */
+static const struct value *const *mapped_items(struct step *step, int64_t position)
+{
+    const struct value **items = NEW(step->ctx, const struct value *, step->count);
+    for (size_t i = 0; i < step->count; i++) {
+        const struct value *input = argument(step, i);
+        bool listed = input->kind == VALUE_LIST && position >= 0;
+        items[i] = input->kind == VALUE_TENSOR ? input : listed ? input->items[position] : some_item(step, input);
+    }
+    return items;
+}
+
+static void map_one_by_one(struct step *step, const struct graph *body, size_t length)
+{
+    const struct value **items = NEW(step->ctx, const struct value *, body->outputs.count *length);
+    for (size_t at = 0; at < length; at++) {
+        const struct value *const *outputs = walk_again(step, body, mapped_items(step, (int64_t)at), step->count);
+        for (size_t i = 0; i < body->outputs.count; i++)
+            items[i * length + at] = outputs[i];
+    }
+    for (size_t i = 0; i < body->outputs.count; i++)
+        emit(step, value_list(step->ctx, items + i * length, length));
+}
+
 static void sequence_map(struct step *step)
 {
     struct dim length = length_of(argument(step, 0));
-    const struct value **inputs = NEW(step->ctx, const struct value *, step->count);
-    for (size_t i = 0; i < step->count; i++) {
-        inputs[i] = argument(step, i);
-        if (inputs[i]->kind == VALUE_TENSOR)
-            continue;
-        length = need_equal(step, length, length_of(inputs[i]), "%A has %D items, but %A has %D", 0, length, (int)i,
-                            length_of(inputs[i]));
-        inputs[i] = some_item(step, inputs[i]);
-    }
+    for (size_t i = 1; i < step->count; i++)
+        if (argument(step, i)->kind != VALUE_TENSOR)
+            length = need_equal(step, length, length_of(argument(step, i)), "%A has %D items, but %A has %D", 0, length,
+                                (int)i, length_of(argument(step, i)));
     const struct graph *body = attribute(step, "body")->graph;
-    const struct value *const *outputs = walk_subgraph(step, body, inputs, step->count, MAY_RUN);
-    for (size_t i = 0; i < body->outputs.count; i++) {
+    const struct value *const *outputs = walk_subgraph(step, body, mapped_items(step, -1), step->count, MAY_RUN);
+    for (size_t i = 0; i < body->outputs.count; i++)
         EXPECT(step, outputs[i]->kind == VALUE_TENSOR, "the body's output %zu must be a tensor, but is %V", i,
                outputs[i]);
-        emit(step, sequence_of(step, outputs[i], length));
+    if (argument(step, 0)->kind == VALUE_LIST && argument(step, 0)->count <= MAX_UNROLLED) {
+        map_one_by_one(step, body, argument(step, 0)->count);
+        return;
     }
+    for (size_t i = 0; i < body->outputs.count; i++)
+        emit(step, sequence_of(step, outputs[i], length));
 }
 
 /* ---- Optionals ---- */
