@@ -73,6 +73,24 @@ static void put_values(struct text *out, const struct graph *graph, const struct
     put_close(out, '}');
 }
 
+/* The greatest of `count` sizes: a number, an expression or `null`. */
+static void put_bytes(struct text *out, const char *key, const struct dim *sizes, size_t count)
+{
+    struct text expression = {.ctx = out->ctx};
+    if (!count || dim_is_unknown(sizes[0]) || dim_has_fresh(sizes[0])) {
+        put_null(out, key);
+    } else if (count == 1 && dim_is_static(sizes[0])) {
+        put_int(out, key, sizes[0].value);
+    } else {
+        for (size_t i = 0; i < count; i++) {
+            text_put(&expression, i ? ", " : count > 1 ? "max(" : "");
+            dim_write(&expression, sizes[i], DIM_PYTHON);
+        }
+        text_put(&expression, count > 1 ? ")" : "");
+        put_string(out, key, text_end(&expression));
+    }
+}
+
 /* A boolean, or as a URL parameter its text. */
 static bool wants_values(struct request *request)
 {
@@ -98,8 +116,8 @@ void put_report(struct request *request, const struct program *program, const st
     put_int(out, "nodes", (int64_t)report->nodes);
     put_int(out, "checked", (int64_t)report->checked);
     put_int(out, "skipped", (int64_t)report->skipped);
-    put_dim(out, "parameter_bytes", report->parameter_bytes);
-    put_dim(out, "peak_activation_bytes", report->peak_activation_bytes);
+    put_bytes(out, "parameter_bytes", &report->parameter_bytes, 1);
+    put_bytes(out, "peak_activation_bytes", report->peak_activation_bytes.items, report->peak_activation_bytes.count);
     if (program->format) {
         put_string(out, "format", program->format);
         put_variables(out, "inputs", &program->graph.inputs, report);

@@ -4,6 +4,7 @@
  * in use are a short vector of numbers, and only the vectors that no other exceeds in every unit become expressions. */
 #include "graph/walker.h"
 #include "tensor/layout.h"
+#include "tensor/range.h"
 #include "tensor/sum.h"
 
 enum { MOST_UNITS = 128, MOST_PEAKS = 128 };
@@ -111,28 +112,81 @@ static bool find_peaks(struct context *ctx, struct ledger *ledger)
     return true;
 }
 
+/* ---- Shortening the list of peaks. Proofs are dear, so one is tried only where sample sizes agree with it. ---- */
+
+enum { SAMPLES = 3 };
+
+struct peak {
+    struct dim total;
+    double samples[SAMPLES];
+    bool dropped;
+};
+
+/* The least size; then, for every other name, a large one; then the same for the rest. */
+struct sampling {
+    struct facts *facts;
+    size_t sample;
+};
+
+static struct dim sample_size(struct context *ctx, struct dim symbol, void *state)
+{
+    (void)ctx;
+    const struct sampling *sampling = state;
+    struct range range = dim_range(symbol);
+    bool large = sampling->sample && (facts_fate(sampling->facts, symbol)->order + sampling->sample) % 2;
+    return dim_of(large && range.min < 1024 ? lesser(range.max, 1024) : greater(range.min, 0));
+}
+
+static struct peak *describe_peaks(struct context *ctx, const struct ledger *ledger)
+{
+    struct peak *peaks = NEW(ctx, struct peak, ledger->peaks.count);
+    for (size_t sample = 0; sample < SAMPLES && ledger->peaks.count > 1; sample++) {
+        struct sampling sampling = {&ledger->walk->facts, sample};
+        for (size_t unit = 0; unit < ledger->unit_count; unit++) {
+            double size = (double)dim_substitute(ctx, ledger->sizes[unit], sample_size, &sampling).value;
+            for (size_t i = 0; i < ledger->peaks.count; i++)
+                peaks[i].samples[sample] += size * (double)ledger->peaks.items[i][unit];
+        }
+    }
+    for (size_t i = 0; i < ledger->peaks.count; i++)
+        for (size_t unit = 0; unit < ledger->unit_count; unit++)
+            if (ledger->peaks.items[i][unit])
+                peaks[i].total = dim_add(ctx, peaks[i].total,
+                                         dim_mul(ctx, ledger->sizes[unit], dim_of(ledger->peaks.items[i][unit])));
+    return peaks;
+}
+
+static bool looks_lower(const struct peak *a, const struct peak *b)
+{
+    for (int i = 0; i < SAMPLES; i++)
+        if (a->samples[i] > b->samples[i])
+            return false;
+    return true;
+}
+
 static void measure_activations(struct context *ctx, void *argument)
 {
     struct walk *walk = argument;
     struct ledger ledger = {.walk = walk, .unit_count = 1, .sizes = {dim_of(1)}};
     if (!find_peaks(ctx, &ledger))
         return;
-    struct dim *totals = NEW(ctx, struct dim, ledger.peaks.count);
-    for (size_t i = 0; i < ledger.peaks.count; i++)
-        for (size_t unit = 0; unit < ledger.unit_count; unit++)
-            totals[i] = dim_add(ctx, totals[i], dim_mul(ctx, ledger.sizes[unit], dim_of(ledger.peaks.items[i][unit])));
-
-    /* A total that is provably below another would only lengthen the expression. */
-    struct dim peak = dim_of(0);
-    for (size_t i = 0; i < ledger.peaks.count; i++) {
-        for (size_t j = 0; j < ledger.peaks.count && !dim_is(totals[i], 0); j++)
-            if (j != i && dim_at_most(ctx, totals[i], totals[j]) == YES)
-                totals[i] = dim_of(0);
-        if (!dim_is(totals[i], 0))
-            peak = dim_is(peak, 0) ? totals[i] : dim_max(ctx, peak, totals[i]);
+    struct peak *peaks = describe_peaks(ctx, &ledger);
+    dim_vector kept = {0};
+    for (struct peak *peak = peaks; peak < peaks + ledger.peaks.count; peak++) {
+        const struct peak *above = NULL;
+        for (const struct peak *other = peaks; other < peaks + ledger.peaks.count; other++)
+            if (other != peak && !other->dropped && looks_lower(above ? above : peak, other))
+                above = other;
+        peak->dropped = above && dim_at_most(ctx, peak->total, above->total) == YES;
+        if (!peak->dropped)
+            PUSH(ctx, &kept, facts_restore(ctx, peak->total, &walk->facts));
     }
-    walk->report.peak_activation_bytes = facts_restore(ctx, peak, &walk->facts);
+    if (!kept.count)
+        PUSH(ctx, &kept, dim_of(0));
+    walk->report.peak_activation_bytes = kept;
 }
+
+/* ---- Weights, and the whole ---- */
 
 static void measure_weights(struct context *ctx, void *argument)
 {
@@ -160,10 +214,8 @@ static void try_measuring(struct walk *walk, void (*work)(struct context *, void
 void memory_measure(struct walk *walk)
 {
     struct report *report = &walk->report;
-    report->parameter_bytes = report->peak_activation_bytes = dim_unknown();
+    report->parameter_bytes = dim_unknown();
     try_measuring(walk, measure_weights);
-    if (report->checked == report->nodes && walk->storages.count)
+    if (report->checked == report->nodes)
         try_measuring(walk, measure_activations);
-    else if (report->checked == report->nodes)
-        report->peak_activation_bytes = dim_of(0);
 }

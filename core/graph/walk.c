@@ -93,7 +93,8 @@ static const struct operation *find_operation(struct step *step)
 {
     const struct node *node = step->node;
     const struct operation *operation = node->operation;
-    if (!operation && !(operation = step->walk->program->operators->find(step->ctx, node)))
+    if (!operation && !(operation = step->walk->program->operators->find(step->ctx, node)) &&
+        !(operation = declared_find(step->walk, node)))
         cannot_tell(step, "there is no rule for this operator; declare its signature to have it checked");
     return operation;
 }
@@ -298,12 +299,13 @@ static void check_consistency(struct walk *walk)
 
 struct report walk_program(struct context *ctx, const struct program *program, struct walk_options *options)
 {
-    struct walk *walk = NEW(ctx, struct walk, 1);
+    struct walk *walk = scratch(ctx, sizeof *walk);
     *walk = (struct walk){.ctx = ctx, .program = program, .options = options, .facts = facts_start(ctx)};
     struct report *report = &walk->report;
     const struct graph *graph = &program->graph;
     for (size_t i = 0; i < program->flaws.count; i++)
         walk_note(walk, &report->errors, (struct finding){.reason = program->flaws.items[i]});
+    declared_start(walk);
     inputs_start(walk);
     for (size_t i = 0; i < graph->inputs.count; i++)
         touch(walk, graph->inputs.items[i]->value);
@@ -323,36 +325,6 @@ struct report walk_program(struct context *ctx, const struct program *program, s
     put_in_order(&report->unchecked);
     put_in_order(&report->assumed);
     report->verdict = report->errors.count ? NO : report->unchecked.count ? UNKNOWN : YES;
-    report->facts = &walk->facts;
+    report->walk = walk;
     return *report;
-}
-
-/* ---- Types for the report ---- */
-
-struct showing {
-    struct facts *facts;
-    const struct value *value;
-    const struct type *type;
-};
-
-static struct dim shown_dim(struct context *ctx, struct dim dim, void *facts)
-{
-    return facts_restore(ctx, facts_apply(ctx, dim, facts), facts);
-}
-
-static void show_value(struct context *ctx, void *argument)
-{
-    struct showing *showing = argument;
-    const struct value *value = showing->value;
-    if (showing->facts->revision)
-        value = value_change_dims(ctx, value, shown_dim, showing->facts);
-    showing->type = value_type(ctx, value);
-}
-
-const struct type *report_type(struct context *ctx, const struct report *report, const struct value *value)
-{
-    struct showing showing = {report->facts, value, type_plain(KIND_ANY)};
-    if (!attempt(ctx, show_value, &showing) && !fault_is_algebraic(&ctx->fault))
-        fail_again(ctx);
-    return showing.type;
 }

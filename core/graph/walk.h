@@ -49,16 +49,18 @@ struct report {
     /* Nodes met, those of subgraphs too; those that passed; and those left because an argument was unknown. */
     size_t nodes, checked, skipped;
 
-    /* Unknown if a size in them is. Activations are the inputs and all that nodes make, each from its node to its last
-     * use; views count as the storage that they share. */
-    struct dim parameter_bytes, peak_activation_bytes;
+    struct dim parameter_bytes; /* unknown if a weight's size is */
+
+    /* The peak is the greatest of these; there are none if a size is not known. Activations are the inputs and all that
+     * nodes make, each from its node to its last use; views count as the storage that they share. */
+    dim_vector peak_activation_bytes;
 
     /* The last node's overload, or NULL, and what it emitted: all that tells of a node that names no outputs. */
     const struct operation *operation;
     size_t result_count;
     const struct value *const *results;
 
-    struct facts *facts;
+    struct walk *walk;
 };
 
 /* A program from a file is also refused if it leaves a dynamic dimension only one size. Fails on a fixed name that the

@@ -34,6 +34,12 @@ struct dynamic_dim {
     int axis;
 };
 
+/* A type that the report has given lately. */
+struct shown {
+    const struct tensor *tensor;
+    const struct type *type;
+};
+
 struct walk {
     struct context *ctx;
     const struct program *program;
@@ -54,6 +60,7 @@ struct walk {
     struct table input_names; /* the symbols in `dynamic` */
     VECTOR(struct claim *) claims;
     VECTOR(struct storage *) storages;
+    struct shown shown[32];
 };
 
 /* ---- walk.c ---- */

@@ -52,13 +52,14 @@ static void show_findings(struct context *ctx, enum style style, const char *hea
         print_line(ctx, STYLE_DIM, "  and %zu more, which --json lists", count - most);
 }
 
-/* A dimension is a number, an expression, or one in an object with its ranges. */
-static const char *bytes_text(struct context *ctx, const json_t *dim)
+static const char *bytes_text(struct context *ctx, const json_t *size)
 {
-    if (json_is_integer(dim))
-        return formatted(ctx, "%lld", json_integer_value(dim));
-    const char *text = json_is_string(dim) ? json_string_value(dim) : text_member(dim, "name");
-    return text ? text : "unknown";
+    enum { LONGEST = 200 };
+    if (json_is_integer(size))
+        return formatted(ctx, "%lld", json_integer_value(size));
+    if (json_string_length(size) > LONGEST)
+        return "a long expression, which --json gives and --dim makes a number";
+    return json_is_string(size) ? json_string_value(size) : "unknown";
 }
 
 static void show_report(struct invocation *call, json_t *answer)
