@@ -4,47 +4,17 @@
 #include "types/map.h"
 #include "types/relation.h"
 
-typedef VECTOR(const struct type *) alternative_vector;
-
-static void add_alternatives(struct context *ctx, const struct type *type, alternative_vector *found)
+type_vector type_alternatives(struct context *ctx, const struct type *type)
 {
-    if (type->kind == KIND_NUMBER) {
-        for (enum kind kind = KIND_INT; kind <= KIND_COMPLEX; kind++)
-            PUSH(ctx, found, type_plain(kind));
-    } else if (type->kind == KIND_UNION || type->kind == KIND_OPTIONAL) {
-        for (size_t i = 0; i < type->count; i++)
-            add_alternatives(ctx, type->parts[i], found);
-        if (type->kind == KIND_OPTIONAL)
-            PUSH(ctx, found, type_plain(KIND_NONE));
-    } else {
-        PUSH(ctx, found, type);
-    }
-}
-
-struct alternatives type_alternatives(struct context *ctx, const struct type *type)
-{
-    alternative_vector found = {0};
-    add_alternatives(ctx, type, &found);
-    return (struct alternatives){found.count, found.items};
-}
-
-/* A container of the same kind with other parts. */
-static const struct type *rebuilt(struct context *ctx, const struct type *type, const struct type *const *parts)
-{
-    switch (type->kind) {
-    case KIND_LIST:
-        return type_list(ctx, parts[0], LENGTH_UNKNOWN);
-    case KIND_DICT:
-        return type_dict(ctx, parts[0], parts[1]);
-    case KIND_UNION:
-        return type_union(ctx, parts, type->count);
-    case KIND_TUPLE:
-        if (type->name)
-            return type_named_tuple(ctx, type->name, type->labels, parts, type->count);
-        return type->open ? type_open_tuple(ctx, parts[0]) : type_tuple(ctx, parts, type->count);
-    default:
-        return type_wrap(ctx, type->kind, parts[0]);
-    }
+    type_vector members = {0};
+    type_add_members(ctx, type, &members);
+    for (size_t i = 0; i < members.count; i++)
+        if (members.items[i]->kind == KIND_NUMBER) {
+            members.items[i] = type_plain(KIND_INT);
+            PUSH(ctx, &members, type_plain(KIND_FLOAT));
+            PUSH(ctx, &members, type_plain(KIND_COMPLEX));
+        }
+    return members;
 }
 
 const struct type *type_as_script(struct context *ctx, const struct type *type, bool enumerations)
@@ -58,6 +28,8 @@ const struct type *type_as_script(struct context *ctx, const struct type *type, 
         return type_plain(KIND_BOOL);
     case KIND_LITERAL:
         return type_plain(type->literal.kind);
+    case KIND_LIST:
+        return type_list(ctx, type_as_script(ctx, type->parts[0], enumerations), LENGTH_UNKNOWN);
     case KIND_SCALAR_TYPE:
     case KIND_LAYOUT:
     case KIND_MEMORY_FORMAT:
@@ -68,12 +40,12 @@ const struct type *type_as_script(struct context *ctx, const struct type *type, 
     }
     spend(ctx, (int64_t)type->count);
     const struct type **parts = NEW(ctx, const struct type *, type->count);
-    bool changed = type->kind == KIND_LIST && type->length != LENGTH_UNKNOWN;
+    bool changed = false;
     for (size_t i = 0; i < type->count; i++) {
         parts[i] = type_as_script(ctx, type->parts[i], enumerations);
         changed |= parts[i] != type->parts[i];
     }
-    return changed ? rebuilt(ctx, type, parts) : type;
+    return changed ? type_with_parts(ctx, type, parts) : type;
 }
 
 /* The place in Python's numeric tower, from 1 for bool; 0 for what is no number. */
@@ -86,15 +58,10 @@ static int tower_level(const struct type *type)
     return levels[type->kind == KIND_LITERAL ? type->literal.kind : type->kind];
 }
 
-static bool is_choice(const struct type *type)
-{
-    return type->kind == KIND_UNION || type->kind == KIND_OPTIONAL;
-}
-
 static const struct type *each_alternative_as_passed(struct context *ctx, const struct type *actual,
                                                      const struct type *formal, enum dialect dialect)
 {
-    struct alternatives given = type_alternatives(ctx, actual);
+    type_vector given = type_alternatives(ctx, actual);
     const struct type **passed = NEW(ctx, const struct type *, given.count);
     for (size_t i = 0; i < given.count; i++)
         passed[i] = type_as_passed(ctx, given.items[i], formal, dialect);
@@ -125,6 +92,13 @@ static const struct type *invariant_part(struct context *ctx, const struct type 
     return formal->traits & (HAS_SHAPES | HAS_VARIABLES) ? actual : type_unshaped(ctx, actual);
 }
 
+static bool parts_line_up(const struct type *actual, const struct type *formal)
+{
+    bool container = actual->kind == KIND_LIST || actual->kind == KIND_DICT || actual->kind == KIND_TUPLE;
+    return container && actual->kind == formal->kind &&
+           (formal->open || (!actual->open && actual->count == formal->count));
+}
+
 static const struct type *parts_as_passed(struct context *ctx, const struct type *actual, const struct type *formal,
                                           enum dialect dialect)
 {
@@ -136,7 +110,7 @@ static const struct type *parts_as_passed(struct context *ctx, const struct type
                                               : invariant_part(ctx, actual->parts[i], wanted, dialect);
         changed |= parts[i] != actual->parts[i];
     }
-    return changed ? rebuilt(ctx, actual, parts) : actual;
+    return changed ? type_with_parts(ctx, actual, parts) : actual;
 }
 
 static const struct type *tuple_as_list(struct context *ctx, const struct type *tuple, const struct type *list)
@@ -153,9 +127,9 @@ const struct type *type_as_passed(struct context *ctx, const struct type *actual
     spend(ctx, 1);
     if (actual == formal || (!type_is_generic(formal) && type_subtype(ctx, actual, formal, NULL)))
         return actual;
-    if (is_choice(actual) || actual->kind == KIND_NUMBER)
+    if (type_is_union(actual) || actual->kind == KIND_NUMBER)
         return each_alternative_as_passed(ctx, actual, formal, dialect);
-    if (is_choice(formal))
+    if (type_is_union(formal))
         return as_some_alternative(ctx, actual, formal, dialect);
     if (formal->kind == KIND_VAR)
         return actual->kind == KIND_LITERAL ? type_plain(actual->literal.kind) : actual;
@@ -163,9 +137,31 @@ const struct type *type_as_passed(struct context *ctx, const struct type *actual
         return tower_level(actual) <= tower_level(formal) ? formal : actual;
     if (dialect == DIALECT_SCHEMA && actual->kind == KIND_TUPLE && formal->kind == KIND_LIST)
         return tuple_as_list(ctx, actual, formal);
-    bool container = actual->kind == KIND_LIST || actual->kind == KIND_DICT || actual->kind == KIND_TUPLE;
-    if (container && actual->kind == formal->kind &&
-        (formal->open || (!actual->open && actual->count == formal->count)))
+    if (parts_line_up(actual, formal))
         return parts_as_passed(ctx, actual, formal, dialect);
     return actual;
+}
+
+bool has_tuple_for_list(struct context *ctx, const struct type *actual, const struct type *formal)
+{
+    type_vector given = type_alternatives(ctx, actual);
+    for (size_t i = 0; i < given.count; i++) {
+        const struct type *tuple = given.items[i];
+        if (tuple->kind != KIND_TUPLE)
+            continue;
+        type_vector wanted = type_alternatives(ctx, formal);
+        spend(ctx, (int64_t)wanted.count);
+        bool listed = false, taken = false;
+        for (size_t j = 0; j < wanted.count; j++) {
+            const struct type *other = wanted.items[j];
+            bool aligned = parts_line_up(tuple, other), inside = false;
+            for (size_t k = 0; aligned && k < tuple->count && !inside; k++)
+                inside = has_tuple_for_list(ctx, tuple->parts[k], other->parts[other->open ? 0 : k]);
+            listed |= inside || other->kind == KIND_LIST;
+            taken |= (aligned && !inside) || other->kind == KIND_VAR || other->kind == KIND_ANY_TUPLE;
+        }
+        if (listed && !taken)
+            return true;
+    }
+    return false;
 }

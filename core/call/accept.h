@@ -16,6 +16,9 @@ const struct type *type_as_passed(struct context *ctx, const struct type *actual
  * With `enumerations`, also `ScalarType`, `Layout` and `MemoryFormat` as `int`. */
 const struct type *type_as_script(struct context *ctx, const struct type *type, bool enumerations);
 
+/* Whether a tuple in `actual` has nothing but a list to go to. match_types() lets that pass, and Python does not. */
+bool has_tuple_for_list(struct context *ctx, const struct type *actual, const struct type *formal);
+
 /* The element of an optional; any other type as it is. */
 static inline const struct type *type_if_present(const struct type *type)
 {
@@ -35,11 +38,6 @@ static inline bool type_is_generic(const struct type *type)
 }
 
 /* The alternatives of a union, an optional or `number`; of any other type, itself. */
-struct alternatives {
-    size_t count;
-    const struct type *const *items;
-};
-
-struct alternatives type_alternatives(struct context *ctx, const struct type *type);
+type_vector type_alternatives(struct context *ctx, const struct type *type);
 
 #endif

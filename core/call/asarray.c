@@ -22,7 +22,7 @@ bool as_operand(struct context *ctx, const struct type *type, struct operand *op
     *operand = type->kind == KIND_TENSOR ? operand_of_tensor(&type->tensor) : operand_of_scalar(number_dtype(type));
     if (type->kind == KIND_TENSOR || operand->dtype || type->kind == KIND_ANY || type->kind == KIND_VAR)
         return true;
-    struct alternatives members = type_alternatives(ctx, type);
+    type_vector members = type_alternatives(ctx, type);
     for (size_t i = 0; i < members.count; i++) {
         const struct type *member = members.items[i];
         if (member->kind != KIND_TENSOR && !number_dtype(member))
@@ -82,7 +82,7 @@ static enum truth number_as_array(struct context *ctx, const struct type *type, 
 static enum truth choice_as_array(struct context *ctx, const struct type *type, struct promotion_policy policy,
                                   struct tensor *array, struct why *why)
 {
-    struct alternatives members = type_alternatives(ctx, type);
+    type_vector members = type_alternatives(ctx, type);
     const struct type **arrays = NEW(ctx, const struct type *, members.count);
     for (size_t i = 0; i < members.count; i++) {
         enum truth verdict = as_array(ctx, members.items[i], policy, array, why);

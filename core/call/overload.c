@@ -8,12 +8,12 @@
 #include "types/relation.h"
 
 /* An argument's type and its parameter's, ready to be compared. */
-struct fitting {
+struct passed_pair {
     const struct type *formal, *actual;
 };
 
-static struct fitting fitting_of(struct context *ctx, const struct type *formal, const struct type *actual,
-                                 enum dialect dialect)
+static struct passed_pair pair_of(struct context *ctx, const struct type *formal, const struct type *actual,
+                                  enum dialect dialect)
 {
     if (dialect == DIALECT_SCHEMA && actual != formal) {
         bool repeats = declared_length(formal) != LENGTH_UNKNOWN;
@@ -24,7 +24,7 @@ static struct fitting fitting_of(struct context *ctx, const struct type *formal,
             type_if_present(formal)->parts[0] == actual)
             actual = formal;
     }
-    return (struct fitting){formal, type_as_passed(ctx, actual, formal, dialect)};
+    return (struct passed_pair){formal, type_as_passed(ctx, actual, formal, dialect)};
 }
 
 static void place_argument(struct context *ctx, const struct call *call, size_t argument,
@@ -49,7 +49,7 @@ struct pending {
 static bool sort_argument(struct context *ctx, const struct signature *signature, const struct parameter *parameter,
                           const struct call *call, size_t argument, struct pending *pending, struct why *why)
 {
-    struct fitting pair = fitting_of(ctx, parameter->type, call->types[argument], signature->dialect);
+    struct passed_pair pair = pair_of(ctx, parameter->type, call->types[argument], signature->dialect);
     if (!type_is_generic(pair.formal) && type_subtype(ctx, pair.actual, pair.formal, NULL))
         return true;
     bool python = signature->dialect == DIALECT_PYTHON;
@@ -58,8 +58,8 @@ static bool sort_argument(struct context *ctx, const struct signature *signature
             pending->untyped = argument;
         return true;
     }
-    bool tuple_for_list = python && pair.actual->kind == KIND_TUPLE && type_if_present(pair.formal)->kind == KIND_LIST;
-    if (tuple_for_list || !(type_is_generic(pair.formal) || pair.formal->traits & HAS_SHAPES)) {
+    bool needs_matching = type_is_generic(pair.formal) || pair.formal->traits & HAS_SHAPES;
+    if (!needs_matching || (python && has_tuple_for_list(ctx, pair.actual, pair.formal))) {
         if (why)
             type_subtype(ctx, call->types[argument], parameter->type, why);
         place_argument(ctx, call, argument, parameter, why);
@@ -158,7 +158,7 @@ struct splitting {
     struct call_form form;
     const struct type **types;
     bool *chosen;
-    VECTOR(const struct type *) results;
+    type_vector results;
 };
 
 /* Resolves the call as it stands, or else once for each member of its first union from `argument` on. */
@@ -173,7 +173,7 @@ static bool resolves_split(struct context *ctx, struct splitting *split, size_t 
     }
     for (; argument < call.form.positional_count + call.form.keyword_count; argument++) {
         const struct type *whole = split->types[argument];
-        struct alternatives members = type_alternatives(ctx, whole);
+        type_vector members = type_alternatives(ctx, whole);
         if (members.count == 1)
             continue;
         bool resolves = true;

@@ -22,10 +22,12 @@ static struct flow flow_of(const struct change *change, const struct type *given
     return (struct flow){type_as_script(ctx, given, true), type_as_script(ctx, taken, true)};
 }
 
-static bool flows_alone(struct context *ctx, struct flow flow, struct why *why)
+static bool flows_alone(const struct change *change, struct flow flow, struct why *why)
 {
+    struct context *ctx = change->ctx;
     struct match match;
-    if (!type_is_generic(flow.taken))
+    if (!type_is_generic(flow.taken) ||
+        (change->written->dialect == DIALECT_PYTHON && has_tuple_for_list(ctx, flow.given, flow.taken)))
         return type_subtype(ctx, flow.given, flow.taken, why);
     return match_types(ctx, &flow.taken, &flow.given, 1, &match, why) == YES;
 }
@@ -33,7 +35,7 @@ static bool flows_alone(struct context *ctx, struct flow flow, struct why *why)
 /* An alternative of the written type of which no value is received, or NULL. */
 static const char *refused_example(const struct change *change, struct handover handover)
 {
-    struct alternatives members = type_alternatives(change->ctx, handover.written->type);
+    type_vector members = type_alternatives(change->ctx, handover.written->type);
     for (size_t i = 0; i < members.count; i++) {
         struct flow flow = flow_of(change, members.items[i], handover.received->type);
         struct match match;
@@ -107,7 +109,7 @@ static void check_parameters(struct change *change, struct match *match)
         check_annotations(change, handover.written, handover.received);
         struct flow flow = flow_of(change, handover.written->type, handover.received->type);
         struct why why = {0};
-        if (!flows_alone(ctx, flow, NULL) && !flows_alone(ctx, flow, &why)) {
+        if (!flows_alone(change, flow, NULL) && !flows_alone(change, flow, &why)) {
             note_narrowing(change, handover, &why);
         } else if (type_is_generic(flow.taken)) {
             tied.taken[tied.count] = flow.taken;

@@ -1,0 +1,211 @@
+"""What the recorded cases leave unchecked in `call`, `bind` and `donate`."""
+
+import itertools
+import unittest
+
+from harness import ask, ask_all, shaped
+
+MM = "def mm(a: f32[n,k], b: f32[k,m]) -> f32[n,m]"
+
+
+def call(signatures, *args, **kwargs):
+    return ask("call", {"signatures": signatures, "args": args, "kwargs": kwargs})
+
+
+class Call(unittest.TestCase):
+    def assert_returns(self, answer, text, ok=True):
+        self.assertIs(answer.get("ok"), ok, answer)
+        self.assertEqual(answer["returns"], [ask("type", {"type": text})["type"]])
+
+    def test_named_dimensions_give_the_result(self):
+        self.assert_returns(call([MM], "f32[2,3]", "f32[3,5]"), "f32[2,5]")
+        self.assert_returns(call([MM], b="f32[n,2*k]", a="f32[m,n]"), "f32[m,2*k]")
+        self.assert_returns(
+            call(["def cat(a: f32[*b,n], c: f32[*b,m]) -> f32[*b,n+m]"], "f32[2,3]", "f32[2,4]"), "f32[2,7]"
+        )
+
+    def test_a_clash_names_the_argument_and_the_axis(self):
+        answer = call([MM], "f32[2,3]", b="f32[4,5]")
+        self.assertEqual((answer["ok"], answer["path"], answer["found"]), (False, "/kwargs/b/shape/0", "4"))
+        self.assertIn('argument "b", dimension 0', answer["reason"])
+
+    def test_a_fit_under_a_condition_is_cannot_tell(self):
+        answer = call([MM], "f32[a,b]", "f32[c,d]")
+        self.assert_returns(answer, "f32[a,d]", ok=None)
+        self.assertEqual(answer["requires"], [{"condition": "b == c"}])
+        self.assertIsNone(call([MM], "Tensor", "f32[3,5]")["ok"])
+        self.assertIsNone(call(["def f(x: int) -> int"], "Any")["ok"])
+
+    def test_type_variables(self):
+        self.assert_returns(call(["def first(x: list[T], y: T) -> T | None"], "list[int]", 3), "int | None")
+        self.assert_returns(call(["def same(x: T) -> T"], True), "bool")
+        self.assert_returns(call(["def make() -> list[T]"]), "list[Any]")
+        self.assertIs(call(["def first(x: list[T]) -> T"], "tuple[int, int]")["ok"], False)
+        self.assertIs(call(["def f(x: tuple[int, list[T] | str])"], "tuple[int, tuple[int]]")["ok"], False)
+        self.assertIs(call(["x::unwrap(t? a) -> t"], None)["ok"], False)
+
+    def test_containers_take_what_says_more(self):
+        self.assert_returns(
+            call(["def f(x: list[Array], y: dict[str, Any]) -> int"], "list[f32[2]]", "dict[str, int]"), "int"
+        )
+        self.assert_returns(call(["aten::cat(Tensor[] tensors) -> Tensor"], "list[f32[2]]"), "Tensor")
+
+    def test_a_reason_for_each_overload(self):
+        lists = ["", "x, y", "x, *, axes=0", "x: str, axis", "axis", "x, axis, y", "x, axis=0, /"]
+        answer = call([f"def f({parameters})" for parameters in lists], 1, axis=0)
+        wanted = [
+            ("/args/0", "at most 0 positional"),
+            ("/kwargs/axis", 'no parameter takes the keyword "axis"'),
+            ("/kwargs/axis", 'did you mean "axes"'),
+            ("/args/0", 'argument "x": expected str'),
+            ("/kwargs/axis", "given twice"),
+            ("/args/2", 'no argument for "y"'),
+            ("/kwargs/axis", "positional-only"),
+        ]
+        for (path, words), overload in zip(wanted, answer["overloads"], strict=True):
+            self.assertEqual(overload["path"], path)
+            self.assertIn(words, overload["reason"])
+            self.assertIn(words, answer["reason"])
+
+    def test_a_union_is_split_across_overloads(self):
+        overloads = ["def f(x: int) -> str", "def f(x: None) -> None", "def f(x: str) -> int"]
+        answer = call(overloads, "int | None")
+        self.assert_returns(answer, "str | None")
+        self.assertEqual((answer["index"], answer["indices"]), (None, [0, 1]))
+        self.assertIs(call(overloads, "int | Tensor")["ok"], False)
+
+    def test_the_overloads_of_jax_numpy(self):
+        pair, many = "tuple[Array, Array]", "tuple[Array, ...]"
+
+        def flagged(parameters, flag, other):
+            return [
+                f"def f({parameters}, {flag}: Literal[False] = False) -> Array",
+                f"def f({parameters}, *, {flag}: Literal[True]) -> {other}",
+            ]
+
+        for overloads, args, flag, other in [
+            (flagged("start: ArrayLike, stop: ArrayLike", "retstep", pair), [0, 10], "retstep", pair),
+            (flagged("dimensions: list[int]", "sparse", many), ["list[int]"], "sparse", many),
+            (flagged("a: ArrayLike", "returned", pair), ["i32[5]"], "returned", pair),
+        ]:
+            self.assert_returns(call(overloads, *args), "Array")
+            self.assert_returns(call(overloads, *args, **{flag: False}), "Array")
+            self.assert_returns(call(overloads, *args, **{flag: True}), other)
+        where = [f"def f(c: ArrayLike) -> {many}", "def f(c: ArrayLike, x: ArrayLike, y: ArrayLike) -> Array"]
+        self.assert_returns(call(where, "b8[4]", 0, 1), "Array")
+        self.assert_returns(call(where, "b8[4]"), many)
+        einsum = ["def f(s: str, *xs: ArrayLike) -> Array", "def f(x: ArrayLike, axes: tuple[int, ...]) -> Array"]
+        for index, args in (
+            (0, ["str", "f32[2,5]"]),
+            (0, ["str", "f32[2,5]", "i32[5]"]),
+            (1, ["f32[2,5]", "(int, int)"]),
+        ):
+            self.assert_returns(answer := call(einsum, *args), "Array")
+            self.assertEqual(answer["index"], index)
+
+
+def bind(signature, *args, **kwargs):
+    return ask("bind", {"signature": signature, "args": args, "kwargs": kwargs})
+
+
+class Bind(unittest.TestCase):
+    def test_keywords_become_positions(self):
+        self.assertEqual(bind("def f(x, y, z=3)", 1, y=2)["args"], [1, 2, 3])
+        self.assertEqual(bind("def f(x, y, z=3)", 1, 2, z=3)["args"], [1, 2, 3])
+        self.assertEqual(bind("def f(x, y, z=3)", x=1, y=2, z=3)["args"], [1, 2, 3])
+
+    def test_a_keyword_only_parameter_has_no_position(self):
+        self.assertEqual(bind("def f(x, y, z, *, kw=True)", 1, 2, z=3)["args"], [1, 2, 3])
+        answer = bind("def f(x, y, z, *, kw=True)", 1, 2, z=3, kw=False)
+        self.assertEqual((answer["ok"], answer["path"]), (False, "/kwargs/kw"))
+        self.assertIn("keyword-only", answer["reason"])
+
+    def test_values_come_back_as_written(self):
+        request = {"signature": "def f(x, y=1e-5, z=2.0, t=jnp.float32)", "args": [{"b": [0.1, "é\n"], "a": None}]}
+        wanted = '{"ok":true,"args":[{"b":[0.1,"é\\n"],"a":null},1e-05,2.0,{"expression":"jnp.float32"}]}\n'
+        self.assertEqual(shaped("query", "bind", stdin=request).stdout.decode(), wanted)
+
+    def test_a_schema(self):
+        self.assertEqual(
+            bind("x::pool(Tensor self, int[2] stride=1, *, bool ceil=False) -> Tensor", self="x")["args"], ["x", [1, 1]]
+        )
+
+    def test_many_parameters(self):
+        names = [f"p{i}" for i in range(5000)]
+        answer = bind(f"def f({', '.join(names)})", **{name: name for name in reversed(names)})
+        self.assertEqual(answer["args"], names)
+
+
+class Donate(unittest.TestCase):
+    def test_the_donation_vector(self):
+        args = [{"a": "f32[]", "b": "f32[]"}, {"c": "f32[]", "d": "f32[]"}, "f32[]"]
+        choices = [numbers for size in range(4) for numbers in itertools.permutations(range(3), size)]
+        rows = list(itertools.product(choices, [{}, {"a": "f32[]"}]))
+        answers = ask_all(("donate", {"args": args, "kwargs": kw, "donate_argnums": numbers}) for numbers, kw in rows)
+        for (numbers, kwargs), answer in zip(rows, answers, strict=True):
+            self.assertEqual(answer["donated"], [i in numbers for i in (0, 0, 1, 1, 2)] + [False] * len(kwargs))
+
+    def test_overlap_is_refused(self):
+        for donated, static, at in ([0], [0], 0), ([0, 1], [1, 2], 1), ([0, 1, 2], [0, 1, 2], 0):
+            answer = ask("donate", {"args": [1, 2, 3], "donate_argnums": donated, "static_argnums": static})
+            self.assertEqual((answer["ok"], answer["path"]), (False, f"/donate_argnums/{at}"))
+            self.assertIn("both static and donated", answer["reason"])
+
+    def test_rebasing(self):
+        rows = [
+            ([], [], []),
+            ([], [1, 2, 3], []),
+            ([0], [2, 3], [0]),
+            ([0, 1], [2, 3], [0, 1]),
+            ([2, 3], [0, 1], [0, 1]),
+        ]
+        rows += [
+            ([3, 2], [1, 0], [0, 1]),
+            ([3], [0, 1], [1]),
+            ([3, 3, 3], [0, 1], [1]),
+            ([3, -1], [-4, 0], [2]),
+            (2, 0, [1]),
+        ]
+        answers = ask_all(("donate", {"args": [1] * 4, "donate_argnums": d, "static_argnums": s}) for d, s, _ in rows)
+        self.assertEqual([answer["rebased_argnums"] for answer in answers], [row[2] for row in rows])
+
+    def test_paths(self):
+        request = {
+            "signature": "def step(state, mode, *, key)",
+            "args": [{"w/x": ["f32[2]", None, 1], "b": {"kind": {"kind": "tensor"}}}],
+            "kwargs": {"mode": "train", "key": "u32[2]"},
+            "donate_argnames": "state",
+            "static_argnames": ["mode"],
+        }
+        answer = ask("donate", request)
+        self.assertEqual(answer["paths"], ["/args/0/b/kind", "/args/0/w~1x/0", "/args/0/w~1x/2", "/kwargs/key"])
+        self.assertEqual(answer["donated"], [True, True, True, False])
+        self.assertEqual(ask("donate", request | {"donate_argnames": ["stat"]})["path"], "/donate_argnames/0")
+
+    def test_unusable_buffers_and_their_bytes(self):
+        request = {"args": [{"w": "f32[8,4]", "m": "f64[8,4]", "b": "bf16[5]"}], "donate_argnums": [0]}
+        answer = ask("donate", request | {"outputs": {"w": "f32[8,4]"}, "x64": True})
+        self.assertEqual(answer["unusable"], ["/args/0/b", "/args/0/m"])
+        self.assertEqual([buffer["nbytes"] for buffer in answer["unusable_buffers"]], [10, 256])
+        self.assertEqual(answer["unusable_nbytes"], 266)
+        self.assertEqual(ask("donate", request | {"outputs": []})["unusable_nbytes"], 266)
+
+    def test_named_sizes(self):
+        request = {"args": ["f32[n,2]"], "donate_argnums": [0]}
+        for output, ok, unusable in (
+            ("i32[2*n]", True, 0),
+            ("f32[1]", True, 1),
+            ("f32[m]", None, 1),
+            ("Tensor", None, 1),
+        ):
+            answer = ask("donate", request | {"outputs": [output]})
+            self.assertEqual((answer["ok"], len(answer["unusable"])), (ok, unusable))
+
+    def test_a_leaf_that_is_no_array(self):
+        answer = ask("donate", {"args": [{"w": "str"}], "donate_argnums": [0], "outputs": []})
+        self.assertEqual((answer["status"], answer["pointer"]), (400, "/args/0/w"))
+
+    def test_many_leaves(self):
+        leaves = ["f32[2]"] * 50000
+        answer = ask("donate", {"args": [leaves], "donate_argnums": [0], "outputs": leaves[1:]})
+        self.assertEqual(answer["unusable"], ["/args/0/49999"])
