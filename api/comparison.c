@@ -5,6 +5,7 @@
 #include "api/interface_json.h"
 #include "api/named_files.h"
 #include "formats/model.h"
+#include "formats/program.h"
 
 struct given_model read_model(struct request *request, struct field field)
 {
@@ -26,10 +27,22 @@ struct given_model read_model(struct request *request, struct field field)
     return model;
 }
 
+static void sharpen_by_walking(struct context *ctx, void *argument)
+{
+    struct given_model *model = argument;
+    struct report report;
+    entry_vector inferred = program_outputs(ctx, model->file.bytes, model->file.size, &report);
+    if (report.verdict != NO)
+        sharpen_outputs(ctx, &model->interface, &inferred);
+}
+
 void infer_outputs(struct context *ctx, struct given_model *model)
 {
-    (void)ctx;
-    (void)model;
+    if (!model->file.bytes || strcmp(model->interface.format, model_format_name(MODEL_ONNX)) != 0)
+        return;
+    /* Whether the graph is sound is for `verify` to say. One that is not keeps its declared outputs. */
+    if (!attempt(ctx, sharpen_by_walking, model) && ctx->fault.kind != FAULT_INVALID)
+        fail_again(ctx);
 }
 
 static void put_breaks(struct text *out, const char *key, const break_vector *breaks)

@@ -1,6 +1,7 @@
 /* call/entry_pairs.c: the words for entries and their clashes. */
 #include "call/entry_pairs.h"
 
+#include "types/map.h"
 #include "types/print.h"
 
 static const char *const role_names[] = {"input", "output", "state", "weight"};
@@ -38,6 +39,23 @@ bool entry_is_optional(const struct entry *entry)
     return type->kind == KIND_OPTIONAL || type->kind == KIND_NONE;
 }
 
+static const struct type *outline_tensor(struct context *ctx, const struct type *leaf, void *unused)
+{
+    (void)unused;
+    if (leaf->kind != KIND_TENSOR)
+        return leaf;
+    const struct tensor *tensor = &leaf->tensor;
+    struct dim shape[MAX_RANK];
+    for (int i = 0; i < tensor->rank; i++)
+        shape[i] = dim_has_fresh(tensor->shape[i]) ? dim_unknown() : tensor->shape[i];
+    return type_tensor(ctx, &(struct tensor){.dtype = tensor->dtype, .rank = tensor->rank, .shape = shape});
+}
+
+const struct type *type_outline(struct context *ctx, const struct type *type)
+{
+    return type_map(ctx, type, HAS_SHAPES, outline_tensor, NULL);
+}
+
 struct breakage entry_break(struct context *ctx, enum role role, const char *what, const struct entry *old,
                             const struct entry *new, const char *reason)
 {
@@ -47,8 +65,8 @@ struct breakage entry_break(struct context *ctx, enum role role, const char *wha
         .rule = formatted(ctx, "%s-%s", role_names[role], what),
         .path = formatted(ctx, "/%ss%s", role_names[role], pointer_step(ctx, name)),
         .reason = formatted(ctx, "%s \"%s\"%s", role_names[role], name, reason),
-        .old = old ? type_text(ctx, old->type) : NULL,
-        .new = new ? type_text(ctx, new->type) : NULL,
+        .old = old ? type_text(ctx, type_outline(ctx, old->type)) : NULL,
+        .new = new ? type_text(ctx, type_outline(ctx, new->type)) : NULL,
         .tensor = name,
     };
 }

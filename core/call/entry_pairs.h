@@ -16,6 +16,9 @@ struct table index_entries(struct context *ctx, const entry_vector *entries, con
 /* Whether the entry may be left out. */
 bool entry_is_optional(const struct entry *entry);
 
+/* The type with only the dtypes and shapes of its tensors, and `?` for sizes that hold a fresh name. */
+const struct type *type_outline(struct context *ctx, const struct type *type);
+
 /* A break with the rule "ROLE-WHAT" and the path of one entry, whose reason starts with the entry's name.
  * Either side may be NULL. */
 struct breakage entry_break(struct context *ctx, enum role role, const char *what, const struct entry *old,

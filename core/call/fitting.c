@@ -129,8 +129,8 @@ static const char *rank_text(struct context *ctx, const struct tensor *tensor)
 {
     if (tensor->rank == RANK_UNKNOWN)
         return "any rank";
-    const char *shape = shape_text(ctx, tensor->shape, tensor->rank);
-    return tensor_is_ranked(tensor) ? formatted(ctx, "rank %d %s", tensor->rank, shape) : shape;
+    return tensor_is_ranked(tensor) ? formatted(ctx, "rank %d", tensor->rank)
+                                    : shape_text(ctx, tensor->shape, tensor->rank);
 }
 
 static int first_run(struct shape shape)

@@ -1,8 +1,10 @@
 /* call/fitting_sizes.c: giving the formals' names sizes, then proving or refuting each pair of sizes. */
 #include "call/fitting_parts.h"
 
+#include "call/entry_pairs.h"
 #include "tensor/layout.h"
 #include "tensor/range.h"
+#include "types/print.h"
 
 #include <inttypes.h>
 
@@ -413,11 +415,10 @@ static void check_listed(struct fitting *fitting, size_t index)
     }
     struct text listed = {.ctx = ctx};
     for (size_t i = 0; i < pair->formal->shape_count; i++) {
-        text_put(&listed, i ? ", " : "one of ");
+        text_put(&listed, i ? ", " : "only ");
         text_put(&listed, shape_text(ctx, pair->formal->shapes[i].dims, pair->formal->shapes[i].rank));
     }
-    const char *found = actual->rank < 0 ? "any shape" : shape_text(ctx, actual->shape, actual->rank);
-    struct why why = {.expected = text_end(&listed), .found = found};
+    struct why why = {.expected = text_end(&listed), .found = type_text(ctx, type_outline(ctx, pair->actual->type))};
     clash_add(fitting, index, NULL, CLASH_SHAPES, frequency, why)->witness = point;
 }
 
@@ -442,9 +443,11 @@ void settle_sizes(struct fitting *fitting)
 
     /* A list of shapes says all that its entry's sizes do, so a clash with it stands for theirs. */
     bool *unlisted = NEW(fitting->ctx, bool, fitting->pairs.count);
+    for (size_t i = 0; i < fitting->clashes.count; i++)
+        unlisted[fitting->clashes.items[i].pair] |= fitting->clashes.items[i].kind == CLASH_RANK;
     for (size_t i = 0; i < fitting->pairs.count; i++) {
         size_t before = fitting->clashes.count;
-        if (fitting->pairs.items[i].formal->shape_count)
+        if (fitting->pairs.items[i].formal->shape_count && !unlisted[i])
             check_listed(fitting, i);
         unlisted[i] = fitting->clashes.count > before;
     }

@@ -3,36 +3,10 @@
 
 #include "base/suggest.h"
 #include "call/entry_pairs.h"
-#include "tensor/layout.h"
 #include "types/map.h"
 
 /* Past this many inputs, no nearest name is looked for. */
 enum { MOST_SUGGESTED = 256 };
-
-/* How data lies in its file says nothing of how it will be passed. */
-static const struct type *without_layout(struct context *ctx, const struct type *leaf, void *unused)
-{
-    (void)unused;
-    if (leaf->kind != KIND_TENSOR)
-        return leaf;
-    struct tensor tensor = leaf->tensor;
-    tensor.strides = NULL;
-    tensor.properties = NULL;
-    return type_tensor(ctx, &tensor);
-}
-
-static const struct type *without_fresh(struct context *ctx, const struct type *leaf, void *unused)
-{
-    (void)unused;
-    if (leaf->kind != KIND_TENSOR || leaf->tensor.rank <= 0)
-        return leaf;
-    struct tensor tensor = leaf->tensor;
-    struct dim *shape = scratch_copy(ctx, tensor.shape, (size_t)tensor.rank * sizeof *shape);
-    for (int i = 0; i < tensor.rank; i++)
-        shape[i] = dim_has_fresh(shape[i]) ? dim_unknown() : shape[i];
-    tensor.shape = shape;
-    return type_tensor(ctx, &tensor);
-}
 
 static const struct type *collect_names(struct context *ctx, const struct type *leaf, void *names)
 {
@@ -70,7 +44,7 @@ static void work_out_outputs(struct fit *fit, struct fitting *fitting, const str
                  entry_break(ctx, ROLE_OUTPUT, "size", &output, NULL, " would have a negative size with these inputs"));
             continue;
         }
-        output.type = type_map(ctx, type, HAS_SHAPES, without_fresh, NULL);
+        output.type = type_outline(ctx, type);
         PUSH(ctx, &fit->outputs, output);
     }
     dim_vector names = input_names(ctx, model);
@@ -94,7 +68,8 @@ struct fit fit_inputs(struct context *ctx, const struct interface *model, const 
     for (size_t i = 0; i < inputs->count; i++) {
         struct entry *actual = scratch_copy(ctx, &inputs->items[i], sizeof *actual);
         const struct entry *formal = table_get_name(ctx, &accepted, actual->name);
-        actual->type = type_map(ctx, actual->type, HAS_SHAPES, without_layout, NULL);
+        /* How data lies in its file says nothing of how it will be passed. */
+        actual->type = type_outline(ctx, actual->type);
         if (formal)
             fitting_add(&fitting, formal, actual);
         else
@@ -164,7 +139,6 @@ void sharpen_outputs(struct context *ctx, struct interface *interface, const ent
         struct entry *output = &interface->outputs.items[i];
         const struct entry *found = table_get_name(ctx, &by_name, output->name);
         if (found)
-            output->type =
-                sharpened(ctx, output->type, type_map(ctx, found->type, HAS_SHAPES, without_fresh, NULL), &known);
+            output->type = sharpened(ctx, output->type, type_outline(ctx, found->type), &known);
     }
 }

@@ -1,0 +1,3 @@
+shapes.ok: shapes.json baseline.json export.json
+	shaped check shapes.json
+	touch $@
