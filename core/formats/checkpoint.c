@@ -85,6 +85,17 @@ static void add_persistent_buffers(struct context *ctx, struct node *node, const
     }
 }
 
+/* A quantized layer keeps its weights packed in an object of TorchScript's. */
+static void add_packed_parameters(struct context *ctx, struct node *node, const struct pickled *state)
+{
+    spend(ctx, (int64_t)state->items.count);
+    for (size_t i = 0; i < state->items.count; i += 2) {
+        struct pickled *value = state->items.items[i + 1];
+        if (pickled_is_call(value, "torch.ScriptObject"))
+            add_item(ctx, node, state->items.items[i], i / 2, value);
+    }
+}
+
 /* A whole nn.Module gets the names of its state_dict(). Returns false if the state is not a module's. */
 static bool add_module(struct context *ctx, struct node *node, const struct pickled *state)
 {
@@ -93,6 +104,7 @@ static bool add_module(struct context *ctx, struct node *node, const struct pick
         return false;
     add_branch(ctx, node, NULL, parameters);
     add_persistent_buffers(ctx, node, state);
+    add_packed_parameters(ctx, node, state);
     add_branch(ctx, node, NULL, modules);
     return true;
 }
@@ -112,7 +124,7 @@ static void add_object(struct context *ctx, struct node *node, const struct pick
 {
     const struct pickled *callable = object->callable;
     struct pickled *first = first_argument(object);
-    if (pickled_is(callable, PICKLE_GLOBAL, "collections.OrderedDict")) {
+    if (pickled_is_call(object, "collections.OrderedDict")) {
         add_pairs(ctx, node, first);
     } else if (callable->kind == PICKLE_GLOBAL && first &&
                bytes_start_with(callable->bytes, callable->size, "torch.jit._pickle.")) {

@@ -38,7 +38,7 @@ static struct dim read_dimension(struct context *ctx, struct proto message)
             dim = dim_unknown();
     }
     /* Exporters also write "-1" as a name. */
-    return dim_is_static(dim) && dim.value < 0 ? dim_unknown() : dim;
+    return dim_range(dim).max < 0 ? dim_unknown() : dim;
 }
 
 static const struct type *read_tensor_type(struct context *ctx, struct proto message)

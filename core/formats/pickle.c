@@ -348,7 +348,7 @@ static struct pickled *perform(struct machine *machine, enum action action, cons
     case SKIP:
         return NULL;
     default:
-        damaged(machine, "torch.save writes no such opcode");
+        damaged(machine, "an opcode is unknown, or of protocol 0, which PyTorch cannot load either");
     }
 }
 

@@ -51,4 +51,9 @@ static inline bool pickled_is(const struct pickled *value, enum pickle_kind kind
     return value->kind == kind && value->size == strlen(text) && !memcmp(value->bytes, text, value->size);
 }
 
+static inline bool pickled_is_call(const struct pickled *value, const char *global)
+{
+    return value->kind == PICKLE_OBJECT && pickled_is(value->callable, PICKLE_GLOBAL, global);
+}
+
 #endif

@@ -33,11 +33,6 @@ static const struct pickled *item(struct context *ctx, const struct pickled *tup
     return tuple->items.items[position - 1];
 }
 
-static bool is_call_of(const struct pickled *value, const char *name)
-{
-    return value->kind == PICKLE_OBJECT && pickled_is(value->callable, PICKLE_GLOBAL, name);
-}
-
 static int64_t read_integer(struct context *ctx, const struct pickled *value, const char *part)
 {
     if (value->kind != PICKLE_INTEGER)
@@ -47,7 +42,7 @@ static int64_t read_integer(struct context *ctx, const struct pickled *value, co
 
 static struct shape read_sizes(struct context *ctx, const struct pickled *value)
 {
-    if (is_call_of(value, "torch.Size"))
+    if (pickled_is_call(value, "torch.Size"))
         value = item(ctx, value->arguments, 1);
     if (value->kind != PICKLE_SEQUENCE)
         damaged(ctx, "sizes");
@@ -60,7 +55,7 @@ static struct shape read_sizes(struct context *ctx, const struct pickled *value)
 /* A string, or a call of torch.device with a type and perhaps an index. */
 static const char *read_device(struct context *ctx, const struct pickled *value)
 {
-    const struct pickled *arguments = is_call_of(value, "torch.device") ? value->arguments : NULL;
+    const struct pickled *arguments = pickled_is_call(value, "torch.device") ? value->arguments : NULL;
     const struct pickled *name = arguments ? item(ctx, arguments, 1) : value;
     if (name->kind != PICKLE_STRING)
         damaged(ctx, "device");
@@ -144,7 +139,7 @@ static void rebuild(struct context *ctx, const struct rebuilder *at, const struc
 static void rebuild_sparse(struct context *ctx, const struct pickled *parts, struct tensor *tensor)
 {
     const struct pickled *third = item(ctx, parts, 3);
-    int values = third->kind == PICKLE_SEQUENCE || is_call_of(third, "torch.Size") ? 2 : 3;
+    int values = third->kind == PICKLE_SEQUENCE || pickled_is_call(third, "torch.Size") ? 2 : 3;
     read_inner(ctx, item(ctx, parts, values), tensor);
     struct shape shape = read_sizes(ctx, item(ctx, parts, values + 1));
     *tensor =
@@ -171,7 +166,7 @@ bool torch_tensor(struct context *ctx, const struct pickled *value, struct tenso
             return true;
         }
     }
-    if (is_call_of(value, "torch._utils._rebuild_sparse_tensor"))
+    if (pickled_is_call(value, "torch._utils._rebuild_sparse_tensor"))
         rebuild_sparse(ctx, item(ctx, value->arguments, 2), tensor);
     else if (bytes_start_with(function->bytes, function->size, "torch._tensor._rebuild_from_type"))
         rebuild_subclass(ctx, value->arguments, tensor);

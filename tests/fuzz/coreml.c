@@ -3,5 +3,5 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    return fuzz_run(data, size, fuzz_model);
+    return fuzz_round_trip(data, size, read_model_file, check_saving);
 }

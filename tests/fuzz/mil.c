@@ -1,20 +1,33 @@
 /* tests/fuzz/mil.c: a Core ML ValueType, as JSON if it starts with a brace and otherwise in binary. */
 #include "formats/mil.h"
 #include "api/mil_json.h"
+#include "parse/parse.h"
 #include "tests/fuzz/support.h"
+#include "types/print.h"
 
 static void read_either(struct context *ctx, void *argument)
 {
-    const struct fuzz_input *input = argument;
-    if (input->size && input->bytes[0] == '{') {
-        struct request request = {ctx, .root = {json_parse(ctx, input->bytes, input->size, "the type")}};
-        read_mil_type(&request, request.root);
+    struct reading *reading = argument;
+    if (reading->size && reading->text[0] == '{') {
+        struct request request = {ctx, .root = {json_parse(ctx, reading->text, reading->size, "the type")}};
+        reading->value = read_mil_type(&request, request.root);
     } else {
-        mil_read_type(ctx, (struct proto){input->bytes, input->size});
+        reading->value = mil_read_type(ctx, (struct proto){reading->text, reading->size});
     }
+}
+
+static void read_text(struct context *ctx, void *argument)
+{
+    struct reading *reading = argument;
+    reading->value = parse_type(ctx, reading->text, reading->size, reading->rules);
+}
+
+static void check_printing(struct context *ctx, struct round_trip *trip)
+{
+    read_back(ctx, trip, read_text, type_text(ctx, trip->input.value), RULES_NONE);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    return fuzz_run(data, size, read_either);
+    return fuzz_round_trip(data, size, read_either, check_printing);
 }

@@ -1,4 +1,5 @@
-/* tests/fuzz/model_support.h: what the targets of the model readers share. */
+/* tests/fuzz/model_support.h: what the targets of the model readers share. Each format has a target of its own, so
+ * that it has its own seeds and corpus. */
 #ifndef SHAPED_TESTS_FUZZ_MODEL_SUPPORT_H
 #define SHAPED_TESTS_FUZZ_MODEL_SUPPORT_H
 
@@ -6,30 +7,35 @@
 #include "formats/model.h"
 #include "tests/fuzz/support.h"
 
+static inline void read_model_file(struct context *ctx, void *argument)
+{
+    struct reading *reading = argument;
+    struct interface interface = model_read(ctx, reading->text, reading->size);
+    reading->value = scratch_copy(ctx, &interface, sizeof interface);
+}
+
+static inline void read_saved_interface(struct context *ctx, void *argument)
+{
+    struct reading *reading = argument;
+    struct request request = {ctx, .root = {json_parse(ctx, reading->text, reading->size, "the interface")}};
+    struct interface interface = read_interface(&request, request.root);
+    reading->value = scratch_copy(ctx, &interface, sizeof interface);
+}
+
 /* Whatever was read can be answered with, and saved in a form that reads back and saves the same. */
-static inline void fuzz_save(struct context *ctx, struct fuzz_input *input, const struct interface *interface)
+static inline void check_saving(struct context *ctx, struct round_trip *trip)
 {
     struct text answer = {.ctx = ctx}, saved = {.ctx = ctx}, again = {.ctx = ctx};
-    put_interface(&answer, interface);
-    write_saved_interface(&saved, interface);
+    put_interface(&answer, trip->input.value);
+    write_saved_interface(&saved, trip->input.value);
     /* Bytes that are not UTF-8 are replaced, which may make two names one. */
     if (strstr(text_end(&saved), "\\ufffd"))
         return;
-    input->printed = saved.data;
-    struct request request = {ctx, .root = {json_parse(ctx, saved.data, saved.size, "the interface")}};
-    dim_scope_next(ctx);
-    struct interface reread = read_interface(&request, request.root);
-    write_saved_interface(&again, &reread);
+    trip->printed = saved.data;
+    struct reading reread = {saved.data, saved.size};
+    with_dim_scopes(ctx, read_saved_interface, &reread);
+    write_saved_interface(&again, reread.value);
     FUZZ_CHECK(!strcmp(saved.data, text_end(&again)), "%s is saved again as %s", saved.data, again.data);
-}
-
-/* Each format has a target of its own so that it has its own seeds and corpus. */
-static inline void fuzz_model(struct context *ctx, void *argument)
-{
-    struct fuzz_input *input = argument;
-    input->printed = NULL;
-    struct interface interface = model_read(ctx, input->bytes, input->size);
-    fuzz_save(ctx, input, &interface);
 }
 
 #endif

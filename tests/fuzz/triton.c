@@ -23,11 +23,13 @@ static struct proto next_part(struct proto *rest)
 
 static void check_repository(struct context *ctx, void *argument)
 {
-    const struct fuzz_input *input = argument;
-    struct proto rest = {input->bytes, input->size};
-    struct triton_model models[MODELS] = {{"a"}, {"b"}, {"c"}, {"d"}};
+    struct reading *reading = argument;
+    struct proto rest = {reading->text, reading->size};
+    struct triton_model *models = NEW(ctx, struct triton_model, MODELS);
+    reading->value = models;
     for (struct triton_model *model = models; model < models + MODELS; model++) {
         struct proto config = next_part(&rest), file = next_part(&rest);
+        model->name = formatted(ctx, "%c", (int)('a' + (model - models)));
         triton_read_config(ctx, model, config.bytes, config.size);
         triton_choose_versions(ctx, model, (triton_sizes){(int64_t[]){1, 3, 2}, 3});
         struct interface onnx = {0};
@@ -40,7 +42,19 @@ static void check_repository(struct context *ctx, void *argument)
             triton_check_ensemble(ctx, model, lookup, models);
 }
 
+static void check_findings(__attribute__((unused)) struct context *ctx, struct round_trip *trip)
+{
+    const struct triton_model *models = trip->input.value;
+    for (const struct triton_model *model = models; model < models + MODELS; model++) {
+        for (size_t i = 0; i < model->findings.count; i++) {
+            const struct triton_finding *finding = &model->findings.items[i];
+            FUZZ_CHECK(finding->rule && *finding->message && finding->line <= trip->input.size + 1,
+                       "a faulty finding: %s", finding->message);
+        }
+    }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    return fuzz_run(data, size, check_repository);
+    return fuzz_round_trip(data, size, check_repository, check_findings);
 }

@@ -281,6 +281,13 @@ class Refusals(ModelTest):
         cyclic = b"}q\0(" + pickled("self") + b"h\0" + pickled("w") + pickled_tensor([2]) + b"u"
         self.assertEqual(self.names(self.write(files.checkpoint_of(cyclic))), ["w"])
 
+    def test_a_quantized_layer_saved_whole(self):
+        packed = b"ctorch\nScriptObject\n)\x81" + pickled((pickled_tensor([2]),)) + b"b"
+        state = pickled(("_parameters", b"}", "_modules", b"}", "packed", packed))[:-1] + b"d"
+        self.assertEqual(
+            self.names(self.write(files.checkpoint_of(b"cnet\nLinear\n)\x81" + state + b"b"))), ["packed.0"]
+        )
+
     def test_an_ordered_dict_of_python_2(self):
         opcodes = b"ccollections\nOrderedDict\n" + pickled(((("w", pickled_tensor([2])),),)) + b"R"
         self.assertEqual(self.names(self.write(files.checkpoint_of(opcodes))), ["w"])
