@@ -48,10 +48,15 @@ struct hearing {
     const char *difference; /* once one is found */
 };
 
+static const char *claimant(const struct claim *claim)
+{
+    return claim->node ? node_name(claim->node) : claim->variable->name;
+}
+
 static void note(struct hearing *hearing, finding_vector *list, const char *reason)
 {
     const struct claim *claim = hearing->claim;
-    const char *name = claim->node ? node_name(claim->node) : claim->variable->name;
+    const char *name = claimant(claim);
     walk_note(hearing->walk, list,
               (struct finding){name, claim->node ? claim->node->op : NULL, reason, claim->position});
 }
@@ -164,13 +169,15 @@ static bool size_fits(struct hearing *hearing, struct dim claimed, struct dim fo
     if (equal == YES)
         return true;
     const char *place = formatted(ctx, "axis %d", axis), *words = NULL;
-    if (equal == UNKNOWN && (dim_has_fresh(found) || dim_is_unknown(found)))
+    /* An input's unnamed size may be tied to a name in ways that the file cannot say, but it is surely no constant. */
+    bool open = dim_is_static(claimed) && is_grounded(walk, facts_restore(ctx, found, &walk->facts));
+    if (equal == UNKNOWN && !open && (dim_has_fresh(found) || dim_is_unknown(found)))
         return take_on_trust(hearing, place, dim_text(ctx, claimed));
     if (equal == UNKNOWN && !is_refuted(walk, equality, &words)) {
         const struct claim *claim = hearing->claim;
-        if (facts_require(&walk->facts, equality, claim->node ? node_name(claim->node) : claim->variable->name) ==
-            FACT_HOLDS)
-            return true;
+        enum fact_outcome outcome = facts_require(&walk->facts, equality, claimant(claim));
+        if (outcome == FACT_HOLDS || outcome == FACT_ASSUMED)
+            return outcome == FACT_HOLDS || take_on_trust(hearing, place, dim_text(ctx, claimed));
     }
     return differ(hearing,
                   words ? formatted(ctx, "%s differs: %s", place, words) : formatted(ctx, "%s differs", place));

@@ -380,9 +380,14 @@ static size_t list(struct facts *facts, struct condition condition, const char *
 
 static void list_bound(struct facts *facts, size_t *entry, struct condition bound, const char *node)
 {
-    if (*entry && !facts->branches)
-        facts->entries.items[*entry - 1].superseded = true;
     *entry = list(facts, bound, node);
+    facts->entries.items[*entry - 1].bound = entry;
+}
+
+bool facts_superseded(const struct facts *facts, size_t entry)
+{
+    const struct fact_entry *listed = &facts->entries.items[entry];
+    return listed->bound && !listed->in_branch && *listed->bound != entry + 1;
 }
 
 /* Lists a condition that has been taken in; as bounds, if all it did was to narrow one name. */
@@ -402,11 +407,6 @@ static void list_absorbed(struct facts *facts, struct fact_mark before, struct c
     } else {
         list(facts, condition, node);
     }
-}
-
-static struct fact_mark mark_of(const struct facts *facts)
-{
-    return (struct fact_mark){facts->open.count, facts->changes.count, facts->entries.count};
 }
 
 static void undo(struct facts *facts, struct fact_mark mark)
@@ -429,7 +429,7 @@ enum fact_outcome facts_require(struct facts *facts, struct condition condition,
     condition = decision->simplified;
     if (condition_is_vague(&condition))
         return FACT_ASSUMED;
-    struct fact_mark before = mark_of(facts);
+    struct fact_mark before = facts_mark(facts);
     if (!absorb(facts, condition, node)) {
         undo(facts, before);
         return FACT_FALSE;
@@ -443,10 +443,16 @@ enum fact_outcome facts_require(struct facts *facts, struct condition condition,
     return fresh ? FACT_ASSUMED : FACT_HOLDS;
 }
 
+void facts_retract(struct facts *facts, struct fact_mark mark)
+{
+    undo(facts, mark);
+    facts->entries.count = mark.entries;
+}
+
 struct fact_mark facts_enter_branch(struct facts *facts)
 {
     facts->branches++;
-    return mark_of(facts);
+    return facts_mark(facts);
 }
 
 void facts_leave_branch(struct facts *facts, struct fact_mark mark, bool keep_listed)

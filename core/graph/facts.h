@@ -19,7 +19,7 @@ struct fate {
 struct fact_entry {
     struct requirement requirement; /* over the original names */
     bool in_branch;                 /* only if a subgraph runs that may not */
-    bool superseded;                /* by a tighter bound */
+    const size_t *bound;            /* for a bound, its name's `lower` or `upper` */
 };
 
 /* Start one with facts_start(). */
@@ -69,11 +69,22 @@ enum truth facts_solve(struct facts *facts, const struct condition *conditions, 
 /* Whether all the facts can hold together. It finds what the allowance left unchecked. */
 enum truth facts_consistent(struct facts *facts);
 
-/* ---- Branches: what is required inside one is forgotten when it ends ---- */
+/* Whether a tighter bound has taken the entry's place. */
+bool facts_superseded(const struct facts *facts, size_t entry);
+
+/* ---- Going back. What is required inside a branch is forgotten when it ends. ---- */
 
 struct fact_mark {
     size_t open, changes, entries;
 };
+
+static inline struct fact_mark facts_mark(const struct facts *facts)
+{
+    return (struct fact_mark){facts->open.count, facts->changes.count, facts->entries.count};
+}
+
+/* Forgets all that was required since the mark. */
+void facts_retract(struct facts *facts, struct fact_mark mark);
 
 struct fact_mark facts_enter_branch(struct facts *facts);
 

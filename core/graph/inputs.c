@@ -91,8 +91,7 @@ static bool fix(struct walk *walk, struct dim dim, int64_t size)
     }
     size_t listed = facts->entries.count;
     enum fact_outcome outcome = facts_require(facts, condition_of(dim, EQUAL, dim_of(size)), NULL);
-    for (; listed < facts->entries.count; listed++)
-        facts->entries.items[listed].superseded = true;
+    facts->entries.count = listed;
     return outcome == FACT_HOLDS || outcome == FACT_ASSUMED;
 }
 
@@ -122,6 +121,7 @@ void inputs_start(struct walk *walk)
         struct variable *input = graph->inputs.items[i];
         if (input->declared)
             input->value = value_of_type(ctx, input->declared);
+
         value_change_dims(ctx, input->value, note_names, &(struct origin){walk, input});
         if (walk->program->operators->strided)
             input->value = value_laid_out(ctx, input->value);
@@ -136,20 +136,27 @@ void inputs_start(struct walk *walk)
         fix_names(walk);
 }
 
-void inputs_check_pinned(struct walk *walk)
+/* The node that has left the dimension one size, or NULL. One that only equals another input's is reported there. */
+static const char *pinned_by(struct walk *walk, const struct dynamic_dim *dynamic)
+{
+    struct context *ctx = walk->ctx;
+    const struct fate *fate = facts_fate(&walk->facts, dynamic->symbol);
+    if (!fate->node || !dim_is_static(facts_apply(ctx, dynamic->symbol, &walk->facts)))
+        return NULL;
+    struct dim equal = facts_restore(ctx, fate->current, &walk->facts);
+    return table_get(ctx, &walk->input_names, &equal, sizeof equal) ? NULL : fate->node;
+}
+
+void inputs_check_pinned(struct walk *walk, struct walk *unfixed)
 {
     struct context *ctx = walk->ctx;
     for (size_t i = 0; i < walk->dynamic.count; i++) {
         const struct dynamic_dim *dynamic = &walk->dynamic.items[i];
-        const struct fate *fate = facts_fate(&walk->facts, dynamic->symbol);
-        struct dim now = facts_apply(ctx, dynamic->symbol, &walk->facts);
-        /* One that only equals another name is reported there. */
-        if (!fate->node || !dim_is_static(now) ||
-            (dim_is_symbol(fate->current) &&
-             table_get(ctx, &walk->input_names, &facts_fate(&walk->facts, fate->current)->original, sizeof now)))
+        const char *node = pinned_by(walk, dynamic);
+        if (!node || (unfixed && !pinned_by(unfixed, &unfixed->dynamic.items[i])))
             continue;
         const char *reason = formatted(ctx, "%s is declared dynamic, but this node works only when it is %" PRId64,
-                                       name_of(ctx, dynamic), now.value);
-        walk_note(walk, &walk->report.errors, (struct finding){fate->node, NULL, reason, walk->position});
+                                       name_of(ctx, dynamic), facts_apply(ctx, dynamic->symbol, &walk->facts).value);
+        walk_note(walk, &walk->report.errors, (struct finding){node, NULL, reason, walk->position});
     }
 }

@@ -179,11 +179,15 @@ static void visit_node(struct walk *walk, const struct node *node)
     struct step *step = &visit.step;
     step->outputs.items = scratch(ctx, (step->outputs.capacity = 1) * sizeof *step->outputs.items);
     size_t revision = walk->facts.revision;
+    struct fact_mark mark = facts_mark(&walk->facts);
     enum outcome outcome = NODE_CHECKED;
     if (!attempt(ctx, apply_node, &visit)) {
         if (walk->outcome == NODE_UNREADABLE)
             fail_again(ctx);
         outcome = walk->outcome == NODE_CHECKED ? outcome_of_fault(walk) : walk->outcome;
+        /* What a failed node asked for on the way must not make errors of other nodes. */
+        if (outcome == NODE_REFUSED)
+            facts_retract(&walk->facts, mark);
         walk->outcome = NODE_CHECKED;
         step->outputs.count = outcome == NODE_UNCHECKED ? step->outputs.count : 0;
     }
@@ -270,7 +274,7 @@ static void list_requirements(struct walk *walk)
     for (size_t i = 0; i < walk->facts.entries.count; i++) {
         const struct fact_entry *entry = &walk->facts.entries.items[i];
         struct requirements *list = entry->in_branch ? &walk->report.branch_requirements : &walk->report.requirements;
-        if (!entry->superseded)
+        if (!facts_superseded(&walk->facts, i))
             PUSH(walk->ctx, &list->list, entry->requirement);
     }
 }
@@ -297,14 +301,13 @@ static void check_consistency(struct walk *walk)
                                    .position = walk->position});
 }
 
-struct report walk_program(struct context *ctx, const struct program *program, struct walk_options *options)
+static struct walk *walk_nodes(struct context *ctx, const struct program *program, struct walk_options *options)
 {
     struct walk *walk = scratch(ctx, sizeof *walk);
     *walk = (struct walk){.ctx = ctx, .program = program, .options = options, .facts = facts_start(ctx)};
-    struct report *report = &walk->report;
     const struct graph *graph = &program->graph;
     for (size_t i = 0; i < program->flaws.count; i++)
-        walk_note(walk, &report->errors, (struct finding){.reason = program->flaws.items[i]});
+        walk_note(walk, &walk->report.errors, (struct finding){.reason = program->flaws.items[i]});
     declared_start(walk);
     inputs_start(walk);
     for (size_t i = 0; i < graph->inputs.count; i++)
@@ -312,12 +315,34 @@ struct report walk_program(struct context *ctx, const struct program *program, s
     visit_nodes(walk, graph);
     for (size_t i = 0; i < graph->outputs.count; i++)
         touch(walk, graph->outputs.items[i]->value);
-
     visit_guards(walk);
     claims_settle(walk, 0);
+    return walk;
+}
+
+/* A walk that fixes no names, and leaves the inputs as it found them. */
+static struct walk *walk_unfixed(struct context *ctx, const struct program *program, const struct walk_options *options)
+{
+    const variable_vector *inputs = &program->graph.inputs;
+    struct variable *saved = NEW(ctx, struct variable, inputs->count);
+    struct walk_options *unfixed = scratch_copy(ctx, options, sizeof *options);
+    unfixed->fixed.count = 0;
+    for (size_t i = 0; i < inputs->count; i++)
+        saved[i] = *inputs->items[i];
+    struct walk *walk = walk_nodes(ctx, program, unfixed);
+    for (size_t i = 0; i < inputs->count; i++)
+        *inputs->items[i] = saved[i];
+    return walk;
+}
+
+struct report walk_program(struct context *ctx, const struct program *program, struct walk_options *options)
+{
+    struct walk *unfixed = program->format && options->fixed.count ? walk_unfixed(ctx, program, options) : NULL;
+    struct walk *walk = walk_nodes(ctx, program, options);
+    struct report *report = &walk->report;
     check_consistency(walk);
     if (program->format)
-        inputs_check_pinned(walk);
+        inputs_check_pinned(walk, unfixed);
     if (!options->unmeasured)
         memory_measure(walk);
     list_requirements(walk);

@@ -85,8 +85,9 @@ const struct value *step_find_tensor(const struct step *step, const struct tenso
 /* Gives the outermost graph's inputs their values, and fixes the names that the options ask for. */
 void inputs_start(struct walk *walk);
 
-/* Reports each dynamic dimension that has been left one size. */
-void inputs_check_pinned(struct walk *walk);
+/* Reports each dynamic dimension that has been left one size. One that is free in `unfixed`, a walk that fixed no
+ * names, has only followed those that the user fixed. `unfixed` may be NULL. */
+void inputs_check_pinned(struct walk *walk, struct walk *unfixed);
 
 /* ---- claims.c ---- */
 

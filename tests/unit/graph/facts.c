@@ -52,7 +52,7 @@ static bool listed_hold_at(struct context *ctx, const struct facts *facts, int p
 {
     for (size_t i = 0; i < facts->entries.count; i++) {
         const struct fact_entry *entry = &facts->entries.items[i];
-        if (!entry->superseded && !entry->in_branch && !holds_at(ctx, entry->requirement.condition, point))
+        if (!facts_superseded(facts, i) && !entry->in_branch && !holds_at(ctx, entry->requirement.condition, point))
             return false;
     }
     return true;
