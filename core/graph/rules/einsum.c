@@ -110,7 +110,38 @@ static struct tensor result_shape(struct step *step, const struct labels *labels
     return with_shape(step, like, shape, rank);
 }
 
-struct tensor einsum_shape(struct step *step, const char *equation, struct tensors operands)
+/* Sets the first place of each label: those of the result in its order, then the others. Returns the number of places.
+ */
+static int place_labels(const struct labels *labels, const struct term *result, int *first_places)
+{
+    bool placed[LETTERS + 1] = {0};
+    int count = 0;
+    for (int i = 0; i < result->count + LETTERS + 1; i++) {
+        int label = i < result->count ? result->labels[i] : (i - result->count + ELLIPSIS) % (LETTERS + 1);
+        if (placed[label])
+            continue;
+        placed[label] = true;
+        first_places[label] = count;
+        count += labels->sizes[label].rank;
+    }
+    return count;
+}
+
+/* An ellipsis that spans fewer axes than another takes the last of its places. */
+static int *place_axes(struct step *step, const struct labels *labels, const int *first_places, const char **text,
+                       int rank)
+{
+    struct term term = read_term(step, text);
+    int *places = NEW(step->ctx, int, (size_t)rank);
+    for (int i = 0, axis = 0; i < term.count; i++) {
+        int label = term.labels[i], end = first_places[label] + labels->sizes[label].rank;
+        for (int left = label == ELLIPSIS ? rank - term.count + 1 : 1; left > 0; left--)
+            places[axis++] = end - left;
+    }
+    return places;
+}
+
+struct einsum einsum_plan(struct step *step, const char *equation, struct tensors operands)
 {
     struct labels *labels = NEW(step->ctx, struct labels, 1);
     size_t terms = 0;
@@ -130,5 +161,17 @@ struct tensor einsum_shape(struct step *step, const char *equation, struct tenso
         result = read_term(step, &rest);
         EXPECT(step, !*rest, "the equation \"%s\" has more than one result", equation);
     }
-    return result_shape(step, labels, &result, operands.items[0]);
+    struct einsum plan = {.result = result_shape(step, labels, &result, operands.items[0])};
+    int first_places[LETTERS + 1];
+    plan.place_count = place_labels(labels, &result, first_places);
+    plan.places = NEW(step->ctx, int *, operands.count);
+    rest = equation;
+    for (size_t i = 0; i < operands.count; i++, rest++)
+        plan.places[i] = place_axes(step, labels, first_places, &rest, operands.items[i]->rank);
+    return plan;
+}
+
+struct tensor einsum_shape(struct step *step, const char *equation, struct tensors operands)
+{
+    return einsum_plan(step, equation, operands).result;
 }

@@ -1,0 +1,149 @@
+/* graph/aten/operators.c: finding an operator by any spelling of its name.
+ *
+ * Nothing is read at start-up. The first use of a spelling searches the tables and parses the schemas that it names;
+ * from then on it is one lookup. */
+#include "graph/aten/call.h"
+
+#include "parse/parse.h"
+
+static const struct aten_row *const families[] = {
+    aten_pointwise, aten_views,          aten_reshapes, aten_products,    aten_copies,   aten_reductions,
+    aten_factories, aten_normalizations, aten_joins,    aten_splits,      aten_indexing, aten_convolutions,
+    aten_gathers,   aten_attention,      aten_poolings, aten_resamplings, aten_paddings, aten_metadata,
+    aten_sorting,   aten_einsum,         aten_losses,   aten_recurrent,   aten_fourier,
+};
+
+/* Remembered for a spelling that names nothing. */
+static const struct operation no_operation;
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static bool has_form(const struct aten_row *row, enum aten_form form)
+{
+    return form == FORM_PLAIN || row->flags & (form == FORM_IN_PLACE ? IN_PLACE : COPYING);
+}
+
+/* What follows the first parameter, which every other form spells anew. */
+static const char *after_first_parameter(const char *parameters)
+{
+    const char *rest = parameters + strlen("(Tensor");
+    return strpbrk(*rest == '(' ? strchr(rest, ')') + 1 : rest, ",)");
+}
+
+/* The schema of one form of a row, without its namespace. */
+static const char *schema_in_form(struct context *ctx, const struct aten_row *row, enum aten_form form)
+{
+    const char *schema = row->schema;
+    if (form == FORM_PLAIN)
+        return schema;
+    int name_size = (int)strcspn(schema, ".(");
+    const char *parameters = strchr(schema, '('), *rest = after_first_parameter(parameters);
+    const char *results = strstr(rest, ") -> ");
+    struct text out = {.ctx = ctx};
+    if (form == FORM_IN_PLACE && starts_with(schema, "__"))
+        text_printf(&out, "__i%.*s", name_size - 2, schema + 2);
+    else
+        text_printf(&out, "%.*s%s", name_size, schema, form == FORM_IN_PLACE ? "_" : "_copy");
+    const char *alias = form == FORM_IN_PLACE ? "(a!)" : "";
+    text_printf(&out, "%.*s(Tensor%s self%.*s) -> Tensor%s%s", (int)(parameters - schema) - name_size,
+                schema + name_size, alias, (int)(results - rest), rest, alias, strstr(results, "[]") ? "[]" : "");
+    return text_end(&out);
+}
+
+/* "aten.add.Tensor", "aten.relu.default" */
+static const char *full_name(struct context *ctx, const char *schema)
+{
+    int size = (int)strcspn(schema, "(");
+    return formatted(ctx, "aten.%.*s%s", size, schema, memchr(schema, '.', (size_t)size) ? "" : ".default");
+}
+
+static struct operation *make_operation(struct context *ctx, const struct aten_row *row, enum aten_form form)
+{
+    const char *schema = schema_in_form(ctx, row, form);
+    const char *name = full_name(ctx, schema), *qualified = formatted(ctx, "aten::%s", schema);
+    struct aten_operation made = {
+        .operation.name = intern_name(ctx, name, strlen(name)),
+        .operation.signature = parse_signature(ctx, qualified, strlen(qualified), RULES_TORCH),
+        .row = row,
+        .form = form,
+    };
+    aten_prepare(&made);
+    struct aten_operation *kept = lasting_copy(ctx, &made, sizeof made);
+    kept->operation.row = kept;
+    return &kept->operation;
+}
+
+/* Whether "add", "add.Tensor" or "relu.default" names the schema. */
+static bool names_schema(const char *name, const char *schema)
+{
+    size_t size = strcspn(name, ".");
+    if (size != strcspn(schema, ".(") || strncmp(name, schema, size) != 0)
+        return false;
+    if (!name[size] || strcmp(name + size, ".default") == 0)
+        return !name[size] || schema[size] == '(';
+    return starts_with(schema, name) && schema[strlen(name)] == '(';
+}
+
+/* A form keeps its row's first two letters, which spares spelling out the forms of most rows. */
+static bool may_name(const char *name, const struct aten_row *row, enum aten_form form)
+{
+    return has_form(row, form) && name[0] == row->schema[0] && (name[1] == row->schema[1] || name[1] == '_');
+}
+
+/* Returns the chain of the overloads that the name covers. */
+static const struct operation *search(struct context *ctx, const char *name)
+{
+    const struct operation *first = &no_operation, **link = &first;
+    for (size_t family = 0; family < COUNT(families); family++)
+        for (const struct aten_row *row = families[family]; row->schema; row++)
+            for (enum aten_form form = FORM_PLAIN; form <= FORM_COPYING; form++) {
+                if (!may_name(name, row, form) || !names_schema(name, schema_in_form(ctx, row, form)))
+                    continue;
+                struct operation *found = make_operation(ctx, row, form);
+                *link = found;
+                link = &found->next;
+            }
+    return first;
+}
+
+/* What follows the namespace, or NULL if that is another's. */
+static const char *local_name(const char *spelling)
+{
+    static const char *const prefixes[] = {"aten.", "aten::", "torch.ops.aten.", "torch._ops.aten."};
+    for (size_t i = 0; i < COUNT(prefixes); i++)
+        if (starts_with(spelling, prefixes[i]))
+            return spelling + strlen(prefixes[i]);
+    return NULL;
+}
+
+static const struct operation *find(struct context *ctx, const struct node *node)
+{
+    const char *name = local_name(node->op);
+    if (!name)
+        return NULL;
+    struct table *cache = &ctx->caches[CACHE_OPERATORS];
+    const struct operation *found = table_get_name(ctx, cache, name);
+    if (!found) {
+        spend(ctx, 500);
+        found = search(ctx, name);
+        table_put_name(ctx, cache, lasting_copy(ctx, name, strlen(name) + 1), found);
+    }
+    return found == &no_operation ? NULL : found;
+}
+
+static void list(struct context *ctx, operator_listing *listing)
+{
+    for (size_t family = 0; family < COUNT(families); family++)
+        for (const struct aten_row *row = families[family]; row->schema; row++)
+            for (enum aten_form form = FORM_PLAIN; form <= FORM_COPYING; form++) {
+                if (!has_form(row, form))
+                    continue;
+                const char *schema = schema_in_form(ctx, row, form);
+                PUSH(ctx, listing, {full_name(ctx, schema), formatted(ctx, "aten::%s", schema)});
+            }
+}
+
+const struct operator_set aten_operators = {.name = "aten", .find = find, .list = list, .strided = true};

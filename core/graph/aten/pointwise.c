@@ -1,0 +1,392 @@
+/* graph/aten/pointwise.c: operators that broadcast their tensors and work element by element. */
+#include "graph/aten/call.h"
+
+#include "graph/aten/dtypes.h"
+#include "graph/aten/strides.h"
+#include "tensor/promote.h"
+
+enum { MOST_OPERANDS = 3 };
+
+/* Variants of `pointwise`. */
+enum { IN_ORDER, REVERSED, ALWAYS_CONTIGUOUS };
+
+static struct tensor pointwise_result(struct step *step)
+{
+    const struct tensor *operands[MOST_OPERANDS];
+    size_t count = 0;
+    for (size_t i = 0; i < step->count && count < MOST_OPERANDS; i++) {
+        size_t index = variant_of(step) == REVERSED ? step->count - 1 - i : i;
+        if (argument(step, index)->kind == VALUE_TENSOR && index != position_of(step, ROLE_OUT))
+            operands[count++] = tensor_argument(step, index);
+    }
+    struct tensor result = count == 1 ? *operands[0] : broadcast_shape(step, operands, count);
+    if (variant_of(step) == ALWAYS_CONTIGUOUS)
+        return contiguous(step, result);
+    return ordered_like(step, result, (struct tensors){count, operands});
+}
+
+static void pointwise(struct step *step)
+{
+    emit_result(step, pointwise_result(step));
+}
+
+/* ---- Arithmetic ---- */
+
+/* `alpha` multiplies the second operand, and must be of a kind that the result can hold. */
+static void add(struct step *step)
+{
+    enum dtype dtype = call_of(step)->dtype;
+    enum value_kind kind = argument(step, 2)->kind;
+    unsigned holders = kind == VALUE_BOOL      ? BOOLS
+                       : kind == VALUE_FLOAT   ? INEXACT
+                       : kind == VALUE_COMPLEX ? COMPLEXES
+                                               : STORED;
+    EXPECT(step, dtype_among(dtype, holders), "%A is %V, which does not suit a result of %Y", 2, argument(step, 2),
+           dtype);
+    pointwise(step);
+}
+
+static void subtract(struct step *step)
+{
+    for (int index = 0; index < 2; index++) {
+        const struct value *value = argument(step, (size_t)index);
+        EXPECT(step, value->kind == VALUE_TENSOR ? value->tensor.dtype != DTYPE_BOOL : value->kind != VALUE_BOOL,
+               "%A is bool, which cannot be subtracted; use logical_xor or logical_not", index);
+    }
+    add(step);
+}
+
+static void divide_and_round(struct step *step)
+{
+    static const char *const modes[] = {"trunc", "floor", NULL};
+    enum dtype dtype = call_of(step)->dtype;
+    if (choice_argument(step, 2, modes) < 0)
+        dtype = dtype_among(dtype, BITWISE) ? DTYPE_FLOAT32 : dtype;
+    else
+        EXPECT(step, dtype_among(dtype, REALS), "a rounded quotient must be integer or floating-point, not %Y", dtype);
+    emit_typed(step, pointwise_result(step), dtype);
+}
+
+static void power(struct step *step)
+{
+    const struct value *exponent = argument(step, 1);
+    if (exponent->kind == VALUE_INT && dtype_among(call_of(step)->dtype, BITWISE))
+        need_that(step, exponent->integer, AT_LEAST, dim_of(0), "%A must be at least 0 for integers, but is %D", 1,
+                  exponent->integer);
+    pointwise(step);
+}
+
+/* It is pow(self, 2), so booleans promote with an integer. */
+static void square(struct step *step)
+{
+    enum dtype dtype = call_of(step)->dtype;
+    emit_typed(step, pointwise_result(step), dtype == DTYPE_BOOL ? DTYPE_INT64 : dtype);
+}
+
+static void angle(struct step *step)
+{
+    emit_typed(step, pointwise_result(step), dtype_real_of(call_of(step)->dtype));
+}
+
+static void make_complex(struct step *step)
+{
+    const struct tensor *first = tensor_argument(step, 0);
+    EXPECT(step, first->dtype != DTYPE_BFLOAT16, "%N must be float16, float32 or float64, but is bfloat16", first);
+    need_same_dtype(step, first, tensor_argument(step, 1));
+    pointwise(step);
+}
+
+/* ---- Limits and activations ---- */
+
+static void clamp(struct step *step)
+{
+    EXPECT(step, given(step, 1) || given(step, 2), "%A and %A are both None; give at least one", 1, 2);
+    pointwise(step);
+}
+
+static void hardtanh(struct step *step)
+{
+    for (size_t index = 1; index <= 2 && call_of(step)->dtype == DTYPE_UINT8; index++) {
+        struct real limit = real_of_value(argument(step, index));
+        EXPECT(step, !real_is_constant(limit) || limit.factor > -1, "%A is %V, but %A is unsigned", (int)index,
+               argument(step, index), 0);
+    }
+    pointwise(step);
+}
+
+static void gelu(struct step *step)
+{
+    choice_argument(step, 1, (const char *const[]){"none", "tanh", NULL});
+    pointwise(step);
+}
+
+/* The weight is one slope, or one for each channel. */
+static void prelu(struct step *step)
+{
+    const struct tensor *self = tensor_argument(step, 0), *weight = tensor_argument(step, 1);
+    need_rank(step, weight, 0, 1);
+    struct dim slopes = axis_size(weight, 0), channels = self->rank > 1 ? self->shape[1] : dim_of(1);
+    need(step, (struct condition){2, {{slopes, EQUAL, channels}, {slopes, EQUAL, dim_of(1)}}},
+         "%N has %D slopes, but %N has %D channels", weight, slopes, self, channels);
+    emit_result(step, ordered_as(step, self));
+}
+
+/* One half of an axis gates the other. */
+static void glu(struct step *step)
+{
+    const struct tensor *self = tensor_argument(step, 0);
+    need_rank(step, self, 1, MAX_RANK);
+    int axis = axis_argument(step, 1, self->rank);
+    struct dim size = self->shape[axis];
+    need_that(step, dim_mod(step->ctx, size, dim_of(2)), EQUAL, dim_of(0), "axis %d of %N must be even, but is %D",
+              axis, self, size);
+    struct tensor half = axis_resized(step, self, axis, dim_floordiv(step->ctx, size, dim_of(2)), dim_of(1));
+    emit_result(step, ordered_as(step, &half));
+}
+
+/* ---- Masks ---- */
+
+static void where(struct step *step)
+{
+    const struct tensor *condition = tensor_argument(step, 0);
+    if (condition->dtype != DTYPE_UINT8)
+        need_dtype(step, condition, DTYPE_BOOL);
+    pointwise(step);
+}
+
+static void masked_fill(struct step *step)
+{
+    need_dtype(step, tensor_argument(step, 1), DTYPE_BOOL);
+    if (argument(step, 2)->kind == VALUE_TENSOR)
+        need_rank(step, tensor_argument(step, 2), 0, 0);
+    pointwise(step);
+}
+
+#define WITH_SCALAR "(Tensor self, Scalar other) -> Tensor"
+#define OF_SCALAR "(Scalar self, Tensor other) -> Tensor"
+#define SCALED "(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor"
+#define SCALED_SCALAR "(Tensor self, Scalar other, Scalar alpha=1) -> Tensor"
+#define INTO_OUT "Tensor(a!) out) -> Tensor(a!)"
+#define FUSED "(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor"
+
+const struct aten_row aten_pointwise[] = {
+    /* Arithmetic */
+    {"add.Tensor" SCALED, add, AS_PROMOTED, COMPUTED, IN_PLACE},
+    {"add.Scalar" SCALED_SCALAR, add, AS_PROMOTED, COMPUTED, IN_PLACE},
+    {"sub.Tensor" SCALED, subtract, AS_PROMOTED, NUMBERS, IN_PLACE},
+    {"sub.Scalar" SCALED_SCALAR, subtract, AS_PROMOTED, NUMBERS, IN_PLACE},
+    {"subtract.Tensor" SCALED, subtract, AS_PROMOTED, NUMBERS, IN_PLACE},
+    {"subtract.Scalar" SCALED_SCALAR, subtract, AS_PROMOTED, NUMBERS, IN_PLACE},
+    {"rsub.Tensor" SCALED, subtract, AS_PROMOTED, NUMBERS, 0, REVERSED},
+    {"rsub.Scalar" SCALED_SCALAR, subtract, AS_PROMOTED, NUMBERS, 0, REVERSED},
+    {"mul.Tensor" BINARY, pointwise, AS_PROMOTED, COMPUTED, IN_PLACE},
+    {"mul.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, COMPUTED, IN_PLACE},
+    {"multiply.Tensor" BINARY, pointwise, AS_PROMOTED, COMPUTED, IN_PLACE},
+    {"multiply.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, COMPUTED, IN_PLACE},
+    {"div.Tensor" BINARY, pointwise, AS_FLOAT, COMPUTED, IN_PLACE},
+    {"div.Scalar" WITH_SCALAR, pointwise, AS_FLOAT, COMPUTED, IN_PLACE},
+    {"divide.Tensor" BINARY, pointwise, AS_FLOAT, COMPUTED, IN_PLACE},
+    {"divide.Scalar" WITH_SCALAR, pointwise, AS_FLOAT, COMPUTED, IN_PLACE},
+    {"true_divide.Tensor" BINARY, pointwise, AS_FLOAT, COMPUTED, IN_PLACE},
+    {"true_divide.Scalar" WITH_SCALAR, pointwise, AS_FLOAT, COMPUTED, IN_PLACE},
+    {"div.Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor", divide_and_round, AS_PROMOTED,
+     COMPUTED, IN_PLACE},
+    {"div.Scalar_mode(Tensor self, Scalar other, *, str? rounding_mode) -> Tensor", divide_and_round, AS_PROMOTED,
+     COMPUTED, IN_PLACE},
+    {"floor_divide" BINARY, pointwise, AS_PROMOTED, REALS},
+    {"floor_divide.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, REALS, IN_PLACE},
+    {"fmod.Tensor" BINARY, pointwise, AS_PROMOTED, REALS, IN_PLACE},
+    {"fmod.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, REALS, IN_PLACE},
+    {"remainder.Tensor" BINARY, pointwise, AS_PROMOTED, REALS, IN_PLACE},
+    {"remainder.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, REALS, IN_PLACE},
+    {"remainder.Scalar_Tensor" OF_SCALAR, pointwise, AS_PROMOTED, REALS},
+    {"pow.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor", power, AS_PROMOTED, COMPUTED},
+    {"pow.Scalar(Scalar self, Tensor exponent) -> Tensor", pointwise, AS_PROMOTED, COMPUTED, 0, ALWAYS_CONTIGUOUS},
+    {"pow.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor", pointwise, AS_PROMOTED, NUMBERS},
+    {"square" UNARY, square, AS_FIRST, COMPUTED, IN_PLACE},
+    {"addcmul" FUSED, pointwise, AS_PROMOTED, NUMBERS, IN_PLACE},
+    {"addcdiv" FUSED, pointwise, AS_PROMOTED, INEXACT, IN_PLACE},
+    {"lerp.Scalar(Tensor self, Tensor end, Scalar weight) -> Tensor", pointwise, AS_ALL, INEXACT, IN_PLACE},
+    {"lerp.Tensor(Tensor self, Tensor end, Tensor weight) -> Tensor", pointwise, AS_ALL, INEXACT, IN_PLACE},
+    {"gcd" BINARY, pointwise, AS_PROMOTED, INTEGERS, IN_PLACE},
+    {"lcm" BINARY, pointwise, AS_PROMOTED, INTEGERS, IN_PLACE},
+
+    /* Signs and rounding */
+    {"abs" UNARY, pointwise, AS_REAL, NUMBERS, IN_PLACE},
+    {"absolute" UNARY, pointwise, AS_REAL, NUMBERS, IN_PLACE},
+    {"neg" UNARY, pointwise, AS_FIRST, NUMBERS, IN_PLACE},
+    {"negative" UNARY, pointwise, AS_FIRST, NUMBERS, IN_PLACE},
+    {"sign" UNARY, pointwise, AS_FIRST, ORDERED, IN_PLACE},
+    {"sgn" UNARY, pointwise, AS_FIRST, COMPUTED, IN_PLACE},
+    {"copysign.Tensor" BINARY, pointwise, AS_FLOAT, ORDERED, IN_PLACE},
+    {"copysign.Scalar" WITH_SCALAR, pointwise, AS_FLOAT, ORDERED, IN_PLACE},
+    {"ceil" UNARY, pointwise, AS_FIRST, REALS, IN_PLACE},
+    {"floor" UNARY, pointwise, AS_FIRST, REALS, IN_PLACE},
+    {"round" UNARY, pointwise, AS_FIRST, REALS, IN_PLACE},
+    {"trunc" UNARY, pointwise, AS_FIRST, REALS, IN_PLACE},
+    {"fix" UNARY, pointwise, AS_FIRST, REALS, IN_PLACE},
+    {"frac" UNARY, pointwise, AS_FIRST, FLOATS, IN_PLACE},
+    {"round.decimals(Tensor self, *, int decimals) -> Tensor", pointwise, AS_FIRST, FLOATS, IN_PLACE},
+    {"nan_to_num(Tensor self, float? nan=None, float? posinf=None, float? neginf=None) -> Tensor", pointwise, AS_FIRST,
+     COMPUTED, IN_PLACE},
+    {"nextafter" BINARY, pointwise, AS_PROMOTED, FLOATS, IN_PLACE},
+
+    /* Functions of analysis */
+    {"acos" UNARY, pointwise, AS_FLOAT, COMPUTED, IN_PLACE},
+    {"acosh" UNARY, pointwise, AS_FLOAT, COMPUTED, IN_PLACE},
+    {"asin" UNARY, pointwise, AS_FLOAT, COMPUTED, IN_PLACE},
+    {"asinh" UNARY, pointwise, AS_FLOAT, COMPUTED, IN_PLACE},
+    {"atan" UNARY, pointwise, AS_FLOAT, COMPUTED, IN_PLACE},
+    {"atanh" UNARY, pointwise, AS_FLOAT, COMPUTED, IN_PLACE},
+    {"arccos" UNARY, pointwise, AS_FLOAT, COMPUTED, IN_PLACE},
+    {"arcsin" UNARY, pointwise, AS_FLOAT, COMPUTED, IN_PLACE},
+    {"arctan" UNARY, pointwise, AS_FLOAT, COMPUTED, IN_PLACE},
+    {"cos" UNARY, pointwise, AS_FLOAT, COMPUTED, IN_PLACE},
+    {"cosh" UNARY, pointwise, AS_FLOAT, COMPUTED, IN_PLACE},
+    {"sin" UNARY, pointwise, AS_FLOAT, COMPUTED, IN_PLACE},
+    {"sinc" UNARY, pointwise, AS_FLOAT, COMPUTED, IN_PLACE},
+    {"sinh" UNARY, pointwise, AS_FLOAT, COMPUTED, IN_PLACE},
+    {"tan" UNARY, pointwise, AS_FLOAT, COMPUTED, IN_PLACE},
+    {"tanh" UNARY, pointwise, AS_FLOAT, COMPUTED, IN_PLACE},
+    {"exp" UNARY, pointwise, AS_FLOAT, COMPUTED, IN_PLACE},
+    {"exp2" UNARY, pointwise, AS_FLOAT, COMPUTED, IN_PLACE},
+    {"expm1" UNARY, pointwise, AS_FLOAT, COMPUTED, IN_PLACE},
+    {"log" UNARY, pointwise, AS_FLOAT, COMPUTED, IN_PLACE},
+    {"log10" UNARY, pointwise, AS_FLOAT, COMPUTED, IN_PLACE},
+    {"log1p" UNARY, pointwise, AS_FLOAT, COMPUTED, IN_PLACE},
+    {"log2" UNARY, pointwise, AS_FLOAT, COMPUTED, IN_PLACE},
+    {"reciprocal" UNARY, pointwise, AS_FLOAT, COMPUTED, IN_PLACE},
+    {"rsqrt" UNARY, pointwise, AS_FLOAT, COMPUTED, IN_PLACE},
+    {"sqrt" UNARY, pointwise, AS_FLOAT, COMPUTED, IN_PLACE},
+    {"sigmoid" UNARY, pointwise, AS_FLOAT, COMPUTED, IN_PLACE},
+    {"special_expit" UNARY, pointwise, AS_FLOAT, COMPUTED},
+    {"deg2rad" UNARY, pointwise, AS_FLOAT, ORDERED, IN_PLACE},
+    {"rad2deg" UNARY, pointwise, AS_FLOAT, ORDERED, IN_PLACE},
+    {"digamma" UNARY, pointwise, AS_FLOAT, ORDERED, IN_PLACE},
+    {"lgamma" UNARY, pointwise, AS_FLOAT, ORDERED, IN_PLACE},
+    {"erf" UNARY, pointwise, AS_FLOAT, ORDERED, IN_PLACE},
+    {"erfc" UNARY, pointwise, AS_FLOAT, ORDERED, IN_PLACE},
+    {"erfinv" UNARY, pointwise, AS_FLOAT, ORDERED, IN_PLACE},
+    {"special_erf" UNARY, pointwise, AS_FLOAT, ORDERED},
+    {"i0" UNARY, pointwise, AS_FLOAT, ORDERED, IN_PLACE},
+    {"logit(Tensor self, float? eps=None) -> Tensor", pointwise, AS_FLOAT, ORDERED, IN_PLACE},
+    {"atan2" BINARY, pointwise, AS_FLOAT, ORDERED, IN_PLACE},
+    {"arctan2" BINARY, pointwise, AS_FLOAT, ORDERED, IN_PLACE},
+    {"xlogy.Tensor" BINARY, pointwise, AS_FLOAT, ORDERED, IN_PLACE},
+    {"atan2.out(Tensor self, Tensor other, *, " INTO_OUT, pointwise, AS_FLOAT, ORDERED},
+    {"hypot" BINARY, pointwise, AS_PROMOTED, FLOATS, IN_PLACE},
+    {"logaddexp2" BINARY, pointwise, AS_PROMOTED, FLOATS},
+    {"logaddexp" BINARY, pointwise, AS_PROMOTED, INEXACT},
+
+    /* Complex numbers */
+    {"complex(Tensor real, Tensor imag) -> Tensor", make_complex, AS_COMPLEX, FLOATS},
+    {"polar(Tensor abs, Tensor angle) -> Tensor", make_complex, AS_COMPLEX, FLOATS},
+    {"angle" UNARY, angle, AS_FLOAT, COMPUTED},
+
+    /* Comparisons and tests */
+    {"eq.Tensor" BINARY, pointwise, AS_BOOL, STORED, IN_PLACE},
+    {"eq.Scalar" WITH_SCALAR, pointwise, AS_BOOL, STORED, IN_PLACE},
+    {"ne.Tensor" BINARY, pointwise, AS_BOOL, STORED, IN_PLACE},
+    {"ne.Scalar" WITH_SCALAR, pointwise, AS_BOOL, STORED, IN_PLACE},
+    {"not_equal.Tensor" BINARY, pointwise, AS_BOOL, STORED, IN_PLACE},
+    {"not_equal.Scalar" WITH_SCALAR, pointwise, AS_BOOL, STORED, IN_PLACE},
+    {"ge.Tensor" BINARY, pointwise, AS_BOOL, ORDERED, IN_PLACE},
+    {"ge.Scalar" WITH_SCALAR, pointwise, AS_BOOL, ORDERED, IN_PLACE},
+    {"gt.Tensor" BINARY, pointwise, AS_BOOL, ORDERED, IN_PLACE},
+    {"gt.Scalar" WITH_SCALAR, pointwise, AS_BOOL, ORDERED, IN_PLACE},
+    {"le.Tensor" BINARY, pointwise, AS_BOOL, ORDERED, IN_PLACE},
+    {"le.Scalar" WITH_SCALAR, pointwise, AS_BOOL, ORDERED, IN_PLACE},
+    {"lt.Tensor" BINARY, pointwise, AS_BOOL, ORDERED, IN_PLACE},
+    {"lt.Scalar" WITH_SCALAR, pointwise, AS_BOOL, ORDERED, IN_PLACE},
+    {"greater.Tensor" BINARY, pointwise, AS_BOOL, ORDERED, IN_PLACE},
+    {"greater.Scalar" WITH_SCALAR, pointwise, AS_BOOL, ORDERED, IN_PLACE},
+    {"greater_equal.Tensor" BINARY, pointwise, AS_BOOL, ORDERED, IN_PLACE},
+    {"greater_equal.Scalar" WITH_SCALAR, pointwise, AS_BOOL, ORDERED, IN_PLACE},
+    {"less.Tensor" BINARY, pointwise, AS_BOOL, ORDERED, IN_PLACE},
+    {"less.Scalar" WITH_SCALAR, pointwise, AS_BOOL, ORDERED, IN_PLACE},
+    {"less_equal.Tensor" BINARY, pointwise, AS_BOOL, ORDERED, IN_PLACE},
+    {"less_equal.Scalar" WITH_SCALAR, pointwise, AS_BOOL, ORDERED, IN_PLACE},
+    {"isfinite" UNARY, pointwise, AS_BOOL, COMPUTED},
+    {"isinf" UNARY, pointwise, AS_BOOL, COMPUTED},
+    {"isnan" UNARY, pointwise, AS_BOOL, COMPUTED},
+    {"logical_not" UNARY, pointwise, AS_BOOL, COMPUTED, IN_PLACE},
+    {"isneginf" UNARY, pointwise, AS_BOOL, ORDERED},
+    {"isposinf" UNARY, pointwise, AS_BOOL, ORDERED},
+    {"signbit" UNARY, pointwise, AS_BOOL, ORDERED},
+    {"logical_and" BINARY, pointwise, AS_BOOL, COMPUTED, IN_PLACE},
+    {"logical_or" BINARY, pointwise, AS_BOOL, COMPUTED, IN_PLACE},
+    {"logical_xor" BINARY, pointwise, AS_BOOL, COMPUTED, IN_PLACE},
+
+    /* Bits */
+    {"bitwise_and.Tensor" BINARY, pointwise, AS_PROMOTED, BITWISE, IN_PLACE},
+    {"bitwise_and.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, BITWISE, IN_PLACE},
+    {"bitwise_or.Tensor" BINARY, pointwise, AS_PROMOTED, BITWISE, IN_PLACE},
+    {"bitwise_or.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, BITWISE, IN_PLACE},
+    {"bitwise_xor.Tensor" BINARY, pointwise, AS_PROMOTED, BITWISE, IN_PLACE},
+    {"bitwise_xor.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, BITWISE, IN_PLACE},
+    {"__and__.Tensor" BINARY, pointwise, AS_PROMOTED, BITWISE, IN_PLACE},
+    {"__and__.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, BITWISE, IN_PLACE},
+    {"__or__.Tensor" BINARY, pointwise, AS_PROMOTED, BITWISE, IN_PLACE},
+    {"__or__.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, BITWISE, IN_PLACE},
+    {"__xor__.Tensor" BINARY, pointwise, AS_PROMOTED, BITWISE, IN_PLACE},
+    {"__xor__.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, BITWISE, IN_PLACE},
+    {"bitwise_not" UNARY, pointwise, AS_FIRST, BITWISE, IN_PLACE},
+    {"__lshift__.Tensor" BINARY, pointwise, AS_PROMOTED, INTEGERS, IN_PLACE},
+    {"__lshift__.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, INTEGERS, IN_PLACE},
+    {"__rshift__.Tensor" BINARY, pointwise, AS_PROMOTED, INTEGERS, IN_PLACE},
+    {"__rshift__.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, INTEGERS, IN_PLACE},
+    {"bitwise_left_shift.Tensor" BINARY, pointwise, AS_PROMOTED, INTEGERS, IN_PLACE},
+    {"bitwise_left_shift.Tensor_Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, INTEGERS, IN_PLACE},
+    {"bitwise_right_shift.Tensor" BINARY, pointwise, AS_PROMOTED, INTEGERS, IN_PLACE},
+    {"bitwise_right_shift.Tensor_Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, INTEGERS, IN_PLACE},
+
+    /* Limits */
+    {"maximum" BINARY, pointwise, AS_PROMOTED, ORDERED},
+    {"minimum" BINARY, pointwise, AS_PROMOTED, ORDERED},
+    {"fmax" BINARY, pointwise, AS_PROMOTED, ORDERED},
+    {"fmin" BINARY, pointwise, AS_PROMOTED, ORDERED},
+    {"max.other" BINARY, pointwise, AS_PROMOTED, ORDERED},
+    {"min.other" BINARY, pointwise, AS_PROMOTED, ORDERED},
+    {"clamp(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor", clamp, AS_PROMOTED, REALS, IN_PLACE},
+    {"clamp.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor", clamp, AS_PROMOTED, ORDERED, IN_PLACE},
+    {"clip(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor", clamp, AS_PROMOTED, REALS, IN_PLACE},
+    {"clip.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor", clamp, AS_PROMOTED, ORDERED, IN_PLACE},
+    {"clamp_max(Tensor self, Scalar max) -> Tensor", pointwise, AS_PROMOTED, REALS, IN_PLACE},
+    {"clamp_max.Tensor(Tensor self, Tensor max) -> Tensor", pointwise, AS_PROMOTED, ORDERED, IN_PLACE},
+    {"clamp_min(Tensor self, Scalar min) -> Tensor", pointwise, AS_PROMOTED, REALS, IN_PLACE},
+    {"clamp_min.Tensor(Tensor self, Tensor min) -> Tensor", pointwise, AS_PROMOTED, ORDERED, IN_PLACE},
+
+    /* Activations */
+    {"relu" UNARY, pointwise, AS_FIRST, REALS, IN_PLACE},
+    {"relu6" UNARY, pointwise, AS_FIRST, REALS, IN_PLACE},
+    {"hardsigmoid" UNARY, pointwise, AS_FIRST, FLOATS, IN_PLACE},
+    {"hardswish" UNARY, pointwise, AS_FIRST, FLOATS, IN_PLACE},
+    {"mish" UNARY, pointwise, AS_FIRST, FLOATS, IN_PLACE},
+    {"selu" UNARY, pointwise, AS_FIRST, FLOATS, IN_PLACE},
+    {"silu" UNARY, pointwise, AS_FIRST, INEXACT, IN_PLACE},
+    {"log_sigmoid" UNARY, pointwise, AS_FIRST, FLOATS, 0, ALWAYS_CONTIGUOUS},
+    {"celu(Tensor self, Scalar alpha=1.) -> Tensor", pointwise, AS_FIRST, FLOATS, IN_PLACE},
+    {"elu(Tensor self, Scalar alpha=1, Scalar scale=1, Scalar input_scale=1) -> Tensor", pointwise, AS_FIRST, FLOATS,
+     IN_PLACE},
+    {"gelu(Tensor self, *, str approximate=\"none\") -> Tensor", gelu, AS_FIRST, FLOATS, IN_PLACE},
+    {"glu(Tensor self, int dim=-1) -> Tensor", glu, AS_FIRST, FLOATS},
+    {"hardshrink(Tensor self, Scalar lambd=0.5) -> Tensor", pointwise, AS_FIRST, FLOATS},
+    {"softshrink(Tensor self, Scalar lambd=0.5) -> Tensor", pointwise, AS_FIRST, FLOATS},
+    {"hardtanh(Tensor self, Scalar min_val=-1, Scalar max_val=1) -> Tensor", hardtanh, AS_FIRST, REALS, IN_PLACE},
+    {"leaky_relu(Tensor self, Scalar negative_slope=0.01) -> Tensor", pointwise, AS_FIRST, FLOATS, IN_PLACE},
+    {"prelu(Tensor self, Tensor weight) -> Tensor", prelu, AS_ALL, FLOATS},
+    {"_prelu_kernel(Tensor self, Tensor weight) -> Tensor", pointwise, AS_ALL, FLOATS},
+    {"softplus(Tensor self, Scalar beta=1, Scalar threshold=20) -> Tensor", pointwise, AS_FIRST, FLOATS},
+    {"threshold(Tensor self, Scalar threshold, Scalar value) -> Tensor", pointwise, AS_FIRST, REALS, IN_PLACE},
+
+    /* Masks */
+    {"where.Scalar(Tensor condition, Scalar self, Scalar other) -> Tensor", where, AS_PROMOTED, STORED},
+    {"where.ScalarOther(Tensor condition, Tensor self, Scalar other) -> Tensor", where, AS_PROMOTED, STORED},
+    {"where.ScalarSelf(Tensor condition, Scalar self, Tensor other) -> Tensor", where, AS_PROMOTED, STORED},
+    {"where.self(Tensor condition, Tensor self, Tensor other) -> Tensor", where, AS_PROMOTED, STORED},
+    {"masked_fill.Scalar(Tensor self, Tensor mask, Scalar value) -> Tensor", masked_fill, AS_FIRST, COMPUTED,
+     IN_PLACE | SHARED_WRITES, ALWAYS_CONTIGUOUS},
+    {"masked_fill.Tensor(Tensor self, Tensor mask, Tensor value) -> Tensor", masked_fill, AS_FIRST, COMPUTED,
+     IN_PLACE | SHARED_WRITES, ALWAYS_CONTIGUOUS},
+    {0},
+};

@@ -1,0 +1,144 @@
+/* graph/aten/poolings.c: pooling over sliding or adaptive windows. A variant is the number of spatial axes. */
+#include "graph/aten/windows.h"
+
+#include "graph/aten/strides.h"
+
+/* Needs channels and the spatial axes, with or without a batch before them. Returns the axis of the channels. */
+static int channel_axis_of(struct step *step, const struct tensor *self)
+{
+    need_rank(step, self, variant_of(step) + 1, variant_of(step) + 2);
+    return self->rank - variant_of(step) - 1;
+}
+
+/* A batch keeps its memory format. Pooling along one axis runs as pooling along two. */
+static struct tensor pooled_layout(struct step *step, struct tensor result, const struct tensor *self)
+{
+    if (self->rank == variant_of(step) + 1)
+        return contiguous(step, result);
+    struct tensor model = variant_of(step) == 1 ? axis_inserted(step, self, 2) : *self;
+    return formatted_like(step, result, &model);
+}
+
+/* ---- Sliding windows ---- */
+
+static struct tensor pooled(struct step *step, const struct tensor *self)
+{
+    int count = variant_of(step);
+    struct windows windows = windows_argument(step, count);
+    need_filled(step, self, channel_axis_of(step, self));
+    for (int axis = 0; axis < count; axis++) {
+        const struct window *window = &windows.along[axis];
+        need_that(step, dim_add(step->ctx, window->before, window->after), AT_MOST, window->kernel,
+                  "padding is %D, and must be at most half of kernel_size, %D", window->before, window->kernel);
+    }
+    return pool_shape(step, self, windows.along, count);
+}
+
+static void max_pool(struct step *step)
+{
+    const struct tensor *self = tensor_argument(step, 0);
+    struct tensor result = pooled(step, self);
+    bool own_kernel = variant_of(step) == 1 && step->operation->signature->return_count == 1;
+    emit_with_indices(step, own_kernel ? contiguous(step, result) : pooled_layout(step, result, self));
+}
+
+static void need_divisor(struct step *step, size_t index)
+{
+    if (given(step, index))
+        need_that(step, dim_argument(step, index), NOT_EQUAL, dim_of(0), "%A must not be 0", (int)index);
+}
+
+static void average_pool(struct step *step)
+{
+    const struct tensor *self = tensor_argument(step, 0);
+    struct tensor result = pooled(step, self);
+    need_divisor(step, 6);
+    if (variant_of(step) < 3) {
+        emit_result(step, pooled_layout(step, result, self));
+        return;
+    }
+    struct windows windows = windows_argument(step, 3);
+    for (int i = 0, axis = self->rank - 3; i < 3; i++, axis++)
+        need_that(step, self->shape[axis], AT_LEAST, windows.along[i].kernel,
+                  "%N has size %D at axis %d, but kernel_size has %D", self, self->shape[axis], axis,
+                  windows.along[i].kernel);
+    emit_contiguous(step, result);
+}
+
+/* The gradient, and the indices if there are any, have the shape that the forward operator gives. */
+static void pool_backward(struct step *step)
+{
+    const struct tensor *gradient = tensor_argument(step, 0), *self = tensor_argument(step, 1);
+    struct tensor result = pooled(step, self);
+    need_same_dtype(step, gradient, self);
+    need_exact_shape(step, gradient, &result);
+    if (argument(step, 7)->kind == VALUE_TENSOR) {
+        need_dtype(step, tensor_argument(step, 7), DTYPE_INT64);
+        need_exact_shape(step, tensor_argument(step, 7), &result);
+    } else {
+        need_divisor(step, 7);
+    }
+    emit_result(step, pooled_layout(step, *self, self));
+}
+
+/* ---- Adaptive windows ---- */
+
+static void adaptive_pool(struct step *step)
+{
+    const struct tensor *self = tensor_argument(step, 0);
+    int first = channel_axis_of(step, self) + 1;
+    struct tensor sizes = shape_argument(step, 1);
+    EXPECT(step, sizes.rank == variant_of(step), "%A must have %d entries, but has %d", 1, variant_of(step),
+           sizes.rank);
+    need_filled(step, self, first);
+    struct dim *shape = copy_of_shape(step, self);
+    memcpy(shape + first, sizes.shape, (size_t)sizes.rank * sizeof *shape);
+    emit_with_indices(step, pooled_layout(step, with_shape(step, self, shape, self->rank), self));
+}
+
+static void adaptive_pool_backward(struct step *step)
+{
+    const struct tensor *gradient = tensor_argument(step, 0), *self = tensor_argument(step, 1);
+    int channel_axis = channel_axis_of(step, self);
+    need_rank(step, gradient, self->rank, self->rank);
+    need_filled(step, gradient, 1);
+    for (int axis = 0; axis <= channel_axis; axis++)
+        need_same_size(step, gradient, axis, self, axis);
+    emit_result(step, pooled_layout(step, *self, self));
+}
+
+#define SLIDING(n, zero) "(Tensor self, int[" #n "] kernel_size, int[" #n "] stride=[], int[" #n "] padding=" zero ", "
+#define MAX_POOL(n, zero, one) SLIDING(n, zero) "int[" #n "] dilation=" one ", bool ceil_mode=False) -> "
+#define AVERAGING "bool ceil_mode=False, bool count_include_pad=True"
+#define BACKWARD "(Tensor grad_output, Tensor self, int[2] kernel_size, int[2] stride, int[2] padding, "
+
+const struct aten_row aten_poolings[] = {
+    {"max_pool1d" MAX_POOL(1, "[0]", "[1]") "Tensor", max_pool, AS_FIRST, FLOATS, 0, 1},
+    {"max_pool2d" MAX_POOL(2, "0", "1") "Tensor", max_pool, AS_FIRST, REALS, 0, 2},
+    {"max_pool3d" MAX_POOL(3, "0", "1") "Tensor", max_pool, AS_FIRST, REALS, 0, 3},
+    {"max_pool1d_with_indices" MAX_POOL(1, "[0]", "[1]") "(Tensor, Tensor)", max_pool, AS_FIRST, REALS, 0, 1},
+    {"max_pool2d_with_indices" MAX_POOL(2, "0", "1") "(Tensor, Tensor)", max_pool, AS_FIRST, REALS, 0, 2},
+    {"max_pool3d_with_indices" MAX_POOL(3, "0", "1") "(Tensor, Tensor)", max_pool, AS_FIRST, REALS, 0, 3},
+    {"max_pool2d_with_indices_backward" BACKWARD "int[2] dilation, bool ceil_mode, Tensor indices) -> Tensor",
+     pool_backward, AS_FIRST, FLOATS, 0, 2},
+
+    {"avg_pool1d" SLIDING(1, "[0]") AVERAGING ") -> Tensor", average_pool, AS_FIRST, REALS, 0, 1},
+    {"avg_pool2d" SLIDING(2, "0") AVERAGING ", int? divisor_override=None) -> Tensor", average_pool, AS_FIRST, REALS, 0,
+     2},
+    {"avg_pool3d" SLIDING(3, "0") AVERAGING ", int? divisor_override=None) -> Tensor", average_pool, AS_FIRST, REALS, 0,
+     3},
+    {"avg_pool2d_backward" BACKWARD "bool ceil_mode, bool count_include_pad, int? divisor_override) -> Tensor",
+     pool_backward, AS_FIRST, REALS, 0, 2},
+
+    {"adaptive_avg_pool1d(Tensor self, int[1] output_size) -> Tensor", adaptive_pool, AS_FIRST, FLOATS, 0, 1},
+    {"adaptive_avg_pool2d(Tensor self, SymInt[2] output_size) -> Tensor", adaptive_pool, AS_FIRST, FLOATS, 0, 2},
+    {"adaptive_avg_pool3d(Tensor self, SymInt[3] output_size) -> Tensor", adaptive_pool, AS_FIRST, FLOATS, 0, 3},
+    {"_adaptive_avg_pool2d(Tensor self, SymInt[2] output_size) -> Tensor", adaptive_pool, AS_FIRST, FLOATS, 0, 2},
+    {"_adaptive_avg_pool3d(Tensor self, SymInt[3] output_size) -> Tensor", adaptive_pool, AS_FIRST, FLOATS, 0, 3},
+    {"adaptive_max_pool1d(Tensor self, int[1] output_size) -> (Tensor, Tensor)", adaptive_pool, AS_FIRST, FLOATS, 0, 1},
+    {"adaptive_max_pool2d(Tensor self, int[2] output_size) -> (Tensor, Tensor)", adaptive_pool, AS_FIRST, FLOATS, 0, 2},
+    {"adaptive_max_pool3d(Tensor self, int[3] output_size) -> (Tensor, Tensor)", adaptive_pool, AS_FIRST, FLOATS, 0, 3},
+    {"_adaptive_avg_pool2d_backward(Tensor grad_output, Tensor self) -> Tensor", adaptive_pool_backward, AS_ALL, FLOATS,
+     0, 2},
+    {0},
+};

@@ -1,0 +1,174 @@
+/* graph/aten/products.c: products of vectors and matrices, and distances between their rows. */
+#include "graph/aten/call.h"
+
+#include "graph/aten/dtypes.h"
+#include "graph/aten/strides.h"
+#include "tensor/layout.h"
+
+/* A variant gives the ranks of the two factors. */
+#define RANKS(left, right) ((left)*10 + (right))
+
+/* The product of the arguments from `first` on. Their batches do not broadcast. */
+static struct tensor fixed_product(struct step *step, size_t first)
+{
+    const struct tensor *left = tensor_argument(step, first), *right = tensor_argument(step, first + 1);
+    need_rank(step, left, variant_of(step) / 10, variant_of(step) / 10);
+    need_rank(step, right, variant_of(step) % 10, variant_of(step) % 10);
+    if (left->rank < 3)
+        return matmul_shape(step, left, right);
+    struct dim batch = need_same_size(step, left, 0, right, 0);
+    need_same_size(step, left, 2, right, 1);
+    return SHAPED(step, batch, left->shape[1], right->shape[2]);
+}
+
+static void product(struct step *step)
+{
+    emit_contiguous(step, fixed_product(step, 0));
+}
+
+static void emit_with_addend(struct step *step, const struct tensor *addend, struct tensor result)
+{
+    result.dtype = call_of(step)->dtype;
+    if (addend)
+        need_broadcasts_to(step, addend, &result);
+    emit_contiguous(step, result);
+}
+
+static void add_product(struct step *step)
+{
+    emit_with_addend(step, tensor_argument(step, 0), fixed_product(step, 1));
+}
+
+static void add_summed_products(struct step *step)
+{
+    struct tensor products = fixed_product(step, 1);
+    emit_with_addend(step, tensor_argument(step, 0), axis_removed(step, &products, 0));
+}
+
+static void matmul(struct step *step)
+{
+    emit_contiguous(step, matmul_shape(step, tensor_argument(step, 0), tensor_argument(step, 1)));
+}
+
+/* A bias that is fused into the product must have its dtype. Otherwise it is added in place. */
+static void linear(struct step *step)
+{
+    const struct tensor *input = tensor_argument(step, 0), *weight = tensor_argument(step, 1);
+    const struct tensor *bias = optional_tensor_argument(step, 2);
+    need_same_dtype(step, input, weight);
+    need_rank(step, input, 1, MAX_RANK);
+    need_rank(step, weight, bias && input->rank == 2 ? 2 : 1, 2);
+    need_same_size(step, input, input->rank - 1, weight, weight->rank - 1);
+    if (bias && (input->rank == 2 || (bias->rank == 1 && is_contiguous(step, input) && is_contiguous(step, bias))))
+        need_same_dtype(step, input, bias);
+    else if (bias)
+        need_castable(step, bias->dtype, input);
+    emit_with_addend(step, bias,
+                     weight->rank == 2 ? with_size(step, input, input->rank - 1, weight->shape[0])
+                                       : axis_removed(step, input, input->rank - 1));
+}
+
+static void outer(struct step *step)
+{
+    const struct tensor *left = tensor_argument(step, 0), *right = tensor_argument(step, 1);
+    need_rank(step, left, 1, 1);
+    need_rank(step, right, 1, 1);
+    emit_contiguous(step, SHAPED(step, left->shape[0], right->shape[0]));
+}
+
+/* A contracted axis of size 1 broadcasts, by a sum over its partner. */
+static void tensordot(struct step *step)
+{
+    const struct tensor *left = tensor_argument(step, 0), *right = tensor_argument(step, 1);
+    struct dims lefts = dims_argument(step, 2), rights = dims_argument(step, 3);
+    EXPECT(step, lefts.count == rights.count, "%A has %d entries, but %A has %d", 2, lefts.count, 3, rights.count);
+    struct tensor rows = reduce_shape(step, left, wrap_axes(step, lefts, left->rank, "dims_self"), false);
+    struct tensor columns = reduce_shape(step, right, wrap_axes(step, rights, right->rank, "dims_other"), false);
+    for (int i = 0; i < lefts.count; i++) {
+        int here = wrap_axis(step, lefts.items[i].value, left->rank, "dims_self");
+        int there = wrap_axis(step, rights.items[i].value, right->rank, "dims_other");
+        struct dim a = left->shape[here], b = right->shape[there];
+        need(step, (struct condition){3, {{a, EQUAL, b}, {a, EQUAL, dim_of(1)}, {b, EQUAL, dim_of(1)}}},
+             "%N has size %D at axis %d, but %N has %D at axis %d", left, a, here, right, b, there);
+    }
+    for (int axis = 0; axis < columns.rank; axis++)
+        rows = axis_appended(step, &rows, columns.shape[axis], dim_unknown());
+    emit_contiguous(step, rows);
+}
+
+static void cross(struct step *step)
+{
+    const struct tensor *both[] = {tensor_argument(step, 0), tensor_argument(step, 1)};
+    need_rank(step, both[1], both[0]->rank, both[0]->rank);
+    int axis = axis_argument(step, 2, both[0]->rank);
+    need_size(step, both[0], axis, dim_of(3));
+    need_size(step, both[1], axis, dim_of(3));
+    emit_contiguous(step, broadcast_shape(step, both, 2));
+}
+
+/* ---- Distances ---- */
+
+static void need_norm_order(struct step *step, int index)
+{
+    const struct value *order = argument(step, (size_t)index);
+    struct real real = real_of_value(order);
+    EXPECT(step, !real_is_constant(real) || real.factor >= 0, "%A must be at least 0, but is %V", index, order);
+}
+
+static void cdist(struct step *step)
+{
+    const struct tensor *left = tensor_argument(step, 0), *right = tensor_argument(step, 1);
+    need_norm_order(step, 2);
+    need_rank(step, left, 2, MAX_RANK);
+    need_rank(step, right, 2, MAX_RANK);
+    need_same_size(step, left, left->rank - 1, right, right->rank - 1);
+    struct tensor columns = axes_swapped(step, right, right->rank - 2, right->rank - 1);
+    emit_contiguous(step, matmul_shape(step, left, &columns));
+}
+
+static void pdist(struct step *step)
+{
+    const struct tensor *self = tensor_argument(step, 0);
+    need_norm_order(step, 1);
+    need_rank(step, self, 2, 2);
+    EXPECT(step, !self->strides || tensor_is_contiguous(step->ctx, self, FORMAT_CONTIGUOUS) != NO,
+           "%N must be contiguous", self);
+    struct dim pairs = dim_mul(step->ctx, self->shape[0], dim_sub(step->ctx, self->shape[0], dim_of(1)));
+    emit_contiguous(step, SHAPED(step, dim_floordiv(step->ctx, pairs, dim_of(2))));
+}
+
+static void cosine_similarity(struct step *step)
+{
+    struct tensor both =
+        broadcast_shape(step, (const struct tensor *[]){tensor_argument(step, 0), tensor_argument(step, 1)}, 2);
+    emit_contiguous(step, reduce_shape(step, &both, (axis_set)1 << axis_argument(step, 2, axis_count(&both)), false));
+}
+
+#define WEIGHED "*, Scalar beta=1, Scalar alpha=1) -> Tensor"
+
+const struct aten_row aten_products[] = {
+    {"matmul" BINARY, matmul, AS_ALL, NUMBERS},
+    {"linalg_matmul" BINARY, matmul, AS_ALL, NUMBERS},
+    {"linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor", linear, AS_FIRST, NUMBERS},
+    {"dot(Tensor self, Tensor tensor) -> Tensor", product, AS_ALL, NUMBERS, 0, RANKS(1, 1)},
+    {"vdot" BINARY, product, AS_ALL, NUMBERS, 0, RANKS(1, 1)},
+    {"mv(Tensor self, Tensor vec) -> Tensor", product, AS_ALL, NUMBERS, 0, RANKS(2, 1)},
+    {"mm(Tensor self, Tensor mat2) -> Tensor", product, AS_ALL, NUMBERS, 0, RANKS(2, 2)},
+    {"bmm(Tensor self, Tensor mat2) -> Tensor", product, AS_ALL, NUMBERS, 0, RANKS(3, 3)},
+    {"addmv(Tensor self, Tensor mat, Tensor vec, " WEIGHED, add_product, AS_ALL, NUMBERS, IN_PLACE, RANKS(2, 1)},
+    {"addmm(Tensor self, Tensor mat1, Tensor mat2, " WEIGHED, add_product, AS_ALL, NUMBERS, IN_PLACE, RANKS(2, 2)},
+    {"baddbmm(Tensor self, Tensor batch1, Tensor batch2, " WEIGHED, add_product, AS_ALL, NUMBERS, IN_PLACE,
+     RANKS(3, 3)},
+    {"addbmm(Tensor self, Tensor batch1, Tensor batch2, " WEIGHED, add_summed_products, AS_ALL, NUMBERS, IN_PLACE,
+     RANKS(3, 3)},
+    {"outer(Tensor self, Tensor vec2) -> Tensor", outer, AS_PROMOTED, COMPUTED},
+    {"tensordot(Tensor self, Tensor other, int[] dims_self, int[] dims_other) -> Tensor", tensordot, AS_ALL, COMPUTED},
+    {"linalg_cross(Tensor self, Tensor other, *, int dim=-1) -> Tensor", cross, AS_ALL, NUMBERS},
+
+    {"cdist(Tensor x1, Tensor x2, float p=2., int? compute_mode=None) -> Tensor", cdist, AS_ALL, FLOATS},
+    {"_cdist_forward(Tensor x1, Tensor x2, float p, int? compute_mode) -> Tensor", cdist, AS_ALL, FLOATS},
+    {"_pdist_forward(Tensor self, float p=2.) -> Tensor", pdist, AS_FIRST, FLOATS},
+    {"cosine_similarity(Tensor x1, Tensor x2, int dim=1, float eps=1e-08) -> Tensor", cosine_similarity, AS_PROMOTED,
+     FLOATS},
+    {0},
+};

@@ -1,0 +1,179 @@
+/* graph/aten/reductions.c: operators that reduce axes, and those that scan along one. */
+#include "graph/aten/call.h"
+
+#include "graph/aten/dtypes.h"
+#include "graph/aten/strides.h"
+#include "tensor/promote.h"
+
+/* Variants, as bits. */
+enum {
+    NEEDS_ELEMENTS = 1 << 0, /* there is no result over no elements, as there is no largest */
+    EMPTY_IS_NONE = 1 << 1,  /* an empty `dim` list reduces nothing; otherwise it reduces everything */
+};
+
+static axis_set reduced_axes(struct step *step, const struct tensor *self)
+{
+    size_t index = position_of(step, ROLE_DIM);
+    if (!given(step, index))
+        return all_axes(self->rank);
+    if (argument(step, index)->kind == VALUE_INT)
+        return (axis_set)1 << axis_argument(step, index, axis_count(self)) & all_axes(self->rank);
+    struct dims axes = dims_argument(step, index);
+    if (!axes.count && !(variant_of(step) & EMPTY_IS_NONE))
+        return all_axes(self->rank);
+    return wrap_axes(step, axes, axis_count(self), "dim") & all_axes(self->rank);
+}
+
+static struct tensor reduced(struct step *step, bool needs_elements)
+{
+    const struct tensor *self = tensor_argument(step, 0);
+    axis_set axes = reduced_axes(step, self);
+    for (int axis = 0; needs_elements && axis < self->rank; axis++)
+        if (has_axis(axes, axis))
+            need_that(step, self->shape[axis], AT_LEAST, dim_of(1),
+                      "axis %d of %N is reduced, so must be at least 1, but is %D", axis, self, self->shape[axis]);
+    return contiguous(step, reduce_shape(step, self, axes, flag_argument(step, position_of(step, ROLE_KEEPDIM))));
+}
+
+static void reduce(struct step *step)
+{
+    emit_with_indices(step, reduced(step, variant_of(step) & NEEDS_ELEMENTS));
+}
+
+/* Two statistics, of which the second keeps the input's dtype. */
+static void reduce_twice(struct step *step)
+{
+    struct tensor result = reduced(step, variant_of(step) & NEEDS_ELEMENTS);
+    emit_result(step, result);
+    emit_typed(step, result, tensor_argument(step, 0)->dtype);
+}
+
+static void all_or_any(struct step *step)
+{
+    emit_typed(step, reduced(step, false), tensor_argument(step, 0)->dtype == DTYPE_UINT8 ? DTYPE_UINT8 : DTYPE_BOOL);
+}
+
+static void norm(struct step *step)
+{
+    const struct tensor *self = tensor_argument(step, 0);
+    need_dtype_among(step, self, INEXACT);
+    const struct value *chosen = argument(step, position_of(step, ROLE_DTYPE));
+    if (chosen->kind == VALUE_DTYPE)
+        EXPECT(step,
+               dtype_among(chosen->dtype, COMPLEXES) == dtype_among(self->dtype, COMPLEXES) &&
+                   promoted_pair(step, self->dtype, chosen->dtype) == chosen->dtype,
+               "dtype must be a widening of %N, which is %Y, but is %Y", self, self->dtype, chosen->dtype);
+    EXPECT(step, argument(step, 1)->kind != VALUE_COMPLEX, "%A must be real, but is complex", 1);
+    struct real order = real_of_value(argument(step, 1));
+    emit_result(step, reduced(step, real_is_constant(order) && (order.factor < 0 || __builtin_isinf(order.factor))));
+}
+
+static void kth_value(struct step *step)
+{
+    const struct tensor *self = tensor_argument(step, 0);
+    int axis = axis_argument(step, 2, axis_count(self));
+    struct dim k = bounded_argument(step, 1, 1);
+    need_that(step, k, AT_MOST, axis_size(self, axis), "%A is %D, but axis %d of %N has size %D", 1, k, axis, self,
+              axis_size(self, axis));
+    reduce(step);
+}
+
+static void trace(struct step *step)
+{
+    need_rank(step, tensor_argument(step, 0), 2, 2);
+    reduce(step);
+}
+
+/* ---- Scans, which keep the shape ---- */
+
+static void scan(struct step *step)
+{
+    const struct tensor *self = tensor_argument(step, 0);
+    axis_argument(step, 1, axis_count(self));
+    emit_with_indices(step, contiguous(step, *self));
+}
+
+static void softmax_to_float(struct step *step)
+{
+    const struct tensor *self = tensor_argument(step, 0);
+    if (!bool_argument(step, 2)) {
+        scan(step);
+        return;
+    }
+    axis_argument(step, 1, axis_count(self));
+    EXPECT(step, self->dtype == DTYPE_FLOAT16, "%A needs %N to be float16, but it is %Y", 2, self, self->dtype);
+    EXPECT(step, !on_cpu(self), "%A does not work on the CPU", 2);
+    emit_typed(step, contiguous(step, *self), DTYPE_FLOAT32);
+}
+
+#define ALONG "(Tensor self, int dim, bool keepdim=False)"
+#define ALONG_ANY "(Tensor self, int? dim=None, bool keepdim=False) -> Tensor"
+#define OVER "(Tensor self, int[]? dim=None, bool keepdim=False) -> Tensor"
+#define TYPED "*, ScalarType? dtype=None) -> Tensor"
+#define CORRECTED "(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> "
+#define UNBIASED "(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> "
+#define SOFTMAX "(Tensor self, int dim, ScalarType? dtype=None) -> Tensor"
+
+const struct aten_row aten_reductions[] = {
+    {"sum(Tensor self, " TYPED, reduce, AS_WIDENED, COMPUTED},
+    {"sum.dim_IntList(Tensor self, int[1]? dim, bool keepdim=False, " TYPED, reduce, AS_WIDENED, COMPUTED},
+    {"nansum(Tensor self, int[1]? dim=None, bool keepdim=False, " TYPED, reduce, AS_WIDENED, ORDERED},
+    {"prod(Tensor self, " TYPED, reduce, AS_WIDENED, COMPUTED},
+    {"prod.dim_int(Tensor self, int dim, bool keepdim=False, " TYPED, reduce, AS_WIDENED, COMPUTED},
+    {"mean(Tensor self, " TYPED, reduce, AS_FIRST, INEXACT},
+    {"mean.dim(Tensor self, int[1]? dim, bool keepdim=False, " TYPED, reduce, AS_FIRST, INEXACT},
+    {"logsumexp(Tensor self, int[1] dim, bool keepdim=False) -> Tensor", reduce, AS_FLOAT, COMPUTED},
+    {"count_nonzero(Tensor self, int? dim=None) -> Tensor", reduce, AS_INDEX, COMPUTED},
+    {"count_nonzero.dim_IntList(Tensor self, int[] dim) -> Tensor", reduce, AS_INDEX, COMPUTED},
+    {"trace" UNARY, trace, AS_WIDENED, NUMBERS},
+
+    {"all" UNARY, all_or_any, AS_BOOL, COMPUTED},
+    {"all.dim" ALONG " -> Tensor", all_or_any, AS_BOOL, COMPUTED},
+    {"all.dims" OVER, all_or_any, AS_BOOL, COMPUTED, 0, EMPTY_IS_NONE},
+    {"any" UNARY, all_or_any, AS_BOOL, COMPUTED},
+    {"any.dim" ALONG " -> Tensor", all_or_any, AS_BOOL, COMPUTED},
+    {"any.dims" OVER, all_or_any, AS_BOOL, COMPUTED, 0, EMPTY_IS_NONE},
+
+    {"max" UNARY, reduce, AS_FIRST, ORDERED, 0, NEEDS_ELEMENTS},
+    {"min" UNARY, reduce, AS_FIRST, ORDERED, 0, NEEDS_ELEMENTS},
+    {"max.dim" ALONG VALUES_AND_INDICES, reduce, AS_FIRST, ORDERED, 0, NEEDS_ELEMENTS},
+    {"min.dim" ALONG VALUES_AND_INDICES, reduce, AS_FIRST, ORDERED, 0, NEEDS_ELEMENTS},
+    {"amax(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor", reduce, AS_FIRST, ORDERED, 0, NEEDS_ELEMENTS},
+    {"amin(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor", reduce, AS_FIRST, ORDERED, 0, NEEDS_ELEMENTS},
+    {"aminmax(Tensor self, *, int? dim=None, bool keepdim=False) -> (Tensor min, Tensor max)", reduce_twice, AS_FIRST,
+     ORDERED, 0, NEEDS_ELEMENTS},
+    {"argmax" ALONG_ANY, reduce, AS_INDEX, REALS, 0, NEEDS_ELEMENTS},
+    {"argmin" ALONG_ANY, reduce, AS_INDEX, REALS, 0, NEEDS_ELEMENTS},
+    {"median" UNARY, reduce, AS_FIRST, REALS},
+    {"median.dim" ALONG VALUES_AND_INDICES, reduce, AS_FIRST, REALS, 0, NEEDS_ELEMENTS},
+    {"mode(Tensor self, int dim=-1, bool keepdim=False)" VALUES_AND_INDICES, reduce, AS_FIRST, ORDERED, 0,
+     NEEDS_ELEMENTS},
+    {"kthvalue(Tensor self, SymInt k, int dim=-1, bool keepdim=False)" VALUES_AND_INDICES, kth_value, AS_FIRST, REALS},
+
+    {"std(Tensor self, bool unbiased=True) -> Tensor", reduce, AS_REAL, INEXACT},
+    {"std.dim" UNBIASED "Tensor", reduce, AS_REAL, INEXACT},
+    {"std.correction" CORRECTED "Tensor", reduce, AS_REAL, INEXACT},
+    {"var(Tensor self, bool unbiased=True) -> Tensor", reduce, AS_REAL, INEXACT},
+    {"var.dim" UNBIASED "Tensor", reduce, AS_REAL, INEXACT},
+    {"var.correction" CORRECTED "Tensor", reduce, AS_REAL, INEXACT},
+    {"std_mean.dim" UNBIASED "(Tensor, Tensor)", reduce_twice, AS_REAL, INEXACT},
+    {"std_mean.correction" CORRECTED "(Tensor, Tensor)", reduce_twice, AS_REAL, INEXACT},
+    {"var_mean.dim" UNBIASED "(Tensor, Tensor)", reduce_twice, AS_REAL, INEXACT},
+    {"var_mean.correction" CORRECTED "(Tensor, Tensor)", reduce_twice, AS_REAL, INEXACT},
+    {"linalg_vector_norm(Tensor self, Scalar ord=2, int[1]? dim=None, bool keepdim=False, " TYPED, norm, AS_REAL,
+     INEXACT},
+    {"norm.Scalar(Tensor self, Scalar p=2) -> Tensor", norm, AS_REAL, INEXACT},
+    {"norm.ScalarOpt_dim(Tensor self, Scalar? p, int[1] dim, bool keepdim=False) -> Tensor", norm, AS_REAL, INEXACT},
+
+    {"cumsum(Tensor self, int dim, " TYPED, scan, AS_WIDENED, COMPUTED, IN_PLACE},
+    {"cumprod(Tensor self, int dim, " TYPED, scan, AS_WIDENED, COMPUTED, IN_PLACE},
+    {"logcumsumexp(Tensor self, int dim) -> Tensor", scan, AS_FIRST, INEXACT},
+    {"cummax(Tensor self, int dim)" VALUES_AND_INDICES, scan, AS_FIRST, ORDERED},
+    {"cummin(Tensor self, int dim)" VALUES_AND_INDICES, scan, AS_FIRST, ORDERED},
+    {"softmax.int" SOFTMAX, scan, AS_FIRST, FLOATS},
+    {"log_softmax.int" SOFTMAX, scan, AS_FIRST, FLOATS},
+    {"_safe_softmax" SOFTMAX, scan, AS_FIRST, FLOATS},
+    {"_softmax(Tensor self, int dim, bool half_to_float) -> Tensor", softmax_to_float, AS_FIRST, FLOATS},
+    {"_log_softmax(Tensor self, int dim, bool half_to_float) -> Tensor", softmax_to_float, AS_FIRST, FLOATS},
+    {0},
+};
