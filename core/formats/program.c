@@ -3,6 +3,7 @@
 
 #include "formats/model.h"
 #include "formats/onnx_graph.h"
+#include "formats/pt2_graph.h"
 
 struct program program_read(struct context *ctx, const char *bytes, size_t size)
 {
@@ -10,6 +11,8 @@ struct program program_read(struct context *ctx, const char *bytes, size_t size)
     enum model_format format = model_recognise(ctx, bytes, size);
     if (format == MODEL_ONNX)
         onnx_read_program(ctx, bytes, size, &program);
+    else if (format == MODEL_PT2)
+        pt2_read_program(ctx, bytes, size, &program);
     else
         fail(ctx,
              "this is a %s file, and only the graphs of ONNX and .pt2 files can be verified; \"model\" reads its types",
