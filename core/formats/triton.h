@@ -68,6 +68,11 @@ void triton_report(struct context *ctx, struct triton_model *model, struct trito
 /* Makes the list searchable, once it is whole. */
 void triton_index(struct context *ctx, struct triton_tensors *tensors);
 
+static inline bool triton_sizes_equal(triton_sizes a, triton_sizes b)
+{
+    return a.count == b.count && (!a.count || !memcmp(a.items, b.items, a.count * sizeof *a.items));
+}
+
 /* "[ 3, -1 ]", or with `batched` "[ -1, 3, -1 ]". */
 const char *triton_sizes_text(struct context *ctx, triton_sizes sizes, bool batched);
 

@@ -90,7 +90,7 @@ static void check_reshape(struct context *ctx, struct triton_model *model, const
         return;
     }
     triton_sizes before = stretches(ctx, tensor->dims), after = stretches(ctx, tensor->reshaped);
-    if (before.count == after.count && !memcmp(before.items, after.items, before.count * sizeof *before.items))
+    if (triton_sizes_equal(before, after))
         return;
     const char *reshaped = triton_sizes_text(ctx, tensor->reshaped, false);
     finding.fix = formatted(ctx, "dims: %s", tensor->reshaped.count ? reshaped : "[ 1 ]");

@@ -211,23 +211,26 @@ static bool check_dtype(struct checker *checker, const struct port *port, enum d
     return is_plain(port);
 }
 
-/* The sizes nearest to those given that the model takes, less the batch. Sets whether they are the same. */
-static triton_sizes nearest_sizes(struct checker *checker, const struct port *port, triton_sizes given, bool exact,
-                                  bool *same)
+/* The sizes that the model takes, less the batch. Where it takes any, an input keeps the size given, counting from the
+ * end: a rank that is out by one is most often a batch written in or left out. */
+static triton_sizes nearest_sizes(struct checker *checker, const struct port *port, triton_sizes given, bool exact)
 {
     triton_sizes wanted = without_batch(checker, port->sizes), nearest = {0};
-    *same = wanted.count == given.count;
-    for (size_t i = 0; i < wanted.count; i++) {
-        bool open = !exact && wanted.count == given.count && wanted.items[i] == TRITON_ANY_SIZE;
-        PUSH(checker->ctx, &nearest, open ? given.items[i] : wanted.items[i]);
-        *same = *same && nearest.items[i] == given.items[i];
-    }
-    if (!port->sizes.count) {
-        *same = true;
-        for (size_t i = 0; i < given.count; i++)
-            *same &= given.items[i] == 1;
+    bool keeps = !exact && wanted.count <= given.count + 1 && given.count <= wanted.count + 1;
+    for (size_t back = wanted.count; back; back--) {
+        int64_t size = wanted.items[wanted.count - back];
+        bool open = keeps && size == TRITON_ANY_SIZE && back <= given.count;
+        PUSH(checker->ctx, &nearest, open ? given.items[given.count - back] : size);
     }
     return nearest;
+}
+
+static bool is_all_ones(triton_sizes sizes)
+{
+    for (size_t i = 0; i < sizes.count; i++)
+        if (sizes.items[i] != 1)
+            return false;
+    return true;
 }
 
 static const char *batch_note(const struct checker *checker)
@@ -241,14 +244,14 @@ static void check_shape(struct checker *checker, const struct port *port, const 
                         bool exact)
 {
     struct context *ctx = checker->ctx;
-    bool batched = checker->model->max_batch_size, reshaped = pbtxt_member(tensor->source, "reshape"), same;
+    bool batched = checker->model->max_batch_size, reshaped = pbtxt_member(tensor->source, "reshape");
     size_t line = pbtxt_line(tensor->source, reshaped ? "reshape" : "dims");
     if (batched && port->sizes.count && !can_batch(port)) {
         report_unbatchable(checker, port, line);
         return;
     }
-    triton_sizes nearest = nearest_sizes(checker, port, tensor->reshaped, exact, &same);
-    if (same)
+    triton_sizes nearest = nearest_sizes(checker, port, tensor->reshaped, exact);
+    if (port->sizes.count ? triton_sizes_equal(nearest, tensor->reshaped) : is_all_ones(tensor->reshaped))
         return;
     const char *fix = reshaped && nearest.count ? formatted(ctx, "reshape: { shape: %s }, and dims to match",
                                                             triton_sizes_text(ctx, nearest, false))

@@ -13,6 +13,7 @@ from pathlib import Path
 import model_files as files
 from harness import CASES, ROOT, SANITIZED, SHAPED, shaped
 from model_files import Hole, field, pickled, pickled_tensor, repeated
+from peak_memory import peak_memory
 
 MODELS = CASES / "models"
 PROGRAM = zipfile.Path(MODELS / "derived.pt2", "derived/models/model.json").read_bytes()
@@ -325,19 +326,3 @@ class Size(ModelTest):
         shapes = {f"layers.{i}.experts.{k}.w": [2] for i in range(100) for k in range(1000)}
         rows = self.output(self.write(files.safetensors(shapes))).splitlines()
         self.assertEqual(rows[2].split(), ["layers.{0..99}.experts.{0..999}.w", "f32[2]", "x100000"])
-
-
-def peak_memory(*arguments):
-    """The command's own high-water mark, read while it waits to write to a full pipe. A child's rusage would count
-    this interpreter too."""
-    source, sink = os.pipe()
-    os.set_blocking(sink, False)
-    os.write(sink, bytes(1 << 20))
-    os.set_blocking(sink, True)
-    with open(source, "rb") as output, subprocess.Popen([SHAPED, *arguments], stdout=sink) as process:
-        os.close(sink)
-        status = Path(f"/proc/{process.pid}/status")
-        while "State:\tS" not in (text := status.read_text()) and process.poll() is None:
-            pass
-        output.read()
-    return int(text.split("VmHWM:")[1].split()[0]) << 10

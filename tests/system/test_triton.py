@@ -122,7 +122,7 @@ class AgainstOnnx(TritonTest):
             ('name: "y"', 'name: "Y"', "tensor-unknown", 13, 'name: "y"'),
             ("data_type: TYPE_FP32", "data_type: TYPE_FP16", "dtype-differs", 7, "data_type: TYPE_FP32"),
             ("dims: [ 3, -1 ]", "dims: [ -1, 224 ]", "dims-differ", 8, "dims: [ 3, 224 ]"),
-            ("dims: [ 3, -1 ]", "dims: [ -1, 3, -1 ]", "rank-differs", 8, "dims: [ 3, -1 ]"),
+            ("dims: [ 3, -1 ]", "dims: [ -1, 3, 5 ]", "rank-differs", 8, "dims: [ 3, 5 ]"),
             ("dims: [ 3, -1 ]", "dims: [ 3, 0 ]", "size-invalid", 8, "dims: [ 3, -1 ]"),
             ("dims: [ -1 ]", "dims: [ 10 ]", "dims-differ", 15, "dims: [ -1 ]"),
         ):
