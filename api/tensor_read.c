@@ -1,6 +1,7 @@
 /* api/tensor_read.c: dimensions, shapes, dtypes and the object form of a tensor in requests. */
 #include "api/type_json.h"
 #include "parse/parse.h"
+#include "tensor/device.h"
 #include "tensor/scope.h"
 
 /* ---- Dimensions ---- */
@@ -98,6 +99,14 @@ enum dtype read_dtype(struct request *request, struct field field)
     return dtype;
 }
 
+static const char *read_device(struct request *request, struct field field)
+{
+    struct field before = blame(request, field);
+    const char *device = device_intern(request->ctx, read_string(request, field));
+    blame(request, before);
+    return device;
+}
+
 static enum truth read_truth(struct request *request, struct field field)
 {
     return field_given(field) ? truth_of(read_flag(request, field, false)) : UNKNOWN;
@@ -164,7 +173,7 @@ const struct type *read_tensor_type(struct request *request, struct field field)
     if (field_given(member = field_member(field, "stride_properties")))
         tensor.properties = read_stride_properties(request, member, tensor.rank);
     if (field_given(member = field_member(field, "device")))
-        tensor.device = read_string(request, member);
+        tensor.device = read_device(request, member);
     tensor.requires_grad = read_truth(request, field_member(field, "requires_grad"));
     member = field_member(field, "undefined");
     tensor.definedness = json_is_null(member.json)           ? POSSIBLY_UNDEFINED

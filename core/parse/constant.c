@@ -151,6 +151,16 @@ const struct constant *take_python_default(struct scanner *in)
 
 /* ---- Schemas ---- */
 
+/* The words that PyTorch reads as the numbers of its enumerations. */
+static const struct {
+    const char *name;
+    struct constant number;
+} enumerators[] = {
+    {"strided", {CONSTANT_INT, "0", 0}}, {"contiguous_format", {CONSTANT_INT, "0", 0}},
+    {"Mean", {CONSTANT_INT, "1", 1}},    {"long", {CONSTANT_INT, "4", 4}},
+    {"float", {CONSTANT_INT, "6", 6}},   {"complex", {CONSTANT_INT, "9", 9}},
+};
+
 static const char *quoted_text(struct context *ctx, const char *string)
 {
     static const char escaped[] = "\\'\"\a\b\f\n\r\t\v", letters[] = "\\'\"abfnrtv";
@@ -197,13 +207,13 @@ static struct constant repeated(struct context *ctx, struct constant item, size_
 /* The default as a parameter of this type holds it, with PyTorch's text for it. */
 static struct constant as_printed(struct context *ctx, struct constant constant, const struct type *type)
 {
+    if (constant.kind == CONSTANT_INT && type->kind == KIND_FLOAT)
+        constant = (struct constant){CONSTANT_FLOAT, .real = (double)constant.integer};
     if (type->kind == KIND_OPTIONAL)
         type = type->parts[0];
     bool number = constant.kind == CONSTANT_INT || constant.kind == CONSTANT_FLOAT;
     if (number && type->kind == KIND_LIST && type->length >= 0 && type->length <= MAX_RANK)
         constant = repeated(ctx, constant, (size_t)type->length);
-    if (constant.kind == CONSTANT_INT && type->kind == KIND_FLOAT)
-        constant = (struct constant){CONSTANT_FLOAT, .real = (double)constant.integer};
 
     if (constant.kind == CONSTANT_LIST)
         return list_as_printed(ctx, constant, type);
@@ -211,8 +221,9 @@ static struct constant as_printed(struct context *ctx, struct constant constant,
         constant.text = real_text(ctx, constant.real);
     else if (constant.kind == CONSTANT_STRING)
         constant.text = quoted_text(ctx, constant.string);
-    else if (constant.kind == CONSTANT_OTHER && !strcmp(constant.text, "Mean"))
-        constant = (struct constant){CONSTANT_INT, "1", 1};
+    for (size_t i = 0; constant.kind == CONSTANT_OTHER && i < COUNT(enumerators); i++)
+        if (!strcmp(constant.text, enumerators[i].name))
+            constant = enumerators[i].number;
     return constant;
 }
 

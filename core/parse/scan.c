@@ -18,6 +18,22 @@ static size_t column_of(const struct scanner *in, const char *at)
     return column;
 }
 
+/* What is printed must be UTF-8, so nothing else could be printed back. */
+static void check_encoding(struct scanner *in)
+{
+    for (const char *at = in->start; at < in->end;) {
+        uint64_t eight = UINT64_MAX;
+        if (in->end - at >= (ptrdiff_t)sizeof eight)
+            memcpy(&eight, at, sizeof eight);
+        size_t size = !(eight & 0x8080808080808080) ? sizeof eight
+                      : *at & 0x80                  ? utf8_length(at, (size_t)(in->end - at))
+                                                    : 1;
+        if (!size)
+            scan_fail(in, at, "the text is not UTF-8");
+        at += size;
+    }
+}
+
 struct reading {
     struct scanner in;
     void (*read)(struct scanner *, void *);
@@ -28,6 +44,7 @@ static void read_all(__attribute__((unused)) struct context *ctx, void *argument
 {
     struct reading *reading = argument;
     struct scanner *in = &reading->in;
+    check_encoding(in);
     scan_to(in, in->start);
     reading->read(in, reading->result);
     if (in->at != in->end)

@@ -1,6 +1,7 @@
 /* parse/type.c: types. One grammar holds Python's annotations, ATen's schemas and the product's own text, so they
  * nest freely; tensors are in tensor.c. */
 #include "parse/grammar.h"
+#include "types/variable.h"
 
 typedef VECTOR(const struct type *) type_list_so_far;
 
@@ -177,13 +178,17 @@ static const struct type *take_keyword_type(struct scanner *in, const struct key
     }
 }
 
-/* `t`, `t1` and `tVal`, as schemas have them, or `T`, `K` or `V` with any digits. */
-static bool is_variable(struct word word)
-{
-    if (word.start[0] == 't' && word.size > 1 && is_upper(word.start[1]))
-        return !memchr(word.start, '.', word.size) && !memchr(word.start, ':', word.size);
-    return strchr("tTKV", word.start[0]) && 1 + strspn(word.start + 1, "0123456789") == word.size;
-}
+/* Python's types that no kind here stands for, and what comes closest. */
+static const struct {
+    const char *name, *instead;
+} foreign_types[] = {
+    {"Sequence", "List[int] | Tuple[int, ...]"},
+    {"Iterable", "List[int] | Tuple[int, ...]"},
+    {"Mapping", "Dict[str, int]"},
+    {"Callable", "Any"},
+    {"DTypeLike", "Any"},
+    {"DType", "ScalarType"},
+};
 
 static _Noreturn void fail_unknown(struct scanner *in, struct word path)
 {
@@ -193,6 +198,10 @@ static _Noreturn void fail_unknown(struct scanner *in, struct word path)
     if (*in->at != '[' && dtype_from_shorthand(name.start, name.size) != DTYPE_UNKNOWN)
         scan_fail(in, path.start, "\"%.*s\" is a dtype; write %.*s[] for a scalar tensor, or %.*s[...] for any shape",
                   WORD_ARGUMENTS(path), WORD_ARGUMENTS(name), WORD_ARGUMENTS(name));
+    for (size_t i = 0; i < COUNT(foreign_types); i++)
+        if (word_is(name, foreign_types[i].name))
+            scan_fail(in, path.start, "\"%.*s\" has no counterpart here; write a type such as %s", WORD_ARGUMENTS(path),
+                      foreign_types[i].instead);
     struct suggestion nearest = suggest_start(name.start, name.size);
     suggest_tensor_heads(in, &nearest);
     suggest_keywords(&nearest);
@@ -207,7 +216,7 @@ static const struct type *take_word_type(struct scanner *in)
     const struct keyword *keyword = keyword_find(word);
     if (keyword)
         return take_keyword_type(in, keyword, word);
-    if (is_variable(word))
+    if (variable_is_bare(word.start, word.size))
         return type_var(in->ctx, word_string(in, word));
     if (word.size > strlen(class_prefix) && !memcmp(word.start, class_prefix, strlen(class_prefix)))
         return type_class(in->ctx, KIND_CLASS, word_string(in, word), &(struct class_body){0});

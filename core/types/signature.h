@@ -11,10 +11,11 @@ enum constant_kind {
     CONSTANT_FLOAT,
     CONSTANT_STRING,
     CONSTANT_LIST,
-    CONSTANT_OTHER, /* known by its text alone: `contiguous_format`, `1j`, `jnp.float32`, `...` */
+    CONSTANT_OTHER, /* known by its text alone: `1j`, `jnp.float32`, `...` */
 };
 
-/* A parameter's default. In a schema, the default of `int[2] padding=0` is a list of two. */
+/* A parameter's default. A schema holds it as PyTorch does: that of `int[2] padding=0` is a list of two, and
+ * `contiguous_format` is its number. */
 struct constant {
     enum constant_kind kind;
     const char *text; /* as the signature prints it */

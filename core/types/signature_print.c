@@ -1,6 +1,7 @@
 /* types/signature_print.c: signatures as text: a schema as PyTorch prints it, and a `def` line as Python has it. */
 #include "types/print.h"
 #include "types/signature.h"
+#include "types/variable.h"
 
 /* ---- ATen schemas ---- */
 
@@ -26,7 +27,8 @@ static void write_base(struct text *out, const struct type *type)
     };
     if (heads[type->kind] && !type->name && !type->open)
         write_parts(out, heads[type->kind], type);
-    else if (type->kind < PLAIN_KIND_COUNT)
+    else if (type->kind < PLAIN_KIND_COUNT ||
+             (type->kind == KIND_VAR && variable_is_bare(type->name, strlen(type->name))))
         type_write_schema(out, type);
     else
         text_put(out, type_text(out->ctx, type));
