@@ -68,6 +68,8 @@ static unsigned own_traits(const struct type *type)
     switch (type->kind) {
     case KIND_VAR:
         return HAS_VARIABLES;
+    case KIND_TUPLE:
+        return type->name ? HAS_FIELDS : 0;
     case KIND_ENUM:
     case KIND_CLASS:
     case KIND_INTERFACE:

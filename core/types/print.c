@@ -3,6 +3,7 @@
 
 #include "tensor/layout.h"
 #include "types/signature.h"
+#include "types/variable.h"
 
 #include <ctype.h>
 
@@ -109,7 +110,7 @@ static void write_tensor(struct text *out, const struct tensor *tensor)
 
 static void write_variable(struct text *out, const char *name)
 {
-    if (!strcmp(name, "t") || (strchr("TKV", name[0]) && !name[1 + strspn(name + 1, "0123456789")])) {
+    if (variable_is_bare(name, strlen(name))) {
         text_put(out, name);
         return;
     }

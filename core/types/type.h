@@ -63,6 +63,7 @@ enum type_trait {
     HAS_NAMED_DIMS = 1 << 2, /* a name or a named run, so its meaning depends on the scope it was read in */
     HAS_SHAPES = 1 << 3,     /* a tensor that says more than `Tensor` does */
     HAS_TWINS = 1 << 4,      /* something that may equal a type that is not identical to it, as classes do by name */
+    HAS_FIELDS = 1 << 5,     /* a named tuple */
 };
 
 enum { LENGTH_UNKNOWN = -1 };

@@ -74,11 +74,33 @@ static const struct type *unify_inside(struct context *ctx, const struct type *a
     return NULL;
 }
 
+/* In TorchScript a named tuple remembers the shapes of its fields wherever types must be equal. */
+static const struct type *unshaped_but_fields(struct context *ctx, const struct type *type, enum variance variance)
+{
+    if (!(type->traits & HAS_FIELDS) || !(type->traits & HAS_SHAPES) || type->kind == KIND_CLASS)
+        return type_unshaped(ctx, type);
+    if (type->name && variance == INVARIANT)
+        return type;
+    const struct type **parts = scratch(ctx, type->count * sizeof *parts);
+    for (size_t i = 0; i < type->count; i++)
+        parts[i] = unshaped_but_fields(ctx, type->parts[i], variance_within(type, variance));
+    return type_with_parts(ctx, type, parts);
+}
+
+static const struct type *wider_without_shapes(struct context *ctx, const struct type *a, const struct type *b)
+{
+    if (!((a->traits | b->traits) & HAS_SHAPES))
+        return NULL;
+    const struct type *wider =
+        wider_of(ctx, unshaped_but_fields(ctx, a, COVARIANT), unshaped_but_fields(ctx, b, COVARIANT));
+    return wider ? type_unshaped(ctx, wider) : NULL;
+}
+
 /* Says where the two part, once shapes no longer count. */
 static void explain(struct context *ctx, const struct type *a, const struct type *b, struct why *why)
 {
     if (a->kind == b->kind && !type_is_union(a) && a->kind != KIND_INTERFACE)
-        type_subtype(ctx, type_unshaped(ctx, b), type_unshaped(ctx, a), why);
+        type_subtype(ctx, unshaped_but_fields(ctx, b, COVARIANT), unshaped_but_fields(ctx, a, COVARIANT), why);
     else
         why_types_differ(ctx, b, a, why);
     why->detail = why->fix = NULL;
@@ -97,9 +119,7 @@ static const struct type *unify_strictly(struct context *ctx, const struct type 
         options.hint = NULL;
         return unify_tuples(ctx, a, b, options, why);
     }
-    if ((unified = unify_inside(ctx, a, b, options)))
-        return unified;
-    if ((a->traits | b->traits) & HAS_SHAPES && (unified = wider_of(ctx, type_unshaped(ctx, a), type_unshaped(ctx, b))))
+    if ((unified = unify_inside(ctx, a, b, options)) || (unified = wider_without_shapes(ctx, a, b)))
         return unified;
     if (options.hint && type_subtype(ctx, a, options.hint, NULL) && type_subtype(ctx, b, options.hint, NULL))
         return options.hint;
