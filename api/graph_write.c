@@ -45,6 +45,27 @@ void put_error_path(struct text *out, const struct finding *error, const char *c
     put_string(out, "path", call);
 }
 
+static void put_dimensions(struct text *out, const struct report *report)
+{
+    put_open(out, "dimensions", '[');
+    for (size_t i = 0; i < report->dynamic.count; i++) {
+        const struct dynamic_dim *dynamic = &report->dynamic.items[i];
+        struct range range = dim_range(dynamic->symbol);
+        put_open(out, NULL, '{');
+        if (!dim_has_fresh(dynamic->symbol))
+            put_string(out, "name", dim_name(dynamic->symbol));
+        put_string(out, "input", dynamic->input);
+        if (dynamic->axis >= 0)
+            put_int(out, "axis", dynamic->axis);
+        if (range.min != INT64_MIN)
+            put_int(out, "min", range.min);
+        if (range.max != INT64_MAX)
+            put_int(out, "max", range.max);
+        put_close(out, '}');
+    }
+    put_close(out, ']');
+}
+
 static void put_variables(struct text *out, const char *key, const variable_vector *variables,
                           const struct report *report)
 {
@@ -52,7 +73,9 @@ static void put_variables(struct text *out, const char *key, const variable_vect
     for (size_t i = 0; i < variables->count; i++) {
         put_open(out, NULL, '{');
         put_string(out, "name", variables->items[i]->name);
-        put_type_and_text(out, report_type(out->ctx, report, variables->items[i]->value));
+        const struct type *type = report_type(out->ctx, report, variables->items[i]->value);
+put_type_and_text(out, type);
+put_string(out, "brief", brief_text(out->ctx, type));
         put_close(out, '}');
     }
     put_close(out, ']');
@@ -120,7 +143,8 @@ void put_report(struct request *request, const struct program *program, const st
     put_bytes(out, "peak_activation_bytes", report->peak_activation_bytes.items, report->peak_activation_bytes.count);
     if (program->format) {
         put_string(out, "format", program->format);
-        put_variables(out, "inputs", &program->graph.inputs, report);
+        put_dimensions(out, report);
+put_variables(out, "inputs", &program->graph.inputs, report);
     }
     put_variables(out, "outputs", &program->graph.outputs, report);
     if (wants_values(request))

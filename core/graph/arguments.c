@@ -62,7 +62,7 @@ static struct trial start_trial(struct step *step)
 {
     const struct node *node = step->node;
     struct trial trial = {.step = step, .form = {step->count}};
-    trial.conversion = (struct conversion){step, step->walk->program->operators->strided, !step->operation->next};
+    trial.conversion = (struct conversion){step, step->walk->program->operators->strided};
     if (!node->named_count)
         return trial;
     const char **keywords = NEW(step->ctx, const char *, node->named_count);
@@ -111,31 +111,47 @@ static _Noreturn void fail_to_read(struct step *step, size_t argument, const str
     fail_again(step->ctx);
 }
 
-void bind_step(struct step *step)
+/* The overload that took the most arguments before it failed. */
+struct nearest {
+    const struct operation *operation;
+    size_t arguments;
+    const struct fault *fault; /* if text that could not be read stopped it */
+};
+
+static bool bind_first(struct trial *trial, struct nearest *nearest)
 {
+    struct step *step = trial->step;
     struct context *ctx = step->ctx;
-    struct trial trial = start_trial(step);
-    const struct operation *nearest = NULL;
-    const struct fault *fault = NULL; /* of the nearest, if text that could not be read stopped it */
-    size_t farthest = 0;
+    *nearest = (struct nearest){0};
     for (const struct operation *operation = step->operation; operation; operation = operation->next) {
-        trial.signature = operation->signature;
-        bool finished = attempt(ctx, try_signature, &trial);
-        if (trial.bound) {
+        trial->signature = operation->signature;
+        bool finished = attempt(ctx, try_signature, trial);
+        if (trial->bound) {
             step->operation = operation;
-            step->arguments = trial.values;
+            step->arguments = trial->values;
             step->count = operation->signature->parameter_count;
-            return;
+            return true;
         }
         if (!finished && ctx->fault.kind != FAULT_INVALID)
-            fail_to_read(step, trial.argument, &ctx->fault);
-        if (!nearest || trial.argument + !finished > farthest) {
-            nearest = operation;
-            farthest = trial.argument + !finished;
-            fault = finished ? NULL : scratch_copy(ctx, &ctx->fault, sizeof ctx->fault);
-        }
+            fail_to_read(step, trial->argument, &ctx->fault);
+        if (!nearest->operation || trial->argument + !finished > nearest->arguments)
+            *nearest = (struct nearest){operation, trial->argument + !finished,
+                                        finished ? NULL : scratch_copy(ctx, &ctx->fault, sizeof ctx->fault)};
     }
-    if (fault)
-        fail_to_read(step, farthest - 1, fault);
-    refuse_call(trial, nearest);
+    return false;
+}
+
+void bind_step(struct step *step)
+{
+    struct trial trial = start_trial(step);
+    struct nearest nearest;
+    /* An overload that takes the arguments as they are comes first: max(x, 1) reduces along axis 1. */
+    if (step->operation->next && bind_first(&trial, &nearest))
+        return;
+    trial.conversion.lenient = true;
+    if (bind_first(&trial, &nearest))
+        return;
+    if (nearest.fault)
+        fail_to_read(step, nearest.arguments - 1, nearest.fault);
+    refuse_call(trial, nearest.operation);
 }

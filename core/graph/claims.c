@@ -6,7 +6,7 @@
 #include "graph/walker.h"
 #include "tensor/layout.h"
 #include "tensor/sum.h"
-#include "types/print.h"
+
 
 #include <inttypes.h>
 
@@ -233,10 +233,7 @@ static void hear(struct context *ctx, void *argument)
     if (claim->upstream && claim->upstream->refuted)
         return;
     const struct value *found = value_change_dims(ctx, claim->value, facts_apply, &hearing->walk->facts);
-    const struct type *declared = variable->declared;
-    const char *claimed = declared->kind == KIND_TENSOR
-                              ? value_text(ctx, &(struct value){.kind = VALUE_TENSOR, .tensor = declared->tensor})
-                              : type_text(ctx, declared);
+    const char *claimed = brief_text(ctx, variable->declared);
     note(hearing, &hearing->walk->report.errors,
          formatted(ctx, "%s is declared %s, but is %s; %s", variable->name, claimed, value_text(ctx, found),
                    hearing->difference));

@@ -105,7 +105,7 @@ static const struct value *as_tensor(const struct conversion *conversion, const 
         value = type_in_text(conversion->step, value->string);
     if (value->kind == VALUE_TENSOR)
         return conversion->strided && !value->tensor.strides ? value_laid_out(ctx, value) : value;
-    if (value->kind >= COUNT(dtypes) || !dtypes[value->kind])
+    if (!conversion->lenient || value->kind >= COUNT(dtypes) || !dtypes[value->kind])
         return NULL;
     struct value *wrapped = value_tensor(ctx, (struct tensor){dtypes[value->kind], 0, none, none, .weak = true});
     if (value->kind == VALUE_FLOAT)

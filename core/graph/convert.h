@@ -7,7 +7,7 @@
 struct conversion {
     struct step *step;
     bool strided; /* a tensor without strides is contiguous */
-    bool lenient; /* integers and booleans stand for each other, since there is no overload to choose */
+    bool lenient; /* a number may fill a tensor, and integers and booleans stand for each other */
 };
 
 /* Returns NULL if the value does not fit. Fails on text that is neither what the type wants nor any type. */

@@ -28,7 +28,7 @@ static struct dim note_names(struct context *ctx, struct dim dim, void *state)
     for (size_t i = 0; i < symbols.count; i++) {
         const struct fate *fate = facts_fate(&walk->facts, symbols.items[i]);
         if (!table_put(ctx, &walk->input_names, &fate->original, sizeof fate->original, fate))
-            PUSH(ctx, &walk->dynamic,
+            PUSH(ctx, &walk->report.dynamic,
                  {fate->original, origin->input->name, axis_of(origin->input->value, fate->original)});
     }
     return dim;
@@ -55,8 +55,8 @@ static struct table index_names(struct walk *walk)
         for (int axis = 0; input->value->kind == VALUE_TENSOR && axis < input->value->tensor.rank; axis++)
             table_put_name(ctx, &names, axis_name(ctx, input->name, axis), &input->value->tensor.shape[axis]);
     }
-    for (size_t i = 0; i < walk->dynamic.count; i++)
-        table_put_name(ctx, &names, name_of(ctx, &walk->dynamic.items[i]), &walk->dynamic.items[i].symbol);
+    for (size_t i = 0; i < walk->report.dynamic.count; i++)
+        table_put_name(ctx, &names, name_of(ctx, &walk->report.dynamic.items[i]), &walk->report.dynamic.items[i].symbol);
     return names;
 }
 
@@ -66,8 +66,8 @@ static _Noreturn void fail_unknown_name(struct walk *walk, const char *name)
     struct context *ctx = walk->ctx;
     struct text known = {.ctx = ctx};
     struct suggestion nearest = suggest_start(name, strlen(name));
-    for (size_t i = 0; i < walk->dynamic.count; i++) {
-        const struct dynamic_dim *dynamic = &walk->dynamic.items[i];
+    for (size_t i = 0; i < walk->report.dynamic.count; i++) {
+        const struct dynamic_dim *dynamic = &walk->report.dynamic.items[i];
         suggest_offer(&nearest, name_of(ctx, dynamic));
         if (i < MOST_LISTED)
             text_printf(&known, "%s%.40s", i ? ", " : "", name_of(ctx, dynamic));
@@ -150,10 +150,10 @@ static const char *pinned_by(struct walk *walk, const struct dynamic_dim *dynami
 void inputs_check_pinned(struct walk *walk, struct walk *unfixed)
 {
     struct context *ctx = walk->ctx;
-    for (size_t i = 0; i < walk->dynamic.count; i++) {
-        const struct dynamic_dim *dynamic = &walk->dynamic.items[i];
+    for (size_t i = 0; i < walk->report.dynamic.count; i++) {
+        const struct dynamic_dim *dynamic = &walk->report.dynamic.items[i];
         const char *node = pinned_by(walk, dynamic);
-        if (!node || (unfixed && !pinned_by(unfixed, &unfixed->dynamic.items[i])))
+        if (!node || (unfixed && !pinned_by(unfixed, &unfixed->report.dynamic.items[i])))
             continue;
         const char *reason = formatted(ctx, "%s is declared dynamic, but this node works only when it is %" PRId64,
                                        name_of(ctx, dynamic), facts_apply(ctx, dynamic->symbol, &walk->facts).value);

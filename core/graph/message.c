@@ -50,11 +50,6 @@ static void write_argument(struct text *out, const struct step *step, size_t ind
         text_printf(out, " (%s)", source->variable->name);
 }
 
-static const char *tensor_text(struct context *ctx, const struct tensor *tensor)
-{
-    return value_text(ctx, &(struct value){.kind = VALUE_TENSOR, .tensor = *tensor});
-}
-
 static void write_tensor_name(struct text *out, const struct step *step, const struct tensor *tensor)
 {
     size_t index, item;

@@ -30,6 +30,14 @@ void cannot_tell(struct step *step, const char *format, ...)
     step_stop(step, NODE_UNCHECKED, message);
 }
 
+void condemn(struct step *step, const char *format, ...)
+{
+    MESSAGE(step, format);
+    struct walk *walk = step->walk;
+    walk_note(walk, &walk->unnoticed, (struct finding){node_name(step->node), step->node->op, message, 0, step->node, walk->culprit});
+    walk->culprit = NULL;
+}
+
 void assume(struct step *step, const char *format, ...)
 {
     MESSAGE(step, format);

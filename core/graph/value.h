@@ -103,6 +103,10 @@ const struct type *value_type(struct context *ctx, const struct value *value);
 
 /* For messages: "f32[2, n]", "3", "None". */
 const char *value_text(struct context *ctx, const struct value *value);
+const char *tensor_text(struct context *ctx, const struct tensor *tensor);
+
+/* For people: a tensor's dtype and shape alone, and any other type whole. */
+const char *brief_text(struct context *ctx, const struct type *type);
 
 /* How many elements a tensor's contents have or would have; -1 if its shape is not static or is too large. */
 int contents_count(const struct tensor *tensor);

@@ -151,6 +151,12 @@ const struct type *value_type(struct context *ctx, const struct value *value)
     return value->kind == VALUE_OPAQUE ? value->type : type_plain(plain[value->kind]);
 }
 
+const char *tensor_text(struct context *ctx, const struct tensor *tensor)
+{
+    return formatted(ctx, "%s%s", tensor->dtype ? dtype_name_in(tensor->dtype, NAMING_SHORT) : "Tensor",
+                     tensor->rank == RANK_UNKNOWN ? "[...]" : shape_text(ctx, tensor->shape, tensor->rank));
+}
+
 static const char *list_text(struct context *ctx, const struct value *list)
 {
     enum { MOST_SHOWN = 16 };
@@ -168,11 +174,8 @@ static const char *list_text(struct context *ctx, const struct value *list)
 
 const char *value_text(struct context *ctx, const struct value *value)
 {
-    if (value->kind == VALUE_TENSOR) {
-        const struct tensor *tensor = &value->tensor;
-        return formatted(ctx, "%s%s", tensor->dtype ? dtype_name_in(tensor->dtype, NAMING_SHORT) : "Tensor",
-                         tensor->rank == RANK_UNKNOWN ? "[...]" : shape_text(ctx, tensor->shape, tensor->rank));
-    }
+    if (value->kind == VALUE_TENSOR)
+return tensor_text(ctx, &value->tensor);
     if (value->kind == VALUE_INT)
         return dim_text(ctx, value->integer);
     if (value->kind == VALUE_FLOAT && real_is_constant(value->real)) {
@@ -186,4 +189,9 @@ const char *value_text(struct context *ctx, const struct value *value)
     if (value->kind == VALUE_DTYPE)
         return dtype_name(value->dtype);
     return value->kind == VALUE_LIST ? list_text(ctx, value) : type_text(ctx, value_type(ctx, value));
+}
+
+const char *brief_text(struct context *ctx, const struct type *type)
+{
+    return type->kind == KIND_TENSOR ? tensor_text(ctx, &type->tensor) : type_text(ctx, type);
 }

@@ -37,9 +37,17 @@ struct finding {
 
 typedef VECTOR(struct finding) finding_vector;
 
+/* A dimension that the inputs leave open, and where it first stands. */
+struct dynamic_dim {
+    struct dim symbol; /* fresh if it has no name */
+    const char *input;
+    int axis; /* -1 if it is not an axis by itself */
+};
+
 /* It lives in scratch. */
 struct report {
     enum truth verdict;
+VECTOR(struct dynamic_dim) dynamic;
     finding_vector errors;    /* none follows from another */
     finding_vector unchecked; /* what makes the verdict UNKNOWN, if there is no error */
     finding_vector assumed;   /* what only data can decide, which does not count against a yes */

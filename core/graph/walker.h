@@ -27,13 +27,6 @@ struct claim {
     bool refuted;
 };
 
-/* A dimension that an input leaves open. */
-struct dynamic_dim {
-    struct dim symbol;
-    const char *input;
-    int axis;
-};
-
 /* A type that the report has given lately. */
 struct shown {
     const struct tensor *tensor;
@@ -56,9 +49,10 @@ struct walk {
     const struct argument *culprit;
 
     struct table declared; /* name to struct operation */
-    VECTOR(struct dynamic_dim) dynamic;
-    struct table input_names; /* the symbols in `dynamic` */
-    VECTOR(struct claim *) claims;
+    
+    struct table input_names; /* the symbols in `report.dynamic` */
+    finding_vector unnoticed; /* see condemn() */
+VECTOR(struct claim *) claims;
     VECTOR(struct storage *) storages;
     struct shown shown[32];
 };

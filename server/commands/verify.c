@@ -20,7 +20,27 @@ static void show_variables(struct context *ctx, const char *heading, const json_
         print_line(ctx, STYLE_BOLD, "%s", heading);
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *entry = json_array_get(list, i);
-        print_line(ctx, STYLE_PLAIN, "  %-*s  %s", width, text_member(entry, "name"), text_member(entry, "text"));
+        print_line(ctx, STYLE_PLAIN, "  %-*s  %s", width, text_member(entry, "name"), text_member(entry, "brief"));
+    }
+}
+
+/* The ranges that the file gives its names. Those that allow any size say nothing. */
+static void show_ranges(struct context *ctx, const json_t *list)
+{
+    bool first = true;
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *dimension = json_array_get(list, i), *max = json_object_get(dimension, "max");
+        const char *name = text_member(dimension, "name");
+        long long min = json_integer_value(json_object_get(dimension, "min"));
+        if (!name || (min <= 1 && !max))
+            continue;
+        if (first)
+            print_line(ctx, STYLE_BOLD, "ranges");
+        first = false;
+        if (max)
+            print_line(ctx, STYLE_PLAIN, "  %lld <= %s <= %lld", min, name, json_integer_value(max));
+        else
+            print_line(ctx, STYLE_PLAIN, "  %s >= %lld", name, min);
     }
 }
 
@@ -68,7 +88,8 @@ static void show_report(struct invocation *call, json_t *answer)
     const json_t *ok = json_object_get(answer, "ok");
     show_variables(ctx, "inputs", json_object_get(answer, "inputs"));
     show_variables(ctx, "outputs", json_object_get(answer, "outputs"));
-    show_conditions(ctx, "requires", json_object_get(answer, "requires"));
+    show_ranges(ctx, json_object_get(answer, "dimensions"));
+show_conditions(ctx, "requires", json_object_get(answer, "requires"));
     show_conditions(ctx, "a branch, if it runs, requires",
                     json_object_get(json_object_get(answer, "branches"), "requires"));
     print_line(ctx, STYLE_BOLD, "bytes");
