@@ -153,7 +153,7 @@ static void apply(struct step *step)
     call->operation = operation;
     step->notes = call;
     call->device = result_device(step, operation);
-    call->dtype = result_dtype(step);
+    settle_dtypes(step, call);
     operation->row->rule(step);
     if (writes_elements(operation))
         write_in_place(step);

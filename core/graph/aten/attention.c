@@ -43,7 +43,7 @@ static struct tensor attention_layout(struct step *step, struct tensor result, e
 {
     const struct tensor *query = tensor_argument(step, QUERY);
     result = contiguous(step, result);
-    if (query->device && !on_cpu(query))
+    if (off_cpu(query))
         result.strides = NULL;
     else if (fused != NO && !is_contiguous(step, query))
         result.strides = fused == YES ? compacted(step, query).strides : NULL;

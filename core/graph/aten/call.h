@@ -51,7 +51,8 @@ void aten_prepare(struct aten_operation *operation);
 
 struct aten_call {
     const struct aten_operation *operation;
-    enum dtype dtype;
+    enum dtype dtype;  /* of the result */
+    enum dtype common; /* that the operands are converted to */
     const char *device; /* NULL if unknown */
 };
 
@@ -93,6 +94,12 @@ static inline struct dim axis_size(const struct tensor *tensor, int axis)
 static inline bool on_cpu(const struct tensor *tensor)
 {
     return tensor->device && strncmp(tensor->device, "cpu", 3) == 0;
+}
+
+/* A tensor whose device is unknown is neither on the CPU nor off it, and is laid out as if on it. */
+static inline bool off_cpu(const struct tensor *tensor)
+{
+    return tensor->device && !on_cpu(tensor);
 }
 
 /* "cuda" is whichever "cuda:N" is current. */

@@ -10,7 +10,7 @@ enum { TRANSPOSED = 4 };
  * work is small. */
 static enum truth keeps_volume_format(struct step *step, const struct tensor *input, const struct tensor *weight)
 {
-    if (input->dtype != DTYPE_FLOAT32 || (input->device && !on_cpu(input)))
+    if (input->dtype != DTYPE_FLOAT32 || off_cpu(input))
         return truth_of(input->dtype == DTYPE_BFLOAT16 || input->dtype == DTYPE_FLOAT16 ||
                         input->dtype == DTYPE_FLOAT32);
     struct dim two = dim_of(2), planes = dim_product(step->ctx, input->shape, 4);
@@ -79,7 +79,7 @@ static void convolution_backward(struct step *step)
     enum truth channels_last = runs_channels_last(step, input, weight);
     emit_gradients(step, (struct tensor[]){channels_last_if(step, channels_last, *input, 1),
                                            channels_last_if(step, channels_last, *weight, 1),
-                                           contiguous(step, SHAPED(step, result.shape[1]))});
+                                           contiguous(step, with_shape(step, input, &result.shape[1], 1))});
 }
 
 /* ---- Columns ---- */

@@ -25,9 +25,10 @@ static void make_contiguous(struct step *step)
 
 /* ---- Conversions, which return their input if there is nothing to change ---- */
 
+/* Layouts are the CPU's unless a device says otherwise. */
 static enum truth stays_on_device(const char *from, const char *to)
 {
-    if (from == to || (from && to && strcmp(from, to) == 0))
+    if (from == to || (to && strcmp(from ? from : "cpu", to) == 0))
         return YES;
     return from && to && !may_be_one_device(from, to) ? NO : UNKNOWN;
 }

@@ -1,7 +1,7 @@
 /* graph/aten/dtypes.c: the dtype of a call's result, and which dtypes an operator takes. */
 #include "graph/aten/dtypes.h"
 
-#include "graph/aten/call.h"
+
 #include "tensor/promote.h"
 
 /* ---- Classes ---- */
@@ -182,20 +182,23 @@ static enum dtype dtype_under(enum dtype_policy policy, enum dtype computed)
     }
 }
 
-enum dtype result_dtype(struct step *step)
+void settle_dtypes(struct step *step, struct aten_call *call)
 {
-    const struct aten_row *row = call_of(step)->operation->row;
+    const struct aten_row *row = call->operation->row;
     size_t index = position_of(step, ROLE_DTYPE);
     const struct value *chosen = argument(step, index);
     if (chosen->kind == VALUE_DTYPE) {
         EXPECT(step, accepted(step, chosen->dtype, row->accepts), "%A must be %s, but is %Y", (int)index,
                classes_text(step->ctx, row->accepts), chosen->dtype);
-        return row->policy == AS_REAL ? dtype_real_of(chosen->dtype) : chosen->dtype;
+        call->common = chosen->dtype;
+        call->dtype = row->policy == AS_REAL ? dtype_real_of(chosen->dtype) : chosen->dtype;
+        return;
     }
     if (chosen->kind != VALUE_NONE)
         cannot_tell(step, "%A is not known", (int)index);
     source_vector sources = sources_of(step);
     enum dtype computed = computed_dtype(step, row->policy, &sources);
     need_accepted(step, computed, row->accepts, &sources);
-    return dtype_under(row->policy, computed);
+    call->dtype = dtype_under(row->policy, computed);
+    call->common = row->policy == AS_FLOAT ? call->dtype : computed;
 }

@@ -2,13 +2,13 @@
 #ifndef SHAPED_GRAPH_ATEN_DTYPES_H
 #define SHAPED_GRAPH_ATEN_DTYPES_H
 
-#include "graph/aten/row.h"
+#include "graph/aten/call.h"
 
 /* Whether the parameter takes part in a dtype policy. */
 bool is_operand(const struct parameter *parameter);
 
-/* Applies the row's policy, and refuses what the row does not accept. */
-enum dtype result_dtype(struct step *step);
+/* Sets the call's dtypes by the row's policy, and refuses what the row does not accept. */
+void settle_dtypes(struct step *step, struct aten_call *call);
 
 /* Whether the dtype is in one of the classes of `enum dtype_class`. */
 bool dtype_among(enum dtype dtype, unsigned classes);

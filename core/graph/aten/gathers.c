@@ -191,7 +191,7 @@ static void embedding_bag(struct step *step)
     struct tensor bag_sizes = contiguous(step, SHAPED(step, bags));
     struct dim tracked = sums_directly(step, weight, scales) ? dim_of(0) : indices->shape[0];
     emit_result(step, result);
-    if (weight->device && !on_cpu(weight))
+    if (off_cpu(weight))
         cannot_tell(step, "the shapes of the other results are known on the CPU only");
     emit_typed(step, contiguous(step, SHAPED(step, tracked)), index_dtype);
     emit_typed(step, bag_sizes, index_dtype);

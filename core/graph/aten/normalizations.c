@@ -43,7 +43,7 @@ static void need_channel_parameters(struct step *step, const struct tensor *inpu
 /* Other devices keep the statistics of narrow inputs in float32. */
 static void emit_statistics(struct step *step, const struct tensor *input, struct tensor statistics, enum dtype dtype)
 {
-    if (input->device && !on_cpu(input) && dtype != DTYPE_FLOAT64)
+    if (off_cpu(input) && dtype != DTYPE_FLOAT64)
         dtype = DTYPE_FLOAT32;
     for (size_t i = 1; i < step->operation->signature->return_count && i < 3; i++)
         emit_typed(step, contiguous(step, statistics), dtype);
@@ -66,7 +66,7 @@ static void batch_norm(struct step *step)
     need_running_statistics(step, training);
     enum dtype dtype = parameter_dtype(step, input);
     emit_result(step, is_contiguous(step, input) ? contiguous(step, *input) : formatted_like(step, *input, input));
-    bool saved = training || (input->device && !on_cpu(input));
+    bool saved = training || off_cpu(input);
     emit_statistics(step, input, SHAPED(step, saved ? input->shape[1] : dim_of(0)), dtype);
 }
 
@@ -90,7 +90,7 @@ static void instance_norm(struct step *step)
 
 static struct tensor group_layout(struct step *step, const struct tensor *input)
 {
-    return input->device && !on_cpu(input) ? contiguous(step, *input) : formatted_like(step, *input, input);
+    return off_cpu(input) ? contiguous(step, *input) : formatted_like(step, *input, input);
 }
 
 static void emit_group_norm(struct step *step, const struct tensor *input, struct dim batch, size_t groups_at)

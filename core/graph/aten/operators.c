@@ -87,10 +87,10 @@ static bool names_schema(const char *name, const char *schema)
     return starts_with(schema, name) && schema[strlen(name)] == '(';
 }
 
-/* A form keeps its row's first two letters, which spares spelling out the forms of most rows. */
+/* A form's name starts with its row's, but for `__iand__` and the like. That spares spelling out most forms. */
 static bool may_name(const char *name, const struct aten_row *row, enum aten_form form)
 {
-    return has_form(row, form) && name[0] == row->schema[0] && (name[1] == row->schema[1] || name[1] == '_');
+    return has_form(row, form) && (strncmp(name, row->schema, strcspn(row->schema, ".(")) == 0 || starts_with(name, "__i"));
 }
 
 /* Returns the chain of the overloads that the name covers. */

@@ -10,6 +10,16 @@ enum { MOST_OPERANDS = 3 };
 /* Variants of `pointwise`. */
 enum { IN_ORDER, REVERSED, ALWAYS_CONTIGUOUS };
 
+/* The CPU converts an operand before it looks at its strides, and that closes gaps and undoes expansion. */
+static const struct tensor *as_converted(struct step *step, const struct tensor *operand)
+{
+    bool condition = operand == &argument(step, 0)->tensor && !(call_of(step)->operation->operands & 1);
+    if (operand->dtype == call_of(step)->common || operand->rank < 2 || condition || off_cpu(operand))
+        return operand;
+    struct tensor converted = compacted(step, operand);
+    return scratch_copy(step->ctx, &converted, sizeof converted);
+}
+
 static struct tensor pointwise_result(struct step *step)
 {
     const struct tensor *operands[MOST_OPERANDS];
@@ -22,6 +32,8 @@ static struct tensor pointwise_result(struct step *step)
     struct tensor result = count == 1 ? *operands[0] : broadcast_shape(step, operands, count);
     if (variant_of(step) == ALWAYS_CONTIGUOUS)
         return contiguous(step, result);
+    for (size_t i = 0; i < count; i++)
+        operands[i] = as_converted(step, operands[i]);
     return ordered_like(step, result, (struct tensors){count, operands});
 }
 

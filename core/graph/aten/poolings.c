@@ -83,17 +83,34 @@ static void pool_backward(struct step *step)
 
 /* ---- Adaptive windows ---- */
 
+static struct tensor adaptively_pooled(struct step *step, const struct tensor *self)
+{
+    int first = channel_axis_of(step, self) + 1;
+    struct tensor sizes = shape_argument(step, 1);
+    EXPECT(step, sizes.rank == variant_of(step), "%A must have %d entries, but has %d", 1, variant_of(step), sizes.rank);
+    struct dim *shape = copy_of_shape(step, self);
+    memcpy(shape + first, sizes.shape, (size_t)sizes.rank * sizeof *shape);
+    return with_shape(step, self, shape, self->rank);
+}
+
 static void adaptive_pool(struct step *step)
 {
     const struct tensor *self = tensor_argument(step, 0);
-    int first = channel_axis_of(step, self) + 1;
-    struct tensor sizes = shape_argument(step, 1);
-    EXPECT(step, sizes.rank == variant_of(step), "%A must have %d entries, but has %d", 1, variant_of(step),
-           sizes.rank);
-    need_filled(step, self, first);
-    struct dim *shape = copy_of_shape(step, self);
-    memcpy(shape + first, sizes.shape, (size_t)sizes.rank * sizeof *shape);
-    emit_with_indices(step, pooled_layout(step, with_shape(step, self, shape, self->rank), self));
+    struct tensor result = adaptively_pooled(step, self);
+    need_dtype_among(step, self, FLOATS);
+    need_filled(step, self, self->rank - variant_of(step));
+    emit_with_indices(step, variant_of(step) == 3 && !off_cpu(self) ? contiguous(step, result) : pooled_layout(step, result, self));
+}
+
+/* Pooling everything into one element is a mean, which takes more. */
+static void adaptive_average(struct step *step)
+{
+    const struct tensor *self = tensor_argument(step, 0);
+    struct tensor result = adaptively_pooled(step, self);
+    if (dim_is(dim_product(step->ctx, result.shape + self->rank - variant_of(step), (size_t)variant_of(step)), 1))
+        emit_result(step, pooled_layout(step, result, self));
+    else
+        adaptive_pool(step);
 }
 
 static void adaptive_pool_backward(struct step *step)
@@ -130,9 +147,9 @@ const struct aten_row aten_poolings[] = {
     {"avg_pool2d_backward" BACKWARD "bool ceil_mode, bool count_include_pad, int? divisor_override) -> Tensor",
      pool_backward, AS_FIRST, REALS, 0, 2},
 
-    {"adaptive_avg_pool1d(Tensor self, int[1] output_size) -> Tensor", adaptive_pool, AS_FIRST, FLOATS, 0, 1},
-    {"adaptive_avg_pool2d(Tensor self, SymInt[2] output_size) -> Tensor", adaptive_pool, AS_FIRST, FLOATS, 0, 2},
-    {"adaptive_avg_pool3d(Tensor self, SymInt[3] output_size) -> Tensor", adaptive_pool, AS_FIRST, FLOATS, 0, 3},
+    {"adaptive_avg_pool1d(Tensor self, int[1] output_size) -> Tensor", adaptive_average, AS_FIRST, INEXACT, 0, 1},
+    {"adaptive_avg_pool2d(Tensor self, SymInt[2] output_size) -> Tensor", adaptive_average, AS_FIRST, INEXACT, 0, 2},
+    {"adaptive_avg_pool3d(Tensor self, SymInt[3] output_size) -> Tensor", adaptive_average, AS_FIRST, INEXACT, 0, 3},
     {"_adaptive_avg_pool2d(Tensor self, SymInt[2] output_size) -> Tensor", adaptive_pool, AS_FIRST, FLOATS, 0, 2},
     {"_adaptive_avg_pool3d(Tensor self, SymInt[3] output_size) -> Tensor", adaptive_pool, AS_FIRST, FLOATS, 0, 3},
     {"adaptive_max_pool1d(Tensor self, int[1] output_size) -> (Tensor, Tensor)", adaptive_pool, AS_FIRST, FLOATS, 0, 1},

@@ -131,6 +131,8 @@ static void pdist(struct step *step)
     const struct tensor *self = tensor_argument(step, 0);
     need_norm_order(step, 1);
     need_rank(step, self, 2, 2);
+    if (holds(step, self->shape[0], AT_MOST, dim_of(1)) != YES)
+        need_dtype_among(step, self, FLOATS);
     EXPECT(step, !self->strides || tensor_is_contiguous(step->ctx, self, FORMAT_CONTIGUOUS) != NO,
            "%N must be contiguous", self);
     struct dim pairs = dim_mul(step->ctx, self->shape[0], dim_sub(step->ctx, self->shape[0], dim_of(1)));
@@ -167,7 +169,7 @@ const struct aten_row aten_products[] = {
 
     {"cdist(Tensor x1, Tensor x2, float p=2., int? compute_mode=None) -> Tensor", cdist, AS_ALL, FLOATS},
     {"_cdist_forward(Tensor x1, Tensor x2, float p, int? compute_mode) -> Tensor", cdist, AS_ALL, FLOATS},
-    {"_pdist_forward(Tensor self, float p=2.) -> Tensor", pdist, AS_FIRST, FLOATS},
+    {"_pdist_forward(Tensor self, float p=2.) -> Tensor", pdist, AS_FIRST, COMPUTED},
     {"cosine_similarity(Tensor x1, Tensor x2, int dim=1, float eps=1e-08) -> Tensor", cosine_similarity, AS_PROMOTED,
      FLOATS},
     {0},
