@@ -74,8 +74,8 @@ static void put_variables(struct text *out, const char *key, const variable_vect
         put_open(out, NULL, '{');
         put_string(out, "name", variables->items[i]->name);
         const struct type *type = report_type(out->ctx, report, variables->items[i]->value);
-put_type_and_text(out, type);
-put_string(out, "brief", brief_text(out->ctx, type));
+        put_type_and_text(out, type);
+        put_string(out, "brief", brief_text(out->ctx, type));
         put_close(out, '}');
     }
     put_close(out, ']');
@@ -144,7 +144,7 @@ void put_report(struct request *request, const struct program *program, const st
     if (program->format) {
         put_string(out, "format", program->format);
         put_dimensions(out, report);
-put_variables(out, "inputs", &program->graph.inputs, report);
+        put_variables(out, "inputs", &program->graph.inputs, report);
     }
     put_variables(out, "outputs", &program->graph.outputs, report);
     if (wants_values(request))

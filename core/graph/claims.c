@@ -7,7 +7,6 @@
 #include "tensor/layout.h"
 #include "tensor/sum.h"
 
-
 #include <inttypes.h>
 
 /* ---- While walking ---- */

@@ -56,7 +56,8 @@ static struct table index_names(struct walk *walk)
             table_put_name(ctx, &names, axis_name(ctx, input->name, axis), &input->value->tensor.shape[axis]);
     }
     for (size_t i = 0; i < walk->report.dynamic.count; i++)
-        table_put_name(ctx, &names, name_of(ctx, &walk->report.dynamic.items[i]), &walk->report.dynamic.items[i].symbol);
+        table_put_name(ctx, &names, name_of(ctx, &walk->report.dynamic.items[i]),
+                       &walk->report.dynamic.items[i].symbol);
     return names;
 }
 

@@ -34,7 +34,8 @@ void condemn(struct step *step, const char *format, ...)
 {
     MESSAGE(step, format);
     struct walk *walk = step->walk;
-    walk_note(walk, &walk->unnoticed, (struct finding){node_name(step->node), step->node->op, message, 0, step->node, walk->culprit});
+    walk_note(walk, &walk->unnoticed,
+              (struct finding){node_name(step->node), step->node->op, message, 0, step->node, walk->culprit});
     walk->culprit = NULL;
 }
 

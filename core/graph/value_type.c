@@ -175,7 +175,7 @@ static const char *list_text(struct context *ctx, const struct value *list)
 const char *value_text(struct context *ctx, const struct value *value)
 {
     if (value->kind == VALUE_TENSOR)
-return tensor_text(ctx, &value->tensor);
+        return tensor_text(ctx, &value->tensor);
     if (value->kind == VALUE_INT)
         return dim_text(ctx, value->integer);
     if (value->kind == VALUE_FLOAT && real_is_constant(value->real)) {

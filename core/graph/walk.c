@@ -347,8 +347,8 @@ struct report walk_program(struct context *ctx, const struct program *program, s
         memory_measure(walk);
     list_requirements(walk);
     put_in_order(&report->errors);
-for (size_t i = 0; i < walk->unnoticed.count; i++)
-PUSH(ctx, &report->errors, walk->unnoticed.items[i]);
+    for (size_t i = 0; i < walk->unnoticed.count; i++)
+        PUSH(ctx, &report->errors, walk->unnoticed.items[i]);
     put_in_order(&report->unchecked);
     put_in_order(&report->assumed);
     report->verdict = report->errors.count ? NO : report->unchecked.count ? UNKNOWN : YES;

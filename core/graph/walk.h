@@ -47,7 +47,7 @@ struct dynamic_dim {
 /* It lives in scratch. */
 struct report {
     enum truth verdict;
-VECTOR(struct dynamic_dim) dynamic;
+    VECTOR(struct dynamic_dim) dynamic;
     finding_vector errors;    /* none follows from another */
     finding_vector unchecked; /* what makes the verdict UNKNOWN, if there is no error */
     finding_vector assumed;   /* what only data can decide, which does not count against a yes */

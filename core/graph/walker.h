@@ -49,10 +49,10 @@ struct walk {
     const struct argument *culprit;
 
     struct table declared; /* name to struct operation */
-    
+
     struct table input_names; /* the symbols in `report.dynamic` */
     finding_vector unnoticed; /* see condemn() */
-VECTOR(struct claim *) claims;
+    VECTOR(struct claim *) claims;
     VECTOR(struct storage *) storages;
     struct shown shown[32];
 };

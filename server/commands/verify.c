@@ -89,7 +89,7 @@ static void show_report(struct invocation *call, json_t *answer)
     show_variables(ctx, "inputs", json_object_get(answer, "inputs"));
     show_variables(ctx, "outputs", json_object_get(answer, "outputs"));
     show_ranges(ctx, json_object_get(answer, "dimensions"));
-show_conditions(ctx, "requires", json_object_get(answer, "requires"));
+    show_conditions(ctx, "requires", json_object_get(answer, "requires"));
     show_conditions(ctx, "a branch, if it runs, requires",
                     json_object_get(json_object_get(answer, "branches"), "requires"));
     print_line(ctx, STYLE_BOLD, "bytes");
