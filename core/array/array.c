@@ -84,6 +84,8 @@ struct array *array_adopt(struct context *ctx, const struct array *description, 
     struct array *array = with_buffer(ctx, description, 0);
     array->buffer->release = release;
     array->buffer->owner = owner;
+    if (!array->data)
+        array->data = (char *)array->buffer;
     return array;
 }
 
@@ -110,13 +112,13 @@ struct array *array_share(struct context *ctx, const struct array *array)
     return shared;
 }
 
-static void check_axis(struct context *ctx, const struct array *array, size_t axis)
+static void check_axis(struct context *ctx, const struct array *array, int axis)
 {
-    if (axis >= (size_t)array->rank)
-        fail(ctx, "there is no axis %zu in an array of rank %d", axis, array->rank);
+    if (axis < 0 || axis >= array->rank)
+        fail(ctx, "there is no axis %d in an array of rank %d", axis, array->rank);
 }
 
-struct array *array_narrow(struct context *ctx, const struct array *array, size_t axis, int64_t start, int64_t stop,
+struct array *array_narrow(struct context *ctx, const struct array *array, int axis, int64_t start, int64_t stop,
                            int64_t step)
 {
     check_axis(ctx, array, axis);
@@ -135,7 +137,7 @@ struct array *array_narrow(struct context *ctx, const struct array *array, size_
     return view;
 }
 
-struct array *array_transpose(struct context *ctx, const struct array *array, size_t first, size_t second)
+struct array *array_transpose(struct context *ctx, const struct array *array, int first, int second)
 {
     check_axis(ctx, array, first);
     check_axis(ctx, array, second);

@@ -14,7 +14,7 @@ struct array {
     int rank;
     int64_t shape[MAX_RANK];
     int64_t strides[MAX_RANK]; /* in elements */
-    char *data;                /* the element whose indices are all 0 */
+    char *data;                /* the element whose indices are all 0; not NULL, even if there is none */
     struct array_buffer *buffer;
 };
 
@@ -39,11 +39,11 @@ void array_free(struct array *array);
 struct array *array_share(struct context *ctx, const struct array *array);
 
 /* Every `step`th position of one axis, from `start` up to but not including `stop`. */
-struct array *array_narrow(struct context *ctx, const struct array *array, size_t axis, int64_t start, int64_t stop,
+struct array *array_narrow(struct context *ctx, const struct array *array, int axis, int64_t start, int64_t stop,
                            int64_t step);
 
 /* Two axes swapped. */
-struct array *array_transpose(struct context *ctx, const struct array *array, size_t first, size_t second);
+struct array *array_transpose(struct context *ctx, const struct array *array, int first, int second);
 
 /* ---- Looking ---- */
 

@@ -6,6 +6,13 @@
 #include "parse/parse.h"
 #include "parse/scan.h"
 
+typedef VECTOR(struct parameter) parameter_vector;
+
+/* ---- parse.c ---- */
+
+/* A signature in either dialect, which is all of the text. */
+const struct signature *take_signature(struct scanner *in);
+
 /* ---- dim.c ---- */
 
 /* A size, an expression or a run. */
@@ -86,20 +93,6 @@ bool def_follows(const struct scanner *in);
 
 /* Any Python expression, up to a comma or closing bracket that is not its own. Returns it on one line. */
 const char *take_python_expression(struct scanner *in);
-
-/* ---- signature.c ---- */
-
-/* A signature in either dialect, which is all of the text. */
-const struct signature *take_signature(struct scanner *in);
-
-/* The parameters read so far. */
-struct parameter_list {
-    VECTOR(struct parameter) all;
-    struct table names; /* of a list too long to search */
-};
-
-/* Adds a parameter, whose name is at `at`. Fails if another has that name. */
-void add_parameter(struct scanner *in, struct parameter_list *list, const struct parameter *parameter, const char *at);
 
 /* ---- constant.c ---- */
 

@@ -18,6 +18,17 @@ static void read_type(struct scanner *in, void *result)
     *(struct parsing *)result = (struct parsing){type, in->named};
 }
 
+const struct signature *take_signature(struct scanner *in)
+{
+    if (!def_follows(in)) {
+        in->setting = SETTING_SCHEMA;
+        return take_schema(in);
+    }
+    in->setting = SETTING_PYTHON;
+    scan_to(in, in->at);
+    return take_def(in);
+}
+
 static void read_signature(struct scanner *in, void *result)
 {
     const struct signature *signature = take_signature(in);

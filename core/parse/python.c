@@ -59,7 +59,8 @@ const char *take_python_expression(struct scanner *in)
 /* ---- Parameters ---- */
 
 struct def_state {
-    struct parameter_list list;
+    parameter_vector list;
+    struct table names;
     enum passing passing; /* of the next ordinary parameter */
     bool defaults_began;
     const char *bare_star; /* a `*` that no parameter has followed yet */
@@ -67,10 +68,10 @@ struct def_state {
 
 static void take_slash(struct scanner *in, struct def_state *state, const char *at)
 {
-    struct parameter *earlier = state->list.all.items;
-    if (!state->list.all.count || earlier->passing != PASS_EITHER || state->passing != PASS_EITHER)
+    struct parameter *earlier = state->list.items;
+    if (!state->list.count || earlier->passing != PASS_EITHER || state->passing != PASS_EITHER)
         scan_fail(in, at, "\"/\" may stand once, after a parameter and before any \"*\"");
-    for (size_t i = 0; i < state->list.all.count; i++)
+    for (size_t i = 0; i < state->list.count; i++)
         earlier[i].passing = PASS_POSITIONAL;
 }
 
@@ -88,7 +89,9 @@ static void take_parameter(struct scanner *in, struct def_state *state, enum pas
     state->defaults_began |= parameter.fallback != NULL;
     if (passing == PASS_KEYWORD)
         state->bare_star = NULL;
-    add_parameter(in, &state->list, &parameter, name.start);
+    if (table_put_name(in->ctx, &state->names, parameter.name, parameter.name))
+        scan_fail(in, name.start, "two parameters are named \"%.80s\"", parameter.name);
+    PUSH(in->ctx, &state->list, parameter);
 }
 
 /* item := "/" | "*" parameter? | "**" parameter | parameter */
@@ -159,8 +162,8 @@ const struct signature *take_def(struct scanner *in)
     return signature_intern(in->ctx, &(struct signature){.dialect = DIALECT_PYTHON,
                                                          .name = name,
                                                          .overload = "",
-                                                         .parameter_count = state.list.all.count,
-                                                         .parameters = state.list.all.items,
+                                                         .parameter_count = state.list.count,
+                                                         .parameters = state.list.items,
                                                          .return_count = 1,
                                                          .returns = &result});
 }

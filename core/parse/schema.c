@@ -1,22 +1,21 @@
 /* parse/schema.c: ATen schemas. */
 #include "parse/grammar.h"
 
-/* parameter := type name ("=" default)? */
-static void take_parameter(struct scanner *in, struct parameter_list *list, enum passing passing)
+/* parameter := type name ("=" default)?. Two may share a name, as in one of PyTorch's own schemas. */
+static void take_parameter(struct scanner *in, parameter_vector *list, enum passing passing)
 {
     struct parameter parameter = {.passing = passing};
     take_parameter_type(in, &parameter);
-    struct word name = scan_word(in, "the parameter's name");
-    parameter.name = word_string(in, name);
+    parameter.name = word_string(in, scan_word(in, "the parameter's name"));
     if (scan_char(in, '='))
         parameter.fallback = take_schema_default(in, parameter.type);
-    add_parameter(in, list, &parameter, name.start);
+    PUSH(in->ctx, list, parameter);
 }
 
 /* parameters := "(" (parameter | "*"), ... "..."? ")" */
 static void take_parameters(struct scanner *in, struct signature *draft)
 {
-    struct parameter_list list = {0};
+    parameter_vector list = {0};
     enum passing passing = PASS_EITHER;
     bool defaults_began = false;
     scan_expect(in, '(');
@@ -30,7 +29,7 @@ static void take_parameters(struct scanner *in, struct signature *draft)
             draft->open_parameters = true;
         } else {
             take_parameter(in, &list, passing);
-            const struct parameter *last = &list.all.items[list.all.count - 1];
+            const struct parameter *last = &list.items[list.count - 1];
             /* PyTorch excuses lists, whose defaults old files left out. */
             if (defaults_began && !last->fallback && passing == PASS_EITHER && last->type->kind != KIND_LIST)
                 scan_fail(in, start, "\"%.80s\" follows a default, so it needs one too, or a \"*\" before it",
@@ -38,12 +37,12 @@ static void take_parameters(struct scanner *in, struct signature *draft)
             defaults_began |= last->fallback != NULL;
         }
     }
-    draft->parameters = list.all.items;
-    draft->parameter_count = list.all.count;
+    draft->parameters = list.items;
+    draft->parameter_count = list.count;
 }
 
 /* result := "..." | type name? */
-static void take_result(struct scanner *in, struct signature *draft, struct parameter_list *list)
+static void take_result(struct scanner *in, struct signature *draft, parameter_vector *list)
 {
     if (draft->open_returns)
         scan_fail(in, in->at, "nothing may follow \"...\"");
@@ -55,20 +54,20 @@ static void take_result(struct scanner *in, struct signature *draft, struct para
     take_parameter_type(in, &result);
     if (starts_word(*in->at))
         result.name = word_string(in, scan_word(in, "a name"));
-    PUSH(in->ctx, &list->all, result);
+    PUSH(in->ctx, list, result);
 }
 
 /* results := result | "(" result, ... ")" */
 static void take_results(struct scanner *in, struct signature *draft)
 {
-    struct parameter_list list = {0};
+    parameter_vector list = {0};
     if (!scan_char(in, '('))
         take_result(in, draft, &list);
     else
         for (bool more = scan_first(in, ')'); more; more = scan_next(in, ')'))
             take_result(in, draft, &list);
-    draft->returns = list.all.items;
-    draft->return_count = list.all.count;
+    draft->returns = list.items;
+    draft->return_count = list.count;
 }
 
 /* schema := (namespace "::")? name ("." overload)? parameters "->" results */
