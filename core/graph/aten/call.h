@@ -51,8 +51,8 @@ void aten_prepare(struct aten_operation *operation);
 
 struct aten_call {
     const struct aten_operation *operation;
-    enum dtype dtype;  /* of the result */
-    enum dtype common; /* that the operands are converted to */
+    enum dtype dtype;   /* of the result */
+    enum dtype common;  /* that the operands are converted to */
     const char *device; /* NULL if unknown */
 };
 

@@ -1,7 +1,6 @@
 /* graph/aten/dtypes.c: the dtype of a call's result, and which dtypes an operator takes. */
 #include "graph/aten/dtypes.h"
 
-
 #include "tensor/promote.h"
 
 /* ---- Classes ---- */

@@ -90,7 +90,8 @@ static bool names_schema(const char *name, const char *schema)
 /* A form's name starts with its row's, but for `__iand__` and the like. That spares spelling out most forms. */
 static bool may_name(const char *name, const struct aten_row *row, enum aten_form form)
 {
-    return has_form(row, form) && (strncmp(name, row->schema, strcspn(row->schema, ".(")) == 0 || starts_with(name, "__i"));
+    return has_form(row, form) &&
+           (strncmp(name, row->schema, strcspn(row->schema, ".(")) == 0 || starts_with(name, "__i"));
 }
 
 /* Returns the chain of the overloads that the name covers. */

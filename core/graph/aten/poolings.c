@@ -1,6 +1,7 @@
 /* graph/aten/poolings.c: pooling over sliding or adaptive windows. A variant is the number of spatial axes. */
 #include "graph/aten/windows.h"
 
+#include "graph/aten/dtypes.h"
 #include "graph/aten/strides.h"
 
 /* Needs channels and the spatial axes, with or without a batch before them. Returns the axis of the channels. */
@@ -87,7 +88,8 @@ static struct tensor adaptively_pooled(struct step *step, const struct tensor *s
 {
     int first = channel_axis_of(step, self) + 1;
     struct tensor sizes = shape_argument(step, 1);
-    EXPECT(step, sizes.rank == variant_of(step), "%A must have %d entries, but has %d", 1, variant_of(step), sizes.rank);
+    EXPECT(step, sizes.rank == variant_of(step), "%A must have %d entries, but has %d", 1, variant_of(step),
+           sizes.rank);
     struct dim *shape = copy_of_shape(step, self);
     memcpy(shape + first, sizes.shape, (size_t)sizes.rank * sizeof *shape);
     return with_shape(step, self, shape, self->rank);
@@ -99,7 +101,8 @@ static void adaptive_pool(struct step *step)
     struct tensor result = adaptively_pooled(step, self);
     need_dtype_among(step, self, FLOATS);
     need_filled(step, self, self->rank - variant_of(step));
-    emit_with_indices(step, variant_of(step) == 3 && !off_cpu(self) ? contiguous(step, result) : pooled_layout(step, result, self));
+    emit_with_indices(step, variant_of(step) == 3 && !off_cpu(self) ? contiguous(step, result)
+                                                                    : pooled_layout(step, result, self));
 }
 
 /* Pooling everything into one element is a mean, which takes more. */
