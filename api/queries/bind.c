@@ -5,15 +5,20 @@
 #include "api/type_json.h"
 
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 /* With the fewest digits that read back as the same number, where jansson alone would write 17. */
 static void put_real(struct text *out, double value)
 {
     char digits[40];
-    for (int precision = 15;; precision++)
-        if (snprintf(digits, sizeof digits, "%.*g", precision, value) &&
-            (strtod(digits, NULL) == value || precision == 17))
-            break;
+    int precision = 15;
+    do
+        snprintf(digits, sizeof digits, "%.*g", precision, value);
+    while (++precision <= 17 && strtod(digits, NULL) != value);
+    char *comma = strchr(digits, ','); /* the decimal point of a library user's locale */
+    if (comma)
+        *comma = '.';
     put_raw(out, NULL, digits);
     if (!strpbrk(digits, ".e"))
         text_put(out, ".0");

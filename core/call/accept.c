@@ -63,8 +63,13 @@ static const struct type *each_alternative_as_passed(struct context *ctx, const 
 {
     type_vector given = type_alternatives(ctx, actual);
     const struct type **passed = NEW(ctx, const struct type *, given.count);
-    for (size_t i = 0; i < given.count; i++)
+    for (size_t i = 0; i < given.count; i++) {
         passed[i] = type_as_passed(ctx, given.items[i], formal, dialect);
+        /* One member that cannot fit settles it, however many follow. */
+        if (!type_is_generic(formal) && !(passed[i]->traits & HAS_SHAPES) && passed[i]->kind != KIND_TENSOR &&
+            !type_subtype(ctx, passed[i], formal, NULL))
+            return actual;
+    }
     return type_union(ctx, passed, given.count);
 }
 

@@ -127,14 +127,17 @@ static enum truth sequence_as_array(struct context *ctx, const struct type *type
     size_t count = type->kind == KIND_LIST && type->length == 0 ? 0 : type->count;
     struct operand *operands = NEW(ctx, struct operand, count + 1);
     operands[0] = operand_of_scalar(DTYPE_FLOAT64); /* an empty sequence holds floats */
-    struct tensor first = {0}, row;
+    struct tensor first = {0}, row = {0};
     for (size_t i = 0; i < count; i++) {
         enum truth verdict = as_array(ctx, type->parts[i], policy, &row, why);
         if (verdict != YES)
             return verdict;
-        if (policy.rules == RULES_TORCH && type->parts[i]->kind == KIND_TENSOR && row.rank != 0)
-            return refuse(ctx, dim_equal(ctx, tensor_numel(ctx, &row), dim_of(1)) == NO ? NO : UNKNOWN, type,
-                          "PyTorch reads a tensor in a sequence as one number", "use torch.stack", why);
+        if (policy.rules == RULES_TORCH && type->parts[i]->kind == KIND_TENSOR && first.rank == 0) {
+            if ((verdict = dim_equal(ctx, tensor_numel(ctx, &row), dim_of(1))) != YES)
+                return refuse(ctx, verdict, type, "PyTorch reads a tensor in a sequence as one number",
+                              "use torch.stack", why);
+            row.rank = 0;
+        }
         if (i == 0)
             first = row;
         else if ((verdict = same_shape(ctx, &first, &row)) != YES)

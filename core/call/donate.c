@@ -234,17 +234,28 @@ static void claim(struct context *ctx, struct side buffers, struct side outputs,
     }
 }
 
-/* Whether a free tensor of no fixed size on one side may have as many elements as a free one on the other. */
-static bool may_yet_pair(struct context *ctx, struct side open, struct side other)
+/* The element counts of the free tensors, each once. */
+static dim_vector free_counts(struct context *ctx, struct side side)
 {
-    for (size_t i = 0; i < open.count; i++) {
-        struct dim count = open.free[i] ? tensor_numel(ctx, &open.tensors[i]) : dim_of(0);
-        for (size_t j = 0; !dim_is_static(count) && j < other.count; j++) {
+    dim_vector counts = {0};
+    struct table seen = {0};
+    for (size_t i = 0; i < side.count; i++) {
+        const struct dim *count = element_count(ctx, &side.tensors[i]).bytes;
+        if (side.free[i] && !table_put(ctx, &seen, count, sizeof *count, count))
+            PUSH(ctx, &counts, *count);
+    }
+    return counts;
+}
+
+/* Whether a count that is not fixed on one side may equal any on the other. */
+static bool may_yet_pair(struct context *ctx, dim_vector open, dim_vector other)
+{
+    for (size_t i = 0; i < open.count; i++)
+        for (size_t j = 0; !dim_is_static(open.items[i]) && j < other.count; j++) {
             spend(ctx, 1);
-            if (other.free[j] && dim_equal(ctx, count, tensor_numel(ctx, &other.tensors[j])) != NO)
+            if (dim_equal(ctx, open.items[i], other.items[j]) != NO)
                 return true;
         }
-    }
     return false;
 }
 
@@ -267,6 +278,7 @@ bool find_unusable(struct context *ctx, const struct tensor *buffers, size_t buf
     claim(ctx, given, wanted, element_count);
     if (!output_count || !memchr(unusable, true, buffer_count))
         return true;
-    return !may_yet_pair(ctx, given, wanted) && !may_yet_pair(ctx, wanted, given) && !any_dtype_unknown(given) &&
+    dim_vector spare = free_counts(ctx, given), needed = free_counts(ctx, wanted);
+    return !may_yet_pair(ctx, spare, needed) && !may_yet_pair(ctx, needed, spare) && !any_dtype_unknown(given) &&
            !any_dtype_unknown(wanted);
 }

@@ -152,6 +152,9 @@ enum truth resolve_call(struct context *ctx, const struct signature *const *over
 
 /* ---- Unions, member by member ---- */
 
+/* As many as mypy splits in one call. */
+enum { MOST_SPLIT_UNIONS = 5 };
+
 struct splitting {
     const struct signature *const *overloads;
     size_t count;
@@ -162,7 +165,7 @@ struct splitting {
 };
 
 /* Resolves the call as it stands, or else once for each member of its first union from `argument` on. */
-static bool resolves_split(struct context *ctx, struct splitting *split, size_t argument)
+static bool resolves_split(struct context *ctx, struct splitting *split, size_t argument, int splits_left)
 {
     struct resolution resolution;
     struct call call = {split->form, split->types};
@@ -171,18 +174,16 @@ static bool resolves_split(struct context *ctx, struct splitting *split, size_t 
         PUSH(ctx, &split->results, resolution.application.returns[0]);
         return true;
     }
-    for (; argument < call.form.positional_count + call.form.keyword_count; argument++) {
+    for (; splits_left && argument < call.form.positional_count + call.form.keyword_count; argument++) {
         const struct type *whole = split->types[argument];
         type_vector members = type_alternatives(ctx, whole);
         if (members.count == 1)
             continue;
         bool resolves = true;
-        descend(ctx);
         for (size_t i = 0; i < members.count && resolves; i++) {
             split->types[argument] = members.items[i];
-            resolves = resolves_split(ctx, split, argument + 1);
+            resolves = resolves_split(ctx, split, argument + 1, splits_left - 1);
         }
-        ascend(ctx);
         split->types[argument] = whole;
         return resolves;
     }
@@ -197,7 +198,7 @@ const struct type *resolve_by_members(struct context *ctx, const struct signatur
             return NULL;
     size_t size = (call->form.positional_count + call->form.keyword_count) * sizeof *call->types;
     struct splitting split = {overloads, count, call->form, scratch_copy(ctx, call->types, size), chosen};
-    if (count < 2 || !resolves_split(ctx, &split, 0))
+    if (count < 2 || !resolves_split(ctx, &split, 0, MOST_SPLIT_UNIONS))
         return NULL;
     return type_union(ctx, split.results.items, split.results.count);
 }

@@ -27,14 +27,14 @@ static void parse_line_in_own_scope(struct context *ctx, void *line)
 /* How much of the line comes before a comment. `//` within brackets is a division. */
 static size_t before_comment(const char *text, size_t size)
 {
-    char quote = 0;
+    int quote = 0;
     ptrdiff_t depth = 0;
     for (size_t i = 0; i < size; i++) {
-        char byte = text[i];
+        int byte = (unsigned char)text[i];
         if (quote && byte == '\\')
             i++;
         else if (quote)
-            quote = byte == quote ? '\0' : quote;
+            quote = byte == quote ? 0 : quote;
         else if (byte == '"' || byte == '\'')
             quote = byte;
         else if (byte == '#' || (byte == '/' && !depth && i + 1 < size && text[i + 1] == '/'))

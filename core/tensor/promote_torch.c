@@ -33,7 +33,8 @@ enum dtype torch_promote_types(enum dtype a, enum dtype b)
     if (a == b)
         return a;
     enum dtype low = dtype_category(a) <= dtype_category(b) ? a : b, high = low == a ? b : a;
-    if (dtype_category(low) == CATEGORY_UINT && is_float(high) && (ordinary & SET_OF(high)))
+    bool storage_unsigned = dtype_category(low) == CATEGORY_UINT && low != DTYPE_UINT8;
+    if (storage_unsigned && is_float(high) && (dtype_bits(high) > 8 || high == DTYPE_FLOAT4_E2M1FN_X2))
         return high;
     if (!(ordinary & SET_OF(low)) || !(ordinary & SET_OF(high)))
         return DTYPE_UNKNOWN;

@@ -73,6 +73,11 @@ class Call(unittest.TestCase):
         self.assert_returns(answer, "str | None")
         self.assertEqual((answer["index"], answer["indices"]), (None, [0, 1]))
         self.assertIs(call(overloads, "int | Tensor")["ok"], False)
+        self.assertIs(call(["def f(*x: int)", "def f(*x: str)"], *["int | None"] * 200)["ok"], False)
+
+    def test_large_unions(self):
+        evens, odds = (f"Literal[{', '.join(map(str, range(start, 16000, 2)))}]" for start in (0, 1))
+        self.assertIs(call([f"def f(x: {evens})"], odds)["ok"], False)
 
     def test_the_overloads_of_jax_numpy(self):
         pair, many = "tuple[Array, Array]", "tuple[Array, ...]"

@@ -105,6 +105,7 @@ class Asarray(unittest.TestCase):
             ("tuple[()]", "numpy", "f64[0]"),
             ("list[f16[n,3]]", "numpy", "f16[?,n,3]"),
             ("list[tuple[int, bool]]", "torch", "i64[?,2]"),
+            ("tuple[f16[1], i8[]]", "torch", "f16[2]"),
             ("ArrayLike", "jax", "Tensor"),
         ]
         answers = ask_all(("asarray", {"type": type_, "rules": rules}) for type_, rules, _ in rows)

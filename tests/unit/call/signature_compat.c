@@ -136,7 +136,7 @@ static const struct signature *random_def(struct context *ctx)
     static const struct constant none = {CONSTANT_NONE, "None"};
     static const enum passing order[] = {PASS_POSITIONAL, PASS_EITHER,  PASS_EITHER,
                                          PASS_REST,       PASS_KEYWORD, PASS_REST_KEYWORDS};
-    struct parameter parameters[COUNT(order)], result = {.type = type_plain(KIND_ANY)};
+    struct parameter *parameters = NEW(ctx, struct parameter, COUNT(order)), result = {.type = type_plain(KIND_ANY)};
     size_t count = 0, named = 0, first = (size_t)random_between(0, 2);
     bool optional = false;
     for (size_t i = 0; i < COUNT(order); i++) {
