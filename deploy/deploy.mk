@@ -3,7 +3,6 @@
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 SHARE = $(DESTDIR)$(PREFIX)/share
-SONAME = libshaped.so.$(firstword $(subst ., ,$(VERSION)))
 GENERATED := $(addprefix $(BUILD)/generated/,shaped.1 completion.bash completion.zsh)
 
 $(BUILD)/generated/shaped.1: $(BUILD)/shaped

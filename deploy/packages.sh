@@ -16,6 +16,7 @@ build libnanopb-dev pb_decode.h
 build libxxhash-dev xxhash.h
 build libdlpack-dev dlpack/dlpack.h
 test libcriterion-dev criterion/criterion.h
+test g++ c++
 test python3 python3
 test curl curl
 test pkgconf pkg-config

@@ -1,5 +1,8 @@
 # Long and timed tests of the daemon, all on loopback.
 
+# At its drain timeout the daemon exits without joining its threads.
+TSAN_OPTIONS := halt_on_error=1:atexit_sleep_ms=0:report_thread_leaks=0
+
 .PHONY: soak test-race
 soak: $(BUILD)/shaped ## Hold the daemon under load, for a few minutes
 	@deploy/packages.sh install test soak
@@ -7,5 +10,5 @@ soak: $(BUILD)/shaped ## Hold the daemon under load, for a few minutes
 
 test-race: ## Run the tests of the doors under TSan
 	@$(MAKE) BUILD=$(BUILD)/race OPTIMIZE=-O1 VARIANT=-fsanitize=thread all
-	cd tests/system && SHAPED=$(abspath $(BUILD)/race/shaped) TSAN_OPTIONS=halt_on_error=1 \
+	cd tests/system && SHAPED=$(abspath $(BUILD)/race/shaped) TSAN_OPTIONS=$(TSAN_OPTIONS) \
 		$(PYTHON) -m unittest test_threads test_batch test_hold test_operating
