@@ -76,9 +76,9 @@ static struct word without_namespace(struct word path)
 {
     static const char *const namespaces[] = {"std::", "at::", "c10::", "torch::"};
     for (size_t i = 0; i < COUNT(namespaces); i++) {
-        size_t size = strlen(namespaces[i]);
-        if (path.size > size && !memcmp(path.start, namespaces[i], size))
-            return (struct word){path.start + size, path.size - size};
+        const char *name = after_prefix(path.start, namespaces[i]);
+        if (name && name < path.start + path.size)
+            return (struct word){name, path.size - (size_t)(name - path.start)};
     }
     return path;
 }

@@ -74,7 +74,7 @@ static const struct keyword *find_exactly(struct word word)
     unsigned char letter = (unsigned char)*word.start;
     const struct keyword *row = letter < COUNT(keywords) ? keywords[letter] : NULL;
     for (; row && row->spelling; row++)
-        if (row->size == word.size && !memcmp(row->spelling, word.start, word.size))
+        if (row->size == word.size && word_is(word, row->spelling))
             return row;
     return NULL;
 }

@@ -49,7 +49,7 @@ const char *take_python_expression(struct scanner *in)
         scan_mismatch(in, "a value");
     while (!strchr(")]}", *in->at) && (*in->at != ',' || in_lambda)) {
         if (starts_word(*in->at) && (!out.size || !word_bytes[(unsigned char)out.data[out.size - 1]]))
-            in_lambda |= !strncmp(in->at, "lambda ", strlen("lambda "));
+            in_lambda |= after_prefix(in->at, "lambda ") != NULL;
         in_lambda &= *in->at != ':';
         copy_group(in, &out);
     }

@@ -107,16 +107,7 @@ void scan_skip_space(struct scanner *in)
     }
 }
 
-bool scan_keyword(struct scanner *in, const char *keyword)
-{
-    struct word word = {in->at, (size_t)(word_end(in->at) - in->at)};
-    if (!word_is(word, keyword))
-        return false;
-    scan_to(in, word.start + word.size);
-    return true;
-}
-
-static struct word take_word(struct scanner *in, const char *end)
+static inline struct word take_word(struct scanner *in, const char *end)
 {
     struct word word = {in->at, (size_t)(end - in->at)};
     if (word.size > MAX_NAME)
@@ -180,7 +171,7 @@ static uint32_t read_code_point(struct scanner *in)
     char form = *in->at++;
     size_t digits = form == 'x' ? 2 : form == 'u' ? 4 : 8;
     uint32_t code = read_digits(in, 16, digits, digits);
-    if (code >> 10 != 0xd800 >> 10 || strncmp(in->at, "\\u", 2) != 0)
+    if (code >> 10 != 0xd800 >> 10 || !after_prefix(in->at, "\\u"))
         return code;
     in->at += 2;
     uint32_t low = read_digits(in, 16, 4, 4);

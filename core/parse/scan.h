@@ -57,9 +57,19 @@ static inline bool starts_word(char byte)
     return word_bytes[(unsigned char)byte] && !is_digit(byte);
 }
 
+/* What follows the prefix, or NULL if the text does not start with it. Words are short and most differ early, so this
+ * is quicker than a call of strncmp(). */
+static inline const char *after_prefix(const char *text, const char *prefix)
+{
+    for (; *prefix; text++, prefix++)
+        if (*text != *prefix)
+            return NULL;
+    return text;
+}
+
 static inline bool word_is(struct word word, const char *spelling)
 {
-    return word.size == strlen(spelling) && !memcmp(word.start, spelling, word.size);
+    return after_prefix(word.start, spelling) == word.start + word.size;
 }
 
 static inline char *word_string(struct scanner *in, struct word word)
@@ -97,13 +107,20 @@ static inline bool scan_char(struct scanner *in, char symbol)
 
 static inline bool scan_symbol(struct scanner *in, const char *symbol)
 {
-    if (*in->at != *symbol || strncmp(in->at, symbol, strlen(symbol)) != 0)
-        return false;
-    scan_to(in, in->at + strlen(symbol));
-    return true;
+    const char *end = after_prefix(in->at, symbol);
+    if (end)
+        scan_to(in, end);
+    return end;
 }
 
-bool scan_keyword(struct scanner *in, const char *keyword);
+static inline bool scan_keyword(struct scanner *in, const char *keyword)
+{
+    const char *end = after_prefix(in->at, keyword);
+    if (!end || word_bytes[(unsigned char)*end])
+        return false;
+    scan_to(in, end);
+    return true;
+}
 
 static inline void scan_expect(struct scanner *in, char symbol)
 {

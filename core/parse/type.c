@@ -210,7 +210,6 @@ static _Noreturn void fail_unknown(struct scanner *in, struct word path)
 
 static const struct type *take_word_type(struct scanner *in)
 {
-    static const char class_prefix[] = "__torch__.";
     struct word word = scan_path(in, "a type");
     in->blamed = word.start;
     const struct keyword *keyword = keyword_find(word);
@@ -218,7 +217,7 @@ static const struct type *take_word_type(struct scanner *in)
         return take_keyword_type(in, keyword, word);
     if (variable_is_bare(word.start, word.size))
         return type_var(in->ctx, word_string(in, word));
-    if (word.size > strlen(class_prefix) && !memcmp(word.start, class_prefix, strlen(class_prefix)))
+    if (word.size > strlen("__torch__.") && after_prefix(word.start, "__torch__."))
         return type_class(in->ctx, KIND_CLASS, word_string(in, word), &(struct class_body){0});
     const struct type *tensor = take_tensor(in, word);
     if (!tensor)

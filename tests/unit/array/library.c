@@ -203,7 +203,7 @@ Test(array, export_copies_nothing_and_outlives_the_array)
 
 Test(array, dlpack_keeps_the_dtype_both_ways)
 {
-    static const char *const dtypes[] = {"u8", "int64", "bf16", "f16", "f32", "complex32", "c128"};
+    static const char *const dtypes[] = {"uint8", "int64", "bfloat16", "float16", "float32", "complex32", "complex128"};
     for (size_t i = 0; i < sizeof dtypes / sizeof *dtypes; i++) {
         shaped_array *array = shaped_array_ones_2d(context, dtypes[i], 2, 3);
         shaped_array *back = shaped_array_from_dlpack(context, shaped_array_to_dlpack(context, array));
