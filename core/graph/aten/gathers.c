@@ -68,11 +68,12 @@ static void take(struct step *step)
 static void take_along_dim(struct step *step)
 {
     const struct tensor *self = tensor_argument(step, 0), *indices = tensor_argument(step, 1);
-    need_dtype(step, indices, DTYPE_INT64);
     if (!given(step, 2)) {
+        need_index_dtype(step, indices);
         emit_contiguous(step, flatten_shape(step, indices, 0, indices->rank));
         return;
     }
+    need_dtype(step, indices, DTYPE_INT64);
     EXPECT(step, self->rank == indices->rank, "%N is %T, but %N is %T; their ranks must be the same", self, self,
            indices, indices);
     int axis = axis_argument(step, 2, self->rank);

@@ -4,7 +4,8 @@
 #include "graph/aten/dtypes.h"
 #include "graph/aten/strides.h"
 
-/* What a list of indices picks. A mask counts as one vector of indices, which covers all of its axes. */
+/* What a list of indices picks. A mask counts as one vector of indices, which covers all of its axes; one of
+ * rank 0 counts for nothing. */
 struct selection {
     axis_set indexed;
     size_t count;
@@ -29,8 +30,7 @@ static void select_with(struct step *step, struct selection *selection, const st
     const struct tensor *self = tensor_argument(step, 0);
     if (!is_mask(index))
         need_index_dtype(step, index);
-    else if (!index->rank)
-        cannot_tell(step, "%N is a mask of rank 0, which has no rule", index);
+
     int covered = is_mask(index) ? index->rank : 1;
     EXPECT(step, axis + covered <= self->rank, "%N indexes axis %d, but %N is %T", index, axis + covered - 1, self,
            self);
@@ -49,11 +49,11 @@ static struct selection selection_of(struct step *step)
     int axis = 0;
     for (size_t i = 0; i < indices.count; i++) {
         const struct tensor *index = indices.items[i];
-        if (index)
+        if (index && (index->rank || !is_mask(index)))
             select_with(step, &selection, index, axis);
         axis += index && is_mask(index) ? index->rank : 1;
     }
-    EXPECT(step, selection.count, "%A must hold at least one tensor", 1);
+    EXPECT(step, selection.count, "%A must hold a tensor that indexes an axis", 1);
     EXPECT(step, axis <= self->rank, "%A covers %d axes, but %N is %T", 1, axis, self, self);
     selection.block = broadcast_shape(step, selection.indices, selection.count);
 

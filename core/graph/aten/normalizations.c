@@ -28,15 +28,23 @@ static enum dtype parameter_dtype(struct step *step, const struct tensor *input)
     return model ? model->dtype : input->dtype;
 }
 
-/* Needs one element of each parameter for each channel. */
-static void need_channel_parameters(struct step *step, const struct tensor *input)
+/* Needs one element of each parameter for each channel. Unless `checked`, PyTorch reads whatever memory is
+ * there, so a run goes on. */
+static void need_channel_parameters(struct step *step, const struct tensor *input, bool checked)
 {
+    static const char misfit[] = "%N is %T, but %N has %D channels";
     need_rank(step, input, 2, MAX_RANK);
     for (size_t i = 0; i < COUNT(parameter_roles); i++) {
         const struct tensor *parameter = parameter_tensor(step, parameter_roles[i]);
-        if (parameter)
-            need_that(step, element_count(step, parameter), EQUAL, input->shape[1], "%N is %T, but %N has %D channels",
-                      parameter, parameter, input, input->shape[1]);
+        if (!parameter)
+            continue;
+        if (parameter_roles[i] == ROLE_RUNNING_MEAN || parameter_roles[i] == ROLE_RUNNING_VAR)
+            need_rank(step, parameter, 1, 1);
+        struct dim size = element_count(step, parameter), channels = input->shape[1];
+        if (!checked && holds(step, size, EQUAL, channels) == NO)
+            condemn(step, misfit, parameter, parameter, input, channels);
+        else
+            need_that(step, size, EQUAL, channels, misfit, parameter, parameter, input, channels);
     }
 }
 
@@ -58,29 +66,38 @@ static void need_running_statistics(struct step *step, bool training)
     EXPECT(step, mean == variance, "give both running_mean and running_var, or neither");
 }
 
-static void batch_norm(struct step *step)
+static void emit_batch_norm(struct step *step, bool checked)
 {
     const struct tensor *input = tensor_argument(step, 0);
     bool training = flag_argument(step, position_of(step, ROLE_TRAINING));
-    need_channel_parameters(step, input);
+    need_channel_parameters(step, input, checked);
     need_running_statistics(step, training);
     enum dtype dtype = parameter_dtype(step, input);
     emit_result(step, is_contiguous(step, input) ? contiguous(step, *input) : formatted_like(step, *input, input));
-    bool saved = training || off_cpu(input);
-    emit_statistics(step, input, SHAPED(step, saved ? input->shape[1] : dim_of(0)), dtype);
+    emit_statistics(step, input, SHAPED(step, training || off_cpu(input) ? input->shape[1] : dim_of(0)), dtype);
 }
 
-static void batch_norm_with_updates(struct step *step)
+/* An empty input comes back unchecked. */
+static void batch_norm(struct step *step)
 {
-    batch_norm(step);
-    for (size_t index = 3; index <= 4; index++)
+    const struct tensor *input = tensor_argument(step, 0);
+    if (dim_is(element_count(step, input), 0))
+        emit_contiguous(step, *input);
+    else
+        emit_batch_norm(step, true);
+}
+
+static void native_batch_norm(struct step *step)
+{
+    emit_batch_norm(step, false);
+    for (size_t index = 3; index < step->operation->signature->return_count; index++)
         emit_typed(step, compacted(step, tensor_argument(step, index)), tensor_argument(step, index)->dtype);
 }
 
 static void instance_norm(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
-    need_channel_parameters(step, input);
+    need_channel_parameters(step, input, true);
     need_running_statistics(step, bool_argument(step, 5));
     parameter_dtype(step, input);
     emit_contiguous(step, *input);
@@ -96,8 +113,8 @@ static struct tensor group_layout(struct step *step, const struct tensor *input)
 static void emit_group_norm(struct step *step, const struct tensor *input, struct dim batch, size_t groups_at)
 {
     struct dim groups = bounded_argument(step, groups_at, 1);
-    need_channel_parameters(step, input);
-    for (size_t i = 0; i < 2; i++)
+    need_channel_parameters(step, input, true);
+    for (size_t i = 0; i < COUNT(parameter_roles); i++)
         if (parameter_tensor(step, parameter_roles[i]))
             need_rank(step, parameter_tensor(step, parameter_roles[i]), 1, 1);
     need_that(step, dim_mod(step->ctx, input->shape[1], groups), EQUAL, dim_of(0),
@@ -220,16 +237,16 @@ static void weight_norm(struct step *step)
 const struct aten_row aten_normalizations[] = {
     {"batch_norm" AFFINE RUNNING "bool training, " MOMENTUM ", bool cudnn_enabled) -> Tensor", batch_norm, AS_FIRST,
      FLOATS},
-    {"native_batch_norm" AFFINE RUNNING "bool training, " MOMENTUM THREE, batch_norm, AS_FIRST, FLOATS},
+    {"native_batch_norm" AFFINE RUNNING "bool training, " MOMENTUM THREE, native_batch_norm, AS_FIRST, FLOATS},
     {"_native_batch_norm_legit" AFFINE
      "Tensor(a!) running_mean, Tensor(b!) running_var, bool training, " MOMENTUM THREE,
-     batch_norm, AS_FIRST, FLOATS},
-    {"_native_batch_norm_legit.no_stats" AFFINE "bool training, " MOMENTUM THREE, batch_norm, AS_FIRST, FLOATS},
+     native_batch_norm, AS_FIRST, FLOATS},
+    {"_native_batch_norm_legit.no_stats" AFFINE "bool training, " MOMENTUM THREE, native_batch_norm, AS_FIRST, FLOATS},
     {"_native_batch_norm_legit_no_training" AFFINE "Tensor running_mean, Tensor running_var, " MOMENTUM THREE,
-     batch_norm, AS_FIRST, FLOATS},
+     native_batch_norm, AS_FIRST, FLOATS},
     {"_native_batch_norm_legit_functional" AFFINE "Tensor running_mean, Tensor running_var, bool training, " MOMENTUM
      ") -> (Tensor, Tensor, Tensor, Tensor running_mean_out, Tensor running_var_out)",
-     batch_norm_with_updates, AS_FIRST, FLOATS},
+     native_batch_norm, AS_FIRST, FLOATS},
     {"instance_norm" AFFINE RUNNING "bool use_input_stats, " MOMENTUM ", bool cudnn_enabled) -> Tensor", instance_norm,
      AS_FIRST, FLOATS},
 
