@@ -23,7 +23,7 @@ static const char *shortfall(struct request *request, struct field expect, json_
     struct field ok = field_member(expect, "ok");
     if (expect.json)
         read_object(request, expect, NULL);
-    enum truth wanted = ok.json && json_is_null(ok.json) ? UNKNOWN : truth_of(read_flag(request, ok, true));
+    enum truth wanted = json_is_null(ok.json) ? UNKNOWN : truth_of(read_flag(request, ok, true));
     enum truth given = verdict_in(json_object_get(answer, "ok"));
     const char *reason = string_in(answer, "reason");
     if (wanted == YES && given != YES && reason)

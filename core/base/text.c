@@ -84,11 +84,26 @@ static void escape(struct text *text, unsigned char byte)
         text_printf(text, "\\u%04x", byte < 0x80 ? byte : 0xfffd);
 }
 
+/* Whether all of eight bytes are printable ASCII that needs no escape. Each test sets a bad byte's top bit. */
+static bool eight_are_plain(const char *bytes)
+{
+    const uint64_t ones = 0x0101010101010101;
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    uint64_t outside = word | (word + ones) | (word - ones * ' ');
+    uint64_t special = ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones);
+    return !((outside | special) & ones * 0x80);
+}
+
 void text_quoted(struct text *text, const char *bytes, size_t size)
 {
     text_char(text, '"');
     size_t written = 0;
     for (size_t at = 0; at < size;) {
+        if (size - at >= 8 && eight_are_plain(bytes + at)) {
+            at += 8;
+            continue;
+        }
         unsigned char byte = (unsigned char)bytes[at];
         size_t plain = byte >= 0x80 ? utf8_length(bytes + at, size - at)
                                     : byte >= ' ' && byte != '"' && byte != '\\' && byte != 0x7f;

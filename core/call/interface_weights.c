@@ -154,10 +154,9 @@ static const struct entry **partner(struct context *ctx, const struct table *ext
         return table_get_name(ctx, extra, unwrapped(ctx, name));
     size_t size = strlen(renaming.from), to_size = strlen(renaming.to), rest = strlen(name) - size;
     char renamed[MAX_NAME];
-    if (strncmp(name, renaming.from, size) != 0 || to_size + rest > sizeof renamed)
+    if (strncmp(name, renaming.from, size) != 0 || to_size + rest >= sizeof renamed)
         return NULL;
-    memcpy(renamed, renaming.to, to_size);
-    memcpy(renamed + to_size, name + size, rest);
+    memcpy(stpcpy(renamed, renaming.to), name + size, rest + 1);
     return table_get(ctx, extra, renamed, to_size + rest);
 }
 

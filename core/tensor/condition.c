@@ -45,7 +45,7 @@ static struct dim without_factor(struct context *ctx, struct dim excess)
 /* For `excess >= 0`: `x//k >= c` is `x >= c*k`, and `x//k <= c` is `x <= c*k + k - 1`. */
 static struct dim without_quotient(struct context *ctx, struct dim excess)
 {
-    const struct atom *atom = term_count(excess) == 1 ? term_division(excess.sum->terms[0], ATOM_FLOORDIV) : NULL;
+    const struct atom *atom = TERM_COUNT(excess) == 1 ? term_division(excess.sum->terms[0], ATOM_FLOORDIV) : NULL;
     if (!atom || magnitude(excess.value) > INT32_MAX || atom->key.b.value > INT32_MAX)
         return excess;
     int64_t k = atom->key.b.value;
@@ -57,7 +57,7 @@ static struct dim without_quotient(struct context *ctx, struct dim excess)
 /* For `excess == 0`: `k*(x//k) == x` is `x % k == 0`, and so is the same rounded up. */
 static struct dim as_remainder(struct context *ctx, struct dim excess)
 {
-    for (int i = 0; i < term_count(excess); i++) {
+    for (int i = 0; i < TERM_COUNT(excess); i++) {
         struct term term = excess.sum->terms[i];
         const struct atom *atom = term_division(term, ATOM_FLOORDIV);
         if (!atom || magnitude(term.factor) == 1 || term.factor == INT64_MIN)
@@ -78,7 +78,7 @@ static struct comparison balanced(struct context *ctx, struct dim excess, enum r
         relation = relation == AT_LEAST ? AT_MOST : relation;
     }
     struct dim left = dim_of(0);
-    for (int i = 0; i < term_count(excess); i++)
+    for (int i = 0; i < TERM_COUNT(excess); i++)
         if (excess.sum->terms[i].factor > 0)
             left = dim_add(ctx, left, dim_from_term(ctx, excess.sum->terms[i]));
     return (struct comparison){left, relation, dim_sub(ctx, left, excess)};

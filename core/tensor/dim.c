@@ -157,7 +157,7 @@ static void add_multiple(struct context *ctx, struct total *total, struct dim di
 {
     if (by.factor == 0)
         return;
-    for (int i = 0; i < term_count(dim); i++) {
+    for (int i = 0; i < TERM_COUNT(dim); i++) {
         struct term term = dim.sum->terms[i];
         int64_t factor = checked_mul(ctx, term.factor, by.factor);
         add_term(ctx, total, (struct term){factor, product_times(ctx, term.product, by.product)});
@@ -203,7 +203,7 @@ static struct dim symbolic_mul(struct context *ctx, struct dim a, struct dim b)
     struct total total;
     total.count = 0;
     total.constant = 0;
-    for (int i = 0; i < term_count(b); i++)
+    for (int i = 0; i < TERM_COUNT(b); i++)
         add_multiple(ctx, &total, a, b.sum->terms[i]);
     add_multiple(ctx, &total, a, (struct term){b.value, NULL});
     return dim_from_terms(ctx, total.terms, total.count, total.constant);

@@ -68,7 +68,7 @@ static int64_t bound_of_extreme(struct context *ctx, const struct line *line, in
 static int64_t lower_bound(struct context *ctx, struct dim dim, int *fuel)
 {
     int64_t best = dim_range(dim).min;
-    if (term_count(dim) < 2 || dim.sum->summary.size > LARGEST_TRIED)
+    if (TERM_COUNT(dim) < 2 || dim.sum->summary.size > LARGEST_TRIED)
         return best;
     struct line line = {.atom = next_atom(dim.sum)};
     if (!line.atom || --*fuel < 0)
@@ -108,7 +108,7 @@ static void tighten(struct context *ctx, void *argument)
 
 struct range dim_bounds(struct context *ctx, struct dim dim)
 {
-    if (term_count(dim) < 2)
+    if (TERM_COUNT(dim) < 2)
         return dim_range(dim);
     if (!dim.sum->has_bounds) {
         struct tightening work = {{0, dim.sum}, dim.sum->summary.range};
@@ -135,7 +135,7 @@ static bool gap_between(struct context *ctx, struct dim a, struct dim b, struct 
 /* Whether intervals alone are as good as anything: one side is static and the other has one term. */
 static bool is_simple(struct dim a, struct dim b)
 {
-    return term_count(a) + term_count(b) < 2;
+    return TERM_COUNT(a) + TERM_COUNT(b) < 2;
 }
 
 enum truth dim_at_most(struct context *ctx, struct dim a, struct dim b)

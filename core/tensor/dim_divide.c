@@ -17,7 +17,7 @@ static uint64_t gcd(uint64_t a, uint64_t b)
 
 uint64_t dim_content(struct dim dim, uint64_t start)
 {
-    for (int i = 0; i < term_count(dim) && start != 1; i++)
+    for (int i = 0; i < TERM_COUNT(dim) && start != 1; i++)
         start = gcd(start, magnitude(dim.sum->terms[i].factor));
     return start;
 }
@@ -60,9 +60,9 @@ static void split_by_term(struct context *ctx, struct dim dim, struct term divis
                           struct dim *rest)
 {
     *quotient = dim_of(0);
-    struct term *others = scratch(ctx, (size_t)term_count(dim) * sizeof *others);
+    struct term *others = scratch(ctx, (size_t)TERM_COUNT(dim) * sizeof *others);
     int count = 0;
-    for (int i = 0; i < term_count(dim); i++) {
+    for (int i = 0; i < TERM_COUNT(dim); i++) {
         struct term part;
         if (term_divides(ctx, dim.sum->terms[i], divisor, &part))
             *quotient = dim_add(ctx, *quotient, dim_from_term(ctx, part));
@@ -82,9 +82,9 @@ struct dim dim_common_factor(struct context *ctx, struct dim a, struct dim b)
     uint64_t number = dim_content(a, dim_content(b, gcd(magnitude(a.value), magnitude(b.value))));
     const struct sum *some = a.sum ? a.sum : b.sum;
     const struct product *atoms = some && !a.value && !b.value ? some->terms[0].product : NULL;
-    for (int i = 0; i < term_count(a); i++)
+    for (int i = 0; i < TERM_COUNT(a); i++)
         atoms = sifted(ctx, atoms, a.sum->terms[i].product, true);
-    for (int i = 0; i < term_count(b); i++)
+    for (int i = 0; i < TERM_COUNT(b); i++)
         atoms = sifted(ctx, atoms, b.sum->terms[i].product, true);
     return dim_from_term(ctx, (struct term){number && number <= INT64_MAX ? (int64_t)number : 1, atoms});
 }
@@ -113,9 +113,9 @@ static void split_by_sum(struct context *ctx, struct dim a, struct dim divisor, 
 static struct dim each_coefficient(struct context *ctx, struct dim dim, int64_t (*operation)(int64_t, int64_t),
                                    int64_t divisor)
 {
-    struct term *terms = scratch(ctx, (size_t)term_count(dim) * sizeof *terms);
+    struct term *terms = scratch(ctx, (size_t)TERM_COUNT(dim) * sizeof *terms);
     int count = 0;
-    for (int i = 0; i < term_count(dim); i++) {
+    for (int i = 0; i < TERM_COUNT(dim); i++) {
         terms[count] = (struct term){operation(dim.sum->terms[i].factor, divisor), dim.sum->terms[i].product};
         count += terms[count].factor != 0;
     }
@@ -139,7 +139,7 @@ static struct dim proper_quotient(struct context *ctx, struct dim rest, int64_t 
         return dim_floordiv(ctx, each_coefficient(ctx, rest, floor_quotient, shared), dim_of(divisor / shared));
 
     /* (x//j + y)//k is (x + j*y)//(j*k). */
-    for (int i = 0; i < term_count(rest); i++) {
+    for (int i = 0; i < TERM_COUNT(rest); i++) {
         const struct atom *inner = term_division(rest.sum->terms[i], ATOM_FLOORDIV);
         if (inner && rest.sum->terms[i].factor == 1 && inner->key.b.value < INT32_MAX / divisor) {
             struct dim others = dim_mul(ctx, dim_sub(ctx, rest, atom_dim(inner)), inner->key.b);
@@ -163,7 +163,7 @@ static struct dim proper_remainder(struct context *ctx, struct dim rest, int64_t
     }
 
     /* Under a divisor of j, x % j is as good as x. */
-    for (int i = 0; i < term_count(rest); i++) {
+    for (int i = 0; i < TERM_COUNT(rest); i++) {
         const struct atom *inner = term_division(rest.sum->terms[i], ATOM_MOD);
         if (inner && inner->key.b.value % divisor == 0) {
             struct dim lost = dim_sub(ctx, inner->key.a, atom_dim(inner));

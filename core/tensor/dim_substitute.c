@@ -22,14 +22,14 @@ static void collect(struct context *ctx, const struct atom *atom, dim_vector *sy
 
 void dim_collect_symbols(struct context *ctx, struct dim dim, dim_vector *symbols)
 {
-    for (int i = 0; has_symbols(dim) && i < term_count(dim); i++)
+    for (int i = 0; has_symbols(dim) && i < TERM_COUNT(dim); i++)
         for (int j = 0; j < dim.sum->terms[i].product->degree; j++)
             collect(ctx, dim.sum->terms[i].product->atoms[j], symbols);
 }
 
 bool dim_mentions(struct dim dim, struct dim symbol)
 {
-    for (int i = 0; i < term_count(dim); i++) {
+    for (int i = 0; i < TERM_COUNT(dim); i++) {
         const struct product *product = dim.sum->terms[i].product;
         for (int j = 0; j < product->degree; j++) {
             const struct atom *atom = product->atoms[j];

@@ -142,7 +142,7 @@ static bool forced_by(struct context *ctx, struct comparison comparison, struct 
     if (comparison.relation != EQUAL)
         return false;
     struct dim excess = dim_sub(ctx, comparison.left, comparison.right), factor, rest;
-    for (int i = 0; i < term_count(excess); i++) {
+    for (int i = 0; i < TERM_COUNT(excess); i++) {
         struct term term = excess.sum->terms[i];
         *symbol = atom_dim(term.product->atoms[0]);
         if (magnitude(term.factor) == 1 && term.product->degree == 1 &&
@@ -157,7 +157,7 @@ static bool forced_by(struct context *ctx, struct comparison comparison, struct 
 /* A small static divisor of something that holds `symbol`, or 0. */
 static int64_t period_of(struct dim dim, struct dim symbol)
 {
-    for (int i = 0; i < term_count(dim); i++) {
+    for (int i = 0; i < TERM_COUNT(dim); i++) {
         const struct product *product = dim.sum->terms[i].product;
         for (int j = 0; j < product->degree; j++) {
             const struct atom_key *key = &product->atoms[j]->key;

@@ -168,8 +168,8 @@ int product_order(const struct product *a, const struct product *b)
 
 int dim_order(struct dim a, struct dim b)
 {
-    int order = integer_order(term_count(a), term_count(b));
-    for (int i = 0; !order && a.sum != b.sum && i < term_count(a); i++) {
+    int order = integer_order(TERM_COUNT(a), TERM_COUNT(b));
+    for (int i = 0; !order && a.sum != b.sum && i < TERM_COUNT(a); i++) {
         order = product_order(a.sum->terms[i].product, b.sum->terms[i].product);
         order = order ? order : integer_order(a.sum->terms[i].factor, b.sum->terms[i].factor);
     }

@@ -101,10 +101,8 @@ static inline bool dim_is_vague(struct dim dim)
     return dim.sum && dim.sum->terms[0].product->atoms[0]->key.kind >= ATOM_UNKNOWN;
 }
 
-static inline int term_count(struct dim dim)
-{
-    return dim.sum ? dim.sum->count : 0;
-}
+/* A macro, so that the static analyser sees that a loop over the terms has a sum. */
+#define TERM_COUNT(dim) ((dim).sum ? (dim).sum->count : 0)
 
 /* Whether arithmetic on the two can give more than an unknown. Fails on a run. */
 bool operands_are_known(struct context *ctx, struct dim a, struct dim b);
