@@ -1,4 +1,5 @@
 /* api/queries/dtypes.c: the queries `dtype`, `promote` and `asarray`. */
+#include "api/call_json.h"
 #include "api/doubt.h"
 #include "api/query.h"
 #include "api/type_json.h"
@@ -136,10 +137,12 @@ static enum truth answer_promote(struct request *request)
 {
     struct context *ctx = request->ctx;
     struct field field = request_field(request, "operands");
-    size_t count;
-    const struct type *const *types = read_types(request, field, &count);
+    size_t count = read_array(request, field);
     if (!count)
         field_fail(request, field, "expected at least one operand");
+    const struct type **types = NEW(ctx, const struct type *, count);
+    for (size_t i = 0; i < count; i++)
+        types[i] = read_argument_type(request, field_item(field, i));
     struct promotion_policy policy = read_policy(request);
     struct operand *operands = NEW(ctx, struct operand, count);
     for (size_t i = 0; i < count; i++)

@@ -147,6 +147,25 @@ const struct type *type_as_passed(struct context *ctx, const struct type *actual
     return actual;
 }
 
+const struct type *type_with_any_assumed(struct context *ctx, const struct type *actual, const struct type *formal)
+{
+    if (actual->kind == KIND_ANY)
+        return formal->kind == KIND_VAR ? actual : formal;
+    if (!(actual->traits & HAS_ANY))
+        return actual;
+    for (size_t i = 0; type_is_union(formal) && i < formal->count; i++)
+        if (parts_line_up(actual, formal->parts[i]))
+            return type_with_any_assumed(ctx, actual, formal->parts[i]);
+    bool each = type_is_union(actual);
+    if (!each && !parts_line_up(actual, formal))
+        return actual;
+    spend(ctx, (int64_t)(actual->count + formal->count));
+    const struct type **parts = NEW(ctx, const struct type *, actual->count);
+    for (size_t i = 0; i < actual->count; i++)
+        parts[i] = type_with_any_assumed(ctx, actual->parts[i], each ? formal : formal->parts[formal->open ? 0 : i]);
+    return type_with_parts(ctx, actual, parts);
+}
+
 bool has_tuple_for_list(struct context *ctx, const struct type *actual, const struct type *formal)
 {
     type_vector given = type_alternatives(ctx, actual);

@@ -16,6 +16,9 @@ const struct type *type_as_passed(struct context *ctx, const struct type *actual
  * With `enumerations`, also `ScalarType`, `Layout` and `MemoryFormat` as `int`. */
 const struct type *type_as_script(struct context *ctx, const struct type *type, bool enumerations);
 
+/* `actual` with each `Any` in it replaced by the part of `formal` that it meets, unless that is a variable. */
+const struct type *type_with_any_assumed(struct context *ctx, const struct type *actual, const struct type *formal);
+
 /* Whether a tuple in `actual` has nothing but a list to go to. match_types() lets that pass, and Python does not. */
 bool has_tuple_for_list(struct context *ctx, const struct type *actual, const struct type *formal);
 

@@ -42,8 +42,17 @@ struct pending {
     const struct type **formals, **actuals;
     size_t *arguments;
     size_t count;
-    size_t untyped_count, untyped; /* arguments of type Any, and the first of them */
+    size_t untyped_count, untyped; /* arguments with Any in their types, and the first of them */
 };
+
+/* Whether it is an `Any` in the argument's type that leaves the fit open. */
+static bool may_fit_if_typed(struct context *ctx, struct passed_pair pair)
+{
+    const struct type *assumed = type_with_any_assumed(ctx, pair.actual, pair.formal);
+    return assumed != pair.actual &&
+           (type_is_generic(pair.formal) ||
+            type_subtype(ctx, type_as_passed(ctx, assumed, pair.formal, DIALECT_PYTHON), pair.formal, NULL));
+}
 
 /* Returns false if the argument cannot fit. */
 static bool sort_argument(struct context *ctx, const struct signature *signature, const struct parameter *parameter,
@@ -53,7 +62,7 @@ static bool sort_argument(struct context *ctx, const struct signature *signature
     if (!type_is_generic(pair.formal) && type_subtype(ctx, pair.actual, pair.formal, NULL))
         return true;
     bool python = signature->dialect == DIALECT_PYTHON;
-    if (python && pair.actual->kind == KIND_ANY && pair.formal->kind != KIND_VAR) {
+    if (python && may_fit_if_typed(ctx, pair)) {
         if (!pending->untyped_count++)
             pending->untyped = argument;
         return true;
@@ -120,7 +129,9 @@ enum truth apply_signature(struct context *ctx, const struct signature *signatur
         size_t culprit = verdict != YES ? pending.arguments[match.culprit] : pending.untyped;
         const struct parameter *parameter = &signature->parameters[bound.parameter_of[culprit]];
         if (verdict == YES && why)
-            *why = (struct why){.expected = type_text(ctx, parameter->type), .found = "Any", .fix = "give its type"};
+            *why = (struct why){.expected = type_text(ctx, parameter->type),
+                                .found = type_text(ctx, call->types[culprit]),
+                                .fix = "give a type in place of Any"};
         place_argument(ctx, call, culprit, parameter, why);
         match.requirements.assumed += pending.untyped_count;
         verdict = verdict == NO ? NO : UNKNOWN;

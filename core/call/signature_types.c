@@ -22,6 +22,7 @@ static struct flow flow_of(const struct change *change, const struct type *given
     return (struct flow){type_as_script(ctx, given, true), type_as_script(ctx, taken, true)};
 }
 
+/* What only the other parameters can settle passes here. */
 static bool flows_alone(const struct change *change, struct flow flow, struct why *why)
 {
     struct context *ctx = change->ctx;
@@ -29,7 +30,7 @@ static bool flows_alone(const struct change *change, struct flow flow, struct wh
     if (!type_is_generic(flow.taken) ||
         (change->written->dialect == DIALECT_PYTHON && has_tuple_for_list(ctx, flow.given, flow.taken)))
         return type_subtype(ctx, flow.given, flow.taken, why);
-    return match_types(ctx, &flow.taken, &flow.given, 1, &match, why) == YES;
+    return match_types(ctx, &flow.taken, &flow.given, 1, &match, why) != NO;
 }
 
 /* An alternative of the written type of which no value is received, or NULL. */
@@ -82,12 +83,17 @@ struct tied {
     const struct type **taken, **given;
     struct handover *handovers;
     size_t count;
+    bool changed; /* some type with variables or names differs between the two sides */
 };
 
-/* Matches them together, noting and dropping each that the others rule out. */
-static void match_together(struct change *change, struct tied *tied, struct match *match)
+/* Matches them together, noting and dropping each that the others rule out. Returns NULL if the types are as they
+ * were and cannot be solved, as `f32[n*m]` cannot: each name then stands for itself. */
+static const struct match *match_together(struct change *change, struct tied *tied)
 {
+    struct match *match = NEW(change->ctx, struct match, 1);
     for (struct why why = {0}; match_types(change->ctx, tied->taken, tied->given, tied->count, match, &why) != YES;) {
+        if (!tied->changed)
+            return NULL;
         spend(change->ctx, (int64_t)tied->count);
         size_t at = match->culprit, after = --tied->count - at;
         note_narrowing(change, tied->handovers[at], &why);
@@ -96,9 +102,10 @@ static void match_together(struct change *change, struct tied *tied, struct matc
         memmove(&tied->handovers[at], &tied->handovers[at + 1], after * sizeof *tied->handovers);
         why = (struct why){0};
     }
+    return match;
 }
 
-static void check_parameters(struct change *change, struct match *match)
+static const struct match *check_parameters(struct change *change)
 {
     struct context *ctx = change->ctx;
     size_t count = change->handovers.count;
@@ -108,6 +115,7 @@ static void check_parameters(struct change *change, struct match *match)
         struct handover handover = change->handovers.items[i];
         check_annotations(change, handover.written, handover.received);
         struct flow flow = flow_of(change, handover.written->type, handover.received->type);
+        tied.changed |= flow.given != flow.taken && (type_is_generic(flow.given) || type_is_generic(flow.taken));
         struct why why = {0};
         if (!flows_alone(change, flow, NULL) && !flows_alone(change, flow, &why)) {
             note_narrowing(change, handover, &why);
@@ -117,36 +125,36 @@ static void check_parameters(struct change *change, struct match *match)
             tied.handovers[tied.count++] = handover;
         }
     }
-    match_together(change, &tied, match);
+    return match_together(change, &tied);
 }
 
-/* What a signature's parameters bind when each is given its own type. */
-static void match_itself(struct context *ctx, const struct signature *signature, struct match *match)
+/* What a signature's parameters bind when each is given its own type, or NULL if that cannot be solved. */
+static const struct match *match_itself(struct context *ctx, const struct signature *signature)
 {
+    struct match *match = NEW(ctx, struct match, 1);
     const struct type **types = NEW(ctx, const struct type *, signature->parameter_count);
     size_t count = 0;
     for (size_t i = 0; i < signature->parameter_count; i++)
         if (type_is_generic(signature->parameters[i].type))
             types[count++] = signature->parameters[i].type;
-    match_types(ctx, types, types, count, match, NULL);
+    return match_types(ctx, types, types, count, match, NULL) == YES ? match : NULL;
 }
 
 /* A name that no parameter fixes becomes unknown, so both sides go through match_fill(). */
 static const struct type *filled(struct context *ctx, const struct match *match, const struct type *type)
 {
-    const struct type *result = type_is_generic(type) ? match_fill(ctx, match, type) : NULL;
+    const struct type *result = match && type_is_generic(type) ? match_fill(ctx, match, type) : NULL;
     return result ? result : type;
 }
 
 void check_changed_types(struct change *change)
 {
     struct context *ctx = change->ctx;
-    struct match received_match, written_match;
     size_t breaks_before = change->breaks->count;
-    check_parameters(change, &received_match);
+    const struct match *received_match = check_parameters(change);
     if (change->written->return_count != change->received->return_count)
         return;
-    match_itself(ctx, change->written, &written_match);
+    const struct match *written_match = match_itself(ctx, change->written);
     bool bindings_lost = change->breaks->count > breaks_before;
     for (size_t i = 0; i < change->written->return_count; i++) {
         const struct parameter *written = &change->written->returns[i], *received = &change->received->returns[i];
@@ -157,7 +165,7 @@ void check_changed_types(struct change *change)
         if (bindings_lost && written->type == received->type)
             continue;
         struct flow flow =
-            flow_of(change, filled(ctx, &received_match, received->type), filled(ctx, &written_match, written->type));
+            flow_of(change, filled(ctx, received_match, received->type), filled(ctx, written_match, written->type));
         struct why why = {0};
         if (!type_subtype(ctx, flow.given, flow.taken, &why))
             add_cause(ctx, note_break(change, RULE_RETURN_TYPE, written, received), &why);

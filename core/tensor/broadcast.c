@@ -105,6 +105,14 @@ static size_t leading_operand(struct context *ctx, const struct tensor *const *o
     return leader;
 }
 
+/* A name clashes only because of its range, so the message shows it. */
+static const char *size_text(struct context *ctx, struct dim size)
+{
+    struct text text = {.ctx = ctx};
+    dim_write(&text, size, DIM_RANGES);
+    return text_end(&text);
+}
+
 static void explain_clash(struct context *ctx, const struct tensor *const *operands, size_t leader, size_t other,
                           int back, struct dim size, struct why *why)
 {
@@ -115,8 +123,8 @@ static void explain_clash(struct context *ctx, const struct tensor *const *opera
     *why = (struct why){
         .place = formatted(ctx, "operand %zu, dimension %d", other, axis),
         .path = formatted(ctx, "/%zu/%d", other, axis),
-        .expected = formatted(ctx, "%s or 1", dim_text(ctx, size)),
-        .found = dim_text(ctx, second->shape[axis]),
+        .expected = formatted(ctx, "%s or 1", size_text(ctx, size)),
+        .found = size_text(ctx, second->shape[axis]),
         .detail = formatted(ctx, "%s does not broadcast with %s", shape_text(ctx, second->shape, second->rank),
                             shape_text(ctx, first->shape, first->rank)),
         .fix = "make the sizes equal, or one of them 1; shapes are aligned at their last dimension",
@@ -201,8 +209,8 @@ static bool cannot_expand(struct context *ctx, const struct tensor *from, const 
         why->path = "/shape";
         return false;
     }
-    why->expected = dim_is(*to_size, 1) ? "1" : formatted(ctx, "%s or 1", dim_text(ctx, *to_size));
-    why->found = dim_text(ctx, from->shape[axis]);
+    why->expected = dim_is(*to_size, 1) ? "1" : formatted(ctx, "%s or 1", size_text(ctx, *to_size));
+    why->found = size_text(ctx, from->shape[axis]);
     why->fix = "only a size of 1 can be expanded; shapes are aligned at their last dimension";
     why_within_item(ctx, why, "dimension", "shape", (size_t)axis);
     return false;

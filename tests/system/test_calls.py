@@ -35,6 +35,8 @@ class Call(unittest.TestCase):
         self.assertEqual(answer["requires"], [{"condition": "b == c"}])
         self.assertIsNone(call([MM], "Tensor", "f32[3,5]")["ok"])
         self.assertIsNone(call(["def f(x: int) -> int"], "Any")["ok"])
+        self.assertIsNone(call(["def f(x: list[int] | None) -> int"], "list[Any]")["ok"])
+        self.assertIs(call(["def f(x: tuple[int, int]) -> int"], "tuple[Any, str]")["ok"], False)
 
     def test_type_variables(self):
         self.assert_returns(call(["def first(x: list[T], y: T) -> T | None"], "list[int]", 3), "int | None")

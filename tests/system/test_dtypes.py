@@ -35,7 +35,7 @@ class Promote(unittest.TestCase):
         dtypes = {rules: answer[rules]["dtype"] for rules in ("torch", "jax", "numpy")}
         self.assertEqual(dtypes, {"torch": "float16", "jax": "float16", "numpy": "float64"})
         self.assertEqual((answer["ok"], answer["agree"], answer.get("dtype")), (True, False, None))
-        answer = ask("promote", {"operands": ["f32[3]", "float"]})
+        answer = ask("promote", {"operands": ["f32[3]", 2.0]})
         self.assertEqual((answer["agree"], answer["dtype"]), (True, "float32"))
 
     def test_one_refusal_is_a_no_and_the_others_still_answer(self):
