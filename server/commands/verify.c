@@ -64,9 +64,11 @@ static void show_findings(struct context *ctx, enum style style, const char *hea
         const json_t *finding = json_array_get(list, i);
         const char *node = text_member(finding, "node"), *op = text_member(finding, "op");
         print_text(ctx, STYLE_PLAIN, "  ");
-        if (node)
+        const char *reason = text_member(finding, "reason");
+        bool named = node && !op && !strncmp(reason, node, strlen(node)) && reason[strlen(node)] == ' ';
+        if (node && !named)
             print_text(ctx, STYLE_BOLD, op && strcmp(op, node) ? "%s (%s): " : "%s: ", node, op);
-        print_line(ctx, STYLE_PLAIN, "%s", text_member(finding, "reason"));
+        print_line(ctx, STYLE_PLAIN, "%s", reason);
     }
     if (count > most)
         print_line(ctx, STYLE_DIM, "  and %zu more, which --json lists", count - most);
