@@ -78,14 +78,22 @@ static struct totals read_constants(struct request *request, struct field field)
     return totals;
 }
 
+/* Compatibility asks whether two formats are the same, so a misspelt one must not pass for another. */
+static const char *read_format(struct request *request, struct field field)
+{
+    const char *names[MODEL_COUNT + 1] = {0};
+    for (enum model_format format = 0; format < MODEL_COUNT; format++)
+        names[format] = model_format_name(format);
+    return field_given(field) ? names[read_choice(request, field, names, -1)] : NULL;
+}
+
 static struct interface read_written(struct request *request, struct field field)
 {
     check_version(request, field_member(field, "version"));
     read_object(request, field,
                 FIELDS("ok", "version", "format", "inputs", "outputs", "states", "weights", "parameters", "nbytes",
                        "constants"));
-    struct field format = field_member(field, "format");
-    struct interface interface = {.format = field_given(format) ? read_string(request, format) : NULL};
+    struct interface interface = {.format = read_format(request, field_member(field, "format"))};
     interface.inputs = read_entries(request, field_member(field, "inputs"));
     interface.outputs = read_entries(request, field_member(field, "outputs"));
     interface.states = read_entries(request, field_member(field, "states"));

@@ -6,6 +6,7 @@
 #include "formats/safetensors.h"
 #include "server/folder.h"
 #include "server/input.h"
+#include "server/mapping.h"
 #include "server/shards.h"
 
 #include <fnmatch.h>
@@ -99,4 +100,12 @@ struct model_file model_file_load(struct request *request, const char *path)
     if (is_directory(path))
         path = file_for_folder(request->ctx, path);
     return model_file_from(request, path, input_read(request->ctx, path));
+}
+
+struct interface model_file_interface(struct context *ctx, const char *path)
+{
+    struct file file = input_read(ctx, path);
+    struct interface interface = model_read(ctx, file.bytes, file.size);
+    mapping_finished(file.bytes);
+    return interface;
 }

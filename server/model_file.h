@@ -17,4 +17,7 @@ struct model_file model_file_load(struct request *request, const char *path);
 /* The same, for a path that is no folder and whose bytes have been read already. */
 struct model_file model_file_from(struct request *request, const char *path, struct file file);
 
+/* For reading many: one model file and nothing else, whose pages are given back at once. Faults lack the path. */
+struct interface model_file_interface(struct context *ctx, const char *path);
+
 #endif

@@ -1,10 +1,8 @@
 /* server/shards.c: reading each shard once, and holding the index to its word. */
 #include "server/shards.h"
 
-#include "formats/model.h"
 #include "server/folder.h"
-#include "server/input.h"
-#include "server/mapping.h"
+#include "server/model_file.h"
 
 struct shard {
     const char *name, *path;
@@ -17,9 +15,7 @@ typedef VECTOR(struct shard *) shard_vector;
 static void read_shard(struct context *ctx, void *argument)
 {
     struct shard *shard = argument;
-    struct file file = input_read(ctx, shard->path);
-    shard->interface = model_read(ctx, file.bytes, file.size);
-    mapping_finished(file.bytes);
+    shard->interface = model_file_interface(ctx, shard->path);
     const entry_vector *weights = &shard->interface.weights;
     table_reserve(ctx, &shard->tensors, weights->count);
     for (size_t i = 0; i < weights->count; i++)

@@ -5,8 +5,10 @@
 #include "formats/triton.h"
 #include "server/folder.h"
 #include "server/input.h"
+#include "server/model_file.h"
 #include "tensor/scope.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -87,8 +89,7 @@ struct reading {
 static void read_once(struct context *ctx, void *argument)
 {
     struct reading *reading = argument;
-    struct file file = input_read(ctx, reading->path);
-    reading->interface = model_read(ctx, file.bytes, file.size);
+    reading->interface = model_file_interface(ctx, reading->path);
 }
 
 static void read_model(struct context *ctx, void *reading)
@@ -168,8 +169,7 @@ static struct triton_model *model_named(struct context *ctx, const char *name, v
 static void add_result(struct context *ctx, struct repository *repository, const char *name, check_report *report)
 {
     struct triton_model *model = model_named(ctx, name, repository);
-    if (!model)
-        return;
+    assert(model);
     if (model->is_ensemble)
         triton_check_ensemble(ctx, model, model_named, repository);
     const char *folder = path_join(ctx, repository->folder, name);
@@ -215,6 +215,12 @@ void triton_check_repository(struct context *ctx, const char *path, check_report
         if (is_directory(slot.folder))
             table_put_name(ctx, &repository.models, names.items[i], scratch_copy(ctx, &slot, sizeof slot));
     }
-    for (size_t i = only ? names.count - 1 : 0; i < names.count; i++)
-        add_result(ctx, &repository, names.items[i], report);
+    if (only)
+        add_result(ctx, &repository, only, report);
+    /* An ensemble loads only if its steps do, and checking it has read them all. */
+    for (size_t i = 0; i < names.count; i++) {
+        const struct slot *slot = table_get_name(ctx, &repository.models, names.items[i]);
+        if (slot && (!only || (slot->read && strcmp(names.items[i], only) != 0)))
+            add_result(ctx, &repository, names.items[i], report);
+    }
 }

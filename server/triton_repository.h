@@ -8,7 +8,8 @@
 bool is_triton_path(const char *path);
 
 /* Adds a result for each model, in the order of their names. The path is a repository; or one model's folder or
- * config.pbtxt, which adds that model alone. Fails only if a folder or a config cannot be opened, or on a limit. */
+ * config.pbtxt, which adds that model and then its steps. Fails only if a folder or a config cannot be opened, or on a
+ * limit. */
 void triton_check_repository(struct context *ctx, const char *path, check_report *report);
 
 #endif

@@ -33,6 +33,7 @@ static const struct {
     {257, "ustar", "a tar archive; unpack it first"},
     {0, "\x80", "a plain Python pickle, not one that torch.save wrote"},
     {0, "<", "a web page or XML, which a failed download may leave; " READABLE},
+    {0, "//", "text that starts with a comment, which JSON does not allow; remove it"},
     {0, "{", "JSON; " READABLE},
 };
 
@@ -123,21 +124,24 @@ enum model_format model_recognise(struct context *ctx, const char *bytes, size_t
 
 struct interface model_read(struct context *ctx, const char *bytes, size_t size)
 {
-    static void (*const readers[MODEL_COUNT])(struct context *, const char *, size_t, struct interface *) = {
-        [MODEL_ONNX] = onnx_read,
-        [MODEL_COREML] = coreml_read,
-        [MODEL_TORCH] = checkpoint_read_legacy,
-        [MODEL_SAFETENSORS] = safetensors_read,
-        [MODEL_NPY] = npy_read,
-    };
     earn(ctx, size < MAX_EARNING ? size : MAX_EARNING);
     struct archive *archive = NULL;
     enum model_format format = recognise(ctx, bytes, size, &archive);
     struct interface interface = {.format = model_format_name(format)};
-    if (archive)
-        (format == MODEL_PT2 ? pt2_read : checkpoint_read)(ctx, archive, &interface);
+    if (format == MODEL_ONNX)
+        onnx_read(ctx, bytes, size, &interface);
+    else if (format == MODEL_COREML)
+        coreml_read(ctx, bytes, size, &interface);
+    else if (format == MODEL_SAFETENSORS)
+        safetensors_read(ctx, bytes, size, &interface);
+    else if (format == MODEL_NPY)
+        npy_read(ctx, bytes, size, &interface);
+    else if (format == MODEL_PT2)
+        pt2_read(ctx, archive, &interface);
+    else if (archive)
+        checkpoint_read(ctx, archive, &interface);
     else
-        readers[format](ctx, bytes, size, &interface);
+        checkpoint_read_legacy(ctx, bytes, size, &interface);
     interface_finish(ctx, &interface);
     return interface;
 }

@@ -112,6 +112,8 @@ struct machine {
     size_t size, at;
     pickled_vector stack, memo, persistent;
     VECTOR(size_t) marks;
+    /* These never change, and make up most of a pickle. */
+    struct pickled *other, *small_integers[UINT8_MAX + 1];
 };
 
 /* What one opcode works on. The items are still where the stack had them, so they are read before any push. */
@@ -186,13 +188,17 @@ static struct pickled *make(struct machine *machine, struct pickled value)
 
 static struct pickled *integer(struct machine *machine, int64_t number)
 {
-    return make(machine, (struct pickled){PICKLE_INTEGER, .integer = number});
+    struct pickled *large = NULL,
+                   **slot = number >= 0 && number <= UINT8_MAX ? &machine->small_integers[number] : &large;
+    if (!*slot)
+        *slot = make(machine, (struct pickled){PICKLE_INTEGER, .integer = number});
+    return *slot;
 }
 
 static struct pickled *signed_integer(struct machine *machine, const struct step *step)
 {
     if (step->size > sizeof(int64_t))
-        return make(machine, (struct pickled){PICKLE_OTHER});
+        return machine->other;
     uint64_t bits = little_endian(step->bytes, step->size);
     bool negative = step->size && step->size < sizeof bits && step->bytes[step->size - 1] & 0x80;
     return integer(machine, (int64_t)(negative ? bits | UINT64_MAX << 8 * step->size : bits));
@@ -202,7 +208,7 @@ static struct pickled *decimal(struct machine *machine, const struct step *step)
 {
     errno = 0;
     int64_t number = strtoll(scratch_string(machine->ctx, step->bytes, step->size), NULL, 10);
-    return errno ? make(machine, (struct pickled){PICKLE_OTHER}) : integer(machine, number);
+    return errno ? machine->other : integer(machine, number);
 }
 
 static struct pickled *global(struct machine *machine, const struct pickled *module, const struct pickled *name)
@@ -296,7 +302,7 @@ static struct pickled *perform(struct machine *machine, enum action action, cons
 {
     switch (action) {
     case OTHER:
-        return make(machine, (struct pickled){PICKLE_OTHER});
+        return machine->other;
     case FALSE_VALUE:
     case TRUE_VALUE:
         return integer(machine, action == TRUE_VALUE);
@@ -355,6 +361,7 @@ static struct pickled *perform(struct machine *machine, enum action action, cons
 struct pickle pickle_read(struct context *ctx, const char *bytes, size_t size)
 {
     struct machine machine = {.ctx = ctx, .bytes = bytes, .size = size};
+    machine.other = make(&machine, (struct pickled){PICKLE_OTHER});
     machine.stack.items = scratch_grow(ctx, NULL, &machine.stack.capacity, sizeof *machine.stack.items);
     for (;;) {
         const struct opcode *opcode = &opcodes[(unsigned char)*take_bytes(&machine, 1)];

@@ -44,7 +44,7 @@ static struct tensor read_tensor(struct context *ctx, const char *name, const js
 /* Where the tensor's bytes end, counted from the end of the header. */
 static int64_t read_end(struct context *ctx, const char *name, const json_t *header, const struct tensor *tensor)
 {
-    int64_t offsets[MAX_RANK];
+    int64_t offsets[MAX_RANK] = {0};
     struct totals needed = {0};
     totals_add(ctx, &needed, tensor);
     if (read_sizes(ctx, name, header, "data_offsets", offsets) != 2 || offsets[1] - offsets[0] != needed.nbytes)

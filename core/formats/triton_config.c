@@ -178,6 +178,23 @@ static void check_references(struct context *ctx, struct triton_model *model, co
     }
 }
 
+static void check_batch_inputs(struct context *ctx, struct triton_model *model)
+{
+    pbtxt_values inputs = pbtxt_members(ctx, model->config, "batch_input");
+    for (size_t i = 0; i < inputs.count; i++) {
+        const struct pbtxt_value *input = inputs.items[i];
+        const char *dtype = pbtxt_string(input, "data_type");
+        struct triton_finding finding = {NO, "batch-input", pbtxt_line(input, "data_type"),
+                                         .fix = "data_type: TYPE_FP32"};
+        if (strcmp(dtype, "TYPE_INT32") != 0 && strcmp(dtype, "TYPE_FP32") != 0)
+            triton_report(ctx, model, finding, "a batch_input must be TYPE_INT32 or TYPE_FP32");
+        size_t sources = pbtxt_members(ctx, input, "source_input").count;
+        if (sources != 1)
+            triton_report(ctx, model, (struct triton_finding){NO, "batch-input", pbtxt_line(input, "source_input")},
+                          "a batch_input must have one source_input, not %zu", sources);
+    }
+}
+
 static void check_settings(struct context *ctx, struct triton_model *model)
 {
     const struct pbtxt_value *config = model->config;
@@ -225,6 +242,7 @@ void triton_read_config(struct context *ctx, struct triton_model *model, const c
     check_settings(ctx, model);
     read_tensors(ctx, model, "input", &model->inputs);
     read_tensors(ctx, model, "output", &model->outputs);
+    check_batch_inputs(ctx, model);
     check_references(ctx, model, "batch_input", "source_input", &model->inputs);
     check_references(ctx, model, "batch_output", "source_input", &model->inputs);
     check_references(ctx, model, "batch_output", "target_name", &model->outputs);

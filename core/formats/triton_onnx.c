@@ -283,8 +283,22 @@ static void check_optional(struct checker *checker, const struct port *port, con
                       "input \"%s\" %s", tensor->name, fault);
 }
 
+static void check_tensorrt_settings(struct checker *checker, const struct triton_tensor *tensor)
+{
+    static const char *const settings[] = {"is_shape_tensor", "is_non_linear_format_io"};
+    for (size_t i = 0; i < COUNT(settings); i++) {
+        struct triton_finding finding = {NO, "tensorrt-only", pbtxt_line(tensor->source, settings[i])};
+        if (!pbtxt_number(tensor->source, settings[i]))
+            continue;
+        finding.fix = formatted(checker->ctx, "%s: false", settings[i]);
+        triton_report(checker->ctx, checker->model, finding, "\"%s\" has %s, which is for TensorRT alone", tensor->name,
+                      settings[i]);
+    }
+}
+
 static void check_input(struct checker *checker, const struct triton_tensor *tensor)
 {
+    check_tensorrt_settings(checker, tensor);
     checker->fed_count += !pbtxt_number(tensor->source, "optional");
     struct port *port = find_port(checker, &checker->inputs, tensor->name, pbtxt_line(tensor->source, "name"));
     if (!port)
@@ -392,6 +406,7 @@ static void check_outputs(struct checker *checker)
     }
     for (size_t i = 0; i < checker->model->outputs.list.count; i++) {
         const struct triton_tensor *tensor = &checker->model->outputs.list.items[i];
+        check_tensorrt_settings(checker, tensor);
         const struct port *port =
             find_port(checker, &checker->outputs, tensor->name, pbtxt_line(tensor->source, "name"));
         if (port && check_dtype(checker, port, tensor->dtype, pbtxt_line(tensor->source, "data_type")) &&

@@ -191,6 +191,7 @@ class Saved(ModelTest):
     def test_faults_name_the_place(self):
         for text, words in (
             ('{"version": 2, "novelty": 1}', ["version 2", "upgrade"]),
+            ('{"format": "ONNX"}', ["/format", '"onnx"']),
             ('{"input": []}', ["/input", '"inputs"']),
             ('{"inputs": [{"name": "x", "type": "f33[2]"}]}', ["/inputs/0/type"]),
             ('{"inputs": [{"name": "x", "type": "int"}, {"name": "x", "type": "str"}]}', ['two inputs are named "x"']),

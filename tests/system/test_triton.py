@@ -140,6 +140,7 @@ class AgainstOnnx(TritonTest):
             ("[ 3, -1 ]", "[ -1, 3 ] reshape { shape: [ 3, -1 ] }", "reshape-invalid", 8),
             ("[ 3, -1 ]", "[ 3, 4 ] reshape { shape: [ 3, -1 ] }", "reshape-invalid", 8),
             ("input", "dynamic_batching { preferred_batch_size: [ 4, 16 ] } input", "batch-size", 4),
+            ("[ 3, -1 ]", "[ 3, -1 ] is_shape_tensor: true", "tensorrt-only", 8),
             ("onnxruntime_onnx", "onnxruntime", "backend-unknown", 2),
         ):
             with self.subTest(new):
@@ -213,6 +214,8 @@ class AgainstOnnx(TritonTest):
         self.assert_finds("control-shape", 21)
         self.add(config.replace("fp32_false_true: [ 0, 1.0 ]", "int32_false_true: [ 0, 1 ]"), model())
         self.assert_finds("dtype-differs", 21)
+        self.add(config.replace('"x" data_type: TYPE_FP32', '"x" data_type: TYPE_INT64'), model())
+        self.assert_finds("batch-input", 18)
 
     def test_what_triton_cannot_serve(self):
         sequence = field(1, "all") + field(2, field(4, field(1, files.onnx_type([2]))))
@@ -287,6 +290,11 @@ class Ensembles(TritonTest):
             with self.subTest(new):
                 self.pipeline(ENSEMBLE.replace(old, new, 1))
                 self.assert_finds(rule, line, fix)
+
+    def test_an_ensemble_alone_still_needs_its_steps(self):
+        self.pipeline(top='name: "other" max_batch_size: 8')
+        self.add("nonsense", name="unused")
+        self.assertEqual([finding["rule"] for finding in self.findings("all")], ["name-differs"])
 
     def test_edges_between_steps(self):
         self.pipeline(scores=["n", 5, 2])

@@ -5,12 +5,13 @@
 
 static const char *folded(struct context *ctx, const char *names)
 {
-    VECTOR(struct fold) rows = {0};
-    for (char *rest = formatted(ctx, "%s", names), *name; (name = strsep(&rest, " "));)
-        PUSH(ctx, &rows, {name});
+    struct fold *rows = NEW(ctx, struct fold, strlen(names));
+    size_t given = 0;
+    for (char *rest = formatted(ctx, "%s", names); rest;)
+        rows[given++].name = strsep(&rest, " ");
     struct text out = {.ctx = ctx};
-    for (size_t i = 0, count = fold_names(ctx, rows.items, rows.count); i < count; i++)
-        text_printf(&out, "%s%s", i ? " " : "", rows.items[i].name);
+    for (size_t i = 0, count = fold_names(ctx, rows, given); i < count; i++)
+        text_printf(&out, "%s%s", i ? " " : "", rows[i].name);
     return text_end(&out);
 }
 
