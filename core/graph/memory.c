@@ -112,14 +112,14 @@ static bool find_peaks(struct context *ctx, struct ledger *ledger)
     return true;
 }
 
-/* ---- Shortening the list of peaks. Proofs are dear, so one is tried only where sample sizes agree with it. ---- */
+/* ---- Shortening the list of peaks. Proofs are dear, so they are tried only while it may yet be short. ---- */
 
-enum { SAMPLES = 3 };
+enum { SAMPLES = 3, SHORT_LIST = 2 };
 
 struct peak {
     struct dim total;
     double samples[SAMPLES];
-    bool dropped;
+    const struct peak *above; /* one that is no lower at any sample, or NULL */
 };
 
 /* The least size; then, for every other name, a large one; then the same for the rest. */
@@ -164,6 +164,19 @@ static bool looks_lower(const struct peak *a, const struct peak *b)
     return true;
 }
 
+/* Points each peak at the highest of those that look no lower. Returns how many have none. */
+static size_t rank_peaks(struct peak *peaks, size_t count)
+{
+    size_t tops = 0;
+    for (struct peak *peak = peaks; peak < peaks + count; peak++) {
+        for (const struct peak *other = peaks; other < peaks + count; other++)
+            if (other != peak && !other->above && looks_lower(peak->above ? peak->above : peak, other))
+                peak->above = other;
+        tops += !peak->above;
+    }
+    return tops;
+}
+
 static void measure_activations(struct context *ctx, void *argument)
 {
     struct walk *walk = argument;
@@ -171,15 +184,12 @@ static void measure_activations(struct context *ctx, void *argument)
     if (!find_peaks(ctx, &ledger))
         return;
     struct peak *peaks = describe_peaks(ctx, &ledger);
+    bool proving = rank_peaks(peaks, ledger.peaks.count) <= SHORT_LIST;
     dim_vector kept = {0};
-    for (struct peak *peak = peaks; peak < peaks + ledger.peaks.count; peak++) {
-        const struct peak *above = NULL;
-        for (const struct peak *other = peaks; other < peaks + ledger.peaks.count; other++)
-            if (other != peak && !other->dropped && looks_lower(above ? above : peak, other))
-                above = other;
-        peak->dropped = above && dim_at_most(ctx, peak->total, above->total) == YES;
-        if (!peak->dropped)
-            PUSH(ctx, &kept, facts_restore(ctx, peak->total, &walk->facts));
+    for (const struct peak *peak = peaks; peak < peaks + ledger.peaks.count; peak++) {
+        if (proving && peak->above && (proving = dim_at_most(ctx, peak->total, peak->above->total) == YES))
+            continue;
+        PUSH(ctx, &kept, facts_restore(ctx, peak->total, &walk->facts));
     }
     if (!kept.count)
         PUSH(ctx, &kept, dim_of(0));
