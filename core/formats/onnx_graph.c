@@ -50,7 +50,7 @@ struct scope {
 };
 
 static void read_graph(struct scope outer, struct proto message, struct graph *graph);
-static void read_nodes(struct scope scope, const proto_vector *nodes, struct graph *graph);
+static void read_nodes(struct scope scope, const proto_vector *nodes, size_t spare, struct graph *graph);
 
 static bool is_default_domain(struct proto domain)
 {
@@ -170,7 +170,7 @@ static struct onnx_function *read_function(struct reader *reader, struct proto m
     }
     for (size_t i = 0; i < attributes.count; i++)
         add_function_attribute(scope, function, attributes.items[i], NULL);
-    read_nodes(scope, &nodes, &function->body);
+    read_nodes(scope, &nodes, 0, &function->body);
     for (size_t i = 0; i < outputs.count; i++)
         PUSH(ctx, &function->body.outputs, find_output(scope, outputs.items[i]));
     return function;
@@ -291,11 +291,13 @@ static void read_node(struct scope scope, struct proto message, struct node *nod
     node->outputs = outputs;
 }
 
-static void read_nodes(struct scope scope, const proto_vector *nodes, struct graph *graph)
+/* Leaves room for `spare` more, since nodes are pointed at and so may not move. */
+static void read_nodes(struct scope scope, const proto_vector *nodes, size_t spare, struct graph *graph)
 {
     struct context *ctx = scope.reader->ctx;
-    graph->nodes.items = NEW(ctx, struct node, nodes->count);
-    graph->nodes.count = graph->nodes.capacity = nodes->count;
+    graph->nodes.items = NEW(ctx, struct node, nodes->count + spare);
+    graph->nodes.count = nodes->count;
+    graph->nodes.capacity = nodes->count + spare;
     descend(ctx);
     for (size_t i = 0; i < nodes->count; i++)
         read_node(scope, nodes->items[i], &graph->nodes.items[i]);
@@ -358,6 +360,27 @@ static void add_input(struct scope scope, struct graph *graph, struct entry entr
     variable->declared = claim_of(entry);
 }
 
+/* A variable has one declared type, so an input that is an output of another type goes through an Identity. */
+static void add_output(struct scope scope, struct graph *graph, struct entry entry)
+{
+    struct context *ctx = scope.reader->ctx;
+    struct variable *output = find_output(scope, name_of(entry));
+    const struct type *claim = claim_of(entry);
+    if (claim && output->declared && output->declared != claim) {
+        struct argument input = {.variable = output};
+        output = unlisted_variable(ctx, name_of(entry));
+        PUSH(ctx, &graph->nodes,
+             {.op = "Identity",
+              .version = ONNX_NEWEST_OPSET,
+              .argument_count = 1,
+              .arguments = scratch_copy(ctx, &input, sizeof input),
+              .output_count = 1,
+              .outputs = scratch_copy(ctx, &output, sizeof output)});
+    }
+    output->declared = claim ? claim : output->declared;
+    PUSH(ctx, &graph->outputs, output);
+}
+
 static void read_graph(struct scope outer, struct proto message, struct graph *graph)
 {
     struct context *ctx = outer.reader->ctx;
@@ -377,13 +400,9 @@ static void read_graph(struct scope outer, struct proto message, struct graph *g
         add_weight(scope, graph, onnx_read_sparse_initializer(ctx, parts[GRAPH_SPARSE_INITIALIZER].items[i]));
     for (size_t i = 0; i < parts[GRAPH_INPUT].count; i++)
         add_input(scope, graph, onnx_read_value_info(ctx, parts[GRAPH_INPUT].items[i]));
-    read_nodes(scope, &parts[GRAPH_NODE], graph);
-    for (size_t i = 0; i < parts[GRAPH_OUTPUT].count; i++) {
-        struct entry entry = onnx_read_value_info(ctx, parts[GRAPH_OUTPUT].items[i]);
-        struct variable *output = find_output(scope, name_of(entry));
-        output->declared = output->declared ? output->declared : claim_of(entry);
-        PUSH(ctx, &graph->outputs, output);
-    }
+    read_nodes(scope, &parts[GRAPH_NODE], parts[GRAPH_OUTPUT].count, graph);
+    for (size_t i = 0; i < parts[GRAPH_OUTPUT].count; i++)
+        add_output(scope, graph, onnx_read_value_info(ctx, parts[GRAPH_OUTPUT].items[i]));
     for (size_t i = 0; i < parts[GRAPH_VALUE_INFO].count; i++) {
         struct entry entry = onnx_read_value_info(ctx, parts[GRAPH_VALUE_INFO].items[i]);
         struct variable *variable = table_get_name(ctx, &scope.names->table, entry.name);

@@ -41,10 +41,9 @@ static void check_count(struct step *step, const struct formals *formals, size_t
             noun, schema_of(step)->opset, formals->count);
 }
 
-static void check_dtype(struct step *step, const struct formal *formal, enum dtype dtype, const char *noun)
+static bool allows(const struct formal *formal, enum dtype dtype)
 {
-    CONFORM(step, dtype == DTYPE_UNKNOWN || formal->dtypes & DTYPE_BIT(dtype), "%s %s is %Y, but opset %d allows %s",
-            noun, formal->name, dtype, schema_of(step)->opset, dtypes_text(step->ctx, formal->dtypes));
+    return dtype == DTYPE_UNKNOWN || formal->dtypes & DTYPE_BIT(dtype);
 }
 
 static void check_kind(struct step *step, const struct formal *formal, const struct value *value)
@@ -79,7 +78,8 @@ static void check_input(struct step *step, const struct formals *formals, size_t
     }
     check_kind(step, formal, value);
     enum dtype dtype = held_dtype(value);
-    check_dtype(step, formal, dtype, "input");
+    CONFORM(step, allows(formal, dtype), "%A is %Y, but opset %d allows %s", (int)index, dtype, schema_of(step)->opset,
+            dtypes_text(step->ctx, formal->dtypes));
     if (formal->like != NO_INPUT && (size_t)formal->like != index) {
         enum dtype first = held_dtype(step->arguments[formal->like]);
         CONFORM(step, dtype == first || dtype == DTYPE_UNKNOWN || first == DTYPE_UNKNOWN,
@@ -171,6 +171,10 @@ void apply_schema(struct step *step)
         check_input(step, &schema->inputs, i);
     check_attributes(step);
     schema->row->rule(step);
-    for (size_t i = 0; i < step->outputs.count; i++)
-        check_dtype(step, formal_at(&schema->outputs, i), held_dtype(step->outputs.items[i]), "output");
+    for (size_t i = 0; i < step->outputs.count; i++) {
+        const struct formal *formal = formal_at(&schema->outputs, i);
+        enum dtype dtype = held_dtype(step->outputs.items[i]);
+        CONFORM(step, allows(formal, dtype), "output %zu would be %Y, but opset %d allows %s", i, dtype, schema->opset,
+                dtypes_text(step->ctx, formal->dtypes));
+    }
 }

@@ -199,20 +199,51 @@ static const struct value *const *unroll(struct step *step, int64_t trips)
     return outputs;
 }
 
+/* A size that each trip adds the same to is the first plus so much for each trip. Otherwise it is `last`. */
+static struct dim grown(struct step *step, struct dim first, struct dim before, struct dim after, struct dim trips,
+                        struct dim last)
+{
+    if (!dim_has_fresh(last) || dim_is_unknown(first))
+        return last;
+    struct dim growth = dim_sub(step->ctx, after, before);
+    return dim_has_fresh(growth) || dim_is_unknown(growth)
+               ? last
+               : dim_add(step->ctx, first, dim_mul(step->ctx, growth, trips));
+}
+
+/* What a carried value ends as, given what the body makes of it on any trip. */
+static const struct value *final_value(const struct loop *loop, size_t index, const struct value *after,
+                                       struct dim trips)
+{
+    struct step *step = loop->step;
+    const struct value *first = argument(step, index), *before = loop->inputs[index];
+    struct value last = *(holds(step, trips, AT_LEAST, dim_of(1)) == YES ? after : dim_is(trips, 0) ? first : before);
+    /* It is of the kind that the body gives, even if it started as an optional. */
+    if (last.kind == VALUE_OPTIONAL && after->kind != VALUE_OPTIONAL)
+        return last.element;
+    if (last.kind == VALUE_SEQUENCE && before->kind == VALUE_SEQUENCE && after->kind == VALUE_SEQUENCE)
+        last.length = grown(step, length_of(first), before->length, after->length, trips, last.length);
+    if (has_rank(before) && has_rank(after) && before->tensor.rank == after->tensor.rank) {
+        struct dim *shape = copy_of_shape(step, &last.tensor);
+        for (int axis = 0; axis < last.tensor.rank; axis++)
+            shape[axis] = grown(step, first->tensor.shape[axis], before->tensor.shape[axis], after->tensor.shape[axis],
+                                trips, shape[axis]);
+        last.tensor.shape = shape;
+    }
+    return value_copy(step->ctx, last);
+}
+
 static void loop(struct step *step)
 {
     struct loop loop = loop_start(step);
     bool widened = settle(&loop);
     const struct value *const *outputs = walk_subgraph(step, loop.body, loop.inputs, loop.count, MAY_RUN);
     struct dim trips = trip_count(step, outputs[0]);
-    if (widened && dim_is_static(trips) && trips.value > 0 && trips.value <= MAX_UNROLLED)
+    bool unrolled = widened && dim_is_static(trips) && trips.value > 0 && trips.value <= MAX_UNROLLED;
+    if (unrolled)
         outputs = unroll(step, trips.value);
-    bool runs = holds(step, trips, AT_LEAST, dim_of(1)) == YES;
-    for (size_t i = 2; i < loop.count; i++) {
-        const struct value *last = runs ? outputs[i - 1] : dim_is(trips, 0) ? argument(step, i) : loop.inputs[i];
-        /* The result is of the kind that the body gives, even if it started as an optional. */
-        emit(step, last->kind == VALUE_OPTIONAL && outputs[i - 1]->kind != VALUE_OPTIONAL ? last->element : last);
-    }
+    for (size_t i = 2; i < loop.count; i++)
+        emit(step, unrolled ? outputs[i - 1] : final_value(&loop, i, outputs[i - 1], trips));
     for (size_t i = loop.count - 1; i < loop.body->outputs.count; i++)
         emit_stacked(step, outputs[i], 0, DIMS(trips));
 }

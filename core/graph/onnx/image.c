@@ -25,7 +25,7 @@ static bool has_entries(struct step *step, size_t index)
 static const int *resized_axes(struct step *step, const struct tensor *input, int count, const char *what)
 {
     const struct value *axes = attribute(step, "axes");
-    EXPECT(step, axes || count == input->rank, "%s has %d entries, but %N has %d dimensions", what, count, input,
+    EXPECT(step, axes || count == input->rank, "%s has %d entries, but %N has rank %d", what, count, input,
            input->rank);
     return chosen_axes(step, axes, input->rank, count, what);
 }
@@ -50,7 +50,7 @@ static void resize_by_scales(struct step *step, const struct value *scales)
     struct tensor tensor = *tensor_argument(step, 0);
     int64_t count = scales->kind == VALUE_LIST ? (int64_t)scales->count
                                                : need_static(step, scales->tensor.shape[0], "the number of scales");
-    EXPECT(step, count <= tensor.rank, "scales has %l entries, but %A has %d dimensions", count, 0, tensor.rank);
+    EXPECT(step, count <= tensor.rank, "scales has %l entries, but %A has rank %d", count, 0, tensor.rank);
     const int *axes = resized_axes(step, tensor_argument(step, 0), (int)count, "scales");
     for (int i = 0; i < count; i++)
         tensor = with_size(step, &tensor, axes[i], scaled_axis(step, tensor.shape[axes[i]], scale_at(scales, i)));
@@ -79,9 +79,12 @@ static void resize_to_sizes(struct step *step, struct dims sizes)
     bool keeps_ratio = smallest || attribute_is(step, "keep_aspect_ratio_policy", "not_smaller");
     struct real scale = keeps_ratio ? common_scale(input, axes, sizes, smallest) : real_unknown();
     struct tensor tensor = *input;
-    for (int i = 0; i < sizes.count; i++)
-        tensor = with_size(step, &tensor, axes[i],
-                           keeps_ratio ? scaled(step, input->shape[axes[i]], scale, true) : sizes.items[i]);
+    for (int i = 0; i < sizes.count; i++) {
+        struct dim size = input->shape[axes[i]];
+        EXPECT(step, !dim_is(size, 0) || holds(step, sizes.items[i], AT_LEAST, dim_of(1)) != YES,
+               "%N is empty at axis %d, so it cannot be resized to %D", input, axes[i], sizes.items[i]);
+        tensor = with_size(step, &tensor, axes[i], keeps_ratio ? scaled(step, size, scale, true) : sizes.items[i]);
+    }
     result(step, tensor);
 }
 

@@ -54,6 +54,11 @@ static void slice(struct step *step)
 static void need_indices_within(struct step *step, const struct tensor *data, int first, int width)
 {
     const struct value *indices = argument(step, 1);
+    for (int axis = first; axis < first + width; axis++)
+        EXPECT(step,
+               !dim_is(data->shape[axis], 0) ||
+                   holds(step, element_count(step, tensor_argument(step, 1)), AT_LEAST, dim_of(1)) != YES,
+               "%N is empty at axis %d, so every index is out of range", data, axis);
     for (int at = 0, count = indices->integers ? contents_count(&indices->tensor) : 0; at < count; at++)
         if (!dim_is_unknown(indices->integers[at]))
             wrap_index(step, data, first + at % width, indices->integers[at]);
@@ -116,9 +121,9 @@ static struct dims picked_slices(struct step *step)
            indices->rank);
     for (int axis = 0; axis < batch; axis++)
         need_same_size(step, data, axis, indices, axis);
-    int64_t width = need_static(step, indices->shape[indices->rank - 1], "the last dimension of the indices");
-    EXPECT(step, width <= data->rank - batch, "each row of %N indexes %l dimensions, but %N has %l to index", indices,
-           width, data, data->rank - batch);
+    int64_t width = need_static(step, indices->shape[indices->rank - 1], "the last size of the indices");
+    EXPECT(step, width <= data->rank - batch, "each row of %N indexes %l axes, but %N has %l to index", indices, width,
+           data, data->rank - batch);
     need_indices_within(step, data, (int)batch, (int)width);
     int used = (int)(batch + width);
     return extended(step, indices, indices->rank - 1, (struct dims){data->rank - used, data->shape + used});
@@ -139,7 +144,7 @@ static void tensor_scatter(struct step *step)
 {
     const struct tensor *cache = tensor_argument(step, 0), *update = tensor_argument(step, 1);
     int axis = axis_attribute(step, -2, cache->rank);
-    EXPECT(step, axis > 0, "axis may not be the batch dimension");
+    EXPECT(step, axis > 0, "axis may not be that of the batch");
     need_rank(step, update, cache->rank, cache->rank);
     struct tensor fitting = with_size(step, cache, axis, update->shape[axis]);
     need_shape(step, 1, shape_of(&fitting));

@@ -25,7 +25,7 @@ static void reshape(struct step *step)
     struct dim *sizes = new_dims(step->ctx, (size_t)listed.count);
     for (int i = 0; i < listed.count; i++)
         sizes[i] = dim_is_unknown(listed.items[i]) ? any_size(step) : listed.items[i];
-    bool zero_copies = !int_attribute(step, "allowzero", 0);
+    bool zero_copies = !flag_attribute(step, "allowzero", false);
     reshaped(step, reshape_shape(step, tensor_argument(step, 0), (struct dims){listed.count, sizes}, zero_copies));
 }
 

@@ -17,7 +17,7 @@ static void batch_norm(struct step *step)
     if (input->rank > 1 && !int_attribute(step, "spatial", 1))
         statistics.count = input->rank - 1;
     need_shapes_from(step, 1, statistics);
-    size_t outputs = step->node->output_count, expected = int_attribute(step, "training_mode", 0) ? 3 : 1;
+    size_t outputs = step->node->output_count, expected = flag_attribute(step, "training_mode", false) ? 3 : 1;
     EXPECT(step, opset(step) < 14 || outputs == expected, "it has %zu outputs, but its training_mode gives %zu",
            outputs, expected);
     same_shape(step);
@@ -52,6 +52,12 @@ static void layer_norm(struct step *step)
         statistics.dtype = dtype_attribute(step, "stash_type", DTYPE_FLOAT32);
         result(step, statistics);
     }
+}
+
+static void local_response_norm(struct step *step)
+{
+    positive_attribute(step, "size", 0);
+    same_shape(step);
 }
 
 /* ---- Losses ---- */
@@ -106,8 +112,7 @@ static struct heads heads_of(struct step *step, size_t index, const char *count_
     const struct dim *shape = tensor->shape;
     if (tensor->rank == 4)
         return (struct heads){shape[0], shape[1], shape[2], shape[3]};
-    EXPECT(step, attribute(step, count_attribute), "%N has 3 dimensions, so attribute %s is needed", tensor,
-           count_attribute);
+    EXPECT(step, attribute(step, count_attribute), "%N has rank 3, so attribute %s is needed", tensor, count_attribute);
     struct dim count = positive_attribute(step, count_attribute, 0);
     return (struct heads){shape[0], count, shape[1],
                           exact_quotient(step, shape[2], count, "the hidden size", count_attribute)};
@@ -201,7 +206,8 @@ const struct onnx_row onnx_neural[] = {
     {"LayerNormalization", "X:T Scale:V@..16 B:V?@..16 Scale:T@17 B:T?@17 -> Y:V@..16 Y:T@17 Mean:U? InvStdDev:U?",
      "T: floats bfloat16 V: floats bfloat16 U: float32 float64@..16 bfloat16@17", NORMALIZED, layer_norm},
     {"RMSNormalization@23", "X:T scale:V -> Y:V", "T: floats bfloat16 V: floats bfloat16", NORMALIZED, layer_norm},
-    {"LRN", "X:T(3..) -> Y:T", "T: floats bfloat16@13", "size:int! alpha:float beta:float bias:float", same_shape},
+    {"LRN", "X:T(3..) -> Y:T", "T: floats bfloat16@13", "size:int! alpha:float beta:float bias:float",
+     local_response_norm},
 
     {"NegativeLogLikelihoodLoss@12", "input:T(2..) target:index weight:T? -> loss:T", REAL, LOSS, loss},
     {"SoftmaxCrossEntropyLoss@12", "scores:T(2..) labels:index weights:T? -> output:T log_prob:T?",

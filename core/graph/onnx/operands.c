@@ -173,8 +173,8 @@ void need_shape(struct step *step, size_t index, struct dims shape)
     EXPECT(step, tensor->rank == shape.count, "%N is %T, but must have shape %s", tensor, tensor,
            shape_text(step->ctx, shape.items, shape.count));
     for (int axis = 0; axis < shape.count; axis++)
-        need_that(step, tensor->shape[axis], EQUAL, shape.items[axis], "dimension %d of %N is %D, but must be %D", axis,
-                  tensor, tensor->shape[axis], shape.items[axis]);
+        need_that(step, tensor->shape[axis], EQUAL, shape.items[axis], "%N has size %D at axis %d, but must have %D",
+                  tensor, tensor->shape[axis], axis, shape.items[axis]);
 }
 
 struct dims extended(struct step *step, const struct tensor *tensor, int kept, struct dims rest)

@@ -21,6 +21,13 @@ static inline int variant(const struct step *step)
 const struct value *attribute(const struct step *step, const char *name);
 
 int64_t int_attribute(const struct step *step, const char *name, int64_t fallback);
+
+/* ONNX Runtime takes 1 alone for true. */
+static inline bool flag_attribute(const struct step *step, const char *name, bool fallback)
+{
+    return int_attribute(step, name, fallback) == 1;
+}
+
 bool attribute_is(const struct step *step, const char *name, const char *string);
 
 /* Refuses a number below 1. */
@@ -38,6 +45,11 @@ enum dtype dtype_attribute(struct step *step, const char *name, enum dtype fallb
 static inline const struct tensor *any_tensor(const struct step *step, size_t index)
 {
     return &argument(step, index)->tensor;
+}
+
+static inline struct dim length_of(const struct value *sequence)
+{
+    return sequence->kind == VALUE_LIST ? dim_of((int64_t)sequence->count) : sequence->length;
 }
 
 /* All the inputs, as tensors of known rank. */

@@ -42,7 +42,7 @@ static void binary(struct step *step)
 
 static void mod(struct step *step)
 {
-    bool truncates = int_attribute(step, "fmod", 0);
+    bool truncates = flag_attribute(step, "fmod", false);
     enum dtype dtype = any_tensor(step, 0)->dtype;
     EXPECT(step, truncates || dtype_category(dtype) != CATEGORY_FLOAT, "%A is %Y, so attribute fmod must be 1", 0,
            dtype);

@@ -7,13 +7,13 @@ static void reduce(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
     struct dims axes = integers_of(step, operand(step, 1, "axes"), "axes");
-    bool keep = int_attribute(step, "keepdims", 1);
+    bool keep = flag_attribute(step, "keepdims", true);
     if (!all_static(axes)) {
         result_of_rank(step, keep ? input->rank : input->rank - axes.count);
         return;
     }
     axis_set chosen = axes_in(step, axes, input->rank);
-    if (!axes.count && !int_attribute(step, "noop_with_empty_axes", 0))
+    if (!axes.count && !flag_attribute(step, "noop_with_empty_axes", false))
         chosen = all_axes(input->rank);
     fold_all(step, variant(step), result(step, reduce_shape(step, input, chosen, keep)), argument(step, 0));
 }
@@ -22,8 +22,8 @@ static void arg_extreme(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
     int axis = axis_attribute(step, 0, input->rank);
-    need_that(step, input->shape[axis], AT_LEAST, dim_of(1), "dimension %d of %N is empty", axis, input);
-    result(step, reduce_shape(step, input, (axis_set)1 << axis, int_attribute(step, "keepdims", 1)));
+    need_that(step, input->shape[axis], AT_LEAST, dim_of(1), "%N is empty at axis %d", input, axis);
+    result(step, reduce_shape(step, input, (axis_set)1 << axis, flag_attribute(step, "keepdims", true)));
 }
 
 static void top_k(struct step *step)
@@ -31,8 +31,8 @@ static void top_k(struct step *step)
     const struct tensor *input = tensor_argument(step, 0);
     int axis = axis_attribute(step, -1, input->rank);
     struct dim k = size_from(step, integer_input(step, 1, int_attribute(step, "k", 0)), 0, "k");
-    need_that(step, k, AT_MOST, input->shape[axis], "k is %D, but dimension %d of %N is only %D", k, axis, input,
-              input->shape[axis]);
+    need_that(step, k, AT_MOST, input->shape[axis], "k is %D, but %N has size %D at axis %d", k, input,
+              input->shape[axis], axis);
     struct tensor top = with_size(step, input, axis, k);
     result(step, top);
     result(step, top);

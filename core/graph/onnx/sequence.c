@@ -8,11 +8,6 @@
 /* Past this, a chain of insertions would copy quadratically. */
 enum { MAX_LISTED = MAX_CONTENTS };
 
-static struct dim length_of(const struct value *sequence)
-{
-    return sequence->kind == VALUE_LIST ? dim_of((int64_t)sequence->count) : sequence->length;
-}
-
 static const struct value *sequence_of(struct step *step, const struct value *element, struct dim length)
 {
     return value_copy(step->ctx, (struct value){.kind = VALUE_SEQUENCE, .element = element, .length = length});
@@ -159,7 +154,7 @@ static void split_to_sequence(struct step *step)
     const struct tensor *input = tensor_argument(step, 0), *split = optional_tensor_argument(step, 1);
     int axis = axis_attribute(step, 0, input->rank);
     if (!split) {
-        struct tensor item = reduce_shape(step, input, (axis_set)1 << axis, int_attribute(step, "keepdims", 1));
+        struct tensor item = reduce_shape(step, input, (axis_set)1 << axis, flag_attribute(step, "keepdims", true));
         emit(step, sequence_of(step, value_tensor(step->ctx, item), input->shape[axis]));
     } else if (!split->rank) {
         split_evenly(step, input, axis, size_from(step, integer_input(step, 1, 0), 1, "split"));
@@ -188,7 +183,12 @@ static void concat_from_sequence(struct step *step)
             cannot_tell(step, "the rank of the sequence's items is not known");
         axis = axis_attribute(step, 0, items[i]->rank + stacks);
         if (stacks)
-            items[i] = &value_tensor(step->ctx, unsqueeze_shape(step, items[i], (axis_set)1 << axis))->tensor;
+            need_same_shape(step, items[0], items[i]);
+    }
+    if (stacks) {
+        struct tensor widened = unsqueeze_shape(step, items[0], (axis_set)1 << axis);
+        result(step, with_size(step, &widened, axis, length_of(sequence)));
+        return;
     }
     struct tensor joined = concatenate_shape(step, (struct tensors){count, items}, axis);
     struct dim each = joined.shape[axis];

@@ -16,7 +16,7 @@ static void need_parts(struct step *step, const struct tensor *signal)
 {
     struct dim parts = signal->shape[signal->rank - 1];
     need(step, (struct condition){2, {{parts, EQUAL, dim_of(1)}, {parts, EQUAL, dim_of(2)}}},
-         "the last dimension of %N is %D, but must be 1 for a real signal or 2 for a complex one", signal, parts);
+         "the last size of %N is %D, but must be 1 for a real signal or 2 for a complex one", signal, parts);
 }
 
 static void window(struct step *step)

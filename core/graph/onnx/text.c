@@ -24,6 +24,8 @@ static void tf_idf(struct step *step)
     const struct tensor *input = tensor_argument(step, 0);
     struct dims indexes = sizes_of(step, attribute(step, "ngram_indexes"), "ngram_indexes");
     EXPECT(step, indexes.count, "ngram_indexes is empty");
+    EXPECT(step, positive_attribute(step, "min_gram_length", 0).value <= int_attribute(step, "max_gram_length", 0),
+           "min_gram_length is more than max_gram_length");
     struct dim last = dim_of(0);
     for (int i = 0; i < indexes.count; i++)
         last = dim_max(step->ctx, last, indexes.items[i]);

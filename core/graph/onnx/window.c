@@ -52,8 +52,8 @@ static struct window *weight_windows(struct step *step, const struct tensor *inp
     if (stated.count)
         need_entries(step, stated, kernel.count, "kernel_shape");
     for (int i = 0; i < stated.count; i++)
-        need_equal(step, kernel.items[i], stated.items[i], "kernel_shape says %D, but dimension %d of %N is %D",
-                   stated.items[i], i + 2, weight, kernel.items[i]);
+        need_equal(step, kernel.items[i], stated.items[i], "kernel_shape says %D, but %N has size %D at axis %d",
+                   stated.items[i], weight, kernel.items[i], i + 2);
     return windows_of(step, kernel);
 }
 
@@ -137,9 +137,8 @@ static void conv_transpose(struct step *step)
 static struct window *pool_windows(struct step *step, const struct tensor *input)
 {
     struct dims kernel = integers_of(step, attribute(step, "kernel_shape"), "kernel_shape");
-    EXPECT(step, kernel.count == input->rank - 2,
-           "kernel_shape has %d entries, but %N is %T, with %d spatial dimensions", kernel.count, input, input,
-           input->rank - 2);
+    EXPECT(step, kernel.count == input->rank - 2, "kernel_shape has %d entries, but %N is %T, with %d spatial axes",
+           kernel.count, input, input, input->rank - 2);
     return windows_of(step, kernel);
 }
 
@@ -149,8 +148,8 @@ static struct dim pooled_size(struct step *step, const struct tensor *input, int
     struct context *ctx = step->ctx;
     struct dim extent = window_extent(step, &window), size = input->shape[axis];
     EXPECT(step, window.before.value < window.kernel.value && window.after.value < window.kernel.value,
-           "pads are %D and %D at dimension %d, but must be smaller than the kernel, %D", window.before, window.after,
-           axis, window.kernel);
+           "pads are %D and %D at axis %d, but must be smaller than the kernel, %D", window.before, window.after, axis,
+           window.kernel);
     if (window.same && !dim_is(window.dilation, 1)) {
         /* ONNX Runtime works the padding out as if there were no dilation. */
         struct dim last = dim_mul(ctx, dim_sub(ctx, dim_ceildiv(ctx, size, window.stride), dim_of(1)), window.stride);
@@ -163,9 +162,18 @@ static struct dim pooled_size(struct step *step, const struct tensor *input, int
     return window_count(step, input, axis, &window);
 }
 
-static void pool(struct step *step)
+/* Only the batch may be empty. */
+static const struct tensor *pooled_input(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
+    for (int axis = 1; axis < input->rank && !dim_is(input->shape[0], 0); axis++)
+        need_that(step, input->shape[axis], AT_LEAST, dim_of(1), "%N is empty at axis %d", input, axis);
+    return input;
+}
+
+static void pool(struct step *step)
+{
+    const struct tensor *input = pooled_input(step);
     const struct window *windows = pool_windows(step, input);
     struct dim *shape = new_dims(step->ctx, (size_t)input->rank);
     for (int axis = 0; axis < input->rank; axis++)
@@ -176,7 +184,7 @@ static void pool(struct step *step)
 
 static void global_pool(struct step *step)
 {
-    const struct tensor *input = tensor_argument(step, 0);
+    const struct tensor *input = pooled_input(step);
     result(step, reduce_shape(step, input, all_axes(input->rank) & ~all_axes(2), true));
 }
 
@@ -207,7 +215,7 @@ static void col2im(struct step *step)
     struct dims block = sizes_of(step, argument(step, 2), "block_shape");
     need_entries(step, block, image.count, "block_shape");
     struct dim points = dim_product(ctx, block.items, (size_t)block.count);
-    struct dim channels = exact_quotient(step, input->shape[1], points, "dimension 1", "the size of a block");
+    struct dim channels = exact_quotient(step, input->shape[1], points, "the size at axis 1", "the size of a block");
     struct tensor batch = with_size(step, input, 1, channels);
     const struct tensor *output = &result_shaped(step, extended(step, &batch, 2, image))->tensor;
     struct tensor placed = pool_shape(step, output, windows_of(step, block), block.count);
