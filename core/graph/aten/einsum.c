@@ -63,6 +63,14 @@ static struct tensor multiplied(struct step *step, const struct tensor *left, co
     return dense_in_order(step, reduce_shape(step, &result, contracted, true), order);
 }
 
+/* Nothing is summed along an axis of size 1, so it neither widens integers nor needs equal dtypes. */
+static void need_plainly_varying(struct step *step, const struct tensor *operand, axis_set axes)
+{
+    for (int axis = 0; axis < operand->rank; axis++)
+        if (has_axis(axes, axis) && holds(step, operand->shape[axis], EQUAL, dim_of(1)) == UNKNOWN)
+            cannot_tell(step, "the dtype depends on whether %D is 1", operand->shape[axis]);
+}
+
 static struct tensor contracted_pair(struct step *step, struct contraction *state, struct tensor left,
                                      struct tensor right)
 {
@@ -72,6 +80,11 @@ static struct tensor contracted_pair(struct step *step, struct contraction *stat
         state->users[axis] -= in_left && in_right;
         if (state->users[axis] == 1 && (in_left || in_right))
             *(!in_right ? &left_only : !in_left ? &right_only : &shared) |= (axis_set)1 << axis;
+    }
+    bool integral = dtype_among(left.dtype, BITWISE) || dtype_among(right.dtype, BITWISE);
+    if (left.dtype != right.dtype || (integral && left.dtype != DTYPE_INT64)) {
+        need_plainly_varying(step, &left, left.dtype != right.dtype ? left_only | shared : left_only);
+        need_plainly_varying(step, &right, left.dtype != right.dtype ? right_only | shared : right_only);
     }
     left = left_only ? summed(step, &left, left_only) : left;
     right = right_only ? summed(step, &right, right_only) : right;

@@ -11,6 +11,7 @@
 
 struct regrouping {
     const struct tensor *from, *to;
+    bool needed; /* there must be a view */
     struct dim *strides;
     int placed; /* the axes of `to` from this one on have their strides */
 };
@@ -19,86 +20,97 @@ struct regrouping {
 static void place_axes(struct step *step, struct regrouping *state, int first, struct dim stride)
 {
     while (state->placed > first) {
-        struct dim size = state->to->shape[--state->placed];
-        state->strides[state->placed] = stride;
-        stride = dim_mul(step->ctx, stride, size);
+        state->strides[--state->placed] = stride;
+        stride = dim_mul(step->ctx, stride, state->to->shape[state->placed]);
     }
 }
 
-static void add_alternative(struct step *step, struct condition *any, struct dim left, struct dim right)
+/* Notes an equality that would allow a view. One that needs some size to be 1 counts only if the view is needed, as
+ * it makes no odds to the strides of a reshape. The count goes on past the room in the condition. */
+static void add_chance(struct step *step, const struct regrouping *state, struct condition *chances, struct dim left,
+                       struct dim right)
 {
     if (holds(step, left, EQUAL, right) == NO)
         return;
-    if (any->count < (int)COUNT(any->any))
-        any->any[any->count] = (struct comparison){left, EQUAL, right};
-    any->count++;
+    if (!state->needed && (divides(step, left, right) || divides(step, right, left)))
+        return;
+    if (chances->count < (int)COUNT(chances->any))
+        chances->any[chances->count] = (struct comparison){left, EQUAL, right};
+    chances->count++;
 }
 
 /* The first axis of the new shape that lies inside the seam before old axis `inner`, or -1 if no boundary is known to
  * be there. Each equality that would put one there goes to `chances`, unless that is NULL. */
 static int boundary_at(struct step *step, const struct regrouping *state, int inner, struct condition *chances)
 {
+    struct context *ctx = step->ctx;
     const struct tensor *from = state->from, *to = state->to;
-    struct dim inside = dim_product(step->ctx, from->shape + inner, (size_t)(from->rank - inner));
-    struct dim outside = dim_product(step->ctx, from->shape, (size_t)inner);
+    struct dim inside = dim_product(ctx, from->shape + inner, (size_t)(from->rank - inner));
+    struct dim outside = dim_product(ctx, from->shape, (size_t)inner);
     for (int first = 0; first <= state->placed; first++) {
-        struct dim size = dim_product(step->ctx, to->shape + first, (size_t)(to->rank - first));
-        if (holds(step, size, EQUAL, inside) == YES ||
-            dim_same(dim_product(step->ctx, to->shape, (size_t)first), outside))
+        struct dim size = dim_product(ctx, to->shape + first, (size_t)(to->rank - first));
+        if (holds(step, size, EQUAL, inside) == YES || dim_same(dim_product(ctx, to->shape, (size_t)first), outside))
             return first;
         if (chances && (!first || !dim_is(to->shape[first - 1], 1)))
-            add_alternative(step, chances, size, inside);
+            add_chance(step, state, chances, size, inside);
     }
     return -1;
 }
 
-/* A view must exist, though the new shape is not known to have a boundary between these two old axes. */
-static void need_no_seam(struct step *step, const struct regrouping *state, int outer, int inner, struct dim span)
+static void need_chance(struct step *step, const struct regrouping *state, int outer, int inner,
+                        struct condition chances)
 {
+    static const char seam[] =
+        "axes %d and %d of %N cannot merge without a copy, as their strides are %D and %D; use reshape";
     const struct tensor *from = state->from;
-    struct condition chances = {0};
-    add_alternative(step, &chances, from->strides[outer], span);
-    boundary_at(step, state, inner, &chances);
-    bool hidden = holds(step, from->shape[outer], EQUAL, dim_of(1)) != NO ||
-                  holds(step, from->shape[inner], EQUAL, dim_of(1)) != NO;
-    if (chances.count > (int)COUNT(chances.any) || (hidden && !chances.count)) {
+    bool may_vanish = holds(step, from->shape[outer], EQUAL, dim_of(1)) != NO ||
+                      holds(step, from->shape[inner], EQUAL, dim_of(1)) != NO;
+    if (chances.count > (int)COUNT(chances.any) || (may_vanish && !chances.count)) {
         emit_alias(step, *state->to);
         cannot_tell(step, "whether axes %d and %d of %N can merge without a copy depends on their sizes", outer, inner,
                     from);
     }
-    const char *message =
-        "axes %d and %d of %N cannot merge without a copy, as their strides are %D and %D; use reshape";
-    EXPECT(step, chances.count, message, outer, inner, from, from->strides[outer], from->strides[inner]);
-    need(step, chances, message, outer, inner, from, from->strides[outer], from->strides[inner]);
+    EXPECT(step, chances.count, seam, outer, inner, from, from->strides[outer], from->strides[inner]);
+    need(step, chances, seam, outer, inner, from, from->strides[outer], from->strides[inner]);
 }
 
-/* Sets `to->strides` and returns true if `from`, whose strides are known, can be viewed in that shape whatever its
- * sizes. Otherwise, if `needed`, it needs what would let it be. */
-static bool find_view(struct step *step, const struct tensor *from, struct tensor *to, bool needed)
+/* Whether a view gets past two old axes that are not known to merge. `span` is what the inner one spans, and `base` is
+ * the least stride since the last seam. */
+static enum truth cross_seam(struct step *step, struct regrouping *state, int outer, int inner, struct dim span,
+                             struct dim base)
 {
-    struct regrouping state = {from, to, new_dims(step->ctx, (size_t)to->rank), to->rank};
-    struct dim base = from->strides[from->rank - 1];
-    bool found = true;
-    for (int outer = from->rank - 1, inner = -1; outer >= 0 && (found || needed); outer--) {
+    int first = boundary_at(step, state, inner, NULL);
+    if (first >= 0) {
+        place_axes(step, state, first, base);
+        return YES;
+    }
+    struct condition chances = {0};
+    add_chance(step, state, &chances, state->from->strides[outer], span);
+    boundary_at(step, state, inner, &chances);
+    if (state->needed)
+        need_chance(step, state, outer, inner, chances);
+    return chances.count ? UNKNOWN : NO;
+}
+
+/* Whether `from`, whose strides are known, can be viewed in the shape of `to`, whose strides are set if so. If the view
+ * is `needed`, what would allow it is required. */
+static enum truth find_view(struct step *step, const struct tensor *from, struct tensor *to, bool needed)
+{
+    struct regrouping state = {from, to, needed, new_dims(step->ctx, (size_t)to->rank), to->rank};
+    struct dim base = dim_of(1);
+    enum truth found = YES;
+    for (int outer = from->rank - 1, inner = -1; outer >= 0 && found != NO; outer--) {
         if (dim_is(from->shape[outer], 1))
             continue;
-        struct dim span =
-            inner < 0 ? from->strides[outer] : dim_mul(step->ctx, from->strides[inner], from->shape[inner]);
-        if (inner < 0) {
-            base = span;
-        } else if (holds(step, from->strides[outer], EQUAL, span) != YES) {
-            int first = boundary_at(step, &state, inner, NULL);
-            if (first >= 0)
-                place_axes(step, &state, first, base);
-            else if (needed)
-                need_no_seam(step, &state, outer, inner, span);
-            found &= first >= 0;
+        struct dim span = inner < 0 ? base : dim_mul(step->ctx, from->strides[inner], from->shape[inner]);
+        if (holds(step, from->strides[outer], EQUAL, span) != YES) {
+            found = inner < 0 ? found : truth_and(found, cross_seam(step, &state, outer, inner, span, base));
             base = from->strides[outer];
         }
         inner = outer;
     }
     place_axes(step, &state, 0, base);
-    to->strides = found ? state.strides : NULL;
+    to->strides = found == YES ? state.strides : NULL;
     return found;
 }
 
@@ -109,20 +121,18 @@ static void emit_regrouped(struct step *step, struct tensor result)
 {
     const struct tensor *self = tensor_argument(step, 0);
     bool needed = variant_of(step) == NEVER_COPIES;
+    enum truth viewed = truth_of(variant_of(step) != ALWAYS_COPIES);
     result.strides = NULL;
-    if (variant_of(step) == ALWAYS_COPIES) {
+    if (viewed == YES && (!self->rank || is_contiguous(step, self)))
+        result = contiguous(step, result);
+    else if (viewed == YES && self->strides)
+        viewed = find_view(step, self, &result, needed);
+    if (viewed == NO)
         emit_contiguous(step, result);
-    } else if (!self->rank || is_contiguous(step, self)) {
-        emit_alias(step, contiguous(step, result));
-    } else if (!self->strides) {
+    else
         emit_alias(step, result);
-        if (needed)
-            cannot_tell(step, "the strides of %N are not known, and a view depends on them", self);
-    } else if (find_view(step, self, &result, needed) || needed) {
-        emit_alias(step, result);
-    } else {
-        emit_contiguous(step, result);
-    }
+    if (needed && self->rank && !self->strides)
+        cannot_tell(step, "the strides of %N are not known, and a view depends on them", self);
 }
 
 /* ---- New shapes ---- */

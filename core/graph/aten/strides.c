@@ -7,13 +7,13 @@
 
 enum ordering { SMALLER = -1, LEVEL, LARGER, UNORDERED };
 
-/* Whether `b` is `a` times something. That orders products of sizes whose ranges do not show them to be positive. */
-static bool divides(struct context *ctx, struct dim a, struct dim b)
+bool divides(struct step *step, struct dim a, struct dim b)
 {
-    return !dim_is(a, 0) && !dim_is(b, 0) && dim_is(dim_mod(ctx, b, a), 0);
+    return !dim_is(a, 0) && !dim_is(b, 0) && dim_is(dim_mod(step->ctx, b, a), 0);
 }
 
-/* SMALLER means never larger, and level only when some size is 0 or 1. */
+/* SMALLER means never larger, and level only when some size is 0 or 1. Division orders products of sizes whose ranges
+ * do not show them to be positive. */
 static enum ordering compare(struct step *step, struct dim a, struct dim b)
 {
     if (dim_same(a, b))
@@ -22,9 +22,9 @@ static enum ordering compare(struct step *step, struct dim a, struct dim b)
         return a.value < b.value ? SMALLER : LARGER;
     if (dim_is(a, 0) || dim_is(a, 1) || dim_is(b, 0) || dim_is(b, 1))
         return dim_is_static(a) ? SMALLER : LARGER;
-    if (divides(step->ctx, a, b))
+    if (divides(step, a, b))
         return SMALLER;
-    if (divides(step->ctx, b, a))
+    if (divides(step, b, a))
         return LARGER;
     if (holds(step, a, AT_MOST, b) == YES)
         return SMALLER;

@@ -1,0 +1,187 @@
+"""What the recorded ATen cases leave out: spellings, devices, messages, conditions and derived forms."""
+
+import json
+import unittest
+
+from harness import ROOT, ask, ask_all, shaped
+
+
+def infer(op, *args, **kwargs):
+    return ask("infer", {"op": op if "aten" in op else f"aten.{op}", "args": args, "kwargs": kwargs})
+
+
+def tensor(shape, dtype="float32", **fields):
+    return {"kind": "tensor", "dtype": dtype, "shape": shape, **fields}
+
+
+def on(device, *shape, dtype="float32"):
+    return tensor(list(shape), dtype, device=device)
+
+
+class Case(unittest.TestCase):
+    def result(self, op, *args, **kwargs):
+        answer = infer(op, *args, **kwargs)
+        self.assertIs(answer.get("ok"), True, answer)
+        return answer["outputs"][0]
+
+    def conditions(self, op, *args):
+        return [item["condition"] for item in infer(op, *args)["requires"]]
+
+    def assert_refused(self, answer, *phrases):
+        self.assertIs(answer.get("ok"), False, answer)
+        for phrase in phrases:
+            self.assertIn(phrase, answer["reason"])
+
+
+class Finding(Case):
+    def test_every_required_overload_is_listed(self):
+        required = {line.split()[0] for line in (ROOT / "tests/conformance/operators.txt").read_text().splitlines()}
+        listed = {item["name"] for item in json.loads(shaped("ops", "--json").stdout)["torch"]}
+        self.assertEqual(len(required), 352)
+        self.assertEqual(required - listed, set())
+
+    def test_every_listed_overload_is_found_and_its_schema_parses(self):
+        names = [
+            item["name"] for item in json.loads(shaped("ops", "--json").stdout)["torch"] if "aten." in item["name"]
+        ]
+        self.assertEqual(len(names), len(set(names)))
+        for name, answer in zip(names, ask_all(("infer", {"op": name, "args": []}) for name in names), strict=True):
+            self.assertIs(answer.get("ok"), False, (name, answer))
+
+    def test_spellings(self):
+        for op in ("aten.add.Tensor", "aten::add.Tensor", "aten::add", "aten.add", "torch.ops.aten.add.Tensor"):
+            self.assertEqual(self.result(op, "f32[2,1]", "f32[3]")["shape"], [2, 3], op)
+        for op in ("aten.relu.default", "aten::relu", "torch.ops.aten.relu.default"):
+            self.assertEqual(self.result(op, "f32[2]")["shape"], [2], op)
+
+    def test_a_bare_name_chooses_its_overload(self):
+        self.assertEqual(self.result("max", "f32[2,3]")["shape"], [])
+        self.assertEqual(self.result("max", "f32[2,3]", 1)["shape"], [2])
+        self.assertEqual(self.result("max", "f32[2,3]", "f32[3]")["shape"], [2, 3])
+        self.assertEqual(self.result("sum", "f32[2,3]", [0])["shape"], [3])
+        self.assertEqual(self.result("view", "f32[2,3]", "float16")["shape"], [2, 6])
+        self.assertEqual(self.result("div", "i64[2]", 2, rounding_mode="floor")["dtype"], "int64")
+        self.assertEqual(self.result("conv1d", "f32[1,2,9]", "f32[4,2,3]", padding="same")["shape"], [1, 4, 9])
+
+    def test_a_form_that_pytorch_lacks_has_no_rule(self):
+        for op in ("matmul_", "isnan_", "relu_copy", "add.Nothing", "ad", "", "add.Tensor.x"):
+            self.assertIsNone(infer(op, "f32[2]", "f32[2]")["ok"], op)
+
+
+class Forms(Case):
+    def test_in_place_keeps_the_target(self):
+        target = tensor([2, 3], "float16", strides=[1, 4])
+        self.assertEqual(self.result("mul_", target, "f64[3]"), target)
+        self.assertEqual(self.result("lt_", target, 0), target)
+        self.assertEqual(self.result("__iand__", "i32[2]", "i64[2]")["dtype"], "int32")
+
+    def test_in_place_refuses_what_does_not_fit(self):
+        self.assert_refused(infer("sqrt_", "i64[2]"), "float32", "self", "int64")
+        self.assert_refused(infer("add_", "f32[1,3]", "f32[4,3]"), "size 4", "self", "size 1")
+        self.assert_refused(infer("add_", tensor([4, 3], strides=[0, 1]), 1), "share their memory")
+        self.assertEqual(self.result("fill_", tensor([4, 3], strides=[0, 1]), 1)["strides"], [0, 1])
+
+    def test_an_in_place_view_changes_the_shape(self):
+        self.assertEqual(self.result("unsqueeze_", "f32[2]", 0)["shape"], [1, 2])
+
+    def test_a_copying_view_is_contiguous(self):
+        self.assertEqual(self.result("permute", "f32[2,3]", [1, 0])["strides"], [1, 3])
+        self.assertEqual(self.result("permute_copy", "f32[2,3]", [1, 0])["strides"], [2, 1])
+
+
+class Devices(Case):
+    def test_a_result_is_where_its_operands_are(self):
+        self.assertEqual(self.result("mm", on("cuda:1", 2, 3), on("cuda:1", 3, 4))["device"], "cuda:1")
+        self.assertEqual(self.result("add", "f32[2]", on("cuda:0", 2))["device"], "cuda:0")
+        self.assertEqual(self.result("add", on("cuda:0", 2), 1)["device"], "cuda:0")
+        self.assertEqual([item["device"] for item in infer("sort", on("mps", 2))["outputs"]], ["mps", "mps"])
+        self.assertNotIn("device", self.result("relu", "f32[2]"))
+        self.assertNotIn("device", self.result("add", "f32[2]", on("cpu")))
+
+    def test_mixed_devices_are_refused(self):
+        self.assert_refused(infer("add", on("cpu", 2), on("cuda:0", 2)), "self is on cpu", "other is on cuda:0")
+        self.assert_refused(infer("cat", [on("cuda:0", 2), on("cuda:1", 2)]), "cuda:0", "tensors[1] is on cuda:1")
+        self.assert_refused(infer("embedding", on("cuda:0", 9, 2), on("cpu", 3, dtype="int64")), "indices is on cpu")
+        self.assert_refused(infer("index", on("cpu", 9), [on("cuda:0", 3, dtype="int64")]), "cuda:0")
+        self.assert_refused(infer("add_", on("cpu"), on("cuda:0")), "self is on cpu")
+
+    def test_what_may_stay_on_the_cpu(self):
+        self.assertEqual(self.result("mul", on("cpu"), on("cuda:0", 2))["device"], "cuda:0")
+        self.assertEqual(self.result("index", on("cuda:0", 9), [on("cpu", 3, dtype="int64")])["device"], "cuda:0")
+        self.assertEqual(self.result("copy_", on("cuda:0", 2), on("cpu", 2))["device"], "cuda:0")
+        self.assertEqual(self.result("expand_as", on("cuda:0", 1), on("cpu", 2))["device"], "cuda:0")
+
+    def test_an_argument_chooses_the_device(self):
+        self.assertEqual(self.result("zeros", [2])["device"], "cpu")
+        self.assertEqual(self.result("zeros", [2], device="cuda:0")["device"], "cuda:0")
+        self.assertEqual(self.result("new_ones", on("cuda:0", 2), [3])["device"], "cuda:0")
+        self.assertEqual(self.result("_to_copy", on("cpu", 2), device="cuda:1")["device"], "cuda:1")
+        self.assertEqual(self.result("type_as", on("cpu", 2), on("cuda:1", 5))["device"], "cuda:1")
+
+    def test_an_assertion_about_a_tensor(self):
+        self.assertTrue(infer("_assert_tensor_metadata", on("cpu", 2), [2], [1], "float32", device="cpu")["ok"])
+        self.assert_refused(infer("_assert_tensor_metadata", on("cpu", 2), device="cuda:0"), "cuda:0", "cpu")
+        self.assert_refused(infer("_assert_tensor_metadata", "f32[2]", dtype="float16"), "float16", "float32")
+
+
+class Messages(Case):
+    def test_a_refusal_names_the_argument_and_both_sides(self):
+        for call, phrases in [
+            (("mm", "f32[2,3]", "f32[5,7]"), ("self", "3", "mat2", "5")),
+            (("matmul", "f16[2,3]", "f32[3,4]"), ("self", "float16", "other", "float32")),
+            (("linear", "f32[2,8]", "f32[4,9]"), ("input", "8", "weight", "9")),
+            (("conv2d", "f32[1,3,8,8]", "f32[4,5,3,3]"), ("input has 3 channels", "weight", "takes 5")),
+            (("conv2d", "f32[1,3,8,8]", "f32[4,3,3,3]", "f32[6]"), ("bias", "4", "6")),
+            (("layer_norm", "f32[2,8]", [9]), ("input has size 8", "normalized_shape has 9")),
+            (("cat", ["f32[2,3]", "f32[2,4]"]), ("tensors[0]", "3", "tensors[1]", "4")),
+            (("softmax", "i64[2]", 0), ("self must be floating-point, but is int64",)),
+            (("sum", "f32[2]", [3]), ("dim is 3", "-1 to 0")),
+            (("gelu", "i32[2]"), ("self", "int32")),
+            (("pad", "f32[1,4]", [1, 1], "mirror"), ("mode must be", '"reflect"', "mirror")),
+            (("view", tensor([2, 3], strides=[1, 2]), [6]), ("axes 0 and 1 of self", "use reshape")),
+            (("scaled_dot_product_attention", "f32[2,3,8]", "f32[2,5,9]", "f32[2,5,8]"), ("query", "8", "key", "9")),
+            (("scaled_dot_product_attention", "f32[2,3,8]", "f32[4,5,8]", "f32[4,5,8]"), ("query", "2", "key", "4")),
+            (("unflatten", "f32[3,12]", 1, [5, 2]), ("self", "12", "10")),
+            (("native_batch_norm", "f32[2,5]", "f32[4]", None, None, None, True, 0.1, 0.1), ("weight", "5 channels")),
+        ]:
+            with self.subTest(call[0]):
+                self.assert_refused(infer(*call), *phrases)
+
+
+class NamesAndUnknowns(Case):
+    def test_conditions(self):
+        self.assertEqual(self.conditions("mm", "f32[a,k]", "f32[8,b]"), ["k == 8"])
+        self.assertEqual(self.conditions("conv1d", "f32[b,2,n]", "f32[4,2,5]"), ["n >= 5"])
+        self.assertEqual(self.conditions("pixel_unshuffle", "f32[3,h,8]", 4), ["h % 4 == 0"])
+        self.assertEqual(self.conditions("relu", "f32[b,n]"), [])
+
+    def test_a_view_across_a_transposition_needs_a_single_step(self):
+        heads = tensor(["b", "s", 4, 8], strides=["32*s", 8, "8*s", 1])
+        self.assertEqual(self.conditions("view", heads, ["b", "s", 32]), ["s == 1"])
+        self.assertEqual(self.conditions("reshape", heads, ["b", "s", 32]), [])
+
+    def test_channels_last_survives_names(self):
+        image = tensor(["b", 3, "h", "w"], strides=["3*h*w", 1, "3*w", 3])
+        self.assertEqual(self.result("conv2d", image, "f32[8,3,1,1]")["strides"], ["8*h*w", 1, "8*w", 8])
+
+    def test_strides_that_cannot_be_ordered_are_left_out(self):
+        self.assertNotIn("strides", self.result("relu", tensor([2, 3], strides=["p", "q"])))
+
+    def test_what_cannot_be_told(self):
+        for call in [("unbind", "f32[n]"), ("relu", "Tensor"), ("exp", tensor([2], "float8_e5m2"))]:
+            self.assertIsNone(infer(*call)["ok"], call)
+        self.assertIsNone(infer("zeros", [2], layout="sparse_coo")["ok"])
+        self.assertEqual(self.result("t", tensor([2, 3], "float8_e5m2"))["shape"], [3, 2])
+
+    def test_too_many_pieces_pass_a_limit(self):
+        self.assertEqual(infer("unbind", f"f32[{2**40}]")["status"], 413)
+
+
+class Recurrent(Case):
+    def test_a_two_way_lstm(self):
+        weights = ["f32[64,8]", "f32[64,16]", "f32[64]", "f32[64]"] * 2
+        rest = [True, 1, 0.0, False, True, True]
+        outputs = infer("lstm", "f32[b,t,8]", ["f32[2,b,16]"] * 2, weights, *rest)["outputs"]
+        self.assertEqual([item["shape"] for item in outputs], [["b", "t", 32], [2, "b", 16], [2, "b", 16]])
+        self.assertEqual(outputs[0]["strides"], [32, "32*b", 1])
+        self.assert_refused(infer("lstm", "f32[b,t,9]", ["f32[2,b,16]"] * 2, weights, *rest), "params[0]", "9", "8")
