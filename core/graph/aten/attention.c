@@ -18,6 +18,13 @@ static struct tensor with_query_heads(struct step *step, const struct tensor *sh
     return with_size(step, shared, shared->rank - 3, heads);
 }
 
+/* The products below would refuse the same, but could not name the arguments. */
+static void need_batches_broadcast(struct step *step, const struct tensor *a, const struct tensor *b, int spared)
+{
+    for (int here = a->rank - spared - 1, there = b->rank - spared - 1; here >= 0 && there >= 0; here--, there--)
+        need_broadcast_pair(step, a, here, b, there);
+}
+
 /* Whether the CPU runs its fused kernel, whose result is laid out as the query is. */
 static enum truth is_fused(struct step *step)
 {
@@ -61,6 +68,8 @@ static void attention(struct step *step)
     need_same_size(step, query, query->rank - 1, key, key->rank - 1);
     need_same_size(step, key, key->rank - 2, value, value->rank - 2);
     bool grouped = bool_argument(step, ENABLE_GQA);
+    need_batches_broadcast(step, query, key, 2 + grouped);
+    need_batches_broadcast(step, query, value, 2 + grouped);
     struct tensor keys = grouped ? with_query_heads(step, key) : *key;
     struct tensor values = grouped ? with_query_heads(step, value) : *value;
     keys = axes_swapped(step, &keys, keys.rank - 2, keys.rank - 1);

@@ -102,6 +102,14 @@ void need_exact_shape(struct step *step, const struct tensor *tensor, const stru
         need_size(step, tensor, axis, wanted->shape[axis]);
 }
 
+void need_broadcast_pair(struct step *step, const struct tensor *a, int a_axis, const struct tensor *b, int b_axis)
+{
+    struct dim left = a->shape[a_axis], right = b->shape[b_axis], one = dim_of(1);
+    if (!dim_same(left, right))
+        need(step, (struct condition){3, {{left, EQUAL, right}, {left, EQUAL, one}, {right, EQUAL, one}}},
+             "%N has size %D at axis %d, but %N has %D at axis %d", a, left, a_axis, b, right, b_axis);
+}
+
 void need_pickable(struct step *step, const struct tensor *tensor, int axis, struct dim picks)
 {
     need(step, (struct condition){2, {{axis_size(tensor, axis), AT_LEAST, dim_of(1)}, {picks, EQUAL, dim_of(0)}}},

@@ -141,6 +141,9 @@ void need_size(struct step *step, const struct tensor *tensor, int axis, struct 
 /* Needs the rank and the sizes of `wanted`, which is no argument. */
 void need_exact_shape(struct step *step, const struct tensor *tensor, const struct tensor *wanted);
 
+/* Needs two axes to be equal, or one of them to be 1. */
+void need_broadcast_pair(struct step *step, const struct tensor *a, int a_axis, const struct tensor *b, int b_axis);
+
 /* Needs an axis to have elements, unless `picks` of them are none. */
 void need_pickable(struct step *step, const struct tensor *tensor, int axis, struct dim picks);
 

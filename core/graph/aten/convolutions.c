@@ -143,12 +143,12 @@ static void columns_to_image(struct step *step)
 #define COLUMNS "int[2] kernel_size, int[2] dilation, int[2] padding, int[2] stride) -> Tensor"
 
 const struct aten_row aten_convolutions[] = {
-    {"conv1d" PLAIN(1, "[1]", "[0]"), convolution, AS_ALL, NUMBERS, 0, 1},
-    {"conv2d" PLAIN(2, "[1, 1]", "[0, 0]"), convolution, AS_ALL, NUMBERS, 0, 2},
-    {"conv3d" PLAIN(3, "[1, 1, 1]", "[0, 0, 0]"), convolution, AS_ALL, NUMBERS, 0, 3},
     {"conv1d.padding" NAMED(1, "[1]"), convolution, AS_ALL, NUMBERS, 0, 1},
     {"conv2d.padding" NAMED(2, "[1, 1]"), convolution, AS_ALL, NUMBERS, 0, 2},
     {"conv3d.padding" NAMED(3, "[1, 1, 1]"), convolution, AS_ALL, NUMBERS, 0, 3},
+    {"conv1d" PLAIN(1, "[1]", "[0]"), convolution, AS_ALL, NUMBERS, 0, 1},
+    {"conv2d" PLAIN(2, "[1, 1]", "[0, 0]"), convolution, AS_ALL, NUMBERS, 0, 2},
+    {"conv3d" PLAIN(3, "[1, 1, 1]", "[0, 0, 0]"), convolution, AS_ALL, NUMBERS, 0, 3},
     {"conv_transpose1d" SPREAD(1, "[1]", "[0]"), convolution, AS_ALL, NUMBERS, 0, 1 | TRANSPOSED},
     {"conv_transpose2d.input" SPREAD(2, "[1, 1]", "[0, 0]"), convolution, AS_ALL, NUMBERS, 0, 2 | TRANSPOSED},
     {"conv_transpose3d.input" SPREAD(3, "[1, 1, 1]", "[0, 0, 0]"), convolution, AS_ALL, NUMBERS, 0, 3 | TRANSPOSED},

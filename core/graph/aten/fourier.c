@@ -18,26 +18,46 @@ static struct dim whole_of(struct step *step, struct dim half)
     return dim_mul(step->ctx, dim_sub(step->ctx, half, dim_of(1)), dim_of(2));
 }
 
-/* Each library that computes these has its own layout. They agree where the last axes of a contiguous tensor are
- * transformed. Over one axis, that axis is the fastest, and the others keep their order. */
-static void emit_transformed(struct step *step, struct tensor result, axis_set axes)
+/* As with MKL, the transformed axes are the fastest, led by one that is halved or doubled. Otherwise axes keep the
+ * order of their strides, 0 first, unless padding has made the input contiguous. */
+static struct tensor transform_layout(struct step *step, struct tensor result, axis_set axes, int last, bool padded)
+{
+    struct tensor input = padded ? contiguous(step, *tensor_argument(step, 0)) : *tensor_argument(step, 0);
+    int before[MAX_RANK], order[MAX_RANK], count = 0;
+    if (!stride_order(step, &input, before) || off_cpu(&input))
+        return result;
+    axis_set leading = variant_of(step) == COMPLEX_TO_COMPLEX ? 0 : (axis_set)1 << last;
+    axis_set rest = axes & ~leading, expanded = 0;
+    for (int axis = 0; input.strides && axis < input.rank; axis++)
+        expanded |= (axis_set)dim_is(input.strides[axis], 0) << axis;
+    axis_set groups[] = {leading, rest & expanded, rest & ~expanded, ~axes & expanded, ~axes & ~expanded};
+    for (size_t group = 0; group < COUNT(groups); group++)
+        for (int i = 0; i < input.rank; i++)
+            if (has_axis(groups[group], before[i]))
+                order[count++] = before[i];
+    return dense_in_order(step, result, order);
+}
+
+static void emit_transformed(struct step *step, struct tensor result, axis_set axes, int last, bool padded)
 {
     const struct tensor *self = tensor_argument(step, 0);
     EXPECT(step, self->dtype != DTYPE_BFLOAT16, "%N must not be bfloat16", self);
-    result = contiguous(step, result);
     enum dtype dtype = call_of(step)->dtype;
-    (void)axes;
-    emit_typed(step, result, variant_of(step) == HALF_TO_REAL ? dtype_real_of(dtype) : dtype);
+    emit_typed(step, transform_layout(step, result, axes, last, padded),
+               variant_of(step) == HALF_TO_REAL ? dtype_real_of(dtype) : dtype);
 }
 
-/* The size that an axis gets from a signal of this length, or by default if that is -1. */
-static struct dim transformed_size(struct step *step, int axis, struct dim length, bool last)
+/* The size that an axis gets from a signal of this length, or by default if that is -1. Sets `*padded` if the
+ * input is too short for it. */
+static struct dim transformed_size(struct step *step, int axis, struct dim length, bool last, bool *padded)
 {
     const struct tensor *self = tensor_argument(step, 0);
+    bool from_half = last && variant_of(step) == HALF_TO_REAL;
     if (dim_is(length, -1))
-        length = last && variant_of(step) == HALF_TO_REAL ? whole_of(step, self->shape[axis]) : self->shape[axis];
+        length = from_half ? whole_of(step, self->shape[axis]) : self->shape[axis];
     need_that(step, length, AT_LEAST, dim_of(1), "the signal along axis %d of %N would have length %D", axis, self,
               length);
+    *padded |= holds(step, from_half ? half_of(step, length) : length, AT_MOST, self->shape[axis]) == NO;
     return last && variant_of(step) == REAL_TO_HALF ? half_of(step, length) : length;
 }
 
@@ -51,8 +71,10 @@ static void transform_axis(struct step *step)
     const struct tensor *self = tensor_argument(step, 0);
     need_normalization(step);
     int axis = axis_argument(step, 2, self->rank);
-    struct dim size = transformed_size(step, axis, given(step, 1) ? bounded_argument(step, 1, 1) : dim_of(-1), true);
-    emit_transformed(step, with_size(step, self, axis, size), (axis_set)1 << axis);
+    bool padded = false;
+    struct dim size =
+        transformed_size(step, axis, given(step, 1) ? bounded_argument(step, 1, 1) : dim_of(-1), true, &padded);
+    emit_transformed(step, with_size(step, self, axis, size), (axis_set)1 << axis, axis, padded);
 }
 
 /* Without `dim`, the lengths are for the last axes; without either, all axes are transformed. */
@@ -68,12 +90,15 @@ static void transform_axes(struct step *step)
            "it cannot transform %d axes of %N, which is %T", count, self, self);
     axis_set transformed = wrap_axes(step, axes, self->rank, "dim");
     struct dim *shape = copy_of_shape(step, self);
+    bool padded = false;
+    int axis = 0;
     for (int i = 0; i < count; i++) {
-        int axis = wrap_axis(step, given(step, 2) ? axes.items[i].value : i - count, self->rank, "dim");
-        shape[axis] = transformed_size(step, axis, given(step, 1) ? lengths.items[i] : dim_of(-1), i == count - 1);
+        axis = wrap_axis(step, given(step, 2) ? axes.items[i].value : i - count, self->rank, "dim");
+        shape[axis] =
+            transformed_size(step, axis, given(step, 1) ? lengths.items[i] : dim_of(-1), i == count - 1, &padded);
         transformed |= (axis_set)1 << axis;
     }
-    emit_transformed(step, with_shape(step, self, shape, self->rank), transformed);
+    emit_transformed(step, with_shape(step, self, shape, self->rank), transformed, axis, padded);
 }
 
 /* The kernels behind the others, which change the size of their last axis alone. */
@@ -91,7 +116,7 @@ static void transform_kernel(struct step *step)
         size = bounded_argument(step, 3, 1);
     else if (variant_of(step) == REAL_TO_HALF && bool_argument(step, 3))
         size = half_of(step, size);
-    emit_transformed(step, with_size(step, self, last, size), transformed);
+    emit_transformed(step, with_size(step, self, last, size), transformed, last, false);
 }
 
 #define ONE_AXIS "(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor"

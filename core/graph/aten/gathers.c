@@ -77,6 +77,9 @@ static void take_along_dim(struct step *step)
     EXPECT(step, self->rank == indices->rank, "%N is %T, but %N is %T; their ranks must be the same", self, self,
            indices, indices);
     int axis = axis_argument(step, 2, self->rank);
+    for (int other = 0; other < self->rank; other++)
+        if (other != axis)
+            need_broadcast_pair(step, self, other, indices, other);
     struct tensor rows = with_size(step, self, axis, dim_of(1));
     emit_contiguous(step, broadcast_shape(step, (const struct tensor *[]){indices, &rows}, 2));
 }

@@ -95,6 +95,13 @@ static void square(struct step *step)
     emit_typed(step, pointwise_result(step), dtype == DTYPE_BOOL ? DTYPE_INT64 : dtype);
 }
 
+static void magnitude(struct step *step)
+{
+    if (call_of(step)->operation->form == FORM_IN_PLACE)
+        need_dtype_among(step, tensor_argument(step, 0), REALS);
+    pointwise(step);
+}
+
 static void angle(struct step *step)
 {
     emit_typed(step, pointwise_result(step), dtype_real_of(call_of(step)->dtype));
@@ -224,8 +231,8 @@ const struct aten_row aten_pointwise[] = {
     {"lcm" BINARY, pointwise, AS_PROMOTED, INTEGERS, IN_PLACE},
 
     /* Signs and rounding */
-    {"abs" UNARY, pointwise, AS_REAL, NUMBERS, IN_PLACE},
-    {"absolute" UNARY, pointwise, AS_REAL, NUMBERS, IN_PLACE},
+    {"abs" UNARY, magnitude, AS_REAL, NUMBERS, IN_PLACE},
+    {"absolute" UNARY, magnitude, AS_REAL, NUMBERS, IN_PLACE},
     {"neg" UNARY, pointwise, AS_FIRST, NUMBERS, IN_PLACE},
     {"negative" UNARY, pointwise, AS_FIRST, NUMBERS, IN_PLACE},
     {"sign" UNARY, pointwise, AS_FIRST, ORDERED, IN_PLACE},

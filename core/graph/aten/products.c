@@ -87,9 +87,7 @@ static void tensordot(struct step *step)
     for (int i = 0; i < lefts.count; i++) {
         int here = wrap_axis(step, lefts.items[i].value, left->rank, "dims_self");
         int there = wrap_axis(step, rights.items[i].value, right->rank, "dims_other");
-        struct dim a = left->shape[here], b = right->shape[there];
-        need(step, (struct condition){3, {{a, EQUAL, b}, {a, EQUAL, dim_of(1)}, {b, EQUAL, dim_of(1)}}},
-             "%N has size %D at axis %d, but %N has %D at axis %d", left, a, here, right, b, there);
+        need_broadcast_pair(step, left, here, right, there);
     }
     for (int axis = 0; axis < columns.rank; axis++)
         rows = axis_appended(step, &rows, columns.shape[axis], dim_unknown());

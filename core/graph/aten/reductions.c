@@ -93,11 +93,23 @@ static void scan(struct step *step)
     emit_with_indices(step, contiguous(step, *self));
 }
 
+/* No kernel runs on an empty tensor, so it may have any dtype. */
+static void softmax(struct step *step)
+{
+    const struct tensor *self = tensor_argument(step, 0);
+    if (given(step, position_of(step, ROLE_DTYPE)))
+        EXPECT(step, dtype_among(call_of(step)->dtype, FLOATS) || dim_is(element_count(step, self), 0),
+               "dtype must be floating-point, but is %Y", call_of(step)->dtype);
+    else if (!dim_is(element_count(step, self), 0))
+        need_dtype_among(step, self, FLOATS);
+    scan(step);
+}
+
 static void softmax_to_float(struct step *step)
 {
     const struct tensor *self = tensor_argument(step, 0);
     if (!bool_argument(step, 2)) {
-        scan(step);
+        softmax(step);
         return;
     }
     axis_argument(step, 1, axis_count(self));
@@ -170,10 +182,10 @@ const struct aten_row aten_reductions[] = {
     {"logcumsumexp(Tensor self, int dim) -> Tensor", scan, AS_FIRST, INEXACT},
     {"cummax(Tensor self, int dim)" VALUES_AND_INDICES, scan, AS_FIRST, ORDERED},
     {"cummin(Tensor self, int dim)" VALUES_AND_INDICES, scan, AS_FIRST, ORDERED},
-    {"softmax.int" SOFTMAX, scan, AS_FIRST, FLOATS},
-    {"log_softmax.int" SOFTMAX, scan, AS_FIRST, FLOATS},
-    {"_safe_softmax" SOFTMAX, scan, AS_FIRST, FLOATS},
-    {"_softmax(Tensor self, int dim, bool half_to_float) -> Tensor", softmax_to_float, AS_FIRST, FLOATS},
-    {"_log_softmax(Tensor self, int dim, bool half_to_float) -> Tensor", softmax_to_float, AS_FIRST, FLOATS},
+    {"softmax.int" SOFTMAX, softmax, AS_FIRST, COMPUTED},
+    {"log_softmax.int" SOFTMAX, softmax, AS_FIRST, COMPUTED},
+    {"_safe_softmax" SOFTMAX, softmax, AS_FIRST, COMPUTED},
+    {"_softmax(Tensor self, int dim, bool half_to_float) -> Tensor", softmax_to_float, AS_FIRST, COMPUTED},
+    {"_log_softmax(Tensor self, int dim, bool half_to_float) -> Tensor", softmax_to_float, AS_FIRST, COMPUTED},
     {0},
 };

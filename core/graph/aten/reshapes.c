@@ -170,6 +170,19 @@ static void ravel(struct step *step)
         emit_result(step, result);
 }
 
+/* The sizes with -1 filled in. What does not multiply up is refused here first, where the axis can be named. */
+static const struct dim *factors_of(struct step *step, const struct tensor *self, int axis, struct dims sizes)
+{
+    struct tensor whole = with_shape(step, self, &self->shape[axis], 1);
+    struct dim product = dim_product(step->ctx, sizes.items, (size_t)sizes.count), size = whole.shape[0];
+    bool open = holds(step, product, AT_MOST, dim_of(-1)) == YES;
+    enum truth fits = holds(step, open ? dim_mod(step->ctx, size, product) : product, EQUAL, open ? dim_of(0) : size);
+    EXPECT(step, fits != NO || (!open && holds(step, product, AT_LEAST, dim_of(0)) != YES),
+           "%N has size %D at axis %d, but %A multiplies to %s%D", self, size, axis, 2, open ? "a multiple of " : "",
+           open ? dim_sub(step->ctx, dim_of(0), product) : product);
+    return reshape_shape(step, &whole, sizes, false).shape;
+}
+
 /* Splitting one axis is always a view. */
 static void unflatten(struct step *step)
 {
@@ -178,8 +191,7 @@ static void unflatten(struct step *step)
     int axis = axis_argument(step, 1, self->rank);
     struct dims sizes = dims_argument(step, 2);
     EXPECT(step, sizes.count, "%A must not be empty", 2);
-    struct tensor whole = with_shape(step, self, &self->shape[axis], 1);
-    sizes.items = reshape_shape(step, self->rank == 1 ? self : &whole, sizes, false).shape;
+    sizes.items = factors_of(step, self, axis, sizes);
     struct dim *shape = new_dims(step->ctx, (size_t)self->rank + (size_t)sizes.count);
     int rank = 0;
     for (int own = 0; own < self->rank; own++)

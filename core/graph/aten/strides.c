@@ -162,15 +162,14 @@ static enum ordering compare_axes(struct step *step, const struct tensor *result
 }
 
 /* TensorIterator's insertion sort, which passes over the pairs that no operand orders. */
-static struct tensor sorted_like(struct step *step, struct tensor tensor, struct tensors operands)
+static bool sort_axes(struct step *step, const struct tensor *tensor, struct tensors operands, int *order)
 {
-    int order[MAX_RANK];
-    format_order(FORMAT_CONTIGUOUS, tensor.rank, order);
-    for (int next = 1; next < tensor.rank; next++)
+    format_order(FORMAT_CONTIGUOUS, tensor->rank, order);
+    for (int next = 1; next < tensor->rank; next++)
         for (int moving = next, before = next - 1; before >= 0; before--) {
-            enum ordering ordering = compare_axes(step, &tensor, operands, order[before], order[moving]);
+            enum ordering ordering = compare_axes(step, tensor, operands, order[before], order[moving]);
             if (ordering == UNORDERED)
-                return with_strides(tensor, NULL);
+                return false;
             if (ordering == SMALLER)
                 break;
             if (ordering == LARGER) {
@@ -180,7 +179,18 @@ static struct tensor sorted_like(struct step *step, struct tensor tensor, struct
                 moving = before;
             }
         }
-    return dense_in_order(step, tensor, order);
+    return true;
+}
+
+bool stride_order(struct step *step, const struct tensor *tensor, int *order)
+{
+    return sort_axes(step, tensor, (struct tensors){1, &tensor}, order);
+}
+
+static struct tensor sorted_like(struct step *step, struct tensor tensor, struct tensors operands)
+{
+    int order[MAX_RANK];
+    return sort_axes(step, &tensor, operands, order) ? dense_in_order(step, tensor, order) : with_strides(tensor, NULL);
 }
 
 static bool same_dims(const struct dim *a, const struct dim *b, int rank)

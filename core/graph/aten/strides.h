@@ -48,6 +48,9 @@ struct tensor compacted(struct step *step, const struct tensor *tensor);
 /* What Tensor.suggest_memory_format() says: whether the strides are in channels-last order, at rank 4 or 5. */
 enum truth looks_channels_last(struct step *step, const struct tensor *tensor);
 
+/* Writes the axes from the fastest to the slowest. Returns false if that cannot be told. */
+bool stride_order(struct step *step, const struct tensor *tensor, int *order);
+
 /* Whether `b` is known to be `a` times something, and neither is 0. */
 bool divides(struct step *step, struct dim a, struct dim b);
 
