@@ -30,7 +30,7 @@ const char *pt2_string(struct context *ctx, const json_t *object, const char *ke
 const char *pt2_variant(struct context *ctx, const json_t *object, json_t **value)
 {
     if (json_object_size(object) != 1)
-        fail(ctx, "the .pt2 file is damaged or older than PyTorch 2.2: a union does not have exactly one member");
+        fail(ctx, "the .pt2 file is damaged, or from an early PyTorch: a union does not have exactly one member");
     void *only = json_object_iter((json_t *)object);
     *value = json_object_iter_value(only);
     return json_object_iter_key(only);
