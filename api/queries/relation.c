@@ -73,6 +73,10 @@ static enum truth answer_unify(struct request *request)
     };
     size_t count;
     const struct type *const *types = read_operands(request, 1, &count);
+    for (size_t i = 0; options.keep_first_shape && i < count; i++)
+        if (types[i]->kind != KIND_TENSOR)
+            field_fail(request, field_item(request_field(request, "types"), i),
+                       "\"merge_sizes\": false is for tensors, but this is %s", type_brief(request->ctx, types[i]));
     struct why why = {0};
     const struct type *unified = type_unify(request->ctx, types, count, options, &why);
     if (!unified)

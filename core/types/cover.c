@@ -1,8 +1,9 @@
 /* types/cover.c: an index of types by the facts that their subtypes must share.
  *
  * A fact is a hash of a place in a type and of what stands there, such as "element 1, dimension 0 is 3". A subtype has
- * every fact that its supertype demands. Each member is filed under the rarest of its demands, so looking up a type's
- * own facts finds all of its supertypes and few others. Hashes only choose whom to try, so collisions are harmless. */
+ * every fact that its supertype demands. Each member is filed under the rarest of its demands, or under one for each
+ * alternative of a union inside it, so looking up a type's own facts finds all of its supertypes and few others. Hashes
+ * only choose whom to try, so collisions are harmless. */
 #include "types/cover.h"
 
 #include "types/relation.h"
@@ -10,19 +11,33 @@
 
 enum { FEW_MEMBERS = 16 };
 
+/* The place of the whole type. */
+enum { ROOT = 1 };
+
 /* Places that are not a position among parts or dimensions. */
 enum { AT_KIND = -1, AT_NAME = -2, AT_LENGTH = -3, AT_DTYPE = -4, AT_DEVICE = -5, AT_METHOD = -6, AT_STRIDES = -7 };
 
-struct facts {
-    struct context *ctx;
-    bool demanded; /* list what every subtype has, rather than what any supertype may ask for */
-    VECTOR(uint64_t) list;
-};
+/* Every type has this fact, which serves a member that demands nothing else. */
+enum { ANYTHING };
 
 struct group {
     uint64_t fact;
     size_t demand; /* how many members demand the fact */
     type_vector members;
+};
+
+enum purpose {
+    COUNT_DEMANDS, /* of a member */
+    PICK_RAREST,   /* of a member's demands */
+    LIST_OFFERED,  /* all that a supertype could demand of a type */
+};
+
+struct facts {
+    struct context *ctx;
+    struct table *groups;
+    enum purpose purpose;
+    VECTOR(uint64_t) list; /* those offered; or those picked, of which every subtype has at least one */
+    size_t rarity;         /* the demand for what is picked */
 };
 
 static uint64_t mix(uint64_t hash, uint64_t value)
@@ -31,9 +46,35 @@ static uint64_t mix(uint64_t hash, uint64_t value)
     return (hash ^ hash >> 29) + 1;
 }
 
+static struct group *group_for(struct facts *facts, uint64_t fact)
+{
+    struct group *group = table_get(facts->ctx, facts->groups, &fact, sizeof fact);
+    if (!group) {
+        group = NEW(facts->ctx, struct group, 1);
+        group->fact = fact;
+        table_put(facts->ctx, facts->groups, &group->fact, sizeof fact, group);
+    }
+    return group;
+}
+
+static uint64_t fact_of(uint64_t place, int64_t within, uint64_t value)
+{
+    return mix(mix(place, within), value);
+}
+
 static void add_fact(struct facts *facts, uint64_t place, int64_t within, uint64_t value)
 {
-    PUSH(facts->ctx, &facts->list, mix(mix(place, within), value));
+    uint64_t fact = fact_of(place, within, value);
+    spend(facts->ctx, 1);
+    if (facts->purpose == COUNT_DEMANDS) {
+        group_for(facts, fact)->demand++;
+    } else if (facts->purpose == LIST_OFFERED) {
+        PUSH(facts->ctx, &facts->list, fact);
+    } else if (group_for(facts, fact)->demand < facts->rarity) {
+        facts->rarity = group_for(facts, fact)->demand;
+        facts->list.count = 0;
+        PUSH(facts->ctx, &facts->list, fact);
+    }
 }
 
 /* A `?` is no fact, and dimensions after a run count from the end. */
@@ -61,22 +102,67 @@ static void add_tensor(struct facts *facts, uint64_t place, const struct tensor 
         add_dims(facts, mix(place, AT_STRIDES), tensor->strides, tensor->rank);
 }
 
+static uint64_t mix_name(uint64_t hash, const char *name)
+{
+    for (; name && *name; name++)
+        hash = mix(hash, (unsigned char)*name);
+    return mix(hash, 0);
+}
+
+/* A method must keep its own name and those of its parameters. */
 static void add_methods(struct facts *facts, uint64_t place, const struct type *type)
 {
     for (size_t i = 0; i < type->method_count; i++) {
-        const char *name = type->methods[i]->name;
-        add_fact(facts, place, AT_METHOD, (uintptr_t)intern_name(facts->ctx, name, strlen(name)));
+        const struct signature *method = type->methods[i];
+        uint64_t names = mix_name(0, method->name);
+        for (size_t j = 0; j < method->parameter_count; j++)
+            names = mix_name(names, method->parameters[j].name);
+        add_fact(facts, place, AT_METHOD, names);
     }
+}
+
+static void add_facts(struct facts *facts, uint64_t place, const struct type *type);
+
+static struct facts facts_of(struct context *ctx, struct table *groups, enum purpose purpose, uint64_t place,
+                             const struct type *type)
+{
+    struct facts facts = {ctx, groups, purpose, .rarity = SIZE_MAX};
+    if (purpose != COUNT_DEMANDS)
+        PUSH(ctx, &facts.list, ANYTHING);
+    add_facts(&facts, place, type);
+    return facts;
+}
+
+/* A subtype fits one of the parts of `type` at `place`, or else has the fact `otherwise`, if that is not ANYTHING.
+ * What all the parts have, the first has, so only its facts are offered. */
+static void add_alternatives(struct facts *facts, uint64_t place, const struct type *type, uint64_t otherwise)
+{
+    if (facts->purpose != PICK_RAREST) {
+        for (size_t i = 0; i < (facts->purpose == LIST_OFFERED ? 1 : type->count); i++)
+            add_facts(facts, place, type->parts[i]);
+        return;
+    }
+    struct facts picked = facts_of(facts->ctx, facts->groups, PICK_RAREST, place, type->parts[0]);
+    if (picked.rarity >= facts->rarity)
+        return;
+    for (size_t i = 1; i < type->count; i++) {
+        struct facts other = facts_of(facts->ctx, facts->groups, PICK_RAREST, place, type->parts[i]);
+        for (size_t j = 0; j < other.list.count; j++)
+            PUSH(facts->ctx, &picked.list, other.list.items[j]);
+    }
+    if (otherwise != ANYTHING)
+        PUSH(facts->ctx, &picked.list, otherwise);
+    *facts = picked;
 }
 
 static void add_facts(struct facts *facts, uint64_t place, const struct type *type)
 {
     switch (type->kind) {
     case KIND_OPTIONAL:
+        add_alternatives(facts, place, type, fact_of(place, AT_KIND, KIND_NONE));
+        return;
     case KIND_UNION:
-        /* What all members have, the first has. */
-        if (!facts->demanded)
-            add_facts(facts, place, type->parts[0]);
+        add_alternatives(facts, place, type, ANYTHING);
         return;
     case KIND_INTERFACE:
         add_methods(facts, place, type);
@@ -84,7 +170,7 @@ static void add_facts(struct facts *facts, uint64_t place, const struct type *ty
     case KIND_CLASS:
     case KIND_ENUM:
         add_fact(facts, place, AT_NAME, (uintptr_t)type->name);
-        if (!facts->demanded)
+        if (facts->purpose == LIST_OFFERED)
             add_methods(facts, place, type);
         return;
     case KIND_VAR:
@@ -101,8 +187,10 @@ static void add_facts(struct facts *facts, uint64_t place, const struct type *ty
             add_fact(facts, place, AT_LENGTH, type->length);
         break;
     case KIND_TUPLE:
-        if (type->open)
+        if (type->open) {
+            add_alternatives(facts, mix(place, 0), type, fact_of(place, AT_LENGTH, 0));
             return;
+        }
         add_fact(facts, place, AT_LENGTH, type->count);
         for (size_t i = 0; i < type->label_count; i++)
             add_fact(facts, mix(place, AT_NAME), (int64_t)i, (uintptr_t)type->labels[i]);
@@ -118,34 +206,8 @@ static void add_facts(struct facts *facts, uint64_t place, const struct type *ty
         break;
     }
     add_fact(facts, place, AT_KIND, type->kind);
-
-    /* Under an invariant type even a union has no subtypes but its equals, so it may demand what it has. */
-    bool covariant = type->kind == KIND_TUPLE || type->kind == KIND_FUTURE || type->kind == KIND_AWAIT;
-    for (size_t i = 0; i < type->count; i++) {
-        const struct type *part = type->parts[i];
-        add_facts(facts, mix(place, i), part);
-        if (!covariant && type_is_union(part) && !(part->traits & HAS_TWINS))
-            add_fact(facts, mix(place, i), AT_NAME, (uintptr_t)part);
-    }
-}
-
-/* Every type has the fact 0, which serves a member that demands nothing else. */
-static void list_facts(struct facts *facts, const struct type *type)
-{
-    facts->list.count = 0;
-    add_facts(facts, 1, type);
-    PUSH(facts->ctx, &facts->list, 0);
-}
-
-static struct group *group_for(struct context *ctx, struct cover *cover, uint64_t fact)
-{
-    struct group *group = table_get(ctx, &cover->groups, &fact, sizeof fact);
-    if (!group) {
-        group = NEW(ctx, struct group, 1);
-        group->fact = fact;
-        table_put(ctx, &cover->groups, &group->fact, sizeof fact, group);
-    }
-    return group;
+    for (size_t i = 0; i < type->count; i++)
+        add_facts(facts, mix(place, i), type->parts[i]);
 }
 
 struct cover cover_of(struct context *ctx, const struct type *const *members, size_t count)
@@ -153,21 +215,14 @@ struct cover cover_of(struct context *ctx, const struct type *const *members, si
     struct cover cover = {.members = members, .count = count};
     if (count <= FEW_MEMBERS)
         return cover;
-    struct facts facts = {.ctx = ctx, .demanded = true};
+    for (size_t i = 0; i < count; i++)
+        facts_of(ctx, &cover.groups, COUNT_DEMANDS, ROOT, members[i]);
     for (size_t i = 0; i < count; i++) {
-        list_facts(&facts, members[i]);
-        spend(ctx, (int64_t)facts.list.count);
-        for (size_t j = 0; j < facts.list.count; j++)
-            group_for(ctx, &cover, facts.list.items[j])->demand++;
-    }
-    for (size_t i = 0; i < count; i++) {
-        list_facts(&facts, members[i]);
-        struct group *rarest = group_for(ctx, &cover, 0);
-        for (size_t j = 0; j < facts.list.count; j++) {
-            struct group *group = group_for(ctx, &cover, facts.list.items[j]);
-            rarest = group->demand < rarest->demand ? group : rarest;
+        struct facts picked = facts_of(ctx, &cover.groups, PICK_RAREST, ROOT, members[i]);
+        for (size_t j = 0; j < picked.list.count; j++) {
+            struct group *group = group_for(&picked, picked.list.items[j]);
+            PUSH(ctx, &group->members, members[i]);
         }
-        PUSH(ctx, &rarest->members, members[i]);
     }
     return cover;
 }
@@ -176,7 +231,7 @@ static bool holds_among(struct context *ctx, const struct type *const *members, 
                         cover_test *test)
 {
     for (size_t i = 0; i < count; i++) {
-        spend(ctx, type->size < members[i]->size ? type->size : members[i]->size);
+        spend(ctx, 4 + (type->size < members[i]->size ? type->size : members[i]->size));
         if (test(ctx, type, members[i]))
             return true;
     }
@@ -187,8 +242,7 @@ bool cover_holds(struct context *ctx, const struct cover *cover, const struct ty
 {
     if (!cover->groups.count)
         return holds_among(ctx, cover->members, cover->count, type, test);
-    struct facts facts = {.ctx = ctx};
-    list_facts(&facts, type);
+    struct facts facts = facts_of(ctx, NULL, LIST_OFFERED, ROOT, type);
     for (size_t i = 0; i < facts.list.count; i++) {
         const struct group *group = table_get(ctx, &cover->groups, &facts.list.items[i], sizeof *facts.list.items);
         if (group && holds_among(ctx, group->members.items, group->members.count, type, test))

@@ -1,6 +1,7 @@
 /* types/match.c: walking formal and actual types side by side.
  *
  * Where several members of a formal union fit, an attempt takes one of them, and later attempts take the others. */
+#include "types/cover.h"
 #include "types/matcher.h"
 #include "types/print.h"
 
@@ -118,6 +119,7 @@ static bool try_goal(struct matcher *matcher, struct goal goal)
     struct matcher before = *matcher;
     matcher->why = NULL;
     matcher->on_trial = true;
+    spend(matcher->ctx, 8);
     bool met = walk(matcher, goal);
     matcher->why = before.why;
     matcher->on_trial = before.on_trial;
@@ -130,59 +132,100 @@ static bool try_goal(struct matcher *matcher, struct goal goal)
     return met;
 }
 
-/* The position of a member of the formal union that fits, among its variables or among the rest; else its count. */
-static size_t choose_member(struct matcher *matcher, struct goal goal, bool variables)
+/* A member of a formal union. */
+struct candidate {
+    const struct type *type;
+    bool used;
+};
+
+typedef VECTOR(struct candidate) candidate_vector;
+
+/* Returns a candidate that the actual fits, or NULL. */
+static struct candidate *choose(struct matcher *matcher, struct goal goal, const candidate_vector *candidates)
 {
-    VECTOR(size_t) fitting = {0};
-    for (size_t i = 0; i < goal.formal->count; i++) {
-        const struct type *member = goal.formal->parts[i];
-        if ((member->kind == KIND_VAR) != variables || !try_goal(matcher, with_types(goal, member, goal.actual)))
-            continue;
-        if (!(member->traits & (PATTERN | HAS_SHAPES)))
-            return i;
-        PUSH(matcher->ctx, &fitting, i);
-    }
+    VECTOR(struct candidate *) fitting = {0};
+    for (size_t i = 0; i < candidates->count; i++)
+        if (try_goal(matcher, with_types(goal, candidates->items[i].type, goal.actual)))
+            PUSH(matcher->ctx, &fitting, &candidates->items[i]);
     if (fitting.count < 2 || matcher->on_trial)
-        return fitting.count ? fitting.items[0] : goal.formal->count;
+        return fitting.count ? fitting.items[0] : NULL;
     if (matcher->choices_made == matcher->choices.count)
         PUSH(matcher->ctx, &matcher->choices, {0, fitting.count});
     return fitting.items[matcher->choices.items[matcher->choices_made++].taken];
 }
 
-/* Fits the actual to one member, and marks it as used. UNKNOWN if none fits. */
-static enum truth walk_member(struct matcher *matcher, struct goal goal, bool variables, bool *used)
+/* Fits the actual to one of the candidates. UNKNOWN if none fits. */
+static enum truth walk_member(struct matcher *matcher, struct goal goal, const candidate_vector *candidates)
 {
-    size_t chosen = choose_member(matcher, goal, variables);
-    if (chosen == goal.formal->count)
+    struct candidate *chosen = choose(matcher, goal, candidates);
+    if (!chosen)
         return UNKNOWN;
-    used[chosen] = true;
-    return truth_of(walk(matcher, with_types(goal, goal.formal->parts[chosen], goal.actual)));
+    chosen->used = true;
+    return truth_of(walk(matcher, with_types(goal, chosen->type, goal.actual)));
 }
 
-/* A variable among the members takes all that the others do not. */
+static bool all_used(const candidate_vector *candidates)
+{
+    for (size_t i = 0; i < candidates->count; i++)
+        if (!candidates->items[i].used)
+            return false;
+    return true;
+}
+
+/* The members of a formal union, by how an actual may fit them. */
+struct members {
+    type_vector fixed;          /* as a subtype */
+    candidate_vector patterns;  /* by a walk */
+    candidate_vector variables; /* they take all that the others do not */
+};
+
+static struct members members_of(struct context *ctx, struct goal goal)
+{
+    struct members members = {0};
+    spend(ctx, (int64_t)goal.formal->count);
+    for (size_t i = 0; i < goal.formal->count; i++) {
+        const struct type *member = goal.formal->parts[i];
+        if (!(member->traits & PATTERN) && goal.variance == COVARIANT)
+            PUSH(ctx, &members.fixed, member);
+        if (member->kind == KIND_VAR)
+            PUSH(ctx, &members.variables, {member});
+        else if (member->traits & (PATTERN | HAS_SHAPES) || member->kind == KIND_LIST || goal.variance == INVARIANT)
+            PUSH(ctx, &members.patterns, {member});
+    }
+    return members;
+}
+
+/* `goal.actual` is what no other member took. */
+static bool walk_remainder(struct matcher *matcher, struct goal goal, const candidate_vector *variables)
+{
+    enum truth fits = walk_member(matcher, goal, variables);
+    if (fits != UNKNOWN)
+        return fits == YES;
+    const struct type *alike = only_member_like(goal.formal, goal.actual);
+    return alike ? walk(matcher, with_types(goal, alike, goal.actual)) : refuse_whole(matcher, goal);
+}
+
 static bool walk_union(struct matcher *matcher, struct goal goal)
 {
     struct context *ctx = matcher->ctx;
-    bool *used = NEW(ctx, bool, goal.formal->count);
-    type_vector members = {0}, rest = {0};
-    type_add_members(ctx, goal.actual, &members);
-    for (size_t i = 0; i < members.count; i++) {
-        enum truth fits = walk_member(matcher, with_types(goal, goal.formal, members.items[i]), false, used);
+    struct members formal = members_of(ctx, goal);
+    struct cover fixed = cover_of(ctx, formal.fixed.items, formal.fixed.count);
+    type_vector actuals = {0}, rest = {0};
+    type_add_members(ctx, goal.actual, &actuals);
+    for (size_t i = 0; i < actuals.count; i++) {
+        if (cover_holds(ctx, &fixed, actuals.items[i], is_covered_by))
+            continue;
+        enum truth fits = walk_member(matcher, with_types(goal, goal.formal, actuals.items[i]), &formal.patterns);
         if (fits == NO)
             return false;
         if (fits == UNKNOWN)
-            PUSH(ctx, &rest, members.items[i]);
+            PUSH(ctx, &rest, actuals.items[i]);
     }
-    if (rest.count) {
-        struct goal remainder = with_types(goal, goal.formal, type_union(ctx, rest.items, rest.count));
-        const struct type *alike = only_member_like(goal.formal, remainder.actual);
-        enum truth fits = walk_member(matcher, remainder, true, used);
-        if (fits == UNKNOWN && alike)
-            return walk(matcher, with_types(goal, alike, remainder.actual));
-        if (fits != YES)
-            return fits == UNKNOWN && refuse_whole(matcher, goal);
-    }
-    return goal.variance == COVARIANT || !memchr(used, false, goal.formal->count) || refuse_whole(matcher, goal);
+    if (rest.count && !walk_remainder(matcher, with_types(goal, goal.formal, type_union(ctx, rest.items, rest.count)),
+                                      &formal.variables))
+        return false;
+    return goal.variance == COVARIANT || (all_used(&formal.patterns) && all_used(&formal.variables)) ||
+           refuse_whole(matcher, goal);
 }
 
 static bool walk_each_member(struct matcher *matcher, struct goal goal)

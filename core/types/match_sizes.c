@@ -276,7 +276,7 @@ static bool check_requirements(struct matcher *matcher)
     if (count < 2 || solve(ctx, conditions, count, NULL) != NO)
         return true;
     if (matcher->why)
-        add_detail(ctx, matcher->why, "no sizes meet all that is required of the actuals");
+        add_detail(ctx, matcher->why, "that cannot hold together with what the other sizes need");
     return false;
 }
 

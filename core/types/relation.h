@@ -24,7 +24,7 @@ static inline bool type_subtype(struct context *ctx, const struct type *sub, con
 
 struct unify_options {
     bool default_to_union;
-    bool keep_first_shape;   /* the request's `merge_sizes: false` */
+    bool keep_first_shape;   /* where the types themselves are tensors: `merge_sizes: false` */
     const struct type *hint; /* an interface, or NULL */
 };
 

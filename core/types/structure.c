@@ -63,12 +63,13 @@ void why_within_part(struct context *ctx, struct why *why, const struct type *co
         why_within_item(ctx, why, "element", "elements", index);
 }
 
-void why_invariant(struct context *ctx, struct why *why, const struct type *container)
+void why_invariant(struct context *ctx, const struct type *found, const struct type *expected, size_t index,
+                   struct why *why)
 {
-    why->detail =
-        formatted(ctx, "%s is invariant, so a subtype inside it does not fit", kind_spelling(container->kind));
-    why->fix = container->kind == KIND_LIST ? "declare the list with the expected element type, or use a tuple"
-                                            : "declare it with exactly the expected types";
+    why_types_differ(ctx, found->parts[index], expected->parts[index], why);
+    why->detail = formatted(ctx, "%s is invariant, so a subtype inside it does not fit", kind_spelling(expected->kind));
+    why->fix = expected->kind == KIND_LIST ? "declare the list with the expected element type, or use a tuple"
+                                           : "declare it with exactly the expected types";
 }
 
 static const char *length_words(struct context *ctx, int64_t length)

@@ -33,7 +33,8 @@ bool why_types_differ(struct context *ctx, const struct type *found, const struc
 /* Adds the step from `container` into one of its parts. */
 void why_within_part(struct context *ctx, struct why *why, const struct type *container, size_t index);
 
-/* Adds that `container` is invariant, for a part that is a subtype of what is expected but not equal to it. */
-void why_invariant(struct context *ctx, struct why *why, const struct type *container);
+/* States that a part of an invariant container is a subtype of the one expected, but not equal to it. */
+void why_invariant(struct context *ctx, const struct type *found, const struct type *expected, size_t index,
+                   struct why *why);
 
 #endif

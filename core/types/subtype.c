@@ -14,7 +14,7 @@ static bool parts_fit(struct context *ctx, const struct type *found, const struc
         if (type_fits(ctx, found->parts[i], part_for(expected, i), within, why))
             continue;
         if (why && within != variance && type_subtype(ctx, found->parts[i], expected->parts[i], NULL))
-            why_invariant(ctx, why, expected);
+            why_invariant(ctx, found, expected, i, why);
         why_within_part(ctx, why, found, i);
         return false;
     }

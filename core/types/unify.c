@@ -4,8 +4,8 @@
 #include "types/print.h"
 #include "types/structure.h"
 
-/* A union this large takes the remaining types at once, since adding them one by one is quadratic. */
-enum { LARGE_UNION = 64 };
+/* More types than this are united by halves, since adding them to a union one by one is quadratic. */
+enum { MANY_TYPES = 16 };
 
 static const struct type *unify_two(struct context *ctx, const struct type *a, const struct type *b,
                                     struct unify_options options, struct why *why);
@@ -51,7 +51,7 @@ static const struct type *unify_tuples(struct context *ctx, const struct type *a
 static const struct type *unify_inside(struct context *ctx, const struct type *a, const struct type *b,
                                        struct unify_options options)
 {
-    struct unify_options inner = {.keep_first_shape = options.keep_first_shape};
+    struct unify_options inner = {0};
     const struct type *element;
     if (a->kind == KIND_NONE || b->kind == KIND_NONE)
         return type_wrap(ctx, KIND_OPTIONAL, a->kind == KIND_NONE ? b : a);
@@ -115,10 +115,8 @@ static const struct type *unify_strictly(struct context *ctx, const struct type 
         return unified;
     if (tensors)
         return merge_tensors(ctx, a, b, options.keep_first_shape);
-    if (a->kind == KIND_TUPLE && b->kind == KIND_TUPLE) {
-        options.hint = NULL;
-        return unify_tuples(ctx, a, b, options, why);
-    }
+    if (a->kind == KIND_TUPLE && b->kind == KIND_TUPLE)
+        return unify_tuples(ctx, a, b, (struct unify_options){.default_to_union = options.default_to_union}, why);
     if ((unified = unify_inside(ctx, a, b, options)) || (unified = wider_without_shapes(ctx, a, b)))
         return unified;
     if (options.hint && type_subtype(ctx, a, options.hint, NULL) && type_subtype(ctx, b, options.hint, NULL))
@@ -131,7 +129,7 @@ static const struct type *unify_strictly(struct context *ctx, const struct type 
 static const struct type *unify_two(struct context *ctx, const struct type *a, const struct type *b,
                                     struct unify_options options, struct why *why)
 {
-    if (a == b && !options.keep_first_shape)
+    if (a == b)
         return a;
     spend(ctx, b->size);
     const struct type *unified = unify_strictly(ctx, a, b, options, why);
@@ -141,15 +139,12 @@ static const struct type *unify_two(struct context *ctx, const struct type *a, c
 static const struct type *unite(struct context *ctx, const struct type *const *types, size_t count,
                                 struct unify_options options)
 {
+    if (count > MANY_TYPES)
+        return unify_two(ctx, unite(ctx, types, count / 2, options),
+                         unite(ctx, types + count / 2, count - count / 2, options), options, NULL);
     const struct type *unified = types[0];
-    for (size_t i = 1; i < count; i++) {
-        const struct type *rest = unified->kind == KIND_OPTIONAL ? unified->parts[0] : unified;
-        if (rest->kind == KIND_UNION && rest->count >= LARGE_UNION) {
-            const struct type *halves[] = {unified, type_union(ctx, types + i, count - i)};
-            return type_union(ctx, halves, 2);
-        }
+    for (size_t i = 1; i < count; i++)
         unified = unify_two(ctx, unified, types[i], options, NULL);
-    }
     return unified;
 }
 

@@ -1,7 +1,7 @@
 /* Times libshaped on the lines of a file, and prints the least CPU time per line in nanoseconds.
  *
- * `library subtype FILE` and `library unify FILE` read two types a line, between tabs; for unify a hint and
- * "union" may follow. `library signature FILE` reads a schema a line, and parses each into an empty context. */
+ * `library subtype FILE` and `library unify FILE` read two types a line, between tabs. A hint and "union" may follow.
+ */
 #include <shaped/shaped.h>
 
 #include <stdio.h>
@@ -28,11 +28,6 @@ static bool unify(shaped_context *context, const struct job *job)
 {
     const shaped_type *unified;
     return shaped_unify(context, job->types, 2, &job->options, &unified, NULL) != SHAPED_FAILED;
-}
-
-static bool signature(shaped_context *context, const struct job *job)
-{
-    return shaped_parse_signature(context, job->text) != NULL;
 }
 
 static void read_types(shaped_context *context, struct job *job)
@@ -67,18 +62,14 @@ int main(int argc, char **argv)
         return 2;
     size_t count = read_jobs(file);
     fclose(file);
-    bool (*work)(shaped_context *, const struct job *) = !strcmp(argv[1], "subtype") ? subtype
-                                                         : !strcmp(argv[1], "unify") ? unify
-                                                                                     : signature;
+    bool (*work)(shaped_context *, const struct job *) = !strcmp(argv[1], "subtype") ? subtype : unify;
     shaped_context *context = shaped_context_new();
-    for (size_t i = 0; work != signature && i < count; i++)
+    for (size_t i = 0; i < count; i++)
         read_types(context, &jobs[i]);
 
     double best = 0;
     bool done = true;
     for (int pass = 0; pass < PASSES && done; pass++) {
-        if (work == signature)
-            shaped_context_clear(context);
         double start = now();
         for (size_t i = 0; i < count; i++)
             done &= work(context, &jobs[i]);

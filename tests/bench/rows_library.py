@@ -1,4 +1,4 @@
-"""libshaped's relations and schema parser beside libtorch's, on freshly recorded cases if PyTorch is at hand."""
+"""libshaped's relations beside libtorch's, on freshly recorded cases if PyTorch is at hand."""
 
 import gzip
 import json
@@ -8,12 +8,6 @@ from harness import CASES, ROOT, ask_all
 from measure import PROGRAMS, Row
 
 RECORDER = ROOT / "tests/conformance/record/torch_types.py"
-
-
-def cases(bench, suite):
-    fresh = bench.folder / f"{suite}.jsonl"
-    text = fresh.read_bytes() if fresh.exists() else gzip.decompress((CASES / f"{suite}.jsonl.gz").read_bytes())
-    return [json.loads(line) for line in text.splitlines()]
 
 
 def pairs(relations, query):
@@ -26,24 +20,20 @@ def pairs(relations, query):
         yield "\t".join([first, second, hint * ("hint" in request), "union" * request.get("default_to_union", False)])
 
 
-def rows(bench):
-    recorder = [bench.peer_python, "-B", RECORDER, "--out", bench.folder] if bench.has_peer("torch") else None
-    if recorder:
-        subprocess.run([*recorder, "--seed", str(bench.random.getrandbits(31))], capture_output=True, check=True)
-    relations = cases(bench, "relations")
-    schemas = {case["request"]["signature"] for case in cases(bench, "signatures") if case["query"] == "signature"}
-    inputs = {"unify": pairs(relations, "unify"), "subtype": pairs(relations, "subtype"), "signature": sorted(schemas)}
-    for name, lines in inputs.items():
-        (bench.folder / name).write_text("".join(f"{line}\n" for line in lines))
+def libtorch_times(bench):
+    """Records a fresh suite into the bench's folder, and times libtorch on it."""
+    recorder = [bench.peer_python, "-B", RECORDER, "--out", bench.folder]
+    subprocess.run([*recorder, "--seed", str(bench.random.getrandbits(31))], capture_output=True, check=True)
+    (schemas := bench.folder / "one-schema.txt").write_text("aten::relu(Tensor self) -> Tensor\n")
+    report = subprocess.check_output([*recorder, "--time", "--schemas", schemas])
+    return {line["operation"]: line["cpu_ns"] / 1e9 for line in map(json.loads, report.splitlines())}
 
-    report = (
-        subprocess.check_output([*recorder, "--time", "--schemas", bench.folder / "signature"]) if recorder else b""
-    )
-    theirs = {line["operation"]: line["cpu_ns"] / 1e9 for line in map(json.loads, report.splitlines())}
-    for name, work, operation, reach in (
-        ("unify", "unify", "unifyTypes", 5),
-        ("subtype", "subtype", "isSubtypeOf", 4),
-        ("signature", "parse a schema", "parseSchema", 4),
-    ):
-        ours = float(subprocess.check_output([PROGRAMS / "library", name, bench.folder / name])) / 1e9
-        yield Row(f"library: {work}", ours, f"libtorch {operation}", theirs.get(operation), reach)
+
+def rows(bench):
+    theirs = libtorch_times(bench) if bench.has_peer("torch") else {}
+    with open(bench.folder / "relations.jsonl") if theirs else gzip.open(CASES / "relations.jsonl.gz") as lines:
+        relations = [json.loads(line) for line in lines]
+    for query, operation, reach in ("unify", "unifyTypes", 5), ("subtype", "isSubtypeOf", 4):
+        (path := bench.folder / f"{query}.tsv").write_text("".join(f"{line}\n" for line in pairs(relations, query)))
+        ours = float(subprocess.check_output([PROGRAMS / "library", query, path])) / 1e9
+        yield Row(f"library: {query}", ours, f"libtorch {operation}", theirs.get(operation), reach)
