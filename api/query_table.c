@@ -5,11 +5,11 @@
 
 #define QUERIES(X)                                                                                                     \
     X(type)                                                                                                            \
-    X(equal) X(subtype) X(unify) X(subtract) X(match) X(tensor) X(dtype) X(promote) X(asarray) X(broadcast) X(array)   \
+    X(equal)                                                                                                           \
+    X(subtype) X(unify) X(subtract) X(match) X(tensor) X(dtype) X(promote) X(asarray) X(broadcast) X(array)            \
         X(signature) X(call) X(bind) X(donate) X(infer) X(graph) X(model) X(verify) X(compat) X(fits) X(check)
 
-/* Weak while queries are landing: the table holds those that are linked. */
-#define X(name) extern const struct query query_##name __attribute__((weak));
+#define X(name) extern const struct query query_##name;
 QUERIES(X)
 #undef X
 
@@ -19,24 +19,18 @@ static const struct query *const queries[] = {QUERIES(X)};
 
 const struct query *query_at(size_t index)
 {
-    for (size_t i = 0; i < COUNT(queries); i++)
-        if (queries[i] && index-- == 0)
-            return queries[i];
-    return NULL;
+    return index < COUNT(queries) ? queries[index] : NULL;
 }
 
 size_t query_count(void)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < COUNT(queries); i++)
-        count += queries[i] != NULL;
-    return count;
+    return COUNT(queries);
 }
 
 const struct query *query_find(const char *name, size_t size)
 {
     for (size_t i = 0; i < COUNT(queries); i++)
-        if (queries[i] && size && queries[i]->name[0] == name[0] && strlen(queries[i]->name) == size &&
+        if (size && queries[i]->name[0] == name[0] && strlen(queries[i]->name) == size &&
             !memcmp(queries[i]->name, name, size))
             return queries[i];
     return NULL;

@@ -1,16 +1,13 @@
 /* base/context.c: jobs, faults and charged allocation. */
 #include "base/context.h"
 
+#include "base/guard.h"
+
 #include <assert.h>
-#include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/random.h>
-
-struct guard {
-    jmp_buf landing;
-};
 
 struct deferred {
     struct deferred *older;
@@ -81,7 +78,7 @@ bool attempt(struct context *ctx, void (*work)(struct context *, void *), void *
 void fail_again(struct context *ctx)
 {
     assert(ctx->guard && "a fault outside attempt()");
-    _longjmp(ctx->guard->landing, 1);
+    longjmp(ctx->guard->landing, 1);
 }
 
 /* The arguments may quote the fault being replaced. */

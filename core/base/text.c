@@ -11,6 +11,9 @@ void text_reserve(struct text *text, size_t more)
         fail_limit(text->ctx, LIMIT_MEMORY);
     size_t capacity = text->size + more + 1;
     capacity = capacity < 2 * text->capacity ? 2 * text->capacity : capacity < 64 ? 64 : capacity;
+    /* A short request can ask for a long answer. A problem, which is written when no work is left, is never long. */
+    if (capacity > 65536)
+        spend(text->ctx, (int64_t)(capacity / 64));
     if (!text->data || !arena_extend(&text->ctx->scratch, text->data, text->capacity, capacity)) {
         char *moved = scratch(text->ctx, capacity);
         text->data = text->data ? memcpy(moved, text->data, text->size) : moved;
