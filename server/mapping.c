@@ -14,7 +14,7 @@ static struct mapping {
     char *bytes;
     size_t size;
     size_t kept; /* where the pages that may be in memory start */
-} *newest;
+} * newest;
 
 const char *mapping_open(int descriptor, size_t size)
 {
