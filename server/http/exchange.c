@@ -188,4 +188,5 @@ void exchange_completed(void *unused, struct MHD_Connection *connection, void **
         budget_give(&loop->service->budget, passage->charged);
     exchange->deadline = now + settings_of(exchange)->idle_timeout;
     loop->in_flight--;
+    loop->has_replied = true;
 }

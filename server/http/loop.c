@@ -23,6 +23,9 @@ enum {
 /* How long a stopping loop gives an idle connection to send the request that it may be about to. */
 #define STOP_GRACE (TICK_MS * MILLISECOND)
 
+/* How long a busy loop spares itself the system call that looks at its inbox. */
+#define BUSY_SPELL (MILLISECOND / 2)
+
 struct message {
     void (*call)(void *argument); /* NULL for a new connection */
     void *argument;
@@ -90,24 +93,32 @@ static void drop_late_clients(struct loop *loop)
             shutdown(exchange->socket, SHUT_RDWR);
 }
 
-static void take_turn(struct loop *loop, int events)
+/* Waits for anything to happen, and deals with what is not libmicrohttpd's. */
+static void look_around(struct loop *loop, int events, int timeout_ms)
 {
     enum { EVENTS, INBOX, LINGERING };
     struct pollfd watched[LINGERING + MOST_LINGERING];
     watched[EVENTS] = (struct pollfd){events, POLLIN};
     watched[INBOX] = (struct pollfd){loop->inbox[0], POLLIN};
     size_t count = LINGERING + linger_watch(&loop->lingerers, watched + LINGERING);
-
-    MHD_UNSIGNED_LONG_LONG due;
-    bool has_work = MHD_get_timeout(loop->daemon, &due) == MHD_YES;
-    if (!has_work && loop->service->settings.access_log)
+    if (timeout_ms && loop->service->settings.access_log)
         fflush(stdout);
-    poll(watched, count, has_work ? 0 : TICK_MS);
-    loop->now = clock_now();
+    poll(watched, count, timeout_ms);
+    loop->now = loop->looked_at = clock_now();
 
     linger_serve(&loop->lingerers, watched + LINGERING, loop->now);
     if (watched[INBOX].revents)
         read_inbox(loop);
+}
+
+static void take_turn(struct loop *loop, int events)
+{
+    MHD_UNSIGNED_LONG_LONG due;
+    bool is_busy = loop->has_replied || MHD_get_timeout(loop->daemon, &due) == MHD_YES;
+    loop->has_replied = false;
+    loop->now = clock_now();
+    if (!is_busy || loop->now - loop->looked_at > BUSY_SPELL)
+        look_around(loop, events, is_busy ? 0 : TICK_MS);
     MHD_run(loop->daemon);
 }
 

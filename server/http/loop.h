@@ -27,9 +27,11 @@ struct loop {
     struct memo *memo; /* NULL if it is off */
     LIST_HEAD(, exchange) exchanges;
     struct lingerers lingerers;
-    size_t in_flight; /* requests and streams, which stopping waits for */
-    int64_t now;      /* as of this turn of the loop */
-    int64_t stop_at;  /* 0 until it is told to stop */
+    size_t in_flight;  /* requests and streams, which stopping waits for */
+    int64_t now;       /* as of this turn of the loop */
+    int64_t looked_at; /* when it last looked at its inbox */
+    bool has_replied;  /* in this turn, so another request is likely to be waiting */
+    int64_t stop_at;   /* 0 until it is told to stop */
 };
 
 struct loop *loop_start(struct service *service);

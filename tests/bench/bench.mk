@@ -2,7 +2,7 @@
 # Another fragment adds a program that its rows need with `bench: $(BUILD)/bench/NAME`.
 
 .PHONY: bench
-bench: $(BUILD)/shaped $(BUILD)/bench/floor $(BUILD)/bench/empty ## Time every door beside its floor and its peers
+bench: $(BUILD)/shaped $(addprefix $(BUILD)/bench/,floor empty query) ## Time every door beside its floor and its peers
 	@deploy/packages.sh install bench
 	@SHAPED=$(abspath $(BUILD)/shaped) PYTHONPATH=tests/system $(PYTHON) tests/bench/run.py $(ONLY) \
 		$(if $(SEED),--seed $(SEED)) $(if $(PEER_PYTHON),--peer-python $(PEER_PYTHON))
@@ -14,3 +14,7 @@ $(BUILD)/bench/floor: $(BUILD)/obj/tests/bench/floor.o
 $(BUILD)/bench/empty: $(BUILD)/obj/tests/bench/empty.o
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ -Wl,--no-as-needed $(SERVER_LIBS) $(ENGINE_LIBS)
+
+$(BUILD)/bench/query: $(BUILD)/obj/tests/bench/query.o $(BUILD)/libshaped.a
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(ENGINE_LIBS)

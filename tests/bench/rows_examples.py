@@ -1,6 +1,7 @@
 """Every query's example through each door, with the memo off. File queries are in the rows of their formats."""
 
 import json
+import subprocess
 
 from harness import SHAPED, Daemon
 from measure import PROGRAMS, Row, daemon, floor, process_time
@@ -25,3 +26,5 @@ def rows(bench):
                 f"{name}: batch, one thread", process_time(SHAPED, "batch", "--threads=1", lines, runs=3) / BATCH_LINES
             )
         yield Row(f"{name}: command", process_time(SHAPED, "query", name, request, runs=100), "empty main", empty_time)
+        library = subprocess.check_output([PROGRAMS / "query", name, request.read_text()])
+        yield Row(f"{name}: library", float(library))

@@ -118,3 +118,13 @@ class Clients(unittest.TestCase):
             wait_until(lambda: daemon.metrics()["shaped_in_flight_bytes"] > 8 * len(body))
             self.assertEqual(select.select([heavy], [], [], 0)[0], [])
             self.assertEqual(read_response(heavy).status, 200)
+
+    def test_a_small_request_that_turns_out_heavy_moves_to_a_worker_and_keeps_its_answer(self):
+        search = {"formals": ["f32[a*b*c+d,a+b+c+d]"], "actuals": ["f32[100000007,100000]"]}
+        long_answer = {"formals": ["T"], "actuals": [f"Tuple[{'int,' * 500}int]"], "result": f"Tuple[{'T,' * 900}T]"}
+        with Daemon("--threads", 1) as daemon:
+            for request in (search, long_answer):
+                expected = shaped("query", "match", stdin=request).stdout
+                self.assertEqual(daemon.request("POST", "/v1/match", request).data, expected)
+            # Only what a loop answers itself is counted there.
+            self.assertEqual(daemon.metrics()['shaped_memo_misses_total{query="match"}'], 0)

@@ -38,6 +38,25 @@ class Addresses(unittest.TestCase):
         with Daemon(preexec_fn=lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])) as daemon:
             self.assertEqual(daemon.metrics()["shaped_threads"], 1)
 
+    def test_threads_follow_a_cpu_quota(self):
+        """The control group's files are made up, in a mount namespace that only the daemon sees."""
+        private = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
+        mount = "mount -t tmpfs none /sys/fs/cgroup && cd /sys/fs/cgroup && mkdir cpu"
+        if subprocess.run([*private, mount], capture_output=True, check=False).returncode:
+            self.skipTest("needs mount namespaces")
+        cores = len(os.sched_getaffinity(0))
+        for files, threads in [
+            ("echo 50000 100000 >cpu.max", 1),
+            ("echo 150000 100000 >cpu.max", min(cores, 2)),
+            ("echo max 100000 >cpu.max", cores),
+            ("echo 100000 | tee cpu/cpu.cfs_quota_us >cpu/cpu.cfs_period_us", 1),
+        ]:
+            command = [*private, f'{mount} && {files} && exec "$0" serve --port 0', SHAPED]
+            with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+                announcement = process.stderr.readline().decode()
+                process.terminate()
+            self.assertIn(f"with {threads} thread", announcement)
+
     @unittest.skipUnless(has_ipv6(), "needs an IPv6 loopback")
     def test_ipv6(self):
         _, announcement = self.serve("--host", "::1", "--port", "0")
