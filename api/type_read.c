@@ -189,15 +189,27 @@ static const struct type *read_kinded(struct request *request, struct field obje
     }
 }
 
+static _Noreturn void fail_without_kind(struct request *request, struct field object)
+{
+    static const char *const leading[] = {"kind", "value", "cpp", "mil"};
+    if (json_object_size(object.json) == 1) {
+        const char *key = json_object_iter_key(json_object_iter(object.json));
+        struct suggestion nearest = suggest_start(key, strlen(key));
+        for (size_t i = 0; i < COUNT(leading); i++)
+            suggest_offer(&nearest, leading[i]);
+        if (nearest.best && nearest.distance <= 1)
+            field_fail(request, field_member(object, key), "unknown field \"%.80s\"%s", key,
+                       suggest_phrase(request->ctx, &nearest));
+    }
+    field_fail(request, field_member(object, "kind"), "\"kind\" is missing; expected one such as \"tensor\"");
+}
+
 static const struct type *read_wrapper(struct request *request, struct field object)
 {
     struct field value = field_member(object, "value"), cpp = field_member(object, "cpp"),
                  mil = field_member(object, "mil");
-    if (!value.json && !cpp.json && !mil.json) {
-        if (json_object_size(object.json) == 1 && !json_object_get(object.json, "shape"))
-            read_object(request, object, FIELDS("kind", "value", "cpp", "mil"));
-        field_fail(request, field_member(object, "kind"), "\"kind\" is missing; expected one such as \"tensor\"");
-    }
+    if (!value.json && !cpp.json && !mil.json)
+        fail_without_kind(request, object);
     read_object(request, object, cpp.json ? FIELDS("cpp", "fake") : mil.json ? FIELDS("mil") : FIELDS("value"));
     if (value.json)
         return read_value_type(request, value);

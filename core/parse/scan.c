@@ -1,6 +1,7 @@
 /* parse/scan.c: tokens, and faults that know their column. */
 #include "parse/scan.h"
 
+#include "base/identifier.h"
 #include "base/json.h"
 
 #include <stdlib.h>
@@ -30,6 +31,7 @@ static void check_encoding(struct scanner *in)
                                                     : 1;
         if (!size)
             scan_fail(in, at, "the text is not UTF-8");
+        in->past_ascii |= *at & 0x80;
         at += size;
     }
 }
@@ -83,8 +85,22 @@ static const char *word_end(const char *at)
     return at;
 }
 
+static void refuse_foreign_symbols(struct scanner *in, const char *end)
+{
+    const char *symbol = find_foreign_symbol(in->at, (size_t)(end - in->at));
+    if (!symbol)
+        return;
+    size_t size = utf8_length(symbol, (size_t)(end - symbol));
+    unsigned code = (unsigned char)*symbol & 0x7fU >> size;
+    for (size_t i = 1; i < size; i++)
+        code = code << 6 | (symbol[i] & 0x3f);
+    scan_fail(in, symbol, "\"%.*s\" (U+%04X) is not the ASCII character that it may look like; retype it", (int)size,
+              symbol, code);
+}
+
 void scan_mismatch(struct scanner *in, const char *wanted)
 {
+    refuse_foreign_symbols(in, word_end(in->at));
     if (in->at == in->end)
         scan_fail(in, in->at, "expected %s, found the end of the text", wanted);
     size_t size = (size_t)(word_end(in->at) - in->at);
@@ -112,6 +128,8 @@ static inline struct word take_word(struct scanner *in, const char *end)
     struct word word = {in->at, (size_t)(end - in->at)};
     if (word.size > MAX_NAME)
         fail_limit(in->ctx, LIMIT_NAME);
+    if (in->past_ascii)
+        refuse_foreign_symbols(in, end);
     scan_to(in, end);
     return word;
 }

@@ -18,6 +18,7 @@ struct scanner {
     enum rules rules;
     enum setting setting; /* under SETTING_PYTHON, comments are white space */
     bool fake;            /* for C++ spellings */
+    bool past_ascii;      /* somewhere in the text */
     bool named;           /* a dimension's name has been read, so the result depends on the scope */
 };
 

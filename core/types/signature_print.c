@@ -25,7 +25,7 @@ static void write_base(struct text *out, const struct type *type)
         [KIND_FUTURE] = "Future", [KIND_AWAIT] = "Await", [KIND_RREF] = "RRef",
         [KIND_DICT] = "Dict",     [KIND_UNION] = "Union", [KIND_TUPLE] = "",
     };
-    if (heads[type->kind] && !type->name && !type->open)
+    if (heads[type->kind] && !(type->kind == KIND_TUPLE && (type->name || type->open)))
         write_parts(out, heads[type->kind], type);
     else if (type->kind < PLAIN_KIND_COUNT ||
              (type->kind == KIND_VAR && variable_is_bare(type->name, strlen(type->name))))

@@ -156,6 +156,9 @@ ENGINE_TEST(parse_type, faults_give_the_column_and_the_fix)
         {"Literal['a", 9, "no closing quote"},
         {"Literal['\\0']", 10, "no character"},
         {"Function[f](def \"f(Tensr x) -> int\")", 17, "at column 3 of this signature: unknown type \"Tensr\""},
+        {"f32[2,\u00a0n]", 7, "(U+00A0) is not the ASCII character"},
+        {"f32[n\u22121]", 6, "(U+2212)"},
+        {"f32[2\u00d73]", 6, "(U+00D7)"},
         {"f32[\xff]", 5, "not UTF-8"},
     };
     for (size_t i = 0; i < COUNT(rows); i++) {
