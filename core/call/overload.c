@@ -108,8 +108,8 @@ static bool fill_returns(struct context *ctx, const struct signature *signature,
     return true;
 }
 
-enum truth apply_signature(struct context *ctx, const struct signature *signature, const struct call *call,
-                           struct application *application, struct why *why)
+static enum truth apply_signature(struct context *ctx, const struct signature *signature, const struct call *call,
+                                  struct application *application, struct why *why)
 {
     size_t count = call->form.positional_count + call->form.keyword_count;
     spend(ctx, (int64_t)(count + signature->parameter_count));

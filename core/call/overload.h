@@ -21,20 +21,17 @@ struct application {
     struct requirements requirements;
 };
 
-/* YES if the arguments fit whatever sizes their names have, NO if they cannot, and UNKNOWN otherwise.
- * `why` may be NULL; its path starts "/args/N" or "/kwargs/NAME". */
-enum truth apply_signature(struct context *ctx, const struct signature *signature, const struct call *call,
-                           struct application *application, struct why *why);
-
 struct resolution {
     size_t index; /* of the first overload that is not ruled out; the count, if the verdict is NO */
     struct application application;
 
-    /* Unless the verdict is YES: why not, for each overload up to and including `index`. */
+    /* Unless the verdict is YES: why not, for each overload up to and including `index`. A path starts
+     * "/args/N" or "/kwargs/NAME". */
     const struct why *reasons;
 };
 
-/* Tries `count` overloads in order. The verdict is that of the first which does not say NO. */
+/* Tries `count` overloads in order. The first that the arguments may fit decides: YES if they do whatever sizes
+ * their names have, and otherwise UNKNOWN. */
 enum truth resolve_call(struct context *ctx, const struct signature *const *overloads, size_t count,
                         const struct call *call, struct resolution *resolution);
 

@@ -39,11 +39,6 @@ static bool possible(struct context *ctx, struct condition condition, struct con
     return holds != NO;
 }
 
-static bool listed(struct context *ctx, struct requirements *requirements, const struct condition *needed)
-{
-    return !needed->count || require(ctx, requirements, *needed);
-}
-
 bool broadcast_dims(struct context *ctx, struct dim a, struct dim b, struct dim *result, struct condition *needed)
 {
     needed->count = 0;
@@ -68,7 +63,7 @@ bool broadcast_dims(struct context *ctx, struct dim a, struct dim b, struct dim 
     return true;
 }
 
-/* The dimension `back` places from the end, from 1; NULL if the shape is shorter or unknown. */
+/* The dimension `back` places from the end, from 1; NULL if the shape is shorter. */
 static const struct dim *from_end(const struct tensor *tensor, int back)
 {
     return tensor->rank >= back ? &tensor->shape[tensor->rank - back] : NULL;
@@ -144,7 +139,7 @@ static enum truth broadcast_axis(struct context *ctx, const struct tensor *const
         if (is_run(*size))
             return UNKNOWN;
         struct condition needed;
-        if (!broadcast_dims(ctx, *size, *dim, size, &needed) || !listed(ctx, requirements, &needed)) {
+        if (!broadcast_dims(ctx, *size, *dim, size, &needed) || (needed.count && !require(ctx, requirements, needed))) {
             explain_clash(ctx, operands, leader, i, back, *size, why);
             return NO;
         }
@@ -157,12 +152,9 @@ bool broadcast(struct context *ctx, const struct tensor *const *operands, size_t
 {
     static const struct tensor scalar = {.rank = 0};
     const struct tensor *longest = &scalar;
-    bool ranks_known = true;
-    for (size_t i = 0; i < count; i++) {
-        ranks_known &= operands[i]->rank != RANK_UNKNOWN;
+    for (size_t i = 0; i < count; i++)
         if (operands[i]->rank > longest->rank)
             longest = operands[i];
-    }
     int rank = longest->rank;
     const struct dim *shape = longest->shape;
     if (!all_within(operands, count, longest)) {
@@ -179,9 +171,8 @@ bool broadcast(struct context *ctx, const struct tensor *const *operands, size_t
         }
         shape = end - rank;
     }
-    requirements->assumed += !ranks_known;
-    result->rank = ranks_known ? rank : RANK_UNKNOWN;
-    result->shape = ranks_known ? shape : NULL;
+    result->rank = rank;
+    result->shape = shape;
     return true;
 }
 
@@ -193,43 +184,4 @@ bool dim_expands_to(struct context *ctx, struct dim from, struct dim to, struct 
     if (dim_is_static(from) && dim_is_static(to))
         return false;
     return possible(ctx, (struct condition){2, {{from, EQUAL, to}, {from, EQUAL, dim_of(1)}}}, needed);
-}
-
-/* `to_size` is NULL if `to` has run out of dimensions. */
-static bool cannot_expand(struct context *ctx, const struct tensor *from, const struct tensor *to, int axis,
-                          const struct dim *to_size, struct why *why)
-{
-    if (!why)
-        return false;
-    *why = (struct why){.detail = formatted(ctx, "%s does not expand to %s", shape_text(ctx, from->shape, from->rank),
-                                            shape_text(ctx, to->shape, to->rank))};
-    if (!to_size) {
-        why->expected = formatted(ctx, "rank %d or less", to->rank);
-        why->found = formatted(ctx, "rank %d", from->rank);
-        why->path = "/shape";
-        return false;
-    }
-    why->expected = dim_is(*to_size, 1) ? "1" : formatted(ctx, "%s or 1", size_text(ctx, *to_size));
-    why->found = size_text(ctx, from->shape[axis]);
-    why->fix = "only a size of 1 can be expanded; shapes are aligned at their last dimension";
-    why_within_item(ctx, why, "dimension", "shape", (size_t)axis);
-    return false;
-}
-
-bool expands_to(struct context *ctx, const struct tensor *from, const struct tensor *to,
-                struct requirements *requirements, struct why *why)
-{
-    bool aligned = from->rank != RANK_UNKNOWN && to->rank != RANK_UNKNOWN;
-    for (int back = 1; aligned && back <= from->rank; back++) {
-        const struct dim *size = from_end(from, back), *to_size = from_end(to, back);
-        if (to_size && tied(*size, *to_size))
-            continue;
-        aligned = !is_run(*size) && !(to_size && is_run(*to_size));
-        struct condition needed;
-        if (aligned &&
-            !(to_size && dim_expands_to(ctx, *size, *to_size, &needed) && listed(ctx, requirements, &needed)))
-            return cannot_expand(ctx, from, to, from->rank - back, to_size, why);
-    }
-    requirements->assumed += !aligned;
-    return true;
 }

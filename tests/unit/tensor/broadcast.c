@@ -19,17 +19,21 @@ static struct dim size_at(struct context *ctx, struct dim symbol, void *state)
     return dim_of(letter == 'n' ? point->n : letter == 'm' ? point->m : letter == 'y' ? point->y : point->z);
 }
 
-static struct tensor random_tensor(struct context *ctx)
+static struct dim random_size(struct context *ctx)
 {
     static const char *const texts[] = {"0",   "1",    "1",          "2",     "3",         "n",
                                         "n",   "m",    "y:0..",      "z:0..", "n + 1",     "n - 1",
                                         "2*m", "n//2", "(m + 1)//2", "n % 2", "min(n, m)", "n*(z:0..)"};
+    const char *text = RANDOM_OF(texts);
+    return parse_dim(ctx, text, strlen(text));
+}
+
+static struct tensor random_tensor(struct context *ctx)
+{
     int rank = (int)random_between(0, MOST_RANK);
     struct dim *shape = NEW(ctx, struct dim, (size_t)rank);
-    for (int axis = 0; axis < rank; axis++) {
-        const char *text = RANDOM_OF(texts);
-        shape[axis] = parse_dim(ctx, text, strlen(text));
-    }
+    for (int axis = 0; axis < rank; axis++)
+        shape[axis] = random_size(ctx);
     return (struct tensor){.rank = rank, .shape = shape};
 }
 
@@ -51,13 +55,17 @@ static int64_t plain_broadcast(struct context *ctx, const struct tensor *tensors
     return result;
 }
 
+static bool holds_at(struct context *ctx, struct condition condition, struct point *point)
+{
+    condition = condition_substitute(ctx, condition, size_at, point);
+    return condition_simplify(ctx, &condition) == YES;
+}
+
 static bool all_hold(struct context *ctx, const struct requirements *requirements, struct point *point)
 {
-    for (size_t i = 0; i < requirements->list.count; i++) {
-        struct condition condition = condition_substitute(ctx, requirements->list.items[i].condition, size_at, point);
-        if (condition_simplify(ctx, &condition) != YES)
+    for (size_t i = 0; i < requirements->list.count; i++)
+        if (!holds_at(ctx, requirements->list.items[i].condition, point))
             return false;
-    }
     return true;
 }
 
@@ -96,31 +104,15 @@ ENGINE_TEST(broadcast, expanding_agrees_with_evaluation)
 {
     for (int round = 0; round < 2000; round++) {
         context_restart(ctx);
-        struct tensor tensors[] = {random_tensor(ctx), random_tensor(ctx)};
-        struct requirements requirements = {0};
-        bool possible = expands_to(ctx, &tensors[0], &tensors[1], &requirements, NULL);
+        struct dim from = random_size(ctx), to = random_size(ctx);
+        struct condition needed;
+        bool possible = dim_expands_to(ctx, from, to, &needed);
         for (int sample = 0; sample < 30; sample++) {
             struct point point = random_point();
-            bool works = tensors[0].rank <= tensors[1].rank;
-            for (int back = 1; back <= MOST_RANK; back++)
-                works &=
-                    plain_broadcast(ctx, tensors, 2, back, &point) == size_from_end(ctx, &tensors[1], back, &point);
-            if (works != (possible && all_hold(ctx, &requirements, &point)))
-                cr_assert_fail("%s to %s", shape_text(ctx, tensors[0].shape, tensors[0].rank),
-                               shape_text(ctx, tensors[1].shape, tensors[1].rank));
+            struct dim size = dim_substitute(ctx, from, size_at, &point);
+            bool works = dim_is(size, 1) || dim_same(size, dim_substitute(ctx, to, size_at, &point));
+            if (works != (possible && (!needed.count || holds_at(ctx, needed, &point))))
+                cr_assert_fail("%s to %s", dim_text(ctx, from), dim_text(ctx, to));
         }
     }
-}
-
-ENGINE_TEST(broadcast, an_unknown_rank_hides_no_clash_between_the_others)
-{
-    struct tensor any = TENSOR_ANY, two = {.rank = 1, .shape = (struct dim[]){dim_of(2)}}, result;
-    struct tensor three = {.rank = 1, .shape = (struct dim[]){dim_of(3)}};
-    struct requirements requirements = {0};
-    cr_assert(broadcast_pair(ctx, &any, &two, &result, &requirements, NULL));
-    cr_expect_eq(result.rank, RANK_UNKNOWN);
-    cr_expect_eq(requirements.assumed, 1);
-    struct why why;
-    cr_assert_not(broadcast(ctx, (const struct tensor *[]){&two, &any, &three}, 3, &result, &requirements, &why));
-    cr_expect_str_eq(why.path, "/2/0");
 }
