@@ -1,30 +1,7 @@
 /* tests/fuzz/request.c: any line of a batch gets one line of JSON, and the same one whatever was asked before. */
-#include "api/query.h"
-#include "tests/fuzz/support.h"
-
-static void check_json(const struct reply *reply)
-{
-    json_error_t error;
-    json_t *answer = json_loadb(reply->body, reply->size, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &error);
-    FUZZ_CHECK(answer, "%s: %.*s", error.text, (int)reply->size, reply->body);
-    FUZZ_CHECK(memchr(reply->body, '\n', reply->size) == reply->body + reply->size - 1, "not one line");
-    const char *needed = reply->status != 200 ? "detail" : reply->verdict != YES ? "reason" : "ok";
-    FUZZ_CHECK(json_object_get(answer, needed), "no \"%s\" in %.*s", needed, (int)reply->size, reply->body);
-    json_decref(answer);
-}
+#include "tests/fuzz/reply_support.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static struct context *veteran;
-    if (!veteran)
-        veteran = context_new();
-    struct context *fresh = context_new();
-    struct reply first = query_run_line(fresh, (const char *)data, size);
-    struct reply again = query_run_line(veteran, (const char *)data, size);
-    check_json(&first);
-    FUZZ_CHECK(first.size == again.size && !memcmp(first.body, again.body, first.size),
-               "history changed the answer:\n%.*s%.*s", (int)first.size, first.body, (int)again.size, again.body);
-    context_restart(veteran);
-    context_free(fresh);
-    return 0;
+    return fuzz_replies(data, size, query_run_line);
 }

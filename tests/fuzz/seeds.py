@@ -1,5 +1,6 @@
 """Gather the seeds of fuzz targets, one file each: seeds.py FOLDER TARGET..."""
 
+import base64
 import gzip
 import json
 import shutil
@@ -12,18 +13,31 @@ CASES = Path(__file__).parent.parent / "conformance" / "cases"
 PER_FAMILY = 5
 
 
-def recorded_requests():
-    """The first few cases of each family, as lines of a batch."""
+def sample(path):
+    """The first few cases of each family in a suite."""
     taken = Counter()
+    with gzip.open(path, "rt") as lines:
+        for case in map(json.loads, lines):
+            family = (case["query"], *case["id"].split("/")[:2])
+            taken[family] += 1
+            if taken[family] <= PER_FAMILY:
+                yield case
+
+
+def recorded_requests():
+    """Short requests, as lines of a batch."""
     for path in sorted(CASES.glob("*.jsonl.gz")):
-        with gzip.open(path, "rt") as lines:
-            for case in map(json.loads, lines):
-                family = (path.name, case["query"], *case["id"].split("/")[:2])
-                taken[family] += 1
-                if "request" in case and taken[family] <= PER_FAMILY:
-                    line = json.dumps({"query": case["query"], "request": case["request"]})
-                    if len(line) < 4000:
-                        yield line.encode()
+        for case in sample(path):
+            line = json.dumps({"query": case["query"], "request": case.get("request")})
+            if "request" in case and len(line) < 4000:
+                yield line.encode()
+
+
+def recorded_files(path):
+    """The file, or the files that a suite's cases hold."""
+    if path.name.endswith(".jsonl.gz"):
+        return [base64.b64decode(case["bytes"]) for case in sample(path) if "bytes" in case]
+    return [path.read_bytes()]
 
 
 def seeds(target):
@@ -34,7 +48,7 @@ def seeds(target):
         yield from recorded_requests()
     if (patterns := CORPUS / f"{target}.files").exists():
         for pattern in patterns.read_text().split():
-            yield from (path.read_bytes() for path in sorted(CASES.glob(pattern)))
+            yield from (seed for path in sorted(CASES.glob(pattern)) for seed in recorded_files(path))
 
 
 def main():
