@@ -5,7 +5,8 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-LAYERS = ["base", "tensor", "types", "parse", "array", "call", "graph", "formats", "api", "server"]
+# "shaped" is the public header, which only api/ implements.
+LAYERS = ["base", "tensor", "types", "parse", "array", "call", "graph", "formats", "shaped", "api", "server"]
 LIBRARIES = {
     "microhttpd.h": {"server"},
     "jansson.h": {"base", "formats", "api", "server"},

@@ -34,6 +34,15 @@ void text_int(struct text *text, int64_t number)
     text_add(text, digits + at, sizeof digits - at);
 }
 
+void text_code_point(struct text *text, uint32_t point)
+{
+    static const unsigned char leads[] = {0x00, 0xc0, 0xe0, 0xf0};
+    int following = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
+    text_char(text, (char)(leads[following] | point >> 6 * following));
+    while (following--)
+        text_char(text, (char)(0x80 | (point >> 6 * following & 0x3f)));
+}
+
 void text_vprintf(struct text *text, const char *format, va_list arguments)
 {
     va_list again;

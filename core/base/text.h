@@ -36,6 +36,7 @@ static inline void text_char(struct text *text, char byte)
 }
 
 void text_int(struct text *text, int64_t number);
+void text_code_point(struct text *text, uint32_t point); /* as UTF-8 */
 void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2);
 void text_vprintf(struct text *text, const char *format, va_list arguments);
 

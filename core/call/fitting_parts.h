@@ -1,4 +1,4 @@
-/* call/fitting_parts.h: what the two halves of a fitting share. fitting.c walks the types and leaves pairs of sizes,
+/* call/fitting_parts.h: what the parts of a fitting share. fitting.c walks the types and leaves pairs of sizes,
  * which fitting_sizes.c settles together. */
 #ifndef SHAPED_CALL_FITTING_PARTS_H
 #define SHAPED_CALL_FITTING_PARTS_H
@@ -37,6 +37,19 @@ struct size_binding *size_binding_add(struct fitting *fitting, struct size_bindi
 struct clash *clash_add(struct fitting *fitting, size_t pair, const struct spot *spot, enum clash_kind kind,
                         enum frequency frequency, struct why why);
 
+/* Binds each name that some pair of sizes decides. */
+void bind_names(struct fitting *fitting);
+
+/* The formal's names that have no size yet. */
+dim_vector unbound_names(const struct fitting *fitting, const struct size_pair *sizes);
+
+/* A dim_lookup over a fitting's bindings. */
+struct dim bound_size(struct context *ctx, struct dim symbol, void *fitting);
+
+/* Adds a clash if the pair's actual can have a shape that its formal does not list. */
+void check_listed(struct fitting *fitting, size_t index);
+
+/* Binds the names, and adds a clash for each pair of sizes that is not proved. */
 void settle_sizes(struct fitting *fitting);
 
 #endif

@@ -73,15 +73,6 @@ static long escaped_number(struct parser *parser, size_t most, int base)
     return strtol(digits, NULL, base);
 }
 
-static void add_code_point(struct text *out, long point)
-{
-    static const int leads[] = {0x00, 0xc0, 0xe0, 0xf0};
-    int following = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-    text_char(out, (char)(leads[following] | point >> 6 * following));
-    while (following--)
-        text_char(out, (char)(0x80 | (point >> 6 * following & 0x3f)));
-}
-
 static void add_escape(struct parser *parser, struct text *out)
 {
     static const char letters[] = "abfnrtv\\?'\"", meanings[] = "\a\b\f\n\r\t\v\\?'\"";
@@ -91,7 +82,7 @@ static void add_escape(struct parser *parser, struct text *out)
     if (simple)
         text_char(out, meanings[simple - letters]);
     else if (letter == 'u' || letter == 'U')
-        add_code_point(out, escaped_number(parser, letter == 'u' ? 4 : 8, 16));
+        text_code_point(out, (uint32_t)escaped_number(parser, letter == 'u' ? 4 : 8, 16));
     else
         text_char(out, (char)(letter == 'x' ? escaped_number(parser, 2, 16) : escaped_number(parser, 3, 8)));
 }

@@ -16,16 +16,6 @@ struct parser {
     const char *text, *at;
 };
 
-static struct dim power(struct context *ctx, struct dim base, struct dim exponent)
-{
-    if (!dim_is_static(exponent) || exponent.value < 0 || exponent.value > 62)
-        return dim_unknown();
-    struct dim product = dim_of(1);
-    for (int64_t i = 0; i < exponent.value; i++)
-        product = dim_mul(ctx, product, base);
-    return product;
-}
-
 static struct dim inexact(__attribute__((unused)) struct context *ctx, __attribute__((unused)) struct dim a,
                           __attribute__((unused)) struct dim b)
 {
@@ -39,9 +29,9 @@ struct named_operation {
 
 /* Each is applied to its arguments from left to right, so one argument stands for itself. */
 static const struct named_operation functions[] = {
-    {"Integer", dim_add},       {"Add", dim_add},         {"Mul", dim_mul}, {"FloorDiv", dim_floordiv},
-    {"CleanDiv", dim_floordiv}, {"CeilDiv", dim_ceildiv}, {"Max", dim_max}, {"Min", dim_min},
-    {"Mod", dim_mod},           {"PythonMod", dim_mod},   {"Pow", power},   {"PowByNatural", power},
+    {"Integer", dim_add},       {"Add", dim_add},         {"Mul", dim_mul},   {"FloorDiv", dim_floordiv},
+    {"CleanDiv", dim_floordiv}, {"CeilDiv", dim_ceildiv}, {"Max", dim_max},   {"Min", dim_min},
+    {"Mod", dim_mod},           {"PythonMod", dim_mod},   {"Pow", dim_power}, {"PowByNatural", dim_power},
     {"Identity", dim_add},
 };
 
@@ -153,7 +143,7 @@ static struct dim parse_factor(struct parser *parser)
     } else {
         result = parse_atom(parser);
         if (accept(parser, "**"))
-            result = power(parser->ctx, result, parse_factor(parser));
+            result = dim_power(parser->ctx, result, parse_factor(parser));
     }
     ascend(parser->ctx);
     return result;

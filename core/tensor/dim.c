@@ -214,6 +214,16 @@ struct dim dim_mul(struct context *ctx, struct dim a, struct dim b)
     return a.sum || b.sum ? symbolic_mul(ctx, a, b) : dim_of(checked_mul(ctx, a.value, b.value));
 }
 
+struct dim dim_power(struct context *ctx, struct dim base, struct dim exponent)
+{
+    if (!dim_is_static(exponent) || exponent.value < 0 || exponent.value > 62)
+        return dim_unknown();
+    struct dim product = dim_of(1);
+    for (int64_t i = 0; i < exponent.value; i++)
+        product = dim_mul(ctx, product, base);
+    return product;
+}
+
 struct dim dim_product(struct context *ctx, const struct dim *dims, size_t count)
 {
     for (size_t i = 0; i < count; i++)

@@ -60,6 +60,9 @@ struct dim dim_mod(struct context *ctx, struct dim a, struct dim b);
 struct dim dim_min(struct context *ctx, struct dim a, struct dim b);
 struct dim dim_max(struct context *ctx, struct dim a, struct dim b);
 
+/* Unknown unless the exponent is a number from 0 to 62. */
+struct dim dim_power(struct context *ctx, struct dim base, struct dim exponent);
+
 /* The product of `count` dimensions: 1 for none, and 0 if one is 0 whatever the others are. */
 struct dim dim_product(struct context *ctx, const struct dim *dims, size_t count);
 
@@ -145,7 +148,7 @@ const char *dim_text(struct context *ctx, struct dim dim);
 /* For messages: "[2, n, ?]". */
 const char *shape_text(struct context *ctx, const struct dim *shape, int rank);
 
-/* Whether dim_write() writes the name bare: ASCII letters, digits, `_` and bytes past ASCII, with no digit first;
+/* Whether dim_write() writes the name bare: ASCII letters, digits, `_` and letters past ASCII, with no digit first;
  * and neither `_` alone nor `None`, which people write for an unknown size. */
 bool dim_name_is_plain(const char *name, size_t size);
 

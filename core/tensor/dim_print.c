@@ -1,4 +1,5 @@
 /* tensor/dim_print.c: dimensions in Python's syntax, with no more brackets than a reader wants. */
+#include "base/identifier.h"
 #include "tensor/range.h"
 #include "tensor/sum.h"
 
@@ -12,7 +13,8 @@ bool dim_name_is_plain(const char *name, size_t size)
         if (!letter && !(i > 0 && byte >= '0' && byte <= '9'))
             return false;
     }
-    return size > 0 && !(size == 1 && name[0] == '_') && !(size == 4 && !memcmp(name, "None", 4));
+    return size > 0 && !(size == 1 && name[0] == '_') && !(size == 4 && !memcmp(name, "None", 4)) &&
+           !find_foreign_symbol(name, size);
 }
 
 static void write_name(struct text *out, const char *name)
