@@ -1,15 +1,20 @@
 /* graph/aten/convolutions.c: convolutions, and the folding of an image's windows into columns and back. */
 #include "graph/aten/windows.h"
 
+#include "graph/aten/dtypes.h"
 #include "graph/aten/strides.h"
 
 /* A variant is the number of spatial axes, or 0 if the weight says; with this bit if it is transposed. */
 enum { TRANSPOSED = 4 };
 
-/* Among the CPU's kernels for volumes, only oneDNN's keep channels last. It gets reduced floats, and float32 unless the
- * work is small. */
+/* Among the CPU's kernels for volumes, only oneDNN's keep channels last. It gets reduced floats, and float32 unless
+ * the work is small; but no output padding as large as the stride. */
 static enum truth keeps_volume_format(struct step *step, const struct tensor *input, const struct tensor *weight)
 {
+    struct windows windows = windows_argument(step, MOST_WINDOWS);
+    for (int axis = 0; axis < MOST_WINDOWS && !off_cpu(input); axis++)
+        if (holds(step, windows.along[axis].output_padding, AT_LEAST, windows.along[axis].stride) == YES)
+            return NO;
     if (input->dtype != DTYPE_FLOAT32 || off_cpu(input))
         return truth_of(input->dtype == DTYPE_BFLOAT16 || input->dtype == DTYPE_FLOAT16 ||
                         input->dtype == DTYPE_FLOAT32);
@@ -43,6 +48,8 @@ static struct tensor convolved(struct step *step, const struct tensor *input, co
     need_rank(step, weight, spatial ? spatial + 2 : 3, spatial ? spatial + 2 : MOST_WINDOWS + 2);
     need_rank(step, input, spatial ? spatial + 1 : weight->rank, weight->rank);
     need_filled(step, weight, 0);
+    if (transposed)
+        need_float_or(step, input, DTYPE_INT64);
     struct windows windows = windows_argument(step, weight->rank - 2);
     for (int axis = 0; transposed && axis < weight->rank - 2; axis++) {
         const struct window *window = &windows.along[axis];

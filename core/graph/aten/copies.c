@@ -168,6 +168,7 @@ static struct real probability_argument(struct step *step)
     return chance;
 }
 
+/* The variant is the least rank. */
 static void dropout(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
@@ -177,8 +178,10 @@ static void dropout(struct step *step)
         emit(step, argument(step, 0));
         return;
     }
-    if (!constant || chance.factor < 1)
-        need_castable(step, DTYPE_FLOAT32, input);
+    if (!constant || chance.factor < 1) {
+        need_dtype_among(step, input, FLOATS);
+        need_rank(step, input, variant_of(step), MAX_RANK);
+    }
     emit_result(step, ordered_as(step, input));
 }
 
@@ -231,8 +234,7 @@ const struct aten_row aten_copies[] = {
     {"diagonal_scatter(Tensor self, Tensor src, int offset=0, int dim1=0, int dim2=1) -> Tensor", diagonal_scatter,
      AS_FIRST, STORED, ANY_DEVICES},
     {"fill.Scalar(Tensor self, Scalar value) -> Tensor", fill, AS_FIRST, STORED, IN_PLACE | SHARED_WRITES},
-    {"fill.Tensor(Tensor self, Tensor value) -> Tensor", fill, AS_FIRST, STORED,
-     IN_PLACE | SHARED_WRITES | ANY_DEVICES},
+    {"fill.Tensor(Tensor self, Tensor value) -> Tensor", fill, AS_FIRST, STORED, IN_PLACE | ANY_DEVICES},
     {"zero" UNARY, clone, AS_FIRST, STORED, IN_PLACE | SHARED_WRITES},
     {"uniform(Tensor self, float from=0., float to=1." GENERATED, clone, AS_FIRST, INEXACT, IN_PLACE},
     {"normal_(Tensor(a!) self, float mean=0., float std=1." GENERATED "(a!)", fill_in_place, AS_FIRST, INEXACT},
@@ -247,7 +249,7 @@ const struct aten_row aten_copies[] = {
     {"triu(Tensor self, SymInt diagonal=0) -> Tensor", triangle, AS_FIRST, COMPUTED, IN_PLACE | SHARED_WRITES},
 
     {"dropout" DROPOUT, dropout, AS_FIRST, STORED, IN_PLACE},
-    {"feature_dropout" DROPOUT, dropout, AS_FIRST, STORED, IN_PLACE},
+    {"feature_dropout" DROPOUT, dropout, AS_FIRST, STORED, IN_PLACE, 2},
     {"alpha_dropout" DROPOUT, dropout, AS_FIRST, STORED, IN_PLACE},
     {"native_dropout(Tensor input, float p, bool? train) -> (Tensor, Tensor)", dropout_with_mask, AS_FIRST, COMPUTED},
     {0},

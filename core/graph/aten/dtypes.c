@@ -47,6 +47,12 @@ void need_dtype_among(struct step *step, const struct tensor *tensor, unsigned c
            classes_text(step->ctx, classes), tensor->dtype);
 }
 
+void need_float_or(struct step *step, const struct tensor *tensor, enum dtype integer)
+{
+    EXPECT(step, !dtype_among(tensor->dtype, INTEGERS) || tensor->dtype == integer,
+           "%N must be %Y or floating-point, but is %Y", tensor, integer, tensor->dtype);
+}
+
 void need_castable(struct step *step, enum dtype result, const struct tensor *target)
 {
     EXPECT(step, torch_can_cast(result, target->dtype), "the result is %Y, which cannot be stored in %N, which is %Y",

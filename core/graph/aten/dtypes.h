@@ -16,6 +16,9 @@ bool dtype_among(enum dtype dtype, unsigned classes);
 /* Refuses a tensor outside the classes. */
 void need_dtype_among(struct step *step, const struct tensor *tensor, unsigned classes);
 
+/* For kernels whose only integer dtype is this one. */
+void need_float_or(struct step *step, const struct tensor *tensor, enum dtype integer);
+
 /* Refuses to store a result of a higher category than the target's. */
 void need_castable(struct step *step, enum dtype result, const struct tensor *target);
 

@@ -66,9 +66,11 @@ static struct tensor multiplied(struct step *step, const struct tensor *left, co
 /* Nothing is summed along an axis of size 1, so it neither widens integers nor needs equal dtypes. */
 static void need_plainly_varying(struct step *step, const struct tensor *operand, axis_set axes)
 {
-    for (int axis = 0; axis < operand->rank; axis++)
-        if (has_axis(axes, axis) && holds(step, operand->shape[axis], EQUAL, dim_of(1)) == UNKNOWN)
-            cannot_tell(step, "the dtype depends on whether %D is 1", operand->shape[axis]);
+    for (; axes; axes &= axes - 1) {
+        struct dim size = operand->shape[__builtin_ctzll(axes)];
+        if (holds(step, size, EQUAL, dim_of(1)) == UNKNOWN)
+            cannot_tell(step, "the dtype depends on whether %D is 1", size);
+    }
 }
 
 static struct tensor contracted_pair(struct step *step, struct contraction *state, struct tensor left,

@@ -98,6 +98,7 @@ static void arange(struct step *step)
     int count = variant_of(step);
     const struct value *bounds[] = {count > 1 ? argument(step, 0) : &zero, argument(step, count > 1),
                                     count > 2 ? argument(step, 2) : &one};
+    EXPECT(step, call_of(step)->dtype != DTYPE_BOOL, "dtype must be integer or floating-point, but is bool");
     bool integral = true;
     for (size_t i = 0; i < COUNT(bounds); i++)
         integral &= bounds[i]->kind != VALUE_FLOAT;

@@ -19,10 +19,12 @@ static struct dim whole_of(struct step *step, struct dim half)
 }
 
 /* As with MKL, the transformed axes are the fastest, led by one that is halved or doubled. Otherwise axes keep the
- * order of their strides, 0 first, unless padding has made the input contiguous. */
+ * order of their strides, 0 first, once the input is converted and padded. */
 static struct tensor transform_layout(struct step *step, struct tensor result, axis_set axes, int last, bool padded)
 {
-    struct tensor input = padded ? contiguous(step, *tensor_argument(step, 0)) : *tensor_argument(step, 0);
+    const struct tensor *self = tensor_argument(step, 0);
+    bool converted = !dtype_among(self->dtype, variant_of(step) == HALF_TO_REAL ? COMPLEXES : INEXACT);
+    struct tensor input = padded ? formatted_like(step, *self, self) : converted ? compacted(step, self) : *self;
     int before[MAX_RANK], order[MAX_RANK], count = 0;
     if (!stride_order(step, &input, before) || off_cpu(&input))
         return result;

@@ -110,7 +110,7 @@ const struct aten_row aten_losses[] = {
     {"mse_loss" AGAINST "int reduction=1) -> Tensor", distance_loss, AS_PROMOTED, FLOATS},
     {"l1_loss" AGAINST "int reduction=1) -> Tensor", distance_loss, AS_REAL, INEXACT},
     {"smooth_l1_loss" AGAINST "int reduction=1, float beta=1.) -> Tensor", distance_loss, AS_PROMOTED, FLOATS},
-    {"huber_loss" AGAINST "int reduction=1, float delta=1.) -> Tensor", distance_loss, AS_PROMOTED, FLOATS},
+    {"huber_loss" AGAINST "int reduction=1, float delta=1.) -> Tensor", distance_loss, AS_FIRST, FLOATS},
     {"binary_cross_entropy" AGAINST "Tensor? weight=None, int reduction=1) -> Tensor", binary_cross_entropy, AS_FIRST,
      FLOATS},
     {"binary_cross_entropy_with_logits" AGAINST

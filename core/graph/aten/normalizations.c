@@ -5,6 +5,7 @@
 
 #include "graph/aten/dtypes.h"
 #include "graph/aten/strides.h"
+#include "tensor/layout.h"
 
 static const enum role parameter_roles[] = {ROLE_WEIGHT, ROLE_BIAS, ROLE_RUNNING_MEAN, ROLE_RUNNING_VAR};
 
@@ -142,6 +143,11 @@ static void need_restated_shape(struct step *step, const struct tensor *input, s
 static void native_group_norm(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
+    enum memory_format other = input->rank == 5 ? FORMAT_CHANNELS_LAST_3D : FORMAT_CHANNELS_LAST;
+    EXPECT(step,
+           tensor_is_contiguous(step->ctx, input, FORMAT_CONTIGUOUS) != NO ||
+               tensor_is_contiguous(step->ctx, input, other) != NO,
+           "%N must be contiguous or channels-last; call contiguous() first", input);
     need_restated_shape(step, input, 3);
     emit_group_norm(step, input, dim_argument(step, 3), 6);
 }
@@ -214,7 +220,7 @@ static void rms_norm(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
     normalized_shape(step, input, 1);
-    emit_result(step, ordered_as(step, input));
+    emit_contiguous(step, *input);
 }
 
 /* `g` has one magnitude for each slice of `v` along an axis. */

@@ -79,8 +79,7 @@ static void pad_from_self(struct step *step, enum mode mode)
         }
     }
     need(step, any_left, "%A leaves nothing of %N, which is %T", 1, self, self);
-    bool keeps_format = mode != CIRCULAR && padding.first == 2;
-    emit_result(step, keeps_format ? formatted_like(step, result, self) : contiguous(step, result));
+    emit_result(step, mode != CIRCULAR ? formatted_like(step, result, self) : contiguous(step, result));
 }
 
 /* The variant is the mode. The schema's length for `padding` says how many axes there are. */

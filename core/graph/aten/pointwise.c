@@ -22,7 +22,7 @@ static const struct tensor *as_converted(struct step *step, const struct tensor 
 
 static struct tensor pointwise_result(struct step *step)
 {
-    const struct tensor *operands[MOST_OPERANDS];
+    const struct tensor *operands[MOST_OPERANDS] = {0};
     size_t count = 0;
     for (size_t i = 0; i < step->count && count < MOST_OPERANDS; i++) {
         size_t index = variant_of(step) == REVERSED ? step->count - 1 - i : i;

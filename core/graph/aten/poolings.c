@@ -53,6 +53,7 @@ static void average_pool(struct step *step)
 {
     const struct tensor *self = tensor_argument(step, 0);
     struct tensor result = pooled(step, self);
+    need_float_or(step, self, DTYPE_INT64);
     need_divisor(step, 6);
     if (variant_of(step) < 3) {
         emit_result(step, pooled_layout(step, result, self));
@@ -77,6 +78,7 @@ static void pool_backward(struct step *step)
         need_dtype(step, tensor_argument(step, 7), DTYPE_INT64);
         need_exact_shape(step, tensor_argument(step, 7), &result);
     } else {
+        need_float_or(step, self, DTYPE_INT64);
         need_divisor(step, 7);
     }
     emit_result(step, pooled_layout(step, *self, self));

@@ -93,6 +93,22 @@ static void scan(struct step *step)
     emit_with_indices(step, contiguous(step, *self));
 }
 
+/* In place, it accumulates in the tensor's own dtype. */
+static void accumulate(struct step *step)
+{
+    const struct tensor *self = tensor_argument(step, 0);
+    if (call_of(step)->operation->form != FORM_IN_PLACE) {
+        scan(step);
+        return;
+    }
+    axis_argument(step, 1, axis_count(self));
+    if (given(step, 2))
+        need_dtype(step, self, call_of(step)->dtype);
+    if (self->rank)
+        need_dtype_among(step, self, NUMBERS);
+    emit_typed(step, *self, self->dtype);
+}
+
 /* No kernel runs on an empty tensor, so it may have any dtype. */
 static void softmax(struct step *step)
 {
@@ -177,8 +193,8 @@ const struct aten_row aten_reductions[] = {
     {"norm.Scalar(Tensor self, Scalar p=2) -> Tensor", norm, AS_REAL, INEXACT},
     {"norm.ScalarOpt_dim(Tensor self, Scalar? p, int[1] dim, bool keepdim=False) -> Tensor", norm, AS_REAL, INEXACT},
 
-    {"cumsum(Tensor self, int dim, " TYPED, scan, AS_WIDENED, COMPUTED, IN_PLACE},
-    {"cumprod(Tensor self, int dim, " TYPED, scan, AS_WIDENED, COMPUTED, IN_PLACE},
+    {"cumsum(Tensor self, int dim, " TYPED, accumulate, AS_WIDENED, COMPUTED, IN_PLACE},
+    {"cumprod(Tensor self, int dim, " TYPED, accumulate, AS_WIDENED, COMPUTED, IN_PLACE},
     {"logcumsumexp(Tensor self, int dim) -> Tensor", scan, AS_FIRST, INEXACT},
     {"cummax(Tensor self, int dim)" VALUES_AND_INDICES, scan, AS_FIRST, ORDERED},
     {"cummin(Tensor self, int dim)" VALUES_AND_INDICES, scan, AS_FIRST, ORDERED},

@@ -27,8 +27,7 @@ static void emit_upsampled(struct step *step, const struct tensor *input, struct
 {
     EXPECT(step, sizes.count == variant_of(step), "%A must have %d entries, but has %d", 1, variant_of(step),
            sizes.count);
-    EXPECT(step, !dtype_among(input->dtype, INTEGERS) || input->dtype == DTYPE_UINT8,
-           "%N must be uint8 or floating-point, but is %Y", input, input->dtype);
+    need_float_or(step, input, DTYPE_UINT8);
     need_filled(step, input, 1);
     struct dim *shape = copy_of_shape(step, input);
     for (int axis = 2; axis < input->rank; axis++) {

@@ -55,6 +55,9 @@ static void searchsorted(struct step *step)
 
 static void isin(struct step *step)
 {
+    for (size_t index = 0; index < 2; index++)
+        if (argument(step, index)->kind == VALUE_TENSOR)
+            need_dtype_among(step, tensor_argument(step, index), REALS);
     emit_contiguous(step, *tensor_argument(step, 0));
 }
 

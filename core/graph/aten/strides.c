@@ -134,7 +134,7 @@ struct tensor formatted_like(struct step *step, struct tensor tensor, const stru
 static struct dim stride_along(const struct tensor *operand, const struct tensor *result, int axis)
 {
     int own = axis - (result->rank - operand->rank);
-    if (own < 0 || (dim_is(operand->shape[own], 1) && !dim_is(result->shape[axis], 1)))
+    if (own < 0 || !operand->strides || (dim_is(operand->shape[own], 1) && !dim_is(result->shape[axis], 1)))
         return dim_of(0);
     return operand->strides[own];
 }
