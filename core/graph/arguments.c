@@ -122,7 +122,7 @@ static bool bind_first(struct trial *trial, struct nearest *nearest)
 {
     struct step *step = trial->step;
     struct context *ctx = step->ctx;
-    *nearest = (struct nearest){0};
+    *nearest = (struct nearest){step->operation};
     for (const struct operation *operation = step->operation; operation; operation = operation->next) {
         trial->signature = operation->signature;
         bool finished = attempt(ctx, try_signature, trial);
@@ -134,7 +134,7 @@ static bool bind_first(struct trial *trial, struct nearest *nearest)
         }
         if (!finished && ctx->fault.kind != FAULT_INVALID)
             fail_to_read(step, trial->argument, &ctx->fault);
-        if (!nearest->operation || trial->argument + !finished > nearest->arguments)
+        if (trial->argument + !finished > nearest->arguments)
             *nearest = (struct nearest){operation, trial->argument + !finished,
                                         finished ? NULL : scratch_copy(ctx, &ctx->fault, sizeof ctx->fault)};
     }

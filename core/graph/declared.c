@@ -77,7 +77,8 @@ static void apply_declared(struct step *step)
     struct pairs pairs = pair_arguments(step);
     struct match match;
     struct why why = {0};
-    if (match_types(ctx, pairs.formals.items, pairs.actuals.items, pairs.formals.count, &match, &why) == NO)
+    enum truth fit = match_types(ctx, pairs.formals.items, pairs.actuals.items, pairs.formals.count, &match, &why);
+    if (fit == NO && match.culprit < pairs.parameters.count)
         refuse(step, "%A does not fit the declaration: %s", pairs.parameters.items[match.culprit],
                why_reason(ctx, &why));
     for (size_t i = 0; i < match.requirements.list.count; i++) {

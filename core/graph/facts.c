@@ -1,14 +1,10 @@
-/* graph/facts.c: replacing names by what is required of them, and asking the solver about the rest. */
+/* graph/facts.c: replacing names by what is required of them, and listing it. */
 #include "graph/facts.h"
 
+#include "graph/facts_solve.h"
 #include "graph/interval.h"
 
-enum {
-    ALLOWANCE = 10000000, /* steps of solving in one walk */
-    MOST_PER_SOLVE = 1000000,
-    MOST_RELATED = 32, /* how many of the newest open conditions a question is held against */
-    MOST_PINNABLE = 4, /* names in one condition that are each tried for having a single size */
-};
+enum { MOST_PINNABLE = 4 }; /* names in one condition that are each tried for having a single size */
 
 struct fate_change {
     struct fate *fate;
@@ -17,7 +13,7 @@ struct fate_change {
 
 struct facts facts_start(struct context *ctx)
 {
-    return (struct facts){.ctx = ctx, .allowance = ALLOWANCE, .stamp = 1};
+    return (struct facts){.ctx = ctx, .stamp = 1};
 }
 
 /* ---- Names ---- */
@@ -120,167 +116,9 @@ struct dim facts_restore(struct context *ctx, struct dim dim, void *facts)
     return substitute(facts, &((struct facts *)facts)->restored, dim, original_name);
 }
 
-static struct condition applied(struct facts *facts, struct condition condition)
+struct condition facts_applied(struct facts *facts, struct condition condition)
 {
     return facts->revision ? condition_substitute(facts->ctx, condition, facts_apply, facts) : condition;
-}
-
-/* ---- The solver ---- */
-
-struct problem {
-    struct facts *facts;
-    VECTOR(struct condition) conditions;
-    size_t asked; /* how many of them are the question's own */
-    struct solution *solution;
-    bool only_with_facts; /* do not search if no fact bears on the question */
-    enum truth outcome;
-};
-
-static bool shares_a_name(const struct condition *condition, const dim_vector *symbols)
-{
-    for (size_t i = 0; i < symbols->count; i++)
-        if (condition_mentions(condition, symbols->items[i]))
-            return true;
-    return false;
-}
-
-/* Adds the newest open conditions that share a name with the problem, at any remove. */
-static void add_related(struct context *ctx, struct problem *problem)
-{
-    const struct facts *facts = problem->facts;
-    struct condition others[MOST_RELATED];
-    size_t count = facts->open.count < MOST_RELATED ? facts->open.count : MOST_RELATED;
-    for (size_t i = 0; i < count; i++)
-        others[i] = applied(problem->facts, facts->open.items[facts->open.count - 1 - i]);
-    dim_vector symbols = {0};
-    for (size_t next = 0; next < problem->conditions.count; next++) {
-        condition_collect_symbols(ctx, &problem->conditions.items[next], &symbols);
-        spend(ctx, (int64_t)(count * symbols.count) + 8);
-        for (size_t i = count; i-- > 0;)
-            if (shares_a_name(&others[i], &symbols)) {
-                PUSH(ctx, &problem->conditions, others[i]);
-                others[i] = others[--count];
-            }
-    }
-}
-
-static void solve_related(struct context *ctx, void *argument)
-{
-    struct problem *problem = argument;
-    if (problem->asked)
-        add_related(ctx, problem);
-    if (problem->only_with_facts && problem->conditions.count == problem->asked)
-        return;
-    spend(ctx, 256);
-    problem->outcome = solve(ctx, problem->conditions.items, problem->conditions.count, problem->solution);
-}
-
-/* Solves with a budget of its own, so that a hard problem is UNKNOWN and not a fault. Returns the steps taken. */
-static int64_t solve_within(struct context *ctx, struct problem *problem, int64_t budget)
-{
-    int64_t outer = ctx->work_left;
-    ctx->work_left = budget;
-    bool finished = attempt(ctx, solve_related, problem);
-    int64_t taken = budget - ctx->work_left;
-    ctx->work_left = outer;
-    if (!finished &&
-        (ctx->fault.kind == FAULT_MEMORY || (ctx->fault.kind == FAULT_LIMIT && ctx->fault.limit == LIMIT_MEMORY)))
-        fail_again(ctx);
-    return taken;
-}
-
-static enum truth ask(struct problem problem, const struct condition *conditions, size_t count)
-{
-    struct facts *facts = problem.facts;
-    if (problem.only_with_facts && !facts->open.count)
-        return UNKNOWN;
-    if (facts->allowance <= 0) {
-        facts->overdrawn = true;
-        return UNKNOWN;
-    }
-    for (; problem.asked < count; problem.asked++)
-        PUSH(facts->ctx, &problem.conditions, applied(facts, conditions[problem.asked]));
-    facts->allowance -= solve_within(facts->ctx, &problem, MOST_PER_SOLVE);
-    return problem.outcome;
-}
-
-enum truth facts_solve(struct facts *facts, const struct condition *conditions, size_t count, struct solution *solution)
-{
-    return ask((struct problem){.facts = facts, .solution = solution}, conditions, count);
-}
-
-static bool ruled_out(struct facts *facts, const struct condition *conditions, size_t count)
-{
-    return ask((struct problem){.facts = facts, .only_with_facts = true}, conditions, count) == NO;
-}
-
-enum truth facts_consistent(struct facts *facts)
-{
-    if (!facts->overdrawn && facts->open.count <= MOST_RELATED)
-        return YES;
-    struct problem problem = {.facts = facts};
-    for (size_t i = 0; i < facts->open.count; i++)
-        PUSH(facts->ctx, &problem.conditions, applied(facts, facts->open.items[i]));
-    solve_within(facts->ctx, &problem, ALLOWANCE);
-    return problem.outcome;
-}
-
-/* ---- Deciding ---- */
-
-static bool is_open(struct facts *facts, const struct condition *condition)
-{
-    for (size_t i = 0; i < facts->open.count && i < MOST_RELATED; i++) {
-        struct condition open = applied(facts, facts->open.items[facts->open.count - 1 - i]);
-        if (condition_same(&open, condition))
-            return true;
-    }
-    return false;
-}
-
-static bool follows(struct facts *facts, const struct condition *condition)
-{
-    struct condition opposites[COUNT(condition->any)];
-    for (int i = 0; i < condition->count; i++)
-        opposites[i] = (struct condition){1, {comparison_opposite(facts->ctx, condition->any[i])}};
-    return is_open(facts, condition) || ruled_out(facts, opposites, (size_t)condition->count);
-}
-
-struct decision {
-    struct condition_key key;
-    struct condition simplified;
-    size_t stamp;
-    enum truth truth;
-    bool conflicts; /* it is NO only because of open conditions */
-};
-
-static struct decision *decide(struct facts *facts, struct condition condition)
-{
-    struct context *ctx = facts->ctx;
-    struct condition_key key = condition_key_of(&condition);
-    struct decision *decision = table_get(ctx, &facts->decided, key.parts, key.size);
-    if (!decision) {
-        decision = NEW(ctx, struct decision, 1);
-        decision->key = key;
-        table_put(ctx, &facts->decided, decision->key.parts, key.size, decision);
-    }
-    if (decision->stamp == facts->stamp)
-        return decision;
-    decision->simplified = applied(facts, condition);
-    decision->truth = condition_simplify(ctx, &decision->simplified);
-    decision->conflicts = false;
-    if (decision->truth == UNKNOWN && !condition_is_vague(&decision->simplified)) {
-        if (follows(facts, &decision->simplified))
-            decision->truth = YES;
-        else if ((decision->conflicts = ruled_out(facts, &decision->simplified, 1)))
-            decision->truth = NO;
-    }
-    decision->stamp = facts->stamp;
-    return decision;
-}
-
-enum truth facts_decide(struct facts *facts, struct condition condition)
-{
-    return decide(facts, condition)->truth;
 }
 
 /* ---- Requiring ---- */
@@ -330,7 +168,7 @@ static bool remove_name(struct facts *facts, struct dim symbol, struct dim repla
     for (size_t i = 0; i < COUNT(bounds); i++) {
         if (i == 0 ? range.min == INT64_MIN : range.max == INT64_MAX)
             continue;
-        bounds[i] = applied(facts, bounds[i]);
+        bounds[i] = facts_applied(facts, bounds[i]);
         enum truth truth = condition_simplify(facts->ctx, &bounds[i]);
         if (truth == NO || (truth == UNKNOWN && !absorb(facts, bounds[i], node)))
             return false;
@@ -361,8 +199,7 @@ static bool absorb(struct facts *facts, struct condition condition, const char *
 static void pin_names(struct facts *facts, const struct condition *condition, const char *node)
 {
     struct solution found = {0};
-    if (!facts->open.count ||
-        ask((struct problem){.facts = facts, .solution = &found, .only_with_facts = true}, condition, 1) != YES)
+    if (facts_solve_with_open(facts, condition, &found) != YES)
         return;
     for (size_t i = 0; i < found.symbols.count && i < MOST_PINNABLE; i++) {
         struct condition other = condition_of(found.symbols.items[i], NOT_EQUAL, dim_of(found.sizes[i]));
@@ -423,7 +260,7 @@ static void undo(struct facts *facts, struct fact_mark mark)
 
 enum fact_outcome facts_require(struct facts *facts, struct condition condition, const char *node)
 {
-    struct decision *decision = decide(facts, condition);
+    struct decision *decision = facts_decision(facts, condition);
     if (decision->truth != UNKNOWN)
         return decision->truth == YES ? FACT_HOLDS : decision->conflicts ? FACT_CONFLICTS : FACT_FALSE;
     condition = decision->simplified;

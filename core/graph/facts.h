@@ -27,6 +27,7 @@ struct facts {
     struct context *ctx;
     size_t revision; /* 0 until a name changes, then different after each change */
     VECTOR(struct fact_entry) entries;
+    int64_t spent;  /* of the allowance; setting it to 0 gives a new one */
     bool overdrawn; /* the allowance ran out, so some conditions were not checked together */
 
     VECTOR(struct condition) open; /* those that no replacement expresses */
@@ -34,7 +35,6 @@ struct facts {
     struct table fates, applied, restored, decided;
     size_t stamp; /* different after each change of any kind */
     int branches;
-    int64_t allowance;
 };
 
 struct facts facts_start(struct context *ctx);
@@ -66,8 +66,9 @@ enum fact_outcome facts_require(struct facts *facts, struct condition condition,
 enum truth facts_solve(struct facts *facts, const struct condition *conditions, size_t count,
                        struct solution *solution);
 
-/* Whether all the facts can hold together. It finds what the allowance left unchecked. */
-enum truth facts_consistent(struct facts *facts);
+/* Whether all the facts can hold together. It finds what the allowance left unchecked. `likely`, which may be NULL, has
+ * sizes to try first. */
+enum truth facts_consistent(struct facts *facts, const struct solution *likely);
 
 /* Whether a tighter bound has taken the entry's place. */
 bool facts_superseded(const struct facts *facts, size_t entry);

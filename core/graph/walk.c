@@ -290,7 +290,7 @@ static void visit_guards(struct walk *walk)
 
 static void check_consistency(struct walk *walk)
 {
-    enum truth consistent = facts_consistent(&walk->facts);
+    enum truth consistent = facts_consistent(&walk->facts, walk->program->example);
     if (consistent == NO)
         walk_note(
             walk, &walk->report.errors,
@@ -316,6 +316,7 @@ static struct walk *walk_nodes(struct context *ctx, const struct program *progra
     for (size_t i = 0; i < graph->outputs.count; i++)
         touch(walk, graph->outputs.items[i]->value);
     visit_guards(walk);
+    walk->facts.spent = 0; /* however hard the nodes were, declared types get their hearing */
     claims_settle(walk, 0);
     return walk;
 }

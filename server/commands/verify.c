@@ -67,7 +67,7 @@ static void show_findings(struct context *ctx, enum style style, const char *hea
         const char *reason = text_member(finding, "reason");
         bool named = node && !op && !strncmp(reason, node, strlen(node)) && reason[strlen(node)] == ' ';
         if (node && !named)
-            print_text(ctx, STYLE_BOLD, op && strcmp(op, node) ? "%s (%s): " : "%s: ", node, op);
+            print_text(ctx, STYLE_BOLD, op && strcmp(op, node) != 0 ? "%s (%s): " : "%s: ", node, op);
         print_line(ctx, STYLE_PLAIN, "%s", reason);
     }
     if (count > most)

@@ -244,6 +244,11 @@ class Scale(unittest.TestCase):
         nodes = [node(f"v{i}", "select.int", "%x", 0, i) for i in range(5000)]
         self.assertEqual(conditions(graph({"x": "f32[n]"}, *nodes, values=False)), [("n >= 5000", "v4999")])
 
+    def test_a_contradiction_far_from_its_cause(self):
+        inputs = {"even": "f32[n]", "odd": "f32[n+1]"} | {f"x{i}": f"f32[m{i}]" for i in range(100)}
+        nodes = [node(f"v_{name}", "view", f"%{name}", [-1, 2]) for name in ["even", *list(inputs)[2:], "odd"]]
+        self.assertEqual([graph(inputs, *nodes[:count])["ok"] for count in (101, 102)], [True, False])
+
     def test_a_long_chain_of_equal_names(self):
         inputs = {f"x{i}": f"f32[n{i}]" for i in range(5000)}
         nodes = [node(f"v{i}", "dot", f"%x{i}", f"%x{i - 1}") for i in range(4999, 0, -1)]

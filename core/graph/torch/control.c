@@ -128,7 +128,7 @@ void torch_map(struct step *step)
     const struct graph *body = graph_argument(step, 0);
     struct tensors mapped = tensors_argument(step, 1);
     value_vector operands = operands_from(step, 1);
-    EXPECT(step, mapped.count, "it needs a tensor to map over");
+    EXPECT(step, mapped.count && operands.items, "it needs a tensor to map over");
     struct dim length = dim_unknown();
     for (size_t i = 0; i < mapped.count; i++) {
         EXPECT(step, mapped.items[i], "it cannot map over None");
