@@ -1,0 +1,18 @@
+# Recording the suites anew. FRAMEWORK_PYTHON has the frameworks; docs/architecture.md says how to make one.
+
+FRAMEWORK_PYTHON ?= $(PYTHON)
+SEED ?= 1
+RECORDED := $(BUILD)/recorded
+RECORDERS := torch_types dimensions dtypes jax_calls checkpoints aten_ops aten_graphs exports requires \
+	onnx_operators onnx_graphs coreml_types model_files
+
+.PHONY: record
+record: $(BUILD)/shaped ## Record every suite from the frameworks with SEED, and replay it
+	rm -rf $(RECORDED) && mkdir -p $(RECORDED)
+	@failed=; for recorder in $(or $(ONLY),$(RECORDERS)); do \
+		echo "RECORD $$recorder"; \
+		$(FRAMEWORK_PYTHON) tests/conformance/record/$$recorder.py --seed $(SEED) --out $(RECORDED) \
+			|| failed="$$failed $$recorder"; \
+	done; \
+	$(PYTHON) tests/conformance/run.py --binary $< $(RECORDED)/*.jsonl || exit 1; \
+	[ -z "$$failed" ] || { echo "These recorders failed:$$failed"; exit 1; }
