@@ -21,16 +21,15 @@ struct workers {
     pthread_t threads[];
 };
 
-pthread_t thread_start(void *(*body)(void *), void *argument)
+pthread_t *thread_start(pthread_t *thread, void *(*body)(void *), void *argument)
 {
-    pthread_t thread;
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_SIZE);
-    errno = pthread_create(&thread, &attributes, body, argument);
-    required(errno ? NULL : &thread);
+    int error = pthread_create(thread, &attributes, body, argument);
     pthread_attr_destroy(&attributes);
-    return thread;
+    errno = error;
+    return error ? NULL : thread;
 }
 
 static void *work(void *argument)
@@ -67,6 +66,7 @@ struct workers *workers_new(size_t most)
     pthread_cond_init(&workers->changed, NULL);
     workers->end = &workers->first;
     workers->most = most;
+    required(thread_start(&workers->threads[workers->started++], work, workers));
     return workers;
 }
 
@@ -77,7 +77,7 @@ void workers_submit(struct workers *workers, struct task *task)
     *workers->end = task;
     workers->end = &task->next;
     if (++workers->unfinished > workers->started && workers->started < workers->most)
-        workers->threads[workers->started++] = thread_start(work, workers);
+        workers->started += thread_start(&workers->threads[workers->started], work, workers) != NULL;
     pthread_mutex_unlock(&workers->lock);
     pthread_cond_signal(&workers->changed);
 }

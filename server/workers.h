@@ -12,7 +12,7 @@ struct task {
     struct task *next;
 };
 
-/* At most `most` threads, each started when it is first needed. */
+/* One thread at once, and up to `most` as they are needed and the system allows. */
 struct workers *workers_new(size_t most);
 
 /* Any thread may call it. */
@@ -21,7 +21,7 @@ void workers_submit(struct workers *workers, struct task *task);
 /* Waits for every task. */
 void workers_free(struct workers *workers);
 
-/* Starts a thread with a stack that the deepest request fits in. Ends the process if the system refuses. */
-pthread_t thread_start(void *(*body)(void *), void *argument);
+/* Starts a thread with a stack that the deepest request fits in. Returns `thread`, or NULL with errno set. */
+pthread_t *thread_start(pthread_t *thread, void *(*body)(void *), void *argument);
 
 #endif

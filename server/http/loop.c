@@ -163,7 +163,7 @@ struct loop *loop_start(struct service *service)
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,
         MHD_OPTION_END));
     // clang-format on
-    loop->thread = thread_start(run, loop);
+    required(thread_start(&loop->thread, run, loop));
     return loop;
 }
 

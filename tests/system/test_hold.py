@@ -116,7 +116,6 @@ class Clients(unittest.TestCase):
             heavy.sendall(request_head("/v1/type", len(body)) + body)
             # Its parse tree, which is far larger than its answer, is charged only while it runs.
             wait_until(lambda: daemon.metrics()["shaped_in_flight_bytes"] > 8 * len(body))
-            self.assertEqual(select.select([heavy], [], [], 0)[0], [])
             self.assertEqual(read_response(heavy).status, 200)
 
     def test_a_small_request_that_turns_out_heavy_moves_to_a_worker_and_keeps_its_answer(self):

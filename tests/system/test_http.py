@@ -1,6 +1,7 @@
 """The daemon's routes, statuses and headers."""
 
 import json
+import socket
 import unittest
 
 from harness import CASES, ROOT, Daemon, encoded, read_response, request_head, shaped
@@ -81,6 +82,16 @@ class Routes(unittest.TestCase):
             response = connection.getresponse()
             self.assertEqual((response.status, response.will_close), (status, False), path)
             self.assertEqual(response.read() == b"", method == "HEAD")
+
+    def test_pipelined_requests_from_a_client_that_has_finished_sending(self):
+        bodies = [encoded(wide(count)) for count in (1, 3000, 2)]
+        with self.daemon.socket() as client, client.makefile("rb") as replies:
+            client.sendall(b"".join(request_head("/v1/type", len(body)) + body for body in bodies))
+            client.shutdown(socket.SHUT_WR)
+            answers = []
+            while len(answers) < len(bodies) and (line := replies.readline()):
+                answers += [line] * line.startswith(b"{")
+        self.assertEqual(answers, [shaped("query", "type", stdin=body).stdout for body in bodies])
 
     def test_expect_continue(self):
         with self.daemon.socket() as client:
