@@ -24,12 +24,13 @@ static double real_at(struct context *ctx, const char *text, char **end)
     return real;
 }
 
-/* As libtorch prints a double: `1.`, `0.5`, `1.0000000000000001e-05`. */
+/* As libtorch prints a double: `1.`, `0.5`, `1.0000000000000001e-05`. It drops the point from 1e10 on,
+ * but that would read back as an integer. */
 static const char *real_text(struct context *ctx, double real)
 {
     char digits[32];
     locale_t plain = plain_locale(ctx), host = uselocale(plain);
-    snprintf(digits, sizeof digits, fabs(real) < 1e10 && real == trunc(real) ? "%.0f." : "%.17g", real);
+    snprintf(digits, sizeof digits, fabs(real) < 1e17 && real == trunc(real) ? "%.0f." : "%.17g", real);
     uselocale(host);
     freelocale(plain);
     return scratch_string(ctx, digits, strlen(digits));
@@ -144,8 +145,11 @@ static void try_literal(struct context *ctx, void *argument)
 const struct constant *take_python_default(struct scanner *in)
 {
     struct constant constant = {CONSTANT_OTHER, take_python_expression(in)};
+    /* A default that is no literal is no failure, so a library user's last error must stay as it was. */
+    struct fault earlier = in->ctx->fault;
     if (!attempt(in->ctx, try_literal, &constant) && in->ctx->fault.kind != FAULT_INVALID)
         fail_again(in->ctx);
+    in->ctx->fault = earlier;
     return scratch_copy(in->ctx, &constant, sizeof constant);
 }
 
@@ -179,21 +183,39 @@ static const char *quoted_text(struct context *ctx, const char *string)
     return text_end(&out);
 }
 
-static struct constant as_printed(struct context *ctx, struct constant constant, const struct type *type);
-
-static struct constant list_as_printed(struct context *ctx, struct constant list, const struct type *type)
+static const struct type *without_none(const struct type *type)
 {
-    const struct type *element = type->kind == KIND_LIST ? type->parts[0] : type;
-    struct constant *items = NEW(ctx, struct constant, list.count);
-    bool uniform = type->kind == KIND_LIST && element->kind == KIND_INT && list.count > 1 && list.count <= MAX_RANK &&
-                   type->length == (int64_t)list.count;
-    for (size_t i = 0; i < list.count; i++) {
-        items[i] = as_printed(ctx, list.items[i], element);
-        uniform &= items[i].kind == CONSTANT_INT && items[i].integer == items[0].integer;
-    }
-    list.items = items;
-    list.text = uniform ? items[0].text : list_text(ctx, items, list.count);
-    return list;
+    return type->kind == KIND_OPTIONAL ? type->parts[0] : type;
+}
+
+static struct constant numbered(struct constant constant)
+{
+    for (size_t i = 0; constant.kind == CONSTANT_OTHER && i < COUNT(enumerators); i++)
+        if (!strcmp(constant.text, enumerators[i].name))
+            return enumerators[i].number;
+    return constant;
+}
+
+/* The constant as a parameter of this type holds it, with PyTorch's text for it. */
+static struct constant as_printed(struct context *ctx, struct constant constant, const struct type *type)
+{
+    constant = numbered(constant);
+    if (constant.kind == CONSTANT_INT && type->kind == KIND_FLOAT)
+        constant = (struct constant){CONSTANT_FLOAT, .real = (double)constant.integer};
+    if (constant.kind == CONSTANT_FLOAT)
+        constant.text = real_text(ctx, constant.real);
+    if (constant.kind == CONSTANT_STRING)
+        constant.text = quoted_text(ctx, constant.string);
+    if (constant.kind != CONSTANT_LIST)
+        return constant;
+
+    type = without_none(type);
+    struct constant *items = NEW(ctx, struct constant, constant.count);
+    for (size_t i = 0; i < constant.count; i++)
+        items[i] = as_printed(ctx, constant.items[i], type->kind == KIND_LIST ? type->parts[0] : type);
+    constant.items = items;
+    constant.text = list_text(ctx, items, constant.count);
+    return constant;
 }
 
 static struct constant repeated(struct context *ctx, struct constant item, size_t count)
@@ -204,31 +226,25 @@ static struct constant repeated(struct context *ctx, struct constant item, size_
     return (struct constant){CONSTANT_LIST, .count = count, .items = items};
 }
 
-/* The default as a parameter of this type holds it, with PyTorch's text for it. */
-static struct constant as_printed(struct context *ctx, struct constant constant, const struct type *type)
+static bool repeats_one_integer(const struct constant *list)
 {
-    if (constant.kind == CONSTANT_INT && type->kind == KIND_FLOAT)
-        constant = (struct constant){CONSTANT_FLOAT, .real = (double)constant.integer};
-    if (type->kind == KIND_OPTIONAL)
-        type = type->parts[0];
-    bool number = constant.kind == CONSTANT_INT || constant.kind == CONSTANT_FLOAT;
-    if (number && type->kind == KIND_LIST && type->length >= 0 && type->length <= MAX_RANK)
-        constant = repeated(ctx, constant, (size_t)type->length);
-
-    if (constant.kind == CONSTANT_LIST)
-        return list_as_printed(ctx, constant, type);
-    if (constant.kind == CONSTANT_FLOAT)
-        constant.text = real_text(ctx, constant.real);
-    else if (constant.kind == CONSTANT_STRING)
-        constant.text = quoted_text(ctx, constant.string);
-    for (size_t i = 0; constant.kind == CONSTANT_OTHER && i < COUNT(enumerators); i++)
-        if (!strcmp(constant.text, enumerators[i].name))
-            constant = enumerators[i].number;
-    return constant;
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i].kind != CONSTANT_INT || list->items[i].integer != list->items[0].integer)
+            return false;
+    return list->count > 1;
 }
 
+/* One number stands for every item of a list of known length, and that is how PyTorch prints one of `int`. */
 const struct constant *take_schema_default(struct scanner *in, const struct type *type)
 {
-    struct constant constant = as_printed(in->ctx, take_literal(in), type);
+    const struct type *list = without_none(type);
+    bool sized = list->kind == KIND_LIST && list->length >= 0 && list->length <= MAX_RANK;
+    struct constant constant = numbered(take_literal(in));
+    if (sized && (constant.kind == CONSTANT_INT || constant.kind == CONSTANT_FLOAT))
+        constant = repeated(in->ctx, constant, (size_t)list->length);
+    constant = as_printed(in->ctx, constant, type);
+    if (sized && list->parts[0]->kind == KIND_INT && (int64_t)constant.count == list->length &&
+        repeats_one_integer(&constant))
+        constant.text = constant.items[0].text;
     return scratch_copy(in->ctx, &constant, sizeof constant);
 }

@@ -39,6 +39,8 @@ ENGINE_TEST(parse_signature, schemas_print_as_pytorch_prints_them)
          "f(int[2] a=0, SymInt[2] b=[1, 1], int[1] c=[-1], int[] d=[1, 1]) -> ()"},
         {"f(int r=Mean, MemoryFormat m=contiguous_format, ScalarType? d=long, str s='a\"\\n\\1') -> ()",
          "f(int r=1, MemoryFormat m=0, ScalarType? d=4, str s=\"a\\\"\\n\\001\") -> ()"},
+        {"f(int[1] r=Mean, Scalar s=1e15, int[2][2] nested=1) -> ()",
+         "f(int[1] r=[1], Scalar s=1000000000000000., int[2][2] nested=[1, 1]) -> ()"},
         {"f(Dimname[] names, List[int](a!) l) -> int | None", "f(str[] names, int[](a!) l) -> int?"},
     };
     expect_printed(ctx, rows, COUNT(rows));
@@ -69,6 +71,7 @@ ENGINE_TEST(parse_signature, defaults_have_values)
     };
     for (size_t i = 0; i < COUNT(kinds); i++)
         cr_assert_eq(all[i].fallback->kind, kinds[i], "%s", all[i].name);
+    cr_expect_eq(ctx->fault.kind, 0, "%s", ctx->fault.detail);
     cr_expect_eq(all[0].fallback->integer, -3);
     cr_expect_eq(all[1].fallback->real, 0.5);
     cr_expect_str_eq(all[4].fallback->string, "x\n");
