@@ -120,11 +120,11 @@ static enum truth is_empty(struct context *ctx, const struct tensor *tensor)
 }
 
 /* Whether each dimension in `order` starts where those before it end. One of size 1 may have any stride. */
-static enum truth is_packed(struct context *ctx, const struct tensor *tensor, const int *order)
+static enum truth is_packed(struct context *ctx, const struct tensor *tensor, const int *order, int rank)
 {
     enum truth packed = YES;
     struct dim extent = dim_of(1);
-    for (int i = 0; i < tensor->rank; i++) {
+    for (int i = 0; i < rank; i++) {
         struct dim size = tensor->shape[order[i]];
         enum truth single = dim_equal(ctx, size, dim_of(1));
         enum truth adjoins = dim_equal(ctx, tensor->strides[order[i]], extent);
@@ -132,7 +132,7 @@ static enum truth is_packed(struct context *ctx, const struct tensor *tensor, co
             return NO;
         if (single != YES && adjoins != YES)
             packed = UNKNOWN;
-        if (i + 1 < tensor->rank)
+        if (i + 1 < rank)
             extent = dim_mul(ctx, extent, size);
     }
     return packed;
@@ -140,17 +140,17 @@ static enum truth is_packed(struct context *ctx, const struct tensor *tensor, co
 
 enum truth tensor_is_contiguous(struct context *ctx, const struct tensor *tensor, enum memory_format format)
 {
-    int order[MAX_RANK];
+    int order[MAX_RANK], rank = tensor->rank;
     if (!tensor_is_ranked(tensor))
         return UNKNOWN;
-    if (!format_order(format, tensor->rank, order))
+    if (!format_order(format, rank, order))
         return NO;
     enum truth empty = format == FORMAT_CONTIGUOUS ? is_empty(ctx, tensor) : NO;
     if (empty == YES || tensor->rank == 0)
         return YES;
     if (!tensor->strides)
         return UNKNOWN;
-    enum truth packed = is_packed(ctx, tensor, order);
+    enum truth packed = is_packed(ctx, tensor, order, rank);
     if (packed == YES || empty == NO)
         return packed;
     const struct dim *usual = format_strides(ctx, tensor->shape, tensor->rank, format);
@@ -204,7 +204,7 @@ enum truth tensor_is_dense(struct context *ctx, const struct tensor *tensor)
         }
         order[at] = i;
     }
-    enum truth packed = is_packed(ctx, tensor, order);
+    enum truth packed = is_packed(ctx, tensor, order, tensor->rank);
     bool certain = sorted && dims_are_static(tensor->strides, tensor->rank) && is_empty(ctx, tensor) == NO;
     return packed == YES || certain ? packed : UNKNOWN;
 }

@@ -40,7 +40,7 @@ struct tensor tensor_checked(struct context *ctx, const struct tensor *tensor);
 
 /* The canonical form of a tensor that is known to be valid. A shape that is one untied run is no shape; rank 0 has no
  * strides; properties that give all strides set them; and properties that say nothing new are dropped. */
-struct tensor tensor_canonical(struct context *ctx, const struct tensor *tensor);
+struct tensor tensor_canonical(struct context *ctx, const struct tensor *given);
 
 /* `...`: a run that has no name, and so stands for any dimensions. */
 static inline bool dim_is_untied_run(struct dim dim)

@@ -122,7 +122,7 @@ static void write_variable(struct text *out, const char *name)
 static void write_literal(struct text *out, struct literal literal)
 {
     text_put(out, "Literal[");
-    if (literal.kind == KIND_STR)
+    if (literal.string)
         write_quoted(out, literal.string);
     else if (literal.kind == KIND_BOOL)
         text_put(out, literal.number ? "True" : "False");
@@ -191,14 +191,14 @@ static void write_type(struct text *out, const struct type *type)
         text_add(out, type->renderings[RENDERED_TEXT].bytes, type->renderings[RENDERED_TEXT].size);
     else if (type->kind == KIND_TENSOR)
         write_tensor(out, &type->tensor);
-    else if (type->kind == KIND_VAR)
-        write_variable(out, type->name);
     else if (type->kind == KIND_LITERAL)
         write_literal(out, type->literal);
-    else if (type->name)
-        write_named(out, type);
-    else
+    else if (!type->name)
         write_container(out, type);
+    else if (type->kind == KIND_VAR)
+        write_variable(out, type->name);
+    else
+        write_named(out, type);
 }
 
 static const char *rendered(struct context *ctx, const struct type *type, enum rendering_kind kind,

@@ -4,13 +4,16 @@
 #include "types/print.h"
 #include "types/structure.h"
 
+#include <assert.h>
+
 /* More types than this are united by halves, since adding them to a union one by one is quadratic. */
 enum { MANY_TYPES = 16 };
 
 static const struct type *unify_two(struct context *ctx, const struct type *a, const struct type *b,
                                     struct unify_options options, struct why *why);
 
-static const struct type *wider_of(struct context *ctx, const struct type *a, const struct type *b)
+__attribute__((nonnull)) static const struct type *wider_of(struct context *ctx, const struct type *a,
+                                                            const struct type *b)
 {
     return type_subtype(ctx, a, b, NULL) ? b : type_subtype(ctx, b, a, NULL) ? a : NULL;
 }
@@ -136,15 +139,24 @@ static const struct type *unify_two(struct context *ctx, const struct type *a, c
     return unified || !options.default_to_union ? unified : type_union(ctx, (const struct type *[]){a, b}, 2);
 }
 
+/* unify_two() under `default_to_union`, which always has a result. */
+static const struct type *unite_two(struct context *ctx, const struct type *a, const struct type *b,
+                                    struct unify_options options)
+{
+    const struct type *unified = unify_two(ctx, a, b, options, NULL);
+    assert(unified);
+    return unified;
+}
+
 static const struct type *unite(struct context *ctx, const struct type *const *types, size_t count,
                                 struct unify_options options)
 {
     if (count > MANY_TYPES)
-        return unify_two(ctx, unite(ctx, types, count / 2, options),
-                         unite(ctx, types + count / 2, count - count / 2, options), options, NULL);
+        return unite_two(ctx, unite(ctx, types, count / 2, options),
+                         unite(ctx, types + count / 2, count - count / 2, options), options);
     const struct type *unified = types[0];
     for (size_t i = 1; i < count; i++)
-        unified = unify_two(ctx, unified, types[i], options, NULL);
+        unified = unite_two(ctx, unified, types[i], options);
     return unified;
 }
 
@@ -168,19 +180,25 @@ const struct type *type_unify(struct context *ctx, const struct type *const *typ
         return unify_two(ctx, types[0], types[1], options, NULL);
 
     /* A type that does not unify yet may do so once later ones have widened the result, so order decides less. */
-    const struct type *unified = types[0], *before = NULL;
-    bool *joined = NEW(ctx, bool, count);
-    size_t culprit = count;
-    while (unified != before && culprit) {
-        before = unified;
+    const struct type *unified = types[0];
+    bool *joined = NEW(ctx, bool, count), widened;
+    size_t culprit;
+    do {
+        widened = false;
         culprit = 0;
         for (size_t i = 1; i < count; i++) {
-            const struct type *wider = joined[i] ? unified : unify_two(ctx, unified, types[i], options, NULL);
-            joined[i] = wider != NULL;
-            unified = wider ? wider : unified;
-            culprit = culprit || wider ? culprit : i;
+            if (joined[i])
+                continue;
+            const struct type *wider = unify_two(ctx, unified, types[i], options, NULL);
+            if (wider) {
+                joined[i] = true;
+                widened |= wider != unified;
+                unified = wider;
+            } else if (!culprit) {
+                culprit = i;
+            }
         }
-    }
+    } while (widened && culprit);
     if (culprit && why)
         blame_type(ctx, unified, types[culprit], culprit, options, why);
     return culprit ? NULL : unified;
