@@ -2,7 +2,6 @@
 #include "parse/scan.h"
 
 #include "base/identifier.h"
-#include "base/json.h"
 
 #include <stdlib.h>
 
@@ -59,7 +58,8 @@ void scan_text(struct scanner options, const char *text, size_t size, void (*rea
     struct context *ctx = options.ctx;
     struct reading reading = {options, read, result};
     const char *copy = scratch_string(ctx, text, size);
-    reading.in.start = reading.in.blamed = copy + (has_bom(copy, size) ? 3 : 0);
+    const char *past_bom = after_prefix(copy, "\xef\xbb\xbf");
+    reading.in.start = reading.in.blamed = past_bom ? past_bom : copy;
     reading.in.end = copy + size;
     if (attempt(ctx, read_all, &reading))
         return;
