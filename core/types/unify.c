@@ -12,8 +12,7 @@ enum { MANY_TYPES = 16 };
 static const struct type *unify_two(struct context *ctx, const struct type *a, const struct type *b,
                                     struct unify_options options, struct why *why);
 
-__attribute__((nonnull)) static const struct type *wider_of(struct context *ctx, const struct type *a,
-                                                            const struct type *b)
+static const struct type *wider_of(struct context *ctx, const struct type *a, const struct type *b)
 {
     return type_subtype(ctx, a, b, NULL) ? b : type_subtype(ctx, b, a, NULL) ? a : NULL;
 }
@@ -132,6 +131,7 @@ static const struct type *unify_strictly(struct context *ctx, const struct type 
 static const struct type *unify_two(struct context *ctx, const struct type *a, const struct type *b,
                                     struct unify_options options, struct why *why)
 {
+    assert(a && b);
     if (a == b)
         return a;
     spend(ctx, b->size);
