@@ -188,6 +188,8 @@ static bool absorb(struct facts *facts, struct condition condition, const char *
     if (condition.count == 1 && condition.any[0].relation == EQUAL &&
         choose_removal(facts, condition.any[0], &symbol, &replacement))
         return remove_name(facts, symbol, replacement, node);
+    if (condition_has_fresh(&condition))
+        return true; /* it is assumed, and would only weigh on the solver */
     if (facts_solve(facts, &condition, 1, NULL) == NO)
         return false;
     PUSH(facts->ctx, &facts->open, condition);

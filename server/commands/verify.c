@@ -2,7 +2,7 @@
 #include "server/input.h"
 #include "server/output.h"
 
-enum { MOST_SHOWN = 20 }; /* of each kind of finding */
+enum { MOST_SHOWN = 20 }; /* of each list but the errors */
 
 static const char *text_member(const json_t *object, const char *key)
 {
@@ -44,15 +44,22 @@ static void show_ranges(struct context *ctx, const json_t *list)
     }
 }
 
+static void show_rest(struct context *ctx, size_t count, size_t most)
+{
+    if (count > most)
+        print_line(ctx, STYLE_DIM, "  and %zu more, which --json lists", count - most);
+}
+
 static void show_conditions(struct context *ctx, const char *heading, const json_t *list)
 {
     if (json_array_size(list))
         print_line(ctx, STYLE_BOLD, "%s", heading);
-    for (size_t i = 0; i < json_array_size(list); i++) {
+    for (size_t i = 0; i < json_array_size(list) && i < MOST_SHOWN; i++) {
         const char *node = text_member(json_array_get(list, i), "node");
         print_text(ctx, STYLE_PLAIN, "  %s", text_member(json_array_get(list, i), "condition"));
         print_line(ctx, STYLE_DIM, "%s%s", node ? "  at " : "", node ? node : "");
     }
+    show_rest(ctx, json_array_size(list), MOST_SHOWN);
 }
 
 static void show_findings(struct context *ctx, enum style style, const char *heading, const json_t *list, size_t most)
@@ -70,8 +77,7 @@ static void show_findings(struct context *ctx, enum style style, const char *hea
             print_text(ctx, STYLE_BOLD, op && strcmp(op, node) != 0 ? "%s (%s): " : "%s: ", node, op);
         print_line(ctx, STYLE_PLAIN, "%s", reason);
     }
-    if (count > most)
-        print_line(ctx, STYLE_DIM, "  and %zu more, which --json lists", count - most);
+    show_rest(ctx, count, most);
 }
 
 static const char *bytes_text(struct context *ctx, const json_t *size)

@@ -183,6 +183,11 @@ class Requirements(unittest.TestCase):
         self.assertEqual(problem["pointer"], "/dim")
         self.assertIn('did you mean "batch"', problem["detail"])
 
+    def test_padding_up_to_a_window_needs_no_condition(self):
+        nodes = [node("p", "constant_pad_nd", "%x", [0, "(7 - n % 7) % 7"]), node("y", "view", "%p", [-1, 7])]
+        answer = graph({"x": "f32[n]"}, *nodes)
+        self.assertEqual((conditions(answer), shape(answer, "y")), ([], ["(n + 6)//7", 7]))
+
     def test_assertions_are_conditions(self):
         nodes = [node("s", "sym_size.int", "%x", 0), node("c", "operator.lt", "%s", 10)]
         answer = graph({"x": "f32[n]"}, *nodes, node("", "_assert_scalar", "%c", "short"))

@@ -111,12 +111,25 @@ struct tensor concatenate_shape(struct step *step, struct tensors tensors, int a
     return with_shape(step, first, shape, first->rank);
 }
 
+struct dim padded_size(struct step *step, struct dim size, struct dim padding)
+{
+    struct context *ctx = step->ctx;
+    struct dim sum = dim_add(ctx, size, padding);
+    struct range range = dim_range(padding);
+    if (range.min != 0 || range.max < 1 || range.max == INT64_MAX)
+        return sum;
+    struct dim window = dim_of(range.max + 1);
+    if (holds(step, dim_mod(ctx, sum, window), EQUAL, dim_of(0)) != YES)
+        return sum;
+    return dim_mul(ctx, window, dim_ceildiv(ctx, size, window));
+}
+
 struct tensor pad_shape(struct step *step, const struct tensor *input, const struct dim *before,
                         const struct dim *after)
 {
     struct dim *shape = copy_of_shape(step, input);
     for (int i = 0; i < input->rank; i++) {
-        shape[i] = dim_add(step->ctx, shape[i], dim_add(step->ctx, before[i], after[i]));
+        shape[i] = padded_size(step, shape[i], dim_add(step->ctx, before[i], after[i]));
         if (dim_is_unknown(shape[i]) || (dim_has_fresh(shape[i]) && dim_range(shape[i]).min == INT64_MIN))
             shape[i] = dim_fresh(step->ctx, RANGE_ANY_SIZE);
         need_that(step, shape[i], AT_LEAST, dim_of(0),

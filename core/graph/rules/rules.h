@@ -129,6 +129,9 @@ struct dims split_sizes(struct step *step, const struct tensor *input, int axis,
 /* Needs at least one tensor, equal ranks, and equal sizes off the axis. */
 struct tensor concatenate_shape(struct step *step, struct tensors tensors, int axis);
 
+/* `size + padding`. Padding up to a multiple, as in `n + (4 - n % 4) % 4`, gives a size that shows the factor. */
+struct dim padded_size(struct step *step, struct dim size, struct dim padding);
+
 /* `before` and `after` have an entry for each axis, which may be negative. Needs sizes of at least 0. */
 struct tensor pad_shape(struct step *step, const struct tensor *input, const struct dim *before,
                         const struct dim *after);

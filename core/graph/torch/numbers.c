@@ -1,5 +1,6 @@
 /* graph/torch/numbers.c: Python's arithmetic on symbolic numbers, and the assertions that exports make about them. */
 #include "graph/convert.h"
+#include "graph/rules/rules.h"
 #include "graph/torch/torch.h"
 
 #include <math.h>
@@ -49,7 +50,9 @@ void torch_arithmetic(struct step *step)
     const struct value *a = number_argument(step, 0), *b = number_argument(step, 1);
     if (b->kind == VALUE_INT && (row->on_integers == dim_floordiv || row->on_integers == dim_mod || !row->on_integers))
         need_that(step, b->integer, NOT_EQUAL, dim_of(0), "it divides by zero");
-    if (a->kind == VALUE_INT && b->kind == VALUE_INT && row->on_integers)
+    if (a->kind == VALUE_INT && b->kind == VALUE_INT && row->on_integers == dim_add)
+        emit_integer(step, padded_size(step, a->integer, b->integer));
+    else if (a->kind == VALUE_INT && b->kind == VALUE_INT && row->on_integers)
         emit_integer(step, row->on_integers(step->ctx, a->integer, b->integer));
     else
         emit(step, value_float(step->ctx,
