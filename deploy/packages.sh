@@ -37,6 +37,10 @@ deploy mandoc mandoc
 deploy zsh zsh
 lint clang-format clang-format
 lint clang-tidy clang-tidy
+lint node-typescript tsc
+page chromium chromium
+page chromium-driver chromedriver
+page fonts-dejavu-core /usr/share/doc/fonts-dejavu-core
 venv python3-venv /usr/share/doc/python3-venv
 '
 

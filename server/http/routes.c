@@ -65,17 +65,16 @@ static void get_operators(const struct service *service, struct text *out)
     put_operators(out);
 }
 
+#define ASSET_ROUTE(name, path, file, type) {path, .get = get_##name, .content_type = (type), .is_public = true},
+
 static const struct route fixed_routes[] = {
-    {"/", .get = get_index_html, .content_type = "text/html; charset=utf-8", .is_public = true},
-    {"/page.css", .get = get_page_css, .content_type = "text/css; charset=utf-8", .is_public = true},
-    {"/page.js", .get = get_page_js, .content_type = "text/javascript; charset=utf-8", .is_public = true},
-    {"/openapi.json", .get = get_openapi_json, .content_type = JSON, .is_public = true},
     {"/healthz", .get = get_health, .content_type = JSON, .is_public = true},
     {"/readyz", .get = get_readiness, .content_type = JSON, .is_public = true},
     {"/metrics", .get = get_metrics, .content_type = "text/plain; version=0.0.4; charset=utf-8"},
     {"/v1", .get = get_queries, .content_type = JSON},
     {"/v1/ops", .get = get_operators, .content_type = JSON},
     {"/v1/batch", .takes_files = true},
+    ASSETS(ASSET_ROUTE) /* the page and its contract */
 };
 
 /* A route starts with its path, so this orders routes and finds a path among them. */
