@@ -33,16 +33,21 @@ def as_tensor(value):
     return value if isinstance(value, dict) and value.get("kind") == "tensor" else None
 
 
-def change_tensors(value, change):
+def change_tensors(value, change, change_other=lambda value: value):
     if tensor := as_tensor(value):
         return change(tensor)
     if isinstance(value, dict):
-        return {key: change_tensors(item, change) for key, item in value.items()}
-    return [change_tensors(item, change) for item in value] if isinstance(value, list) else value
+        return {key: change_tensors(item, change, change_other) for key, item in value.items()}
+    if isinstance(value, list):
+        return [change_tensors(item, change, change_other) for item in value]
+    return change_other(value)
 
 
-def with_names(request, name_of):
-    """The request with names for its tensors' sizes, which are dense in the order of their strides."""
+def with_names(request, name_of, integers):
+    """The request with names for sizes, and for its `integers` too. Tensors become dense, in their own order."""
+
+    def change_other(value):
+        return name_of(value) if integers and type(value) is int and 1 < value < 1000 else value
 
     def change(tensor):
         shape = [name_of(size) if size > 1 else size for size in tensor["shape"]]
@@ -52,7 +57,7 @@ def with_names(request, name_of):
         inner = [[str(shape[other] or 1) for other in order[: order.index(axis)]] for axis in range(len(shape))]
         return tensor | {"shape": shape, "strides": ["*".join(sizes) or 1 for sizes in inner]}
 
-    return change_tensors(request, change)
+    return change_tensors(request, change, change_other)
 
 
 def evaluate(text, point):
@@ -66,7 +71,7 @@ def at_point(value, point):
             key: [evaluate(dim, point) for dim in tensor[key]] for key in ("shape", "strides") if key in tensor
         }
 
-    return change_tensors(value, change)
+    return change_tensors(value, change, lambda other: point.get(other, other))
 
 
 def disagreement(general, exact, compare_strides):
@@ -98,7 +103,7 @@ class Names(unittest.TestCase):
     """Inferring with names and then substituting is inferring with sizes."""
 
     def fault(self, request, general, point, exact):
-        if general["ok"] is None or exact["ok"] is None:
+        if general.get("ok") is None or exact["ok"] is None:
             return None
         met = general["ok"] and all(evaluate(item["condition"], point) for item in general["requires"])
         if met != exact["ok"]:
@@ -106,7 +111,7 @@ class Names(unittest.TestCase):
         # Where a name is 1, PyTorch has less to go by in choosing a layout.
         return met and disagreement(at_point(general["outputs"], point), exact["outputs"], 1 not in point.values())
 
-    def check(self, tied):
+    def check(self, tied, integers=False):
         rng, trials = random.Random(SEED), []
         for request in recorded_requests():
             sizes = {}
@@ -118,7 +123,7 @@ class Names(unittest.TestCase):
                 sizes[name] = size
                 return name
 
-            named = with_names(request, name_of)
+            named = with_names(request, name_of, integers)
             if sizes:
                 moved = [sizes | {name: rng.randint(1, sizes[name] + 3)} for name in rng.choices([*sizes], k=3)]
                 trials.append((named, [sizes, *moved, {name: rng.randint(1, 6) for name in sizes}]))
@@ -131,7 +136,9 @@ class Names(unittest.TestCase):
             if (fault := self.fault(named, general, point, exact))
         ]
         self.assertFalse(faults, "\n".join(faults))
-        self.assertLess(sum(general["ok"] is None for general in generals), len(generals) // 50)
+        self.assertLess(
+            sum(general.get("ok") is None for general in generals), len(generals) // (8 if integers else 50)
+        )
         self.assertGreater(sum(bool(general.get("requires")) for general in generals), len(generals) // 50)
 
     def test_equal_sizes_share_a_name(self):
@@ -139,6 +146,9 @@ class Names(unittest.TestCase):
 
     def test_each_size_has_its_own_name(self):
         self.check(tied=False)
+
+    def test_integer_arguments_have_names_too(self):
+        self.check(tied=True, integers=True)
 
 
 class Unknowns(unittest.TestCase):

@@ -185,3 +185,28 @@ class Recurrent(Case):
         self.assertEqual([item["shape"] for item in outputs], [["b", "t", 32], [2, "b", 16], [2, "b", 16]])
         self.assertEqual(outputs[0]["strides"], [32, "32*b", 1])
         self.assert_refused(infer("lstm", "f32[b,t,9]", ["f32[2,b,16]"] * 2, weights, *rest), "params[0]", "9", "8")
+
+
+class Unrecorded(Case):
+    """Operators for which the recorder finds no calls."""
+
+    def test_results(self):
+        for call, shape, strides in [
+            (("linalg_norm", "f32[2,3,4]", 1, [0, 2], True), [1, 3, 1], [3, 1, 1]),
+            (("linalg_inv", "f32[2,3,3]"), [2, 3, 3], [9, 1, 3]),
+            (("affine_grid_generator", "f32[2,2,3]", [2, 3, 4, 5], False), [2, 4, 5, 2], [40, 10, 2, 1]),
+            (("multinomial", "f32[2,5]", 3), [2, 3], [3, 1]),
+            (("_weight_norm", "f32[4,3,2]", "f32[1,1,2]", 2), [4, 3, 2], [6, 2, 1]),
+            (("view.dtype", "f32[2,4]", "float64"), [2, 2], [2, 1]),
+            (("transpose_", "f32[2,4]", 0, 1), [4, 2], [1, 4]),
+            (("einsum", "bnij,jbnd->ibnd", ["f32[2,3,4,5]", "f32[5,2,3,6]"]), [4, 2, 3, 6], [6, 72, 24, 1]),
+        ]:
+            result = self.result(*call)
+            self.assertEqual((result["shape"], result["strides"]), (shape, strides), call)
+
+    def test_refusals(self):
+        self.assert_refused(infer("linalg_norm", "f32[2,3]", 3), "ord is 3")
+        self.assert_refused(infer("linalg_inv", "f32[2,3]"), "2", "3")
+        self.assert_refused(infer("affine_grid_generator", "f32[2,3,3]", [2, 3, 4, 5], False), "theta")
+        self.assert_refused(infer("multinomial", "f32[5]", 7), "7", "5")
+        self.assert_refused(infer("view.dtype", "f32[2,3]", "float64"), "multiple of 2")

@@ -140,12 +140,6 @@ static void write_out(struct step *step, const struct tensor *out)
 
 /* ---- The whole ---- */
 
-/* The in-place form of a view changes its argument's shape, and writes no element. */
-static bool writes_elements(const struct aten_operation *operation)
-{
-    return operation->form == FORM_IN_PLACE && !strstr(operation->row->schema, "(Tensor(a)");
-}
-
 static void apply(struct step *step)
 {
     const struct aten_operation *operation = step->operation->row;
@@ -155,7 +149,7 @@ static void apply(struct step *step)
     call->device = result_device(step, operation);
     settle_dtypes(step, call);
     operation->row->rule(step);
-    if (writes_elements(operation))
+    if (operation->writes_result)
         write_in_place(step);
     else if (given(step, operation->positions[ROLE_OUT]))
         write_out(step, tensor_argument(step, operation->positions[ROLE_OUT]));
@@ -165,6 +159,8 @@ void aten_prepare(struct aten_operation *operation)
 {
     const struct signature *signature = operation->operation.signature;
     operation->operation.apply = apply;
+    operation->writes_result = signature->parameters[0].writes && !(operation->row->flags & RESHAPES) &&
+                               !strstr(operation->row->schema, "(Tensor(a) self");
     memset(operation->positions, (int)signature->parameter_count, sizeof operation->positions);
     for (size_t index = 0; index < signature->parameter_count; index++) {
         const struct parameter *parameter = &signature->parameters[index];

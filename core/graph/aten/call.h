@@ -42,6 +42,7 @@ struct aten_operation {
     struct operation operation;
     const struct aten_row *row;
     enum aten_form form;
+    bool writes_result;            /* into its first argument */
     uint32_t operands;             /* bit i is set if parameter i is one */
     uint8_t positions[ROLE_COUNT]; /* past the last parameter for a role that the schema lacks */
 };

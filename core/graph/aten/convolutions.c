@@ -3,21 +3,24 @@
 
 #include "graph/aten/dtypes.h"
 #include "graph/aten/strides.h"
+#include "tensor/promote.h"
 
 /* A variant is the number of spatial axes, or 0 if the weight says; with this bit if it is transposed. */
 enum { TRANSPOSED = 4 };
 
-/* Among the CPU's kernels for volumes, only oneDNN's keep channels last. It gets reduced floats, and float32 unless
- * the work is small; but no output padding as large as the stride. */
+/* Among the CPU's kernels for volumes, only oneDNN's keep channels last. It gets float32 unless the work is small,
+ * and narrower floats on some processors; but no output padding as large as the stride. */
 static enum truth keeps_volume_format(struct step *step, const struct tensor *input, const struct tensor *weight)
 {
     struct windows windows = windows_argument(step, MOST_WINDOWS);
     for (int axis = 0; axis < MOST_WINDOWS && !off_cpu(input); axis++)
         if (holds(step, windows.along[axis].output_padding, AT_LEAST, windows.along[axis].stride) == YES)
             return NO;
-    if (input->dtype != DTYPE_FLOAT32 || off_cpu(input))
-        return truth_of(input->dtype == DTYPE_BFLOAT16 || input->dtype == DTYPE_FLOAT16 ||
-                        input->dtype == DTYPE_FLOAT32);
+    if (input->dtype == DTYPE_BFLOAT16 || input->dtype == DTYPE_FLOAT16)
+        return off_cpu(input) ? YES : UNKNOWN;
+    bool single = dtype_real_of(input->dtype) == DTYPE_FLOAT32;
+    if (!single || off_cpu(input))
+        return truth_of(single);
     struct dim two = dim_of(2), planes = dim_product(step->ctx, input->shape, 4);
     enum truth wide = truth_not(
         truth_or(holds(step, weight->shape[3], AT_MOST, dim_of(3)), holds(step, weight->shape[4], AT_MOST, dim_of(3))));

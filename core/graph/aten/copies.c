@@ -13,11 +13,15 @@ static void clone(struct step *step)
     emit_result(step, format == FORMAT_PRESERVE ? compacted(step, self) : in_format(step, *self, format));
 }
 
+/* preserve_format passes only where there is nothing to do. */
 static void make_contiguous(struct step *step)
 {
     const struct tensor *self = tensor_argument(step, 0);
     int format = format_argument(step, FORMAT_PRESERVE);
-    if (tensor_is_contiguous(step->ctx, self, format == FORMAT_PRESERVE ? FORMAT_CONTIGUOUS : format) == YES)
+    enum truth done = tensor_is_contiguous(step->ctx, self, format == FORMAT_PRESERVE ? FORMAT_CONTIGUOUS : format);
+    if (done == UNKNOWN && format == FORMAT_PRESERVE)
+        cannot_tell(step, "preserve_format needs %N to be contiguous, which is not known", self);
+    if (done == YES)
         emit_alias(step, *self);
     else
         emit_result(step, in_format(step, *self, format));
@@ -50,8 +54,7 @@ static void convert_to(struct step *step, enum dtype dtype, const char *device)
     int format = format_argument(step, FORMAT_PRESERVE);
     struct tensor result = format == FORMAT_PRESERVE ? compacted(step, self) : in_format(step, *self, format);
     enum truth stays = stays_on_device(self->device, device), suits = suits_format(step, self, format);
-    result.dtype = dtype;
-    result.device = device;
+    result = (struct tensor){dtype, result.rank, result.shape, result.strides, .device = device};
     if (dtype != self->dtype || flag_argument(step, (size_t)variant_of(step)) || stays == NO || suits == NO) {
         emit_tensor(step, result);
         return;
@@ -118,11 +121,6 @@ static void fill(struct step *step)
     if (argument(step, 1)->kind == VALUE_TENSOR)
         need_rank(step, tensor_argument(step, 1), 0, 0);
     clone(step);
-}
-
-static void fill_in_place(struct step *step)
-{
-    emit_alias(step, *tensor_argument(step, 0));
 }
 
 /* The same shape, and no format, changes nothing. */
@@ -237,10 +235,10 @@ const struct aten_row aten_copies[] = {
     {"fill.Tensor(Tensor self, Tensor value) -> Tensor", fill, AS_FIRST, STORED, IN_PLACE | ANY_DEVICES},
     {"zero" UNARY, clone, AS_FIRST, STORED, IN_PLACE | SHARED_WRITES},
     {"uniform(Tensor self, float from=0., float to=1." GENERATED, clone, AS_FIRST, INEXACT, IN_PLACE},
-    {"normal_(Tensor(a!) self, float mean=0., float std=1." GENERATED "(a!)", fill_in_place, AS_FIRST, INEXACT},
+    {"normal_(Tensor(a!) self, float mean=0., float std=1." GENERATED "(a!)", clone, AS_FIRST, INEXACT},
     {"bernoulli.p(Tensor self, float p" GENERATED, clone, AS_FIRST, ORDERED},
-    {"bernoulli_.float(Tensor(a!) self, float p=0.5" GENERATED "(a!)", fill_in_place, AS_FIRST, ORDERED},
-    {"resize_(Tensor(a!) self, SymInt[] size, *, " FORMATTED "(a!)", resize, AS_FIRST, STORED},
+    {"bernoulli_.float(Tensor(a!) self, float p=0.5" GENERATED "(a!)", clone, AS_FIRST, ORDERED},
+    {"resize_(Tensor(a!) self, SymInt[] size, *, " FORMATTED "(a!)", resize, AS_FIRST, STORED, RESHAPES},
 
     {"flip(Tensor self, int[] dims) -> Tensor", flip, AS_FIRST, STORED},
     {"flipud" UNARY, flip_one, AS_FIRST, STORED, 0, 0},

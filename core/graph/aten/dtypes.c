@@ -203,7 +203,8 @@ void settle_dtypes(struct step *step, struct aten_call *call)
         cannot_tell(step, "%A is not known", (int)index);
     source_vector sources = sources_of(step);
     enum dtype computed = computed_dtype(step, row->policy, &sources);
-    need_accepted(step, computed, row->accepts, &sources);
+    bool unchecked = row->flags & ANY_SCALAR && !tensor_argument(step, 0)->rank;
+    need_accepted(step, computed, unchecked ? COMPUTED : row->accepts, &sources);
     call->dtype = dtype_under(row->policy, computed);
     call->common = row->policy == AS_FLOAT ? call->dtype : computed;
 }

@@ -50,14 +50,15 @@ static struct tensor multiplied(struct step *step, const struct tensor *left, co
     EXPECT(step, left->dtype == right->dtype, "operands of %Y and %Y are contracted; convert one with to()",
            left->dtype, right->dtype);
     axis_set groups[3] = {0};
-    for (int axis = 0; axis < result.rank; axis++)
-        if (!has_axis(contracted, axis))
-            groups[!varies(left, axis) ? 0 : !varies(right, axis) ? 1 : 2] |= (axis_set)1 << axis;
+    for (axis_set rest = all_axes(result.rank) & ~contracted; rest; rest &= rest - 1) {
+        int axis = __builtin_ctzll(rest);
+        groups[!varies(left, axis) ? 0 : !varies(right, axis) ? 1 : 2] |= (axis_set)1 << axis;
+    }
     bool exchanged = groups[0] && groups[1] && groups[0] < (groups[1] & -groups[1]);
     axis_set from_fastest[] = {groups[exchanged], contracted, groups[!exchanged], groups[2]};
     int order[MAX_RANK], count = 0;
     for (size_t group = 0; group < COUNT(from_fastest); group++)
-        for (int axis = result.rank - 1; axis >= 0; axis--)
+        for (int axis = MAX_RANK - 1; axis >= 0; axis--)
             if (has_axis(from_fastest[group], axis))
                 order[count++] = axis;
     return dense_in_order(step, reduce_shape(step, &result, contracted, true), order);

@@ -1,5 +1,5 @@
 /* graph/aten/factories.c: operators that make a tensor from sizes and numbers. */
-#include "graph/aten/call.h"
+#include "graph/aten/views.h"
 
 #include "graph/aten/dtypes.h"
 #include "graph/aten/strides.h"
@@ -130,6 +130,20 @@ static void diag_embed(struct step *step)
     emit_contiguous(step, with_shape(step, self, shape, rank));
 }
 
+/* A vector becomes a diagonal, and a matrix gives its own. */
+static void diag(struct step *step)
+{
+    const struct tensor *self = tensor_argument(step, 0);
+    need_rank(step, self, 1, 2);
+    struct dim offset = dim_argument(step, 1);
+    if (self->rank == 2) {
+        emit_contiguous(step, SHAPED(step, diagonal_length(step, self->shape[0], self->shape[1], offset)));
+        return;
+    }
+    struct dim side = diagonal_span(step, self->shape[0], offset);
+    emit_contiguous(step, SHAPED(step, side, side));
+}
+
 #define OPTIONS "*, " TENSOR_OPTIONS ") -> Tensor"
 #define INDEX_OPTIONS "*, ScalarType? dtype=4, " PLACEMENT ") -> Tensor"
 
@@ -163,5 +177,6 @@ const struct aten_row aten_factories[] = {
     {"eye(SymInt n, " OPTIONS, eye, AS_FIRST, STORED, 0, 0},
     {"eye.m(SymInt n, SymInt m, " OPTIONS, eye, AS_FIRST, STORED, 0, 1},
     {"diag_embed(Tensor self, int offset=0, int dim1=-2, int dim2=-1) -> Tensor", diag_embed, AS_FIRST, STORED},
+    {"diag(Tensor self, int diagonal=0) -> Tensor", diag, AS_FIRST, STORED},
     {0},
 };

@@ -20,13 +20,14 @@ static struct dim whole_of(struct step *step, struct dim half)
 
 /* As with MKL, the transformed axes are the fastest, led by one that is halved or doubled. Otherwise axes keep the
  * order of their strides, 0 first, once the input is converted and padded. */
-static struct tensor transform_layout(struct step *step, struct tensor result, axis_set axes, int last, bool padded)
+static struct tensor transform_layout(struct step *step, struct tensor result, axis_set axes, int last,
+                                      enum truth padded)
 {
     const struct tensor *self = tensor_argument(step, 0);
     bool converted = !dtype_among(self->dtype, variant_of(step) == HALF_TO_REAL ? COMPLEXES : INEXACT);
-    struct tensor input = padded ? formatted_like(step, *self, self) : converted ? compacted(step, self) : *self;
+    struct tensor input = padded == YES ? formatted_like(step, *self, self) : converted ? compacted(step, self) : *self;
     int before[MAX_RANK], order[MAX_RANK], count = 0;
-    if (!stride_order(step, &input, before) || off_cpu(&input))
+    if ((padded == UNKNOWN && !is_contiguous(step, self)) || !stride_order(step, &input, before) || off_cpu(&input))
         return result;
     axis_set leading = variant_of(step) == COMPLEX_TO_COMPLEX ? 0 : (axis_set)1 << last;
     axis_set rest = axes & ~leading, expanded = 0;
@@ -40,7 +41,7 @@ static struct tensor transform_layout(struct step *step, struct tensor result, a
     return dense_in_order(step, result, order);
 }
 
-static void emit_transformed(struct step *step, struct tensor result, axis_set axes, int last, bool padded)
+static void emit_transformed(struct step *step, struct tensor result, axis_set axes, int last, enum truth padded)
 {
     const struct tensor *self = tensor_argument(step, 0);
     EXPECT(step, self->dtype != DTYPE_BFLOAT16, "%N must not be bfloat16", self);
@@ -51,7 +52,7 @@ static void emit_transformed(struct step *step, struct tensor result, axis_set a
 
 /* The size that an axis gets from a signal of this length, or by default if that is -1. Sets `*padded` if the
  * input is too short for it. */
-static struct dim transformed_size(struct step *step, int axis, struct dim length, bool last, bool *padded)
+static struct dim transformed_size(struct step *step, int axis, struct dim length, bool last, enum truth *padded)
 {
     const struct tensor *self = tensor_argument(step, 0);
     bool from_half = last && variant_of(step) == HALF_TO_REAL;
@@ -59,7 +60,8 @@ static struct dim transformed_size(struct step *step, int axis, struct dim lengt
         length = from_half ? whole_of(step, self->shape[axis]) : self->shape[axis];
     need_that(step, length, AT_LEAST, dim_of(1), "the signal along axis %d of %N would have length %D", axis, self,
               length);
-    *padded |= holds(step, from_half ? half_of(step, length) : length, AT_MOST, self->shape[axis]) == NO;
+    enum truth long_enough = holds(step, from_half ? half_of(step, length) : length, AT_MOST, self->shape[axis]);
+    *padded = truth_or(*padded, truth_not(long_enough));
     return last && variant_of(step) == REAL_TO_HALF ? half_of(step, length) : length;
 }
 
@@ -73,7 +75,7 @@ static void transform_axis(struct step *step)
     const struct tensor *self = tensor_argument(step, 0);
     need_normalization(step);
     int axis = axis_argument(step, 2, self->rank);
-    bool padded = false;
+    enum truth padded = NO;
     struct dim size =
         transformed_size(step, axis, given(step, 1) ? bounded_argument(step, 1, 1) : dim_of(-1), true, &padded);
     emit_transformed(step, with_size(step, self, axis, size), (axis_set)1 << axis, axis, padded);
@@ -92,7 +94,7 @@ static void transform_axes(struct step *step)
            "it cannot transform %d axes of %N, which is %T", count, self, self);
     axis_set transformed = wrap_axes(step, axes, self->rank, "dim");
     struct dim *shape = copy_of_shape(step, self);
-    bool padded = false;
+    enum truth padded = NO;
     int axis = 0;
     for (int i = 0; i < count; i++) {
         axis = wrap_axis(step, given(step, 2) ? axes.items[i].value : i - count, self->rank, "dim");
@@ -118,7 +120,7 @@ static void transform_kernel(struct step *step)
         size = bounded_argument(step, 3, 1);
     else if (variant_of(step) == REAL_TO_HALF && bool_argument(step, 3))
         size = half_of(step, size);
-    emit_transformed(step, with_size(step, self, last, size), transformed, last, false);
+    emit_transformed(step, with_size(step, self, last, size), transformed, last, NO);
 }
 
 #define ONE_AXIS "(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor"

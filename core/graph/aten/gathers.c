@@ -171,7 +171,8 @@ static bool sums_directly(struct step *step, const struct tensor *weight, const 
            (!scales || (scales->strides && dim_is(scales->strides[0], 1)));
 }
 
-static void embedding_bag(struct step *step)
+/* Checks the arguments, and returns the dtype of the results that hold indices. */
+static enum dtype check_bags(struct step *step)
 {
     const struct tensor *weight = tensor_argument(step, 0), *indices = tensor_argument(step, 1);
     const struct tensor *offsets = tensor_argument(step, 2), *scales = optional_tensor_argument(step, 6);
@@ -190,16 +191,29 @@ static void embedding_bag(struct step *step)
     }
     if (bool_argument(step, 7))
         need_filled(step, offsets, 0);
-    struct dim bags = dim_sub(step->ctx, offsets->shape[0], dim_of(bool_argument(step, 7)));
-    struct tensor result = contiguous(step, SHAPED(step, bags, weight->shape[1]));
-    struct tensor bag_sizes = contiguous(step, SHAPED(step, bags));
-    struct dim tracked = sums_directly(step, weight, scales) ? dim_of(0) : indices->shape[0];
-    emit_result(step, result);
-    if (off_cpu(weight))
-        cannot_tell(step, "the shapes of the other results are known on the CPU only");
-    emit_typed(step, contiguous(step, SHAPED(step, tracked)), index_dtype);
-    emit_typed(step, bag_sizes, index_dtype);
-    emit_typed(step, mode == BAG_MAX ? result : bag_sizes, index_dtype);
+    return index_dtype;
+}
+
+/* Variants. What the results after the first hold depends on the device, and for `embedding_bag` on autograd. */
+enum { BAG_KERNEL, BAG_FUNCTION };
+
+static void embedding_bag(struct step *step)
+{
+    const struct tensor *weight = tensor_argument(step, 0);
+    enum dtype index_dtype = check_bags(step);
+    struct dim bags = dim_sub(step->ctx, tensor_argument(step, 2)->shape[0], dim_of(bool_argument(step, 7)));
+    struct tensor result = SHAPED(step, bags, weight->shape[1]);
+    struct dim sizes[] = {tensor_argument(step, 1)->shape[0], bags, bags};
+    if (variant_of(step) == BAG_FUNCTION || off_cpu(weight))
+        for (size_t i = 0; i < COUNT(sizes); i++)
+            sizes[i] = data_dependent_size(step);
+    else if (sums_directly(step, weight, optional_tensor_argument(step, 6)))
+        sizes[0] = dim_of(0);
+    emit_contiguous(step, result);
+    for (size_t i = 0; i < COUNT(sizes); i++) {
+        bool maxima = i == 2 && int_argument(step, 4) == BAG_MAX;
+        emit_typed(step, contiguous(step, maxima ? result : SHAPED(step, sizes[i])), index_dtype);
+    }
 }
 
 static void one_hot(struct step *step)
@@ -281,6 +295,10 @@ const struct aten_row aten_gathers[] = {
      "bool sparse=False, Tensor? per_sample_weights=None, bool include_last_offset=False, int padding_idx=-1) -> "
      "(Tensor, Tensor, Tensor, Tensor)",
      embedding_bag, AS_FIRST, FLOATS},
+    {"embedding_bag.padding_idx(Tensor weight, Tensor indices, Tensor offsets, bool scale_grad_by_freq, int mode, "
+     "bool sparse, Tensor? per_sample_weights, bool include_last_offset, int? padding_idx) -> (Tensor, Tensor, Tensor, "
+     "Tensor)",
+     embedding_bag, AS_FIRST, FLOATS, 0, BAG_FUNCTION},
     {"one_hot(Tensor self, int num_classes=-1) -> Tensor", one_hot, AS_FIRST, STORED},
 
     {"masked_select(Tensor self, Tensor mask) -> Tensor", masked_select, AS_FIRST, COMPUTED},

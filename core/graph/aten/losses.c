@@ -4,7 +4,7 @@
 #include "graph/aten/dtypes.h"
 #include "graph/aten/strides.h"
 
-enum { UNREDUCED };
+enum { UNREDUCED, MEAN };
 
 static void emit_loss(struct step *step, struct tensor losses, enum dtype dtype)
 {
@@ -23,11 +23,42 @@ static void distance_loss(struct step *step)
     emit_loss(step, pairs_of(step, tensor_argument(step, 0), tensor_argument(step, 1)), call_of(step)->dtype);
 }
 
+/* It is a difference, so integers pass unless their mean is taken. */
+static void absolute_loss(struct step *step)
+{
+    need_dtype_among(step, tensor_argument(step, 0), NUMBERS);
+    need_dtype_among(step, tensor_argument(step, 1), NUMBERS);
+    enum dtype dtype = call_of(step)->dtype;
+    int64_t reduction = int_argument(step, 2);
+    if (dtype_among(dtype, INTEGERS) && reduction == MEAN)
+        need_dtype_among(step, tensor_argument(step, 0), INEXACT);
+    emit_loss(step, pairs_of(step, tensor_argument(step, 0), tensor_argument(step, 1)),
+              dtype_among(dtype, INTEGERS) && reduction != UNREDUCED ? DTYPE_INT64 : dtype);
+}
+
+static void huber_loss(struct step *step)
+{
+    struct real delta = real_of_value(argument(step, 3));
+    EXPECT(step, !real_is_constant(delta) || delta.factor > 0, "%A must be more than 0, but is %V", 3,
+           argument(step, 3));
+    need_dtype_among(step, tensor_argument(step, 1), ORDERED);
+    distance_loss(step);
+}
+
+static void divergence(struct step *step)
+{
+    const struct tensor *self = tensor_argument(step, 0), *target = tensor_argument(step, 1);
+    need_dtype_among(step, self, FLOATS);
+    need_dtype_among(step, target, FLOATS);
+    emit_loss(step, pairs_of(step, target, self), call_of(step)->dtype);
+}
+
 static void binary_cross_entropy(struct step *step)
 {
     const struct tensor *self = tensor_argument(step, 0);
     need_same_dtype(step, self, tensor_argument(step, 1));
-    need_same_shape(step, self, tensor_argument(step, 1));
+    if (tensor_argument(step, 1)->rank)
+        need_same_shape(step, self, tensor_argument(step, 1));
     if (given(step, 2))
         need_broadcasts_to(step, tensor_argument(step, 2), self);
     emit_loss(step, compacted(step, self), self->dtype);
@@ -108,9 +139,10 @@ static void cross_entropy(struct step *step)
 
 const struct aten_row aten_losses[] = {
     {"mse_loss" AGAINST "int reduction=1) -> Tensor", distance_loss, AS_PROMOTED, FLOATS},
-    {"l1_loss" AGAINST "int reduction=1) -> Tensor", distance_loss, AS_REAL, INEXACT},
+    {"l1_loss" AGAINST "int reduction=1) -> Tensor", absolute_loss, AS_REAL, NUMBERS},
     {"smooth_l1_loss" AGAINST "int reduction=1, float beta=1.) -> Tensor", distance_loss, AS_PROMOTED, FLOATS},
-    {"huber_loss" AGAINST "int reduction=1, float delta=1.) -> Tensor", distance_loss, AS_FIRST, FLOATS},
+    {"huber_loss" AGAINST "int reduction=1, float delta=1.) -> Tensor", huber_loss, AS_FIRST, FLOATS},
+    {"kl_div" AGAINST "int reduction=1, *, bool log_target=False) -> Tensor", divergence, AS_PROMOTED, FLOATS},
     {"binary_cross_entropy" AGAINST "Tensor? weight=None, int reduction=1) -> Tensor", binary_cross_entropy, AS_FIRST,
      FLOATS},
     {"binary_cross_entropy_with_logits" AGAINST

@@ -102,6 +102,21 @@ static void magnitude(struct step *step)
     pointwise(step);
 }
 
+/* A weight of rank 0 promotes, as a number does. */
+static void lerp(struct step *step)
+{
+    need_same_dtype(step, tensor_argument(step, 0), tensor_argument(step, 1));
+    if (tensor_argument(step, 2)->rank)
+        need_same_dtype(step, tensor_argument(step, 0), tensor_argument(step, 2));
+    pointwise(step);
+}
+
+static void isclose(struct step *step)
+{
+    need_same_dtype(step, tensor_argument(step, 0), tensor_argument(step, 1));
+    pointwise(step);
+}
+
 static void angle(struct step *step)
 {
     emit_typed(step, pointwise_result(step), dtype_real_of(call_of(step)->dtype));
@@ -214,6 +229,7 @@ const struct aten_row aten_pointwise[] = {
      COMPUTED, IN_PLACE},
     {"floor_divide" BINARY, pointwise, AS_PROMOTED, REALS},
     {"floor_divide.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, REALS, IN_PLACE},
+    {"floor_divide_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)", pointwise, AS_PROMOTED, REALS},
     {"fmod.Tensor" BINARY, pointwise, AS_PROMOTED, REALS, IN_PLACE},
     {"fmod.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, REALS, IN_PLACE},
     {"remainder.Tensor" BINARY, pointwise, AS_PROMOTED, REALS, IN_PLACE},
@@ -222,11 +238,13 @@ const struct aten_row aten_pointwise[] = {
     {"pow.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor", power, AS_PROMOTED, COMPUTED},
     {"pow.Scalar(Scalar self, Tensor exponent) -> Tensor", pointwise, AS_PROMOTED, COMPUTED, 0, ALWAYS_CONTIGUOUS},
     {"pow.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor", pointwise, AS_PROMOTED, NUMBERS},
+    {"pow_.Scalar(Tensor(a!) self, Scalar exponent) -> Tensor(a!)", power, AS_PROMOTED, COMPUTED},
+    {"pow_.Tensor(Tensor(a!) self, Tensor exponent) -> Tensor(a!)", pointwise, AS_PROMOTED, NUMBERS},
     {"square" UNARY, square, AS_FIRST, COMPUTED, IN_PLACE},
     {"addcmul" FUSED, pointwise, AS_PROMOTED, NUMBERS, IN_PLACE},
     {"addcdiv" FUSED, pointwise, AS_PROMOTED, INEXACT, IN_PLACE},
     {"lerp.Scalar(Tensor self, Tensor end, Scalar weight) -> Tensor", pointwise, AS_ALL, INEXACT, IN_PLACE},
-    {"lerp.Tensor(Tensor self, Tensor end, Tensor weight) -> Tensor", pointwise, AS_ALL, INEXACT, IN_PLACE},
+    {"lerp.Tensor(Tensor self, Tensor end, Tensor weight) -> Tensor", lerp, AS_PROMOTED, INEXACT, IN_PLACE},
     {"gcd" BINARY, pointwise, AS_PROMOTED, INTEGERS, IN_PLACE},
     {"lcm" BINARY, pointwise, AS_PROMOTED, INTEGERS, IN_PLACE},
 
@@ -326,6 +344,9 @@ const struct aten_row aten_pointwise[] = {
     {"less_equal.Tensor" BINARY, pointwise, AS_BOOL, ORDERED, IN_PLACE},
     {"less_equal.Scalar" WITH_SCALAR, pointwise, AS_BOOL, ORDERED, IN_PLACE},
     {"isfinite" UNARY, pointwise, AS_BOOL, COMPUTED},
+    {"isclose(Tensor self, Tensor other, float rtol=1.0000000000000001e-05, float atol=1e-08, bool equal_nan=False) -> "
+     "Tensor",
+     isclose, AS_BOOL, COMPUTED},
     {"isinf" UNARY, pointwise, AS_BOOL, COMPUTED},
     {"isnan" UNARY, pointwise, AS_BOOL, COMPUTED},
     {"logical_not" UNARY, pointwise, AS_BOOL, COMPUTED, IN_PLACE},

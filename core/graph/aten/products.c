@@ -4,6 +4,7 @@
 #include "graph/aten/dtypes.h"
 #include "graph/aten/strides.h"
 #include "tensor/layout.h"
+#include "tensor/promote.h"
 
 /* A variant gives the ranks of the two factors. */
 #define RANKS(left, right) ((left)*10 + (right))
@@ -37,6 +38,17 @@ static void emit_with_addend(struct step *step, const struct tensor *addend, str
 static void add_product(struct step *step)
 {
     emit_with_addend(step, tensor_argument(step, 0), fixed_product(step, 1));
+}
+
+/* The addend is copied into the result, so it may have another dtype. */
+static void add_vector_product(struct step *step)
+{
+    const struct tensor *matrix = tensor_argument(step, 1);
+    need_same_dtype(step, matrix, tensor_argument(step, 2));
+    need_dtype_among(step, matrix, NUMBERS);
+    struct tensor result = fixed_product(step, 1);
+    need_broadcasts_to(step, tensor_argument(step, 0), &result);
+    emit_typed(step, contiguous(step, result), matrix->dtype);
 }
 
 static void add_summed_products(struct step *step)
@@ -104,6 +116,35 @@ static void cross(struct step *step)
     emit_contiguous(step, broadcast_shape(step, both, 2));
 }
 
+static void bilinear(struct step *step)
+{
+    const struct tensor *left = tensor_argument(step, 0), *right = tensor_argument(step, 1),
+                        *weight = tensor_argument(step, 2);
+    need_rank(step, left, 1, MAX_RANK);
+    need_rank(step, right, left->rank, left->rank);
+    need_rank(step, weight, 3, 3);
+    int last = left->rank - 1;
+    for (int axis = 0; axis < last; axis++)
+        need_same_size(step, left, axis, right, axis);
+    need_same_size(step, left, last, weight, 1);
+    need_same_size(step, right, last, weight, 2);
+    if (given(step, 3))
+        need_element_count(step, tensor_argument(step, 3), weight->shape[0]);
+    emit_contiguous(step, with_size(step, left, last, weight->shape[0]));
+}
+
+/* LAPACK gives each matrix in column order. */
+static void inverse(struct step *step)
+{
+    const struct tensor *matrices = tensor_argument(step, 0);
+    need_rank(step, matrices, 2, MAX_RANK);
+    need_same_size(step, matrices, matrices->rank - 2, matrices, matrices->rank - 1);
+    EXPECT(step, dtype_bits(dtype_real_of(matrices->dtype)) >= 32, "%N must be at least as wide as float32, but is %Y",
+           matrices, matrices->dtype);
+    struct tensor rows = contiguous(step, *matrices);
+    emit_result(step, axes_swapped(step, &rows, rows.rank - 2, rows.rank - 1));
+}
+
 /* ---- Distances ---- */
 
 static void need_norm_order(struct step *step, int index)
@@ -155,7 +196,8 @@ const struct aten_row aten_products[] = {
     {"mv(Tensor self, Tensor vec) -> Tensor", product, AS_ALL, NUMBERS, 0, RANKS(2, 1)},
     {"mm(Tensor self, Tensor mat2) -> Tensor", product, AS_ALL, NUMBERS, 0, RANKS(2, 2)},
     {"bmm(Tensor self, Tensor mat2) -> Tensor", product, AS_ALL, NUMBERS, 0, RANKS(3, 3)},
-    {"addmv(Tensor self, Tensor mat, Tensor vec, " WEIGHED, add_product, AS_ALL, NUMBERS, IN_PLACE, RANKS(2, 1)},
+    {"addmv(Tensor self, Tensor mat, Tensor vec, " WEIGHED, add_vector_product, AS_FIRST, COMPUTED, IN_PLACE,
+     RANKS(2, 1)},
     {"addmm(Tensor self, Tensor mat1, Tensor mat2, " WEIGHED, add_product, AS_ALL, NUMBERS, IN_PLACE, RANKS(2, 2)},
     {"baddbmm(Tensor self, Tensor batch1, Tensor batch2, " WEIGHED, add_product, AS_ALL, NUMBERS, IN_PLACE,
      RANKS(3, 3)},
@@ -164,6 +206,8 @@ const struct aten_row aten_products[] = {
     {"outer(Tensor self, Tensor vec2) -> Tensor", outer, AS_PROMOTED, COMPUTED},
     {"tensordot(Tensor self, Tensor other, int[] dims_self, int[] dims_other) -> Tensor", tensordot, AS_ALL, COMPUTED},
     {"linalg_cross(Tensor self, Tensor other, *, int dim=-1) -> Tensor", cross, AS_ALL, NUMBERS},
+    {"bilinear(Tensor input1, Tensor input2, Tensor weight, Tensor? bias=None) -> Tensor", bilinear, AS_ALL, NUMBERS},
+    {"linalg_inv(Tensor A) -> Tensor", inverse, AS_FIRST, INEXACT},
 
     {"cdist(Tensor x1, Tensor x2, float p=2., int? compute_mode=None) -> Tensor", cdist, AS_ALL, FLOATS},
     {"_cdist_forward(Tensor x1, Tensor x2, float p, int? compute_mode) -> Tensor", cdist, AS_ALL, FLOATS},

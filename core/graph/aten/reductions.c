@@ -68,6 +68,20 @@ static void norm(struct step *step)
     emit_result(step, reduced(step, real_is_constant(order) && (order.factor < 0 || __builtin_isinf(order.factor))));
 }
 
+/* With an order, it is the norm of a vector or of a matrix. */
+static void vector_or_matrix_norm(struct step *step)
+{
+    int count = given(step, 2) ? dims_argument(step, 2).count : given(step, 1) ? tensor_argument(step, 0)->rank : 1;
+    EXPECT(step, count == 1 || count == 2, "it must reduce 1 or 2 axes, not %d", count);
+    if (count == 2 && given(step, 1)) {
+        struct real order = real_of_value(argument(step, 1));
+        double size = __builtin_fabs(order.factor);
+        EXPECT(step, !real_is_constant(order) || size == 1 || size == 2 || __builtin_isinf(size),
+               "%A is %V, which is no order of a matrix norm", 1, argument(step, 1));
+    }
+    norm(step);
+}
+
 static void kth_value(struct step *step)
 {
     const struct tensor *self = tensor_argument(step, 0);
@@ -150,6 +164,7 @@ const struct aten_row aten_reductions[] = {
     {"prod.dim_int(Tensor self, int dim, bool keepdim=False, " TYPED, reduce, AS_WIDENED, COMPUTED},
     {"mean(Tensor self, " TYPED, reduce, AS_FIRST, INEXACT},
     {"mean.dim(Tensor self, int[1]? dim, bool keepdim=False, " TYPED, reduce, AS_FIRST, INEXACT},
+    {"nanmean(Tensor self, int[1]? dim=None, bool keepdim=False, " TYPED, reduce, AS_FIRST, FLOATS},
     {"logsumexp(Tensor self, int[1] dim, bool keepdim=False) -> Tensor", reduce, AS_FLOAT, COMPUTED},
     {"count_nonzero(Tensor self, int? dim=None) -> Tensor", reduce, AS_INDEX, COMPUTED},
     {"count_nonzero.dim_IntList(Tensor self, int[] dim) -> Tensor", reduce, AS_INDEX, COMPUTED},
@@ -173,10 +188,11 @@ const struct aten_row aten_reductions[] = {
     {"argmax" ALONG_ANY, reduce, AS_INDEX, REALS, 0, NEEDS_ELEMENTS},
     {"argmin" ALONG_ANY, reduce, AS_INDEX, REALS, 0, NEEDS_ELEMENTS},
     {"median" UNARY, reduce, AS_FIRST, REALS},
-    {"median.dim" ALONG VALUES_AND_INDICES, reduce, AS_FIRST, REALS, 0, NEEDS_ELEMENTS},
-    {"mode(Tensor self, int dim=-1, bool keepdim=False)" VALUES_AND_INDICES, reduce, AS_FIRST, ORDERED, 0,
+    {"median.dim" ALONG VALUES_AND_INDICES, reduce, AS_FIRST, REALS, ANY_SCALAR, NEEDS_ELEMENTS},
+    {"mode(Tensor self, int dim=-1, bool keepdim=False)" VALUES_AND_INDICES, reduce, AS_FIRST, ORDERED, ANY_SCALAR,
      NEEDS_ELEMENTS},
-    {"kthvalue(Tensor self, SymInt k, int dim=-1, bool keepdim=False)" VALUES_AND_INDICES, kth_value, AS_FIRST, REALS},
+    {"kthvalue(Tensor self, SymInt k, int dim=-1, bool keepdim=False)" VALUES_AND_INDICES, kth_value, AS_FIRST, REALS,
+     ANY_SCALAR},
 
     {"std(Tensor self, bool unbiased=True) -> Tensor", reduce, AS_REAL, INEXACT},
     {"std.dim" UNBIASED "Tensor", reduce, AS_REAL, INEXACT},
@@ -190,14 +206,16 @@ const struct aten_row aten_reductions[] = {
     {"var_mean.correction" CORRECTED "(Tensor, Tensor)", reduce_twice, AS_REAL, INEXACT},
     {"linalg_vector_norm(Tensor self, Scalar ord=2, int[1]? dim=None, bool keepdim=False, " TYPED, norm, AS_REAL,
      INEXACT},
+    {"linalg_norm(Tensor self, Scalar? ord=None, int[1]? dim=None, bool keepdim=False, " TYPED, vector_or_matrix_norm,
+     AS_REAL, INEXACT},
     {"norm.Scalar(Tensor self, Scalar p=2) -> Tensor", norm, AS_REAL, INEXACT},
     {"norm.ScalarOpt_dim(Tensor self, Scalar? p, int[1] dim, bool keepdim=False) -> Tensor", norm, AS_REAL, INEXACT},
 
     {"cumsum(Tensor self, int dim, " TYPED, accumulate, AS_WIDENED, COMPUTED, IN_PLACE},
     {"cumprod(Tensor self, int dim, " TYPED, accumulate, AS_WIDENED, COMPUTED, IN_PLACE},
     {"logcumsumexp(Tensor self, int dim) -> Tensor", scan, AS_FIRST, INEXACT},
-    {"cummax(Tensor self, int dim)" VALUES_AND_INDICES, scan, AS_FIRST, ORDERED},
-    {"cummin(Tensor self, int dim)" VALUES_AND_INDICES, scan, AS_FIRST, ORDERED},
+    {"cummax(Tensor self, int dim)" VALUES_AND_INDICES, scan, AS_FIRST, ORDERED, ANY_SCALAR},
+    {"cummin(Tensor self, int dim)" VALUES_AND_INDICES, scan, AS_FIRST, ORDERED, ANY_SCALAR},
     {"softmax.int" SOFTMAX, softmax, AS_FIRST, COMPUTED},
     {"log_softmax.int" SOFTMAX, softmax, AS_FIRST, COMPUTED},
     {"_safe_softmax" SOFTMAX, softmax, AS_FIRST, COMPUTED},

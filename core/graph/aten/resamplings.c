@@ -75,6 +75,18 @@ static void grid_sample(struct step *step)
     emit_contiguous(step, with_shape(step, input, shape, input->rank));
 }
 
+/* `size` is that of the image to be sampled: a batch, channels, and 2 or 3 spatial axes. */
+static void affine_grid(struct step *step)
+{
+    struct tensor image = shape_argument(step, 1);
+    EXPECT(step, image.rank == 4 || image.rank == 5, "%A must have 4 or 5 entries, but has %d", 1, image.rank);
+    struct dim spatial = dim_of(image.rank - 2);
+    struct tensor maps = SHAPED(step, image.shape[0], spatial, dim_of(image.rank - 1)),
+                  places = axis_removed(step, &image, 1);
+    need_exact_shape(step, tensor_argument(step, 0), &maps);
+    emit_contiguous(step, axis_appended(step, &places, spatial, dim_unknown()));
+}
+
 /* ---- Shuffles ---- */
 
 static struct dim divided(struct step *step, const struct tensor *self, int axis, struct dim divisor)
@@ -137,6 +149,7 @@ const struct aten_row aten_resamplings[] = {
     {"grid_sampler" GRID, grid_sample, AS_ALL, FLOATS},
     {"grid_sampler_2d" GRID, grid_sample, AS_ALL, FLOATS, 0, 2},
     {"grid_sampler_3d" GRID, grid_sample, AS_ALL, FLOATS, 0, 3},
+    {"affine_grid_generator(Tensor theta, SymInt[] size, bool align_corners) -> Tensor", affine_grid, AS_FIRST, FLOATS},
 
     {"pixel_shuffle(Tensor self, int upscale_factor) -> Tensor", pixel_shuffle, AS_FIRST, COMPUTED, 0,
      CHANNELS_TO_PIXELS},

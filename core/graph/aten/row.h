@@ -37,11 +37,13 @@ enum dtype_class {
 };
 
 enum row_flag {
-    IN_PLACE = 1 << 0,      /* `NAME_` exists too, and writes the result into the first argument */
+    IN_PLACE = 1 << 0,      /* `NAME_` exists too, under the same overload, and writes into the first argument */
     COPYING = 1 << 1,       /* `NAME_copy` exists too, and gives contiguous copies of the views */
     ANY_DEVICES = 1 << 2,   /* the first tensor decides the device, and the others may be anywhere */
     CPU_INDICES = 1 << 3,   /* the tensors of a list may be on the CPU */
     SHARED_WRITES = 1 << 4, /* it may write to a tensor whose elements share memory */
+    RESHAPES = 1 << 5, /* in place, it changes the shape and writes no element; a view's in-place form needs no flag */
+    ANY_SCALAR = 1 << 6, /* a tensor of rank 0 skips the kernel, so it may have any dtype */
 };
 
 struct aten_row {

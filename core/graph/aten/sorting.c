@@ -1,4 +1,4 @@
-/* graph/aten/sorting.c: operators that sort, search and count. */
+/* graph/aten/sorting.c: operators that sort, draw, search and count. */
 #include "graph/aten/call.h"
 
 #include "graph/aten/dtypes.h"
@@ -19,6 +19,17 @@ static void topk(struct step *step)
     need_that(step, k, AT_MOST, axis_size(self, axis), "%A is %D, but %N has size %D at axis %d", 1, k, self,
               axis_size(self, axis), axis);
     emit_with_indices(step, contiguous(step, self->rank ? with_size(step, self, axis, k) : *self));
+}
+
+static void multinomial(struct step *step)
+{
+    const struct tensor *self = tensor_argument(step, 0);
+    need_rank(step, self, 1, 2);
+    struct dim count = bounded_argument(step, 1, 1), choices = self->shape[self->rank - 1];
+    if (!bool_argument(step, 2))
+        need_that(step, count, AT_MOST, choices, "%A is %D, but %N has only %D to draw without replacement", 1, count,
+                  self, choices);
+    emit_contiguous(step, with_size(step, self, self->rank - 1, count));
 }
 
 /* ---- Searching ---- */
@@ -103,6 +114,8 @@ const struct aten_row aten_sorting[] = {
     {"argsort.stable(Tensor self, *, bool stable, " ORDER " -> Tensor", sort, AS_INDEX, ORDERED},
     {"topk(Tensor self, SymInt k, int dim=-1, bool largest=True, bool sorted=True)" VALUES_AND_INDICES, topk, AS_FIRST,
      REALS},
+    {"multinomial(Tensor self, SymInt num_samples, bool replacement=False, *, Generator? generator=None) -> Tensor",
+     multinomial, AS_INDEX, FLOATS},
 
     {"bucketize.Tensor(Tensor self, Tensor boundaries, " SIDES ") -> Tensor", bucketize, AS_INDEX, REALS},
     {"searchsorted.Tensor(Tensor sorted_sequence, Tensor self, " SIDES

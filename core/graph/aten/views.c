@@ -165,6 +165,13 @@ struct tensor sliced(struct step *step, size_t first)
     return axis_resized(step, self, axis, slice_of(step, self->shape[axis], start, end, every).length, every);
 }
 
+struct dim diagonal_length(struct step *step, struct dim rows, struct dim columns, struct dim offset)
+{
+    rows = dim_add(step->ctx, rows, smaller_of(step, offset, dim_of(0)));
+    columns = dim_sub(step->ctx, columns, larger_of(step, offset, dim_of(0)));
+    return larger_of(step, smaller_of(step, rows, columns), dim_of(0));
+}
+
 struct tensor diagonal_of(struct step *step, size_t first)
 {
     struct context *ctx = step->ctx;
@@ -173,12 +180,10 @@ struct tensor diagonal_of(struct step *step, size_t first)
     int row = axis_argument(step, first + 1, axis_count(self)),
         column = axis_argument(step, first + 2, axis_count(self));
     EXPECT(step, row != column, "%A and %A must differ, but both are axis %d", (int)first + 1, (int)first + 2, row);
-    struct dim rows = dim_add(ctx, self->shape[row], dim_min(ctx, offset, dim_of(0)));
-    struct dim columns = dim_sub(ctx, self->shape[column], dim_max(ctx, offset, dim_of(0)));
     struct tensor rest = axis_removed(step, self, row > column ? row : column);
     rest = axis_removed(step, &rest, row > column ? column : row);
     struct dim stride = self->strides ? dim_add(ctx, self->strides[row], self->strides[column]) : dim_unknown();
-    return axis_appended(step, &rest, dim_max(ctx, dim_min(ctx, rows, columns), dim_of(0)), stride);
+    return axis_appended(step, &rest, diagonal_length(step, self->shape[row], self->shape[column], offset), stride);
 }
 
 static void select_index(struct step *step)
@@ -248,6 +253,7 @@ const struct aten_row aten_views[] = {
 
     {"permute(Tensor(a) self, int[] dims" GIVES_VIEW, permute, AS_FIRST, STORED, COPYING},
     {"transpose.int(Tensor(a) self, int dim0, int dim1" GIVES_VIEW, transpose, AS_FIRST, STORED, COPYING},
+    {"transpose_(Tensor(a!) self, int dim0, int dim1) -> Tensor(a!)", transpose, AS_FIRST, STORED, RESHAPES},
     {"swapaxes(Tensor(a) self, int axis0, int axis1" GIVES_VIEW, transpose, AS_FIRST, STORED, IN_PLACE},
     {"swapdims(Tensor(a) self, int dim0, int dim1" GIVES_VIEW, transpose, AS_FIRST, STORED, IN_PLACE},
     {"t" VIEW, reverse_axes, AS_FIRST, STORED, IN_PLACE | COPYING, 2},

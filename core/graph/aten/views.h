@@ -11,4 +11,6 @@ struct tensor selected(struct step *step, size_t first);    /* dim, index */
 struct tensor sliced(struct step *step, size_t first);      /* dim, start, end, step */
 struct tensor diagonal_of(struct step *step, size_t first); /* offset, dim1, dim2 */
 
+struct dim diagonal_length(struct step *step, struct dim rows, struct dim columns, struct dim offset);
+
 #endif
