@@ -6,6 +6,7 @@ import timeit
 from pathlib import Path
 
 import torch
+from torch._dispatch.python import enable_python_dispatcher
 from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.fx.experimental.symbolic_shapes import DimDynamic, ShapeEnv, StatelessSymbolicContext
 from torch.fx.passes.fake_tensor_prop import FakeTensorProp
@@ -47,7 +48,8 @@ def main():
     mode = FakeTensorMode(shape_env=ShapeEnv())
     inputs = [fake(mode, type_) for type_ in request["inputs"].values()]
     propagation = FakeTensorProp(module_of(request), mode)
-    times = timeit.repeat(lambda: propagation.propagate_dont_convert_inputs(*inputs), number=1, repeat=5)
+    with enable_python_dispatcher():
+        times = timeit.repeat(lambda: propagation.propagate_dont_convert_inputs(*inputs), number=1, repeat=5)
     print(min(times) / len(request["nodes"]))
 
 
