@@ -290,7 +290,11 @@ static const struct qualifier {
     const char *before, *after;
     enum rules rules;
 } qualifiers[] = {
+    {"torch.cuda.", "Tensor", RULES_TORCH},
+    {"torch.", "Tensor", RULES_TORCH},
     {"torch.", "", RULES_TORCH},
+    {"np.dtypes.", "DType", RULES_NUMPY},
+    {"numpy.dtypes.", "DType", RULES_NUMPY},
     {"np.dtype('", "')", RULES_NUMPY},
     {"np.", "", RULES_NUMPY},
     {"numpy.", "", RULES_NUMPY},
@@ -306,6 +310,10 @@ static const struct qualifier {
     {"TensorProto.", "", RULES_TORCH},
     {"types.", "", RULES_TORCH},
     {"tl.", "", RULES_TORCH},
+    {"ArrayFeatureType.", "", RULES_TORCH},
+    {"at::ScalarType::", "", RULES_TORCH},
+    {"c10::ScalarType::", "", RULES_TORCH},
+    {"c10::k", "", RULES_TORCH},
     {"at::k", "", RULES_TORCH},
     {"torch::k", "", RULES_TORCH},
 };

@@ -179,9 +179,26 @@ enum truth promote_as_jax(struct context *ctx, const struct operand *operands, s
 
 #define NUMPY_OWN (D(BOOL) | SPAN(INT8, INT64) | SPAN(UINT8, UINT64) | D(FLOAT16) | WIDE_FLOATS)
 
+/* Pairs whose result is neither operand, or that are both of ml_dtypes. NumPy takes float8_e5m2 for one of its floats.
+ */
+static const struct {
+    dtype_set added, others;
+    enum dtype joined;
+} ml_dtypes_pairs[] = {
+    {D(FLOAT8_E5M2), D(INT16) | D(UINT16) | D(FLOAT16) | SET_OF(WEAK_FLOAT), DTYPE_FLOAT32},
+    {D(FLOAT8_E5M2), D(INT32) | D(INT64) | D(UINT32) | D(UINT64), DTYPE_FLOAT64},
+    {D(INT2), D(INT4), DTYPE_INT4},
+    {D(UINT2), D(UINT4), DTYPE_UINT4},
+    {D(INT2) | D(INT4), SET_OF(WEAK_INT), DTYPE_INT8},
+    {SMALL_INTS, SET_OF(WEAK_FLOAT), DTYPE_FLOAT16},
+};
+
 /* ml_dtypes registers casts pair by pair. Beyond the pairs here, np.result_type and the ufuncs mostly disagree. */
 static enum dtype join_with_ml_dtypes(enum dtype added, unsigned other)
 {
+    for (size_t i = 0; i < COUNT(ml_dtypes_pairs); i++)
+        if (ml_dtypes_pairs[i].added & SET_OF(added) && ml_dtypes_pairs[i].others & SET_OF(other))
+            return ml_dtypes_pairs[i].joined;
     dtype_set below = D(BOOL), above = WIDE_FLOATS;
     if (dtype_category(added) == CATEGORY_FLOAT)
         below |= D(INT8) | D(UINT8) | SET_OF(WEAK_INT);
@@ -199,10 +216,10 @@ static enum truth promote_beyond_numpy(struct context *ctx, dtype_set nodes, dty
     dtype_set others = nodes & ~SET_OF(first);
     if (!others)
         return promoted(result, first, false, "the operands have one dtype");
-    if (is_single(others) && !added && first != DTYPE_STRING)
+    if (is_single(others) && first != DTYPE_STRING)
         joined = join_with_ml_dtypes(first, set_take(&others));
     if (joined)
-        return promoted(result, joined, false, "ml_dtypes registers a safe cast from one operand to the result");
+        return promoted(result, joined, false, "ml_dtypes registers safe casts from the operands to the result");
     if (why)
         *why = (struct why){.detail = formatted(ctx, "NumPy has no one rule for %s: it depends on the function called",
                                                 nodes_text(ctx, nodes, "Python")),

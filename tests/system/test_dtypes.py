@@ -11,6 +11,10 @@ class Dtype(unittest.TestCase):
         answers = ask_all(("dtype", {"dtype": spelling, "rules": "jax"}) for spelling in spellings)
         self.assertEqual([answer["dtype"] for answer in answers], ["float32"] * 5)
 
+    def test_class_and_enumerator_names(self):
+        for text in ["torch.HalfTensor", "torch.cuda.HalfTensor", "np.dtypes.Float16DType", "c10::ScalarType::Half"]:
+            self.assertEqual(ask("dtype", {"dtype": text}).get("dtype"), "float16", text)
+
     def test_names_per_framework(self):
         names = {"short": "bf16", "numpy": None, "typestr": None, "jax": "bfloat16", "torch": "bfloat16"}
         names |= {"torchscript": "BFloat16", "onnx": "BFLOAT16", "coreml": "BFLOAT16", "safetensors": "BF16"}
@@ -69,6 +73,16 @@ class Promote(unittest.TestCase):
         ]:
             answer = ask("promote", {"operands": operands, "rules": rules})
             self.assertEqual((answer["ok"], answer["unchecked"][0]["path"]), (None, path))
+
+    def test_numpy_with_ml_dtypes(self):
+        for operands, wanted in [
+            (["float8_e5m2[2]", "f16[2]"], "float32"),
+            (["u32[2]", "float8_e5m2[2]"], "float64"),
+            (["int4[2]", "int2[2]"], "int4"),
+            (["int4[2]", "int"], "int8"),
+            (["uint2[2]", "float"], "float16"),
+        ]:
+            self.assertEqual(ask("promote", {"operands": operands, "rules": "numpy"}).get("dtype"), wanted, operands)
 
     def test_refusals(self):
         answer = ask("promote", {"operands": ["f32[2]", "i32[2]"], "rules": "jax", "strict": True})
