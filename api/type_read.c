@@ -12,6 +12,7 @@ static const char *const *const kind_fields[KIND_COUNT] = {
     [KIND_FUTURE] = KIND_FIELDS("element"),
     [KIND_AWAIT] = KIND_FIELDS("element"),
     [KIND_RREF] = KIND_FIELDS("element"),
+    [KIND_SEQUENCE] = KIND_FIELDS("element"),
     [KIND_STATE] = KIND_FIELDS("element"),
     [KIND_LIST] = KIND_FIELDS("element", "length"),
     [KIND_DICT] = KIND_FIELDS("key", "value"),

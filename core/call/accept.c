@@ -2,7 +2,7 @@
 #include "call/accept.h"
 
 #include "types/map.h"
-#include "types/relation.h"
+#include "types/structure.h"
 
 type_vector type_alternatives(struct context *ctx, const struct type *type)
 {
@@ -97,8 +97,10 @@ static const struct type *invariant_part(struct context *ctx, const struct type 
     return formal->traits & (HAS_SHAPES | HAS_VARIABLES) ? actual : type_unshaped(ctx, actual);
 }
 
-static bool parts_line_up(const struct type *actual, const struct type *formal)
+bool parts_line_up(const struct type *actual, const struct type *formal)
 {
+    if (formal->kind == KIND_SEQUENCE)
+        return type_is_sequence(actual);
     bool container = actual->kind == KIND_LIST || actual->kind == KIND_DICT || actual->kind == KIND_TUPLE;
     return container && actual->kind == formal->kind &&
            (formal->open || (!actual->open && actual->count == formal->count));
@@ -108,11 +110,11 @@ static const struct type *parts_as_passed(struct context *ctx, const struct type
                                           enum dialect dialect)
 {
     const struct type **parts = NEW(ctx, const struct type *, actual->count);
-    bool changed = false;
+    bool changed = false, covariant = variance_within(formal, COVARIANT) == COVARIANT;
     for (size_t i = 0; i < actual->count; i++) {
-        const struct type *wanted = formal->parts[formal->open ? 0 : i];
-        parts[i] = actual->kind == KIND_TUPLE ? type_as_passed(ctx, actual->parts[i], wanted, dialect)
-                                              : invariant_part(ctx, actual->parts[i], wanted, dialect);
+        const struct type *wanted = part_for(formal, i);
+        parts[i] = covariant ? type_as_passed(ctx, actual->parts[i], wanted, dialect)
+                             : invariant_part(ctx, actual->parts[i], wanted, dialect);
         changed |= parts[i] != actual->parts[i];
     }
     return changed ? type_with_parts(ctx, actual, parts) : actual;
@@ -140,6 +142,8 @@ const struct type *type_as_passed(struct context *ctx, const struct type *actual
         return actual->kind == KIND_LITERAL ? type_plain(actual->literal.kind) : actual;
     if (dialect == DIALECT_PYTHON && formal->kind != KIND_LITERAL && tower_level(actual))
         return tower_level(actual) <= tower_level(formal) ? formal : actual;
+    if (actual->kind == KIND_FUNCTION && formal->kind == KIND_CLASS && !strcmp(formal->name, CALLABLE_CLASS))
+        return formal;
     if (dialect == DIALECT_SCHEMA && actual->kind == KIND_TUPLE && formal->kind == KIND_LIST)
         return tuple_as_list(ctx, actual, formal);
     if (parts_line_up(actual, formal))
@@ -162,7 +166,7 @@ const struct type *type_with_any_assumed(struct context *ctx, const struct type 
     spend(ctx, (int64_t)(actual->count + formal->count));
     const struct type **parts = NEW(ctx, const struct type *, actual->count);
     for (size_t i = 0; i < actual->count; i++)
-        parts[i] = type_with_any_assumed(ctx, actual->parts[i], each ? formal : formal->parts[formal->open ? 0 : i]);
+        parts[i] = type_with_any_assumed(ctx, actual->parts[i], each ? formal : part_for(formal, i));
     return type_with_parts(ctx, actual, parts);
 }
 
@@ -180,7 +184,7 @@ bool has_tuple_for_list(struct context *ctx, const struct type *actual, const st
             const struct type *other = wanted.items[j];
             bool aligned = parts_line_up(tuple, other), inside = false;
             for (size_t k = 0; aligned && k < tuple->count && !inside; k++)
-                inside = has_tuple_for_list(ctx, tuple->parts[k], other->parts[other->open ? 0 : k]);
+                inside = has_tuple_for_list(ctx, tuple->parts[k], part_for(other, k));
             listed |= inside || other->kind == KIND_LIST;
             taken |= (aligned && !inside) || other->kind == KIND_VAR || other->kind == KIND_ANY_TUPLE;
         }

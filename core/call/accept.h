@@ -1,7 +1,8 @@
 /* call/accept.h: what a parameter takes beyond its subtypes, in each dialect.
  *
- * Python: bool for int, int for float and float for complex, also inside tuples; and any part where the parameter
- * says `Any`. A schema: a tuple for a list, and plain numbers for symbolic ones, with no regard to lengths. */
+ * Python: bool for int, int for float and float for complex, also inside tuples and sequences; and any part where the
+ * parameter says `Any`. A schema: a tuple for a list, and plain numbers for symbolic ones, with no regard to lengths.
+ */
 #ifndef SHAPED_CALL_ACCEPT_H
 #define SHAPED_CALL_ACCEPT_H
 
@@ -21,6 +22,9 @@ const struct type *type_with_any_assumed(struct context *ctx, const struct type 
 
 /* Whether a tuple in `actual` has nothing but a list to go to. match_types() lets that pass, and Python does not. */
 bool has_tuple_for_list(struct context *ctx, const struct type *actual, const struct type *formal);
+
+/* Whether `actual` is a container each of whose parts meets one of `formal`: its part_for(). */
+bool parts_line_up(const struct type *actual, const struct type *formal);
 
 /* The element of an optional; any other type as it is. */
 static inline const struct type *type_if_present(const struct type *type)

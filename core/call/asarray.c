@@ -113,7 +113,9 @@ static struct tensor stacked(struct context *ctx, const struct type *sequence, c
 {
     if (row->rank == RANK_UNKNOWN)
         return (struct tensor){dtype, RANK_UNKNOWN};
-    int64_t length = sequence->kind == KIND_LIST ? sequence->length : sequence->open ? -1 : (int64_t)sequence->count;
+    int64_t length = sequence->kind == KIND_LIST ? sequence->length : LENGTH_UNKNOWN;
+    if (sequence->kind == KIND_TUPLE && !sequence->open)
+        length = (int64_t)sequence->count;
     struct dim *shape = NEW(ctx, struct dim, (size_t)row->rank + 1);
     shape[0] = length < 0 ? dim_unknown() : dim_of(length);
     for (int axis = 0; axis < row->rank; axis++)
@@ -164,6 +166,7 @@ enum truth as_array(struct context *ctx, const struct type *type, struct promoti
     case KIND_OPTIONAL:
     case KIND_UNION:
         return choice_as_array(ctx, type, policy, array, why);
+    case KIND_SEQUENCE:
     case KIND_LIST:
     case KIND_TUPLE:
     case KIND_ANY_LIST:
@@ -171,7 +174,7 @@ enum truth as_array(struct context *ctx, const struct type *type, struct promoti
         if (policy.rules == RULES_JAX)
             return refuse(ctx, NO, type, "JAX takes no lists or tuples for arrays", "pass it through jnp.array first",
                           why);
-        if (type->kind == KIND_LIST || type->kind == KIND_TUPLE)
+        if (type_is_sequence(type))
             return sequence_as_array(ctx, type, policy, array, why);
         return refuse(ctx, UNKNOWN, type, "its elements are not known", "give their type", why);
     case KIND_ANY:

@@ -2,6 +2,7 @@
 #include "call/overload.h"
 
 #include "call/accept.h"
+#include "call/join.h"
 #include "types/map.h"
 #include "types/match.h"
 #include "types/print.h"
@@ -123,6 +124,8 @@ static enum truth apply_signature(struct context *ctx, const struct signature *s
             !sort_argument(ctx, signature, &signature->parameters[bound.parameter_of[i]], call, i, &pending, why))
             return NO;
 
+    if (signature->dialect == DIALECT_PYTHON && signature->traits & HAS_VARIABLES)
+        join_variables(ctx, pending.formals, pending.actuals, pending.count);
     struct match match;
     enum truth verdict = match_types(ctx, pending.formals, pending.actuals, pending.count, &match, why);
     if (verdict != YES || pending.untyped_count) {

@@ -62,6 +62,11 @@ const struct keyword *keyword_find(struct word path);
 
 void suggest_keywords(struct suggestion *nearest);
 
+/* ---- alias.c ---- */
+
+/* As take_tensor(), for `DTypeLike`, `Callable` and other names that stand for a type. */
+const struct type *take_aliased_type(struct scanner *in, struct word path);
+
 /* ---- nominal.c ---- */
 
 /* What follows `NamedTuple`, `Enum`, `Class`, `Interface`, `Function` or `TypeVar`. */

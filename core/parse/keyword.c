@@ -37,7 +37,8 @@ static const struct keyword *const keywords[128] = {
     ['R'] = WORDS(GENERIC("RRef", KIND_RREF)),
     ['S'] = WORDS(PLAIN("SymInt", KIND_SYMINT), PLAIN("Scalar", KIND_NUMBER), PLAIN("ScalarType", KIND_SCALAR_TYPE),
                   PLAIN("SymFloat", KIND_SYMFLOAT), PLAIN("SymBool", KIND_SYMBOOL), PLAIN("Stream", KIND_STREAM),
-                  PLAIN("Storage", KIND_STORAGE), GENERIC("State", KIND_STATE), TENSOR("ShortTensor")),
+                  PLAIN("Storage", KIND_STORAGE), GENERIC("State", KIND_STATE), GENERIC("Sequence", KIND_SEQUENCE),
+                  TENSOR("ShortTensor")),
     ['T'] = WORDS(TENSOR("Tensor"), GENERIC("Tuple", KIND_TUPLE), NOMINAL("TypeVar", KIND_VAR)),
     ['U'] = WORDS(GENERIC("Union", KIND_UNION)),
     ['b'] = WORDS(PLAIN("bool", KIND_BOOL)),
@@ -56,8 +57,27 @@ static const struct keyword *const keywords[128] = {
 };
 
 static const char *const modules[] = {
-    "typing",     "typing_extensions", "builtins", "torch", "torch.jit", "torch.futures", "torch.types", "jax",
-    "jax.typing", "jax.numpy",         "jnp",      "numpy", "np",        "jaxtyping",
+    "typing",
+    "typing_extensions",
+    "builtins",
+    "torch",
+    "torch.jit",
+    "torch.futures",
+    "torch.types",
+    "jax",
+    "jax.typing",
+    "jax.numpy",
+    "jnp",
+    "numpy",
+    "np",
+    "jaxtyping",
+    "_np",
+    "npt",
+    "np.typing",
+    "numpy.typing",
+    "collections.abc",
+    "abc",
+    "types",
 };
 
 struct word without_module(struct word path)

@@ -138,16 +138,33 @@ bool def_follows(const struct scanner *in)
     return (scan_keyword(&ahead, "def") || scan_keyword(&ahead, "async")) && starts_word(*ahead.at);
 }
 
-/* def := decorator* "async"? "def" name ("[" ... "]")? "(" item, ... ")" ("->" type)? (":" body)? */
+/* variables := "[" name, ... "]". To drop a bound would pass calls that it forbids. */
+static const struct table *take_variables(struct scanner *in)
+{
+    struct table *variables = NEW(in->ctx, struct table, 1);
+    scan_expect(in, '[');
+    do {
+        const char *name = word_string(in, scan_word(in, "a type variable's name"));
+        if (*in->at == ':' || *in->at == '=')
+            scan_fail(
+                in, in->at,
+                "the bound or default of \"%.80s\" cannot be checked; drop it, or write an overload for each type",
+                name);
+        table_put_name(in->ctx, variables, name, name);
+    } while (scan_next(in, ']'));
+    return variables;
+}
+
+/* def := decorator* "async"? "def" name variables? "(" item, ... ")" ("->" type)? (":" body)? */
 const struct signature *take_def(struct scanner *in)
 {
     skip_decorators(in);
-    scan_keyword(in, "async");
+    bool awaited = scan_keyword(in, "async");
     if (!scan_keyword(in, "def"))
         scan_mismatch(in, "\"def\"");
     const char *name = word_string(in, scan_path(in, "the function's name"));
     if (*in->at == '[')
-        copy_group(in, &(struct text){.ctx = in->ctx});
+        in->variables = take_variables(in);
 
     struct def_state state = {.passing = PASS_EITHER};
     scan_expect(in, '(');
@@ -157,6 +174,8 @@ const struct signature *take_def(struct scanner *in)
         scan_fail(in, state.bare_star, "a named parameter must follow \"*\"");
 
     struct parameter result = {.type = scan_symbol(in, "->") ? take_type(in) : type_plain(KIND_ANY)};
+    if (awaited)
+        result.type = type_wrap(in->ctx, KIND_AWAIT, result.type);
     if (*in->at == ':')
         in->at = in->end;
     return signature_intern(in->ctx, &(struct signature){.dialect = DIALECT_PYTHON,

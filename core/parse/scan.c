@@ -196,15 +196,6 @@ static uint32_t read_code_point(struct scanner *in)
     return low >> 10 == 0xdc00 >> 10 ? 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff)) : code;
 }
 
-static void write_utf8(struct text *out, uint32_t code)
-{
-    static const unsigned char leads[] = {0, 0xc0, 0xe0, 0xf0};
-    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    text_char(out, (char)(leads[more] | code >> 6 * more));
-    while (more--)
-        text_char(out, (char)(0x80 | (code >> 6 * more & 0x3f)));
-}
-
 static void read_escape(struct scanner *in, struct text *out)
 {
     static const char letters[] = "abfnrtv\\'\"/", meanings[] = "\a\b\f\n\r\t\v\\'\"/";
@@ -217,7 +208,7 @@ static void read_escape(struct scanner *in, struct text *out)
         uint32_t code = read_code_point(in);
         if (code == 0 || code > 0x10ffff || code >> 11 == 0xd800 >> 11)
             scan_fail(in, start, "this escape stands for no character that a string may hold");
-        write_utf8(out, code);
+        text_code_point(out, code);
     } else {
         text_char(out, '\\'); /* as Python keeps it */
     }

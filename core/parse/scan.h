@@ -14,7 +14,8 @@ enum setting { SETTING_ALONE, SETTING_SCHEMA, SETTING_PYTHON };
 struct scanner {
     struct context *ctx;
     const char *start, *at, *end;
-    const char *blamed; /* where a fault with no column of its own, such as a constructor's, is reported */
+    const char *blamed;            /* where a fault with no column of its own, such as a constructor's, is reported */
+    const struct table *variables; /* those that a `def` declares, or NULL */
     enum rules rules;
     enum setting setting; /* under SETTING_PYTHON, comments are white space */
     bool fake;            /* for C++ spellings */

@@ -92,6 +92,10 @@ static const struct type *take_generic(struct scanner *in, const struct keyword 
     if (!scan_char(in, '[') && !scan_char(in, '(')) {
         if (keyword->kind == KIND_LIST || keyword->kind == KIND_TUPLE)
             return type_plain(keyword->kind == KIND_LIST ? KIND_ANY_LIST : KIND_ANY_TUPLE);
+        if (keyword->kind == KIND_SEQUENCE)
+            return type_wrap(in->ctx, KIND_SEQUENCE, type_plain(KIND_ANY));
+        if (keyword->kind == KIND_DICT)
+            return type_dict(in->ctx, type_plain(KIND_ANY), type_plain(KIND_ANY));
         scan_mismatch(in, formatted(in->ctx, "\"[\" and the arguments of %s", keyword->spelling));
     }
     switch (keyword->kind) {
@@ -178,18 +182,6 @@ static const struct type *take_keyword_type(struct scanner *in, const struct key
     }
 }
 
-/* Python's types that no kind here stands for, and what comes closest. */
-static const struct {
-    const char *name, *instead;
-} foreign_types[] = {
-    {"Sequence", "List[int] | Tuple[int, ...]"},
-    {"Iterable", "List[int] | Tuple[int, ...]"},
-    {"Mapping", "Dict[str, int]"},
-    {"Callable", "Any"},
-    {"DTypeLike", "Any"},
-    {"DType", "ScalarType"},
-};
-
 static _Noreturn void fail_unknown(struct scanner *in, struct word path)
 {
     struct word name = without_module(path);
@@ -198,20 +190,20 @@ static _Noreturn void fail_unknown(struct scanner *in, struct word path)
     if (*in->at != '[' && dtype_from_shorthand(name.start, name.size) != DTYPE_UNKNOWN)
         scan_fail(in, path.start, "\"%.*s\" is a dtype; write %.*s[] for a scalar tensor, or %.*s[...] for any shape",
                   WORD_ARGUMENTS(path), WORD_ARGUMENTS(name), WORD_ARGUMENTS(name));
-    for (size_t i = 0; i < COUNT(foreign_types); i++)
-        if (word_is(name, foreign_types[i].name))
-            scan_fail(in, path.start, "\"%.*s\" has no counterpart here; write a type such as %s", WORD_ARGUMENTS(path),
-                      foreign_types[i].instead);
     struct suggestion nearest = suggest_start(name.start, name.size);
     suggest_tensor_heads(in, &nearest);
     suggest_keywords(&nearest);
-    scan_fail(in, path.start, "unknown type \"%.*s\"%s", WORD_ARGUMENTS(path), suggest_phrase(in->ctx, &nearest));
+    scan_fail(in, path.start, "unknown type \"%.*s\"%s%s", WORD_ARGUMENTS(path), suggest_phrase(in->ctx, &nearest),
+              in->setting == SETTING_PYTHON ? " (for an alias or a class of your own, write what it stands for, or Any)"
+                                            : "");
 }
 
 static const struct type *take_word_type(struct scanner *in)
 {
     struct word word = scan_path(in, "a type");
     in->blamed = word.start;
+    if (in->variables && table_get(in->ctx, in->variables, word.start, word.size))
+        return type_var(in->ctx, word_string(in, word));
     const struct keyword *keyword = keyword_find(word);
     if (keyword)
         return take_keyword_type(in, keyword, word);
@@ -219,10 +211,12 @@ static const struct type *take_word_type(struct scanner *in)
         return type_var(in->ctx, word_string(in, word));
     if (word.size > strlen("__torch__.") && after_prefix(word.start, "__torch__."))
         return type_class(in->ctx, KIND_CLASS, word_string(in, word), &(struct class_body){0});
-    const struct type *tensor = take_tensor(in, word);
-    if (!tensor)
+    const struct type *type = take_tensor(in, word);
+    if (!type)
+        type = take_aliased_type(in, word);
+    if (!type)
         fail_unknown(in, word);
-    return tensor;
+    return type;
 }
 
 /* ---- Types ---- */

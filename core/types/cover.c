@@ -197,6 +197,7 @@ static void add_facts(struct facts *facts, uint64_t place, const struct type *ty
         break;
     case KIND_ANY:
     case KIND_NUMBER:
+    case KIND_SEQUENCE:
     case KIND_ANY_LIST:
     case KIND_ANY_TUPLE:
     case KIND_ANY_ENUM:

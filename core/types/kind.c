@@ -37,6 +37,7 @@ const struct kind_row kind_rows[KIND_COUNT] = {[KIND_OPTIONAL] = {"optional", "O
                                                [KIND_FUTURE] = {"future", "Future", "Future", "Future", 11},
                                                [KIND_AWAIT] = {"await", "Await", "Await", "Await", 12},
                                                [KIND_RREF] = {"rref", "RRef", "RRef", "RRef", 13},
+                                               [KIND_SEQUENCE] = {"sequence", "Sequence", "Sequence", "Sequence", 42},
                                                [KIND_STATE] = {"state", "State", "State", "State", 40},
                                                [KIND_LIST] = {"list", "List", "List", NULL, 6},
                                                [KIND_DICT] = {"dict", "Dict", "Dict", "Dict", 7},

@@ -41,6 +41,9 @@ struct parameter {
     bool writes;
 };
 
+/* The class that stands for Python's `Callable`. */
+#define CALLABLE_CLASS "typing.Callable"
+
 enum dialect { DIALECT_SCHEMA, DIALECT_PYTHON };
 
 /* Interned like a type: the same signature in one context is one pointer, and lives until context_forget().

@@ -113,6 +113,8 @@ static int64_t tuple_length(const struct type *tuple)
 bool outline_fits(struct context *ctx, const struct type *found, const struct type *expected, enum variance variance,
                   struct why *why)
 {
+    if (expected->kind == KIND_SEQUENCE && variance == COVARIANT && type_is_sequence(found))
+        return true;
     if (found->kind != expected->kind)
         return why_types_differ(ctx, found, expected, why);
     if (expected->kind == KIND_LIST)

@@ -1,19 +1,19 @@
 /* types/structure.h: how the parts of two containers line up, for the relations that walk them side by side.
- * For use within this layer. `why` may always be NULL. */
+ * `why` may always be NULL. */
 #ifndef SHAPED_TYPES_STRUCTURE_H
 #define SHAPED_TYPES_STRUCTURE_H
 
 #include "types/relation.h"
 
 /* Whether `found` may stand for `expected`, a wrapper, list, dict or tuple, if its parts may: the two agree in kind,
- * length and field names. */
+ * length and field names, or a list or tuple stands for a sequence. */
 bool outline_fits(struct context *ctx, const struct type *found, const struct type *expected, enum variance variance,
                   struct why *why);
 
 /* The part of `container` that lines up with part `index` of the other. */
 static inline const struct type *part_for(const struct type *container, size_t index)
 {
-    return container->parts[container->open ? 0 : index];
+    return container->parts[container->count == 1 ? 0 : index];
 }
 
 /* What can be written to, or stands for another's value, is invariant. */

@@ -170,6 +170,15 @@ static bool same_kind_fits(struct context *ctx, const struct type *found, const 
     }
 }
 
+static bool fits_sequence(struct context *ctx, const struct type *found, const struct type *expected, struct why *why)
+{
+    enum kind kind = type_widened(found)->kind;
+    if (kind != KIND_STR && kind != KIND_ANY_LIST && kind != KIND_ANY_TUPLE)
+        return parts_fit(ctx, found, expected, COVARIANT, why);
+    return type_subtype(ctx, type_plain(kind == KIND_STR ? KIND_STR : KIND_ANY), expected->parts[0], NULL) ||
+           why_types_differ(ctx, found, expected, why);
+}
+
 static bool is_subtype(struct context *ctx, const struct type *found, const struct type *expected, struct why *why)
 {
     if (expected->kind == KIND_ANY)
@@ -189,6 +198,8 @@ static bool is_subtype(struct context *ctx, const struct type *found, const stru
     }
     if (expected->kind == KIND_INTERFACE && (found->kind == KIND_CLASS || found->kind == KIND_INTERFACE))
         return implements(ctx, found, expected, why);
+    if (expected->kind == KIND_SEQUENCE)
+        return fits_sequence(ctx, found, expected, why);
     if (found->kind == KIND_ANY_TUPLE && expected->open && expected->parts[0]->kind == KIND_ANY)
         return true;
     return same_kind_fits(ctx, found, expected, COVARIANT, why);

@@ -40,6 +40,7 @@ enum kind {
     KIND_FUTURE,
     KIND_AWAIT,
     KIND_RREF,
+    KIND_SEQUENCE,
     KIND_STATE,
     KIND_LIST,
     KIND_DICT,
@@ -131,6 +132,11 @@ static inline bool type_is_union(const struct type *type)
     return type->kind == KIND_UNION || type->kind == KIND_OPTIONAL;
 }
 
+static inline bool type_is_sequence(const struct type *type)
+{
+    return type->kind == KIND_SEQUENCE || type->kind == KIND_LIST || type->kind == KIND_TUPLE;
+}
+
 /* ---- Static types, valid in every context ---- */
 
 const struct type *type_plain(enum kind kind); /* kind < PLAIN_KIND_COUNT */
@@ -141,7 +147,7 @@ const struct type *type_widened(const struct type *type);
 
 /* ---- Constructors ---- */
 
-/* `kind` is KIND_OPTIONAL, KIND_FUTURE, KIND_AWAIT, KIND_RREF or KIND_STATE. An optional is a union with None. */
+/* `kind` is one from KIND_OPTIONAL to KIND_STATE. An optional is a union with None. */
 const struct type *type_wrap(struct context *ctx, enum kind kind, const struct type *element);
 const struct type *type_list(struct context *ctx, const struct type *element, int64_t length);
 const struct type *type_dict(struct context *ctx, const struct type *key, const struct type *value);

@@ -10,7 +10,7 @@
 #ifndef SHAPED_ARRAY_H
 #define SHAPED_ARRAY_H
 
-#include "shaped/shaped.h"
+#include "shaped.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -103,19 +103,20 @@ typedef enum shaped_kind {
     SHAPED_KIND_FUTURE = 27,
     SHAPED_KIND_AWAIT = 28,
     SHAPED_KIND_RREF = 29,
-    SHAPED_KIND_STATE = 30,
-    SHAPED_KIND_LIST = 31,
+    SHAPED_KIND_SEQUENCE = 30,
+    SHAPED_KIND_STATE = 31,
+    SHAPED_KIND_LIST = 32,
     /* The rest. */
-    SHAPED_KIND_DICT = 32,
-    SHAPED_KIND_TUPLE = 33,
-    SHAPED_KIND_UNION = 34,
-    SHAPED_KIND_VAR = 35,
-    SHAPED_KIND_LITERAL = 36,
-    SHAPED_KIND_ENUM = 37,
-    SHAPED_KIND_CLASS = 38,
-    SHAPED_KIND_INTERFACE = 39,
-    SHAPED_KIND_FUNCTION = 40,
-    SHAPED_KIND_TENSOR = 41
+    SHAPED_KIND_DICT = 33,
+    SHAPED_KIND_TUPLE = 34,
+    SHAPED_KIND_UNION = 35,
+    SHAPED_KIND_VAR = 36,
+    SHAPED_KIND_LITERAL = 37,
+    SHAPED_KIND_ENUM = 38,
+    SHAPED_KIND_CLASS = 39,
+    SHAPED_KIND_INTERFACE = 40,
+    SHAPED_KIND_FUNCTION = 41,
+    SHAPED_KIND_TENSOR = 42
 } shaped_kind;
 
 /* The type of a kind without fields, or `Tensor` for SHAPED_KIND_TENSOR; otherwise NULL. It suits every context. */
@@ -373,5 +374,8 @@ SHAPED_API shaped_verdict shaped_query(shaped_context *context, const char *name
 #ifdef __cplusplus
 }
 #endif
+
+/* Arrays come last, as they build on the above. Neither header needs DLPack's. */
+#include "array.h"
 
 #endif

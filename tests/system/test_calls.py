@@ -46,6 +46,54 @@ class Call(unittest.TestCase):
         self.assertIs(call(["def f(x: tuple[int, list[T] | str])"], "tuple[int, tuple[int]]")["ok"], False)
         self.assertIs(call(["x::unwrap(t? a) -> t"], None)["ok"], False)
 
+    def test_a_variable_takes_the_widest_argument_in_any_order(self):
+        for arguments, wanted in [
+            (["int", "float"], "float"),
+            ([True, 2, "complex"], "complex"),
+            (["int", None, "float"], "float | None"),
+            (["f32[2]", "Tensor"], "Tensor"),
+        ]:
+            for order in itertools.permutations(arguments):
+                self.assert_returns(call(["def pick(*x: T) -> T"], *order), wanted)
+        self.assert_returns(call(["def f(x: T, y: list[T]) -> T"], "int", "list[float]"), "float")
+        self.assert_returns(call(["def f(x: str | tuple[T, ...], y: T) -> T"], "str | tuple[bool]", 1.5), "float")
+        self.assert_returns(call(["def f(x: Sequence[T]) -> T"], "list[int] | tuple[float, ...]"), "float")
+        self.assertIs(call(["def f(x: T, y: list[T]) -> T"], "float", "list[int]")["ok"], False)
+        self.assertIs(call(["def pick(*x: T) -> T"], "f32[2]", "f32[3]")["ok"], False)
+        self.assertIs(call(["x::pick(t a, t b) -> t"], "int", "float")["ok"], False)
+
+    def test_declared_variables(self):
+        self.assert_returns(call(["def f[Item](x: list[Item]) -> Item"], "list[str]"), "str")
+        self.assertIn("bound", call(["def f[T: int](x: T) -> T"], "str")["detail"])
+
+    def test_sequences(self):
+        for formal, actual, fits in [
+            ("Sequence[ArrayLike]", "list[f32[2]]", True),
+            ("int | Sequence[float] | None", "list[int]", True),
+            ("Sequence[float]", "tuple[bool, int]", True),
+            ("Sequence[int]", "torch.Size", True),
+            ("Sequence[int]", "tuple[()]", True),
+            ("Sequence[str]", "str", True),
+            ("Sequence[int]", "list[Any]", None),
+            ("Sequence[int]", "tuple[int, str]", False),
+            ("Sequence[int]", "str", False),
+            ("Sequence[f32[n]]", "tuple[f32[2], f32[3]]", False),
+            ("list[int] | tuple[int, ...]", "Sequence[int]", False),
+        ]:
+            self.assertIs(call([f"def f(x: {formal})"], actual)["ok"], fits, (formal, actual))
+        self.assert_returns(call(["def first(x: Sequence[T]) -> T"], "tuple[int, float]"), "float")
+        self.assert_returns(call(["def f(x: Sequence[f32[n]]) -> f32[n]"], "list[f32[3]]"), "f32[3]")
+        narrow, wide = "def f(x: list[int])", "def f(x: Sequence[float])"
+        self.assertIs(ask("compat", {"old": narrow, "new": wide})["ok"], True)
+        self.assertIs(ask("compat", {"old": wide, "new": narrow})["ok"], False)
+
+    def test_a_function_is_callable(self):
+        self.assertIs(call(["def jit(f: Callable)"], 'Function[m.f](def "f(int n) -> int")')["ok"], True)
+        self.assertIs(call(["def jit(f: Callable)"], "int")["ok"], False)
+
+    def test_becoming_async_breaks_callers(self):
+        self.assertIs(ask("compat", {"old": "def f() -> int", "new": "async def f() -> int"})["ok"], False)
+
     def test_containers_take_what_says_more(self):
         self.assert_returns(
             call(["def f(x: list[Array], y: dict[str, Any]) -> int"], "list[f32[2]]", "dict[str, int]"), "int"

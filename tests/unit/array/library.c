@@ -1,5 +1,5 @@
 /* Arrays through the public header: zeros and ones, slices, views, types and DLPack. */
-#include "shaped/array.h"
+#include "shaped/shaped.h"
 
 #include <criterion/criterion.h>
 #include <dlpack/dlpack.h>

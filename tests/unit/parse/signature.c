@@ -54,7 +54,8 @@ ENGINE_TEST(parse_signature, def_lines_as_they_are_pasted)
         {"def f(): ...", "def f()"},
         {"# note\r\n@overload\r\n@partial(jit, static_argnums=(1,))\r\nasync def f[T](\r\n  x: 'T',  # one, (\r\n"
          "  y: tuple[int, ...] = (\r\n    1,  # two\r\n    2\r\n  ),\r\n) -> \\\r\n (int):\r\n  return \"(\"\r\n",
-         "def f(x: T, y: Tuple[int, ...] = (1, 2)) -> int"},
+         "def f(x: T, y: Tuple[int, ...] = (1, 2)) -> Await[int]"},
+        {"def f[Item](x: Item)", "def f(x: TypeVar(\"Item\"))"},
         {"def f(x: Any = '#') -> None", "def f(x='#') -> None"},
     };
     expect_printed(ctx, rows, COUNT(rows));

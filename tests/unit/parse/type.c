@@ -37,6 +37,22 @@ static void expect_meanings(struct context *ctx, const char *const (*rows)[2], s
     }
 }
 
+ENGINE_TEST(parse_type, names_from_stubs)
+{
+    static const char *const rows[][2] = {
+        {"collections.abc.Sequence[int] | list[int]", "Sequence[int]"},
+        {"Sequence", "Sequence[Any]"},
+        {"dict", "Dict[Any, Any]"},
+        {"jax.typing.DTypeLike", "Union[str, ScalarType]"},
+        {"np.dtype", "ScalarType"},
+        {"npt.NDArray[np.float32]", "f32[...]"},
+        {"NDArray[Any]", "Tensor"},
+        {"Optional[_int]", "Optional[int]"},
+        {"Callable[..., Any]", "Class[typing.Callable]()"},
+    };
+    expect_meanings(ctx, rows, COUNT(rows));
+}
+
 ENGINE_TEST(parse_type, annotations)
 {
     static const char *const rows[][2] = {
@@ -135,7 +151,8 @@ ENGINE_TEST(parse_type, faults_give_the_column_and_the_fix)
         {"Flaot(2)", 1, "did you mean \"Float\"?"},
         {"tensr", 1, "did you mean \"Tensor\"?"},
         {"f32", 1, "write f32[] for a scalar tensor"},
-        {"Sequence[int]", 1, "List[int] | Tuple[int, ...]"},
+        {"Iterable[int]", 1, "Sequence[int]"},
+        {"Callable[[int], int]", 1, "write Callable alone"},
         {"float[2,3]", 6, "a tensor starts with its dtype"},
         {"List[int, str]", 11, "List takes one type"},
         {"Dict[str]", 9, "the type of the values"},
