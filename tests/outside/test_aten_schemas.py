@@ -9,7 +9,7 @@ from harness import shaped
 
 class Schemas(unittest.TestCase):
     def test_each_is_registered_as_written(self):
-        registered = set((Path(os.environ["SHAPED_DATA"]) / "aten-schemas.txt").read_text().splitlines())
+        registered = set((Path(os.environ["SHAPED_DATA"]) / "files/aten-schemas.txt").read_text().splitlines())
         listed = [
             line[line.index("aten::") :] for line in shaped("ops").stdout.decode().splitlines() if "aten::" in line
         ]

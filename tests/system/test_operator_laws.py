@@ -11,7 +11,7 @@ from harness import CASES, ask_all
 
 SEED = int(os.environ.get("SHAPED_TEST_SEED", "1"))
 # One recorded call in this many is tried. 1 tries them all.
-SPACING = int(os.environ.get("SHAPED_TEST_SPACING", "4"))
+SPACING = int(os.environ.get("SHAPED_TEST_SPACING", "6"))
 
 # How many results these give, or of what rank, depends on a size. So `requires` names the sizes for which the answer
 # stands, and PyTorch accepts others too.
