@@ -57,7 +57,8 @@ struct program {
     const char *format; /* "onnx", "pt2"; NULL for a request's graph */
     const struct operator_set *operators;
     struct graph graph;
-    VECTOR(const char *) flaws; /* why it cannot run, apart from any node: nothing defines an output */
+    VECTOR(const char *) flaws;       /* why it cannot run, apart from any node: nothing defines an output */
+    VECTOR(const char *) assumptions; /* what the reader took for granted */
 
     /* Assertions about the inputs that the file keeps beside its graph. They are checked last, and not counted. */
     VECTOR(struct node) guards;

@@ -308,6 +308,8 @@ static struct walk *walk_nodes(struct context *ctx, const struct program *progra
     const struct graph *graph = &program->graph;
     for (size_t i = 0; i < program->flaws.count; i++)
         walk_note(walk, &walk->report.errors, (struct finding){.reason = program->flaws.items[i]});
+    for (size_t i = 0; i < program->assumptions.count; i++)
+        walk_note(walk, &walk->report.assumed, (struct finding){.reason = program->assumptions.items[i]});
     declared_start(walk);
     inputs_start(walk);
     for (size_t i = 0; i < graph->inputs.count; i++)
