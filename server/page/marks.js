@@ -10,7 +10,7 @@ import { spans } from "./json.js";
 
 /** Which of a type's bracketed arguments each field of its object form is. */
 const ARGUMENTS = new Map([["element", 0], ["rest", 0], ["key", 0], ["value", 1]]);
-const WRAPPER = /^(list|optional|future|await|rref|state|dict|tuple)$/i;
+const WRAPPER = /^(list|optional|future|await|rref|state|sequence|dict|tuple)$/i;
 
 /**
  * The pointers into the request that an answer blames.

@@ -11,6 +11,7 @@ from harness import free_port, wait_for_port
 
 FLAGS = [
     "--headless",
+    "--hide-scrollbars",
     "--disable-gpu",
     "--disable-quic",
     "--no-first-run",

@@ -60,7 +60,9 @@ class Docs(unittest.TestCase):
         folder = Path(tempfile.mkdtemp())
         self.addCleanup(shutil.rmtree, folder)
         copy_example_files(folder)
-        environment = {**os.environ, "PATH": f"{SHAPED.parent}{os.pathsep}{os.environ['PATH']}", "no_proxy": "*"}
+        # On a terminal, curl shows no progress meter.
+        (folder / ".curlrc").write_text('no-progress-meter\nnoproxy = "*"\n')
+        environment = {**os.environ, "PATH": f"{SHAPED.parent}{os.pathsep}{os.environ['PATH']}", "CURL_HOME": folder}
         found = [(page, *example) for page in PAGES for example in examples(page)]
         self.assertTrue(found)
         for page, command, shown in found:

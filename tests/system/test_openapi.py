@@ -1,4 +1,7 @@
-"""api/openapi.json agrees with the query table and with real requests and answers."""
+"""api/openapi.json agrees with the query table and with real requests and answers.
+
+It samples the recorded cases. A large CASES_PER_SUITE in the environment takes them all.
+"""
 
 import base64
 import gzip
