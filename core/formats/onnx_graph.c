@@ -1,6 +1,7 @@
 /* formats/onnx_graph.c: an ONNX model's graphs and functions, with their names resolved. Numbers are onnx.proto's. */
 #include "formats/onnx_graph.h"
 
+#include "formats/onnx_graph_order.h"
 #include "formats/onnx_graph_values.h"
 #include "graph/onnx/onnx.h"
 
@@ -26,6 +27,7 @@ struct function {
 /* A name that was not defined where a node read it. */
 struct missing_name {
     struct node *node;
+    struct argument *argument;
     const struct names *names;
     struct proto name;
 };
@@ -37,6 +39,7 @@ struct reader {
     int opset;              /* the model's, of the default domain; 0 if it imports none */
     struct table functions; /* by function_key() */
     struct table defaults;  /* from the address of an initializer that may be overridden to its value in the file */
+    VECTOR(struct graph *) graphs; /* subgraphs and the bodies of functions too */
     VECTOR(struct missing_name) missing;
     VECTOR(struct proto_field) fields; /* a stack of the fields of the nodes that are being read */
 };
@@ -195,17 +198,27 @@ static void link_function(struct reader *reader, struct node *node, struct proto
 
 /* ---- Nodes ---- */
 
-static struct argument read_input(struct scope scope, struct node *node, struct proto name)
+static void read_input(struct scope scope, struct node *node, struct proto name, struct argument *argument)
 {
     struct reader *reader = scope.reader;
-    if (!name.size)
-        return (struct argument){.constant = &value_none};
-    struct variable *variable = variable_find(reader->ctx, scope.names, name.bytes, name.size);
+    struct variable *variable = name.size ? variable_find(reader->ctx, scope.names, name.bytes, name.size) : NULL;
+    *argument = (struct argument){.variable = variable};
     if (!variable)
-        PUSH(reader->ctx, &reader->missing, {node, scope.names, name});
-    const struct value *fallback =
-        reader->defaults.count ? table_get(reader->ctx, &reader->defaults, &variable, sizeof variable) : NULL;
-    return (struct argument){.variable = variable, .constant = variable ? fallback : &value_unknown};
+        argument->constant = name.size ? &value_unknown : &value_none;
+    else if (reader->defaults.count)
+        argument->constant = table_get(reader->ctx, &reader->defaults, &variable, sizeof variable);
+    if (!variable && name.size)
+        PUSH(reader->ctx, &reader->missing, {node, argument, scope.names, name});
+}
+
+/* Names are keys in the answer, where two that are not text could come out the same. */
+static void require_text(struct context *ctx, struct proto name)
+{
+    for (size_t at = 0, length = 0; at < name.size; at += length)
+        if (!(length = (signed char)name.bytes[at] >= 0 ? name.bytes[at] != 0
+                                                        : utf8_length(name.bytes + at, name.size - at)))
+            fail(ctx, "the ONNX file is damaged: the name that starts \"%.*s\" is not text", (int)(at < 80 ? at : 80),
+                 name.bytes);
 }
 
 static struct variable *read_output(struct scope scope, struct node *node, struct proto name)
@@ -213,11 +226,12 @@ static struct variable *read_output(struct scope scope, struct node *node, struc
     struct context *ctx = scope.reader->ctx;
     if (!name.size)
         return NULL;
+    require_text(ctx, name);
     bool shadows = variable_find(ctx, scope.names->outer, name.bytes, name.size);
     struct variable *variable = variable_define(ctx, scope.names, name.bytes, name.size);
     if (shadows || !variable)
         node->flaw = formatted(ctx, "\"%s\" is defined twice; give each value a name of its own", shown(ctx, name));
-    return variable ? variable : unlisted_variable(ctx, name);
+    return variable;
 }
 
 static struct argument read_attribute(struct scope scope, struct node *node, struct proto message)
@@ -277,7 +291,7 @@ static void read_node(struct scope scope, struct proto message, struct node *nod
     for (size_t i = first; i < reader->fields.count; i++) {
         struct proto_field field = reader->fields.items[i];
         if (field.tag == PROTO_BYTES(NODE_INPUT))
-            inputs[node->argument_count++] = read_input(scope, node, field.data);
+            read_input(scope, node, field.data, &inputs[node->argument_count++]);
         else if (field.tag == PROTO_BYTES(NODE_ATTRIBUTE))
             attributes[node->named_count++] = read_attribute(scope, node, field.data);
     }
@@ -298,24 +312,35 @@ static void read_nodes(struct scope scope, const proto_vector *nodes, size_t spa
     graph->nodes.items = NEW(ctx, struct node, nodes->count + spare);
     graph->nodes.count = nodes->count;
     graph->nodes.capacity = nodes->count + spare;
+    PUSH(ctx, &scope.reader->graphs, graph);
     descend(ctx);
     for (size_t i = 0; i < nodes->count; i++)
         read_node(scope, nodes->items[i], &graph->nodes.items[i]);
     ascend(ctx);
 }
 
-/* Only now is it known whether a missing name comes too late or never. */
-static void explain_missing(struct reader *reader)
+/* Only now is it known whether a missing name comes late or never. */
+static void resolve_missing(struct reader *reader)
 {
     struct context *ctx = reader->ctx;
+    const char *late = NULL;
     for (size_t i = reader->missing.count; i--;) {
         const struct missing_name *missing = &reader->missing.items[i];
-        bool late = variable_find(ctx, missing->names, missing->name.bytes, missing->name.size);
-        missing->node->flaw = formatted(ctx,
-                                        late ? "it reads \"%s\" before the node that defines it; sort the nodes"
-                                             : "it reads \"%s\", which nothing defines",
-                                        shown(ctx, missing->name));
+        struct variable *variable = variable_find(ctx, missing->names, missing->name.bytes, missing->name.size);
+        if (variable) {
+            *missing->argument = (struct argument){.variable = variable};
+            late = variable->name;
+        } else {
+            missing->node->flaw = formatted(ctx, "it reads \"%s\", which nothing defines", shown(ctx, missing->name));
+        }
     }
+    if (!late)
+        return;
+    for (size_t i = 0; i < reader->graphs.count; i++)
+        sort_nodes(ctx, reader->graphs.items[i]);
+    PUSH(ctx, &reader->program->assumptions,
+         formatted(ctx, "the runtime sorts the nodes, as ONNX Runtime does: \"%.200s\" is read before it is defined",
+                   late));
 }
 
 /* ---- Graphs ---- */
@@ -361,11 +386,12 @@ static void add_input(struct scope scope, struct graph *graph, struct entry entr
 }
 
 /* A variable has one declared type, so an input that is an output of another type goes through an Identity. */
-static void add_output(struct scope scope, struct graph *graph, struct entry entry)
+static void add_output(struct scope scope, struct graph *graph, struct entry entry, struct table *listed)
 {
     struct context *ctx = scope.reader->ctx;
     struct variable *output = find_output(scope, name_of(entry));
-    const struct type *claim = claim_of(entry);
+    const struct type *claim = table_put_name(ctx, listed, entry.name, output) ? NULL : claim_of(entry);
+    require_text(ctx, name_of(entry));
     if (claim && output->declared && output->declared != claim) {
         struct argument input = {.variable = output};
         output = unlisted_variable(ctx, name_of(entry));
@@ -401,8 +427,9 @@ static void read_graph(struct scope outer, struct proto message, struct graph *g
     for (size_t i = 0; i < parts[GRAPH_INPUT].count; i++)
         add_input(scope, graph, onnx_read_value_info(ctx, parts[GRAPH_INPUT].items[i]));
     read_nodes(scope, &parts[GRAPH_NODE], parts[GRAPH_OUTPUT].count, graph);
+    struct table listed = {0};
     for (size_t i = 0; i < parts[GRAPH_OUTPUT].count; i++)
-        add_output(scope, graph, onnx_read_value_info(ctx, parts[GRAPH_OUTPUT].items[i]));
+        add_output(scope, graph, onnx_read_value_info(ctx, parts[GRAPH_OUTPUT].items[i]), &listed);
     for (size_t i = 0; i < parts[GRAPH_VALUE_INFO].count; i++) {
         struct entry entry = onnx_read_value_info(ctx, parts[GRAPH_VALUE_INFO].items[i]);
         struct variable *variable = table_get_name(ctx, &scope.names->table, entry.name);
@@ -422,5 +449,5 @@ void onnx_read_program(struct context *ctx, const char *bytes, size_t size, stru
     for (size_t i = 0; i < functions.count; i++)
         add_function(&reader, functions.items[i]);
     read_graph((struct scope){&reader, .opset = reader.opset}, proto_message(ctx, model, MODEL_GRAPH), &program->graph);
-    explain_missing(&reader);
+    resolve_missing(&reader);
 }

@@ -1,4 +1,4 @@
-"""`verify` on ONNX, from bytes to the whole answer, per node: beside onnx.shape_inference, and at ten times the size."""
+"""`verify` on ONNX, from bytes to answer, per node: beside onnx.shape_inference, and at ten times the size."""
 
 import subprocess
 

@@ -43,8 +43,8 @@ class Validity(OnnxTest):
     def test_names(self):
         for nodes, words in [
             (["y = Relu(z)"], 'reads "z", which nothing defines'),
-            (["y = Relu(z)", "z = Relu(x)"], 'reads "z" before the node that defines it'),
-            (["y = Relu(y)"], 'reads "y" before the node that defines it'),
+            (["y = Relu(z)", "z = Relu(y)"], "it is in a cycle: it reads node y"),
+            (["y = Relu(y)"], "it is in a cycle"),
             (["y = Relu(x)", "y = Neg(x)"], '"y" is defined twice'),
             (["x = Relu(x)", "y = Neg(x)"], '"x" is defined twice'),
             (["z = Relu(x)"], 'nothing defines the output "y"'),
@@ -52,6 +52,19 @@ class Validity(OnnxTest):
             with self.subTest(nodes):
                 self.assert_says(verify([X], nodes), False, words)
         self.assert_says(verify([X, X], ["y = Relu(x)"]), False, 'two inputs are called "x"')
+
+    def test_nodes_out_of_order_are_sorted(self):
+        branch = graph([], ["b = Relu(a)", "a = Transpose(z)"], ["b"])
+        answer = verify([X, FLAG], [node("y = If(c)", then_branch=branch, else_branch=branch), "z = Relu(x)"])
+        self.assert_gives(answer, [3, "n"])
+        self.assertIn('"a" is read before it is defined', answer["assumed"][0]["reason"])
+        backwards = [f"v{i} = Relu(v{i + 1})" for i in range(20_000)]
+        self.assert_gives(verify([onnx_value("v20000", [2])], backwards, ["v0"]), [2])
+
+    def test_a_name_is_text(self):
+        self.assert_gives(verify([X], ["é = Relu(x)"], ["é"]), ["n", 3])
+        damaged = model(graph([X], ["é = Relu(x)"], ["é"])).replace("é".encode(), b"a\xff")
+        self.assertIn('the name that starts "a" is not text', ask("verify", damaged)["detail"])
 
     def test_schema(self):
         for item, opset, words in [

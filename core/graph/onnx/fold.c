@@ -78,7 +78,7 @@ static struct dim fold_integers(struct step *step, enum fold operation, struct d
     case FOLD_NOT:
         return opposite(ctx, a);
     case FOLD_ADD:
-        return dim_add(ctx, a, b);
+        return padded_size(step, a, b);
     case FOLD_SUB:
         return dim_sub(ctx, a, b);
     case FOLD_MUL:

@@ -198,8 +198,8 @@ static void concat_from_sequence(struct step *step)
     result(step, joined);
 }
 
-/* What the body of a SequenceMap takes for one position, or for any if that is -1. */
-static const struct value *const *mapped_items(struct step *step, int64_t position)
+/* What the body of a SequenceMap gives for the items at one position, or at any if that is -1. */
+static const struct value *const *mapped_items(struct step *step, const struct graph *body, int64_t position)
 {
     const struct value **items = NEW(step->ctx, const struct value *, step->count);
     for (size_t i = 0; i < step->count; i++) {
@@ -207,14 +207,20 @@ static const struct value *const *mapped_items(struct step *step, int64_t positi
         bool listed = input->kind == VALUE_LIST && position >= 0;
         items[i] = input->kind == VALUE_TENSOR ? input : listed ? input->items[position] : some_item(step, input);
     }
-    return items;
+    const struct value *const *outputs =
+        position > 0 ? walk_again(step, body, items, step->count)
+                     : walk_subgraph(step, body, items, step->count, position < 0 ? MAY_RUN : RUNS);
+    for (size_t i = 0; i < body->outputs.count; i++)
+        EXPECT(step, outputs[i]->kind == VALUE_TENSOR, "the body's output %zu must be a tensor, but is %V", i,
+               outputs[i]);
+    return outputs;
 }
 
 static void map_one_by_one(struct step *step, const struct graph *body, size_t length)
 {
     const struct value **items = NEW(step->ctx, const struct value *, body->outputs.count *length);
     for (size_t at = 0; at < length; at++) {
-        const struct value *const *outputs = walk_again(step, body, mapped_items(step, (int64_t)at), step->count);
+        const struct value *const *outputs = mapped_items(step, body, (int64_t)at);
         for (size_t i = 0; i < body->outputs.count; i++)
             items[i * length + at] = outputs[i];
     }
@@ -230,14 +236,11 @@ static void sequence_map(struct step *step)
             length = need_equal(step, length, length_of(argument(step, i)), "%A has %D items, but %A has %D", 0, length,
                                 (int)i, length_of(argument(step, i)));
     const struct graph *body = attribute(step, "body")->graph;
-    const struct value *const *outputs = walk_subgraph(step, body, mapped_items(step, -1), step->count, MAY_RUN);
-    for (size_t i = 0; i < body->outputs.count; i++)
-        EXPECT(step, outputs[i]->kind == VALUE_TENSOR, "the body's output %zu must be a tensor, but is %V", i,
-               outputs[i]);
     if (argument(step, 0)->kind == VALUE_LIST && argument(step, 0)->count <= MAX_UNROLLED) {
         map_one_by_one(step, body, argument(step, 0)->count);
         return;
     }
+    const struct value *const *outputs = mapped_items(step, body, -1);
     for (size_t i = 0; i < body->outputs.count; i++)
         emit(step, sequence_of(step, outputs[i], length));
 }
