@@ -4,7 +4,7 @@
 # `check` names what is missing and fails. `install` installs it on Debian and Ubuntu, and elsewhere is `check`.
 set -eu
 
-# group, Debian package, and the command or C header that shows it is there
+# group, Debian package, and the command, file, C header or Python module that shows it is there
 needs='
 build gcc cc
 build make make
@@ -17,7 +17,7 @@ build libxxhash-dev xxhash.h
 build libdlpack-dev dlpack/dlpack.h
 test libcriterion-dev criterion/criterion.h
 test g++ c++
-test python3 python3
+test python3 unittest.py
 test curl curl
 test pkgconf pkg-config
 fuzz clang clang
@@ -48,6 +48,7 @@ venv python3-venv /usr/share/doc/python3-venv
 present() {
     case $1 in
     *.h) printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | ${CC:-cc} ${CPPFLAGS:-} -E - >/dev/null 2>&1 ;;
+    *.py) "${PYTHON:-python3}" -c "import ${1%.py}" 2>/dev/null ;;
     /*) [ -e "$1" ] ;;
     *) command -v "$1" >/dev/null ;;
     esac
@@ -76,9 +77,14 @@ if [ "$action" != install ]; then
     exit 1
 fi
 
-echo "Installing them with apt-get." >&2
 as_root=
-[ "$(id -u)" = 0 ] || as_root=sudo
+if [ "$(id -u)" != 0 ]; then
+    as_root=$(command -v sudo) || {
+        echo "As root, run: apt-get install $missing" >&2
+        exit 1
+    }
+fi
+echo "Installing them with apt-get." >&2
 $as_root apt-get update -qq
 # shellcheck disable=SC2086 # one word per package
 $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing

@@ -25,10 +25,3 @@ struct reply budget_refusal(struct context *ctx, const struct budget *budget, si
              budget->most, never ? "this one alone needs more" : "try again shortly");
     return reply_problem(ctx, never ? 413 : 503, detail, "max_memory");
 }
-
-size_t parsing_charge(const char *bytes, size_t size)
-{
-    size_t cost = size > SMALL_REQUEST ? json_cost(bytes, size) : 0;
-    /* Past its own limit, json_parse() refuses before it allocates. */
-    return cost > MAX_JSON ? 0 : cost;
-}

@@ -22,7 +22,4 @@ void budget_give(struct budget *budget, size_t bytes);
 /* The problem for a request that needs `bytes` in all and cannot have them: a 413 if it never could, else a 503. */
 struct reply budget_refusal(struct context *ctx, const struct budget *budget, size_t bytes);
 
-/* What to take before parsing these bytes as JSON. */
-size_t parsing_charge(const char *bytes, size_t size);
-
 #endif

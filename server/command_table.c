@@ -6,8 +6,7 @@
 #define COMMANDS(X)                                                                                                    \
     X(query) X(batch) X(model) X(verify) X(compat) X(fits) X(check) X(ops) X(serve) X(health) X(manual) X(completion)
 
-/* Weak while commands are landing: the table holds those that are linked. */
-#define X(name) extern const struct command command_##name __attribute__((weak));
+#define X(name) extern const struct command command_##name;
 COMMANDS(X)
 #undef X
 
@@ -17,10 +16,7 @@ static const struct command *const commands[] = {COMMANDS(X)};
 
 const struct command *command_at(size_t index)
 {
-    for (size_t i = 0; i < COUNT(commands); i++)
-        if (commands[i] && index-- == 0)
-            return commands[i];
-    return NULL;
+    return index < COUNT(commands) ? commands[index] : NULL;
 }
 
 const struct command *command_named(struct context *ctx, const char *name)

@@ -1,4 +1,5 @@
-/* server/engine.c: jansson's allocator. It never returns NULL, which jansson does not survive: it unwinds instead. */
+/* server/engine.c: a thread's memory. jansson does not survive a NULL from its allocator, so this one unwinds instead.
+ */
 #include "server/engine.h"
 
 #include "server/command.h"
@@ -7,11 +8,58 @@
 #include <stdio.h>
 #include <unistd.h>
 
+/* What a job may hold uncharged, so that small requests go on when large ones have taken the whole budget. */
+enum { FREE_PER_JOB = 4 << 20 };
+
 static _Thread_local struct {
     struct context *ctx;
     struct arena json;
     bool in_use;
+    struct budget *budget; /* NULL if jobs are not rationed */
+    size_t charged;
+    size_t refused; /* what the job wanted in all when the budget had no room; else 0 */
 } engine __attribute__((tls_model("initial-exec")));
+
+static void give_back(void *unused)
+{
+    (void)unused;
+    budget_give(engine.budget, engine.charged);
+    engine.charged = 0;
+}
+
+static void charge_growth(size_t size)
+{
+    struct context *ctx = engine.ctx;
+    size_t wanted = ctx->scratch.held + ctx->lasting.held - ctx->lasting_before + engine.json.held + size;
+    if (wanted <= FREE_PER_JOB + engine.charged)
+        return;
+    wanted -= FREE_PER_JOB;
+    if (!engine.charged)
+        defer(ctx, give_back, NULL);
+    if (engine.refused || !budget_take(engine.budget, wanted - engine.charged)) {
+        /* At once, or the other jobs that are growing would all be refused while this one frees its memory. */
+        give_back(NULL);
+        engine.refused = engine.refused ? engine.refused : wanted;
+        fail_memory(ctx);
+    }
+    engine.charged = wanted;
+}
+
+void engine_ration(struct budget *budget)
+{
+    engine.budget = budget;
+    engine.ctx->growing = charge_growth;
+}
+
+struct reply engine_settle(struct reply reply, size_t held)
+{
+    if (!engine.refused)
+        return reply;
+    held += engine.refused;
+    engine.refused = 0;
+    context_forget(engine.ctx);
+    return budget_refusal(engine.ctx, engine.budget, held);
+}
 
 static void empty_arena(void *arena)
 {
@@ -26,7 +74,11 @@ static void *take(size_t size)
         engine.in_use = true;
     }
     void *piece = arena_try(&engine.json, size);
-    if (!piece && !(piece = arena_take(&engine.json, size)))
+    if (piece)
+        return piece;
+    if (engine.budget)
+        charge_growth(size);
+    if (!(piece = arena_take(&engine.json, size)))
         fail_memory(engine.ctx);
     return piece;
 }

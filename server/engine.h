@@ -4,7 +4,7 @@
 #ifndef SHAPED_SERVER_ENGINE_H
 #define SHAPED_SERVER_ENGINE_H
 
-#include "base/context.h"
+#include "server/budget.h"
 
 /* Sets jansson's allocator for the whole process. Call it once, before anything else. */
 void engine_set_up(void);
@@ -12,6 +12,14 @@ void engine_set_up(void);
 /* Makes this thread's context; a thread has one at a time. */
 struct context *engine_open(void);
 void engine_close(void);
+
+/* From now on this thread's jobs charge the budget for their parse trees and working memory as those grow, and fail
+ * when it has no room. Pass each job's reply through engine_settle(). */
+void engine_ration(struct budget *budget);
+
+/* Returns the reply, or in a new job the budget's refusal if that cut the job short. `held` is what the request has
+ * taken from the budget besides. */
+struct reply engine_settle(struct reply reply, size_t held);
 
 /* What the current job holds, its JSON included. */
 size_t engine_job_bytes(void);

@@ -2,6 +2,7 @@
 #include "server/slice.h"
 
 #include "server/command.h"
+#include "server/engine.h"
 
 /* Takes at least `least` bytes off the front, and the rest of the line that they end in. */
 static struct file take_lines(struct file *lines, size_t least)
@@ -18,10 +19,15 @@ struct file slice_cut(struct file *lines)
     return take_lines(lines, SLICE_SIZE);
 }
 
+static bool is_space(char byte)
+{
+    return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n';
+}
+
 /* Without the white space at its end. */
 static struct file trimmed(struct file line)
 {
-    while (line.size && line.bytes[line.size - 1] && strchr(" \t\r\n", line.bytes[line.size - 1]))
+    while (line.size && is_space(line.bytes[line.size - 1]))
         line.size--;
     return line;
 }
@@ -44,18 +50,34 @@ static void add_answer(struct slice *slice, struct context *ctx, struct reply re
     slice->broken = !buffer_add(&slice->answers, reply.body, reply.size);
 }
 
+/* Why a line holds a second object after its first, or NULL if it does not. */
+static const char *why_joined(struct file line)
+{
+    bool in_string = false;
+    size_t closed = 0; /* the offset after a brace that only white space has followed */
+    for (size_t at = 0; at < line.size; at++) {
+        char byte = line.bytes[at];
+        if (in_string) {
+            at += byte == '\\';
+            in_string = byte != '"';
+        } else if (byte == '{' && closed) {
+            return memchr(line.bytes + closed, '\r', at - closed)
+                       ? "the lines end in a carriage return alone; save the file with LF or CRLF line ends"
+                       : "the line holds several requests; put each on a line of its own, and give curl "
+                         "--data-binary, since -d drops line ends";
+        } else if (!is_space(byte)) {
+            in_string = byte == '"';
+            closed = byte == '}' ? at + 1 : 0;
+        }
+    }
+    return NULL;
+}
+
 static void answer_line(struct slice *slice, struct context *ctx, struct file line)
 {
-    size_t charge = slice->budget ? parsing_charge(line.bytes, line.size) : 0;
-    if (charge && !budget_take(slice->budget, charge)) {
-        add_answer(slice, ctx, budget_refusal(ctx, slice->budget, charge + line.size));
-        return;
-    }
-    add_answer(slice, ctx, query_run_line(ctx, line.bytes, line.size));
-    if (charge) {
-        context_restart(ctx);
-        budget_give(slice->budget, charge);
-    }
+    struct reply reply = engine_settle(query_run_line(ctx, line.bytes, line.size), line.size);
+    const char *joined = reply.query ? NULL : why_joined(line);
+    add_answer(slice, ctx, joined ? reply_problem(ctx, 400, joined, NULL) : reply);
 }
 
 void slice_answer(struct slice *slice, struct context *ctx)

@@ -15,7 +15,7 @@ enum {
 struct slice {
     struct task task;
     struct file lines;     /* those not yet answered; borrowed */
-    struct budget *budget; /* charged for large parse trees and large answers; may be NULL */
+    struct budget *budget; /* charged for large answers; may be NULL */
     struct buffer answers;
     size_t charged;
     int exit_code; /* the worst so far */

@@ -4,7 +4,9 @@
 #include "server/engine.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 enum {
     STACK_SIZE = 8 << 20,
@@ -17,6 +19,7 @@ struct workers {
     pthread_cond_t changed;
     struct task *first, **end;
     size_t unfinished, started, most;
+    struct budget *budget;
     bool closing;
     pthread_t threads[];
 };
@@ -36,6 +39,8 @@ static void *work(void *argument)
 {
     struct workers *workers = argument;
     struct context *ctx = engine_open();
+    if (workers->budget)
+        engine_ration(workers->budget);
     pthread_mutex_lock(&workers->lock);
     while (workers->first || !workers->closing) {
         struct task *task = workers->first;
@@ -59,13 +64,24 @@ static void *work(void *argument)
     return NULL;
 }
 
-struct workers *workers_new(size_t most)
+/* glibc reserves 64 MiB of addresses for each thread's heap. On many cores that alone would pass a cap on them. */
+static void share_heaps_under_a_cap(void)
 {
+    enum { CAP_PER_HEAP = 512 << 20 };
+    struct rlimit cap;
+    if (getrlimit(RLIMIT_AS, &cap) == 0 && cap.rlim_cur / CAP_PER_HEAP < INT16_MAX)
+        mallopt(M_ARENA_MAX, 1 + (int)(cap.rlim_cur / CAP_PER_HEAP));
+}
+
+struct workers *workers_new(size_t most, struct budget *budget)
+{
+    share_heaps_under_a_cap();
     struct workers *workers = required(calloc(1, sizeof *workers + most * sizeof(pthread_t)));
     pthread_mutex_init(&workers->lock, NULL);
     pthread_cond_init(&workers->changed, NULL);
     workers->end = &workers->first;
     workers->most = most;
+    workers->budget = budget;
     required(thread_start(&workers->threads[workers->started++], work, workers));
     return workers;
 }

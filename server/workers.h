@@ -2,7 +2,7 @@
 #ifndef SHAPED_SERVER_WORKERS_H
 #define SHAPED_SERVER_WORKERS_H
 
-#include "base/context.h"
+#include "server/budget.h"
 
 #include <pthread.h>
 
@@ -12,8 +12,9 @@ struct task {
     struct task *next;
 };
 
-/* One thread at once, and up to `most` as they are needed and the system allows. */
-struct workers *workers_new(size_t most);
+/* One thread at once, and up to `most` as they are needed and the system allows. Their jobs are rationed by the
+ * budget, unless that is NULL. Call it before starting any other thread. */
+struct workers *workers_new(size_t most, struct budget *budget);
 
 /* Any thread may call it. */
 void workers_submit(struct workers *workers, struct task *task);

@@ -140,6 +140,8 @@ void *context_take(struct context *ctx, struct arena *arena, size_t size)
     size_t charged = ctx->scratch.held + ctx->lasting.held - ctx->lasting_before;
     if (size > MAX_MEMORY || charged > MAX_MEMORY - size)
         fail_limit(ctx, LIMIT_MEMORY);
+    if (ctx->growing)
+        ctx->growing(size);
     void *piece = arena_take(arena, size);
     if (!piece)
         fail_memory(ctx);

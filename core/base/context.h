@@ -81,6 +81,9 @@ struct context {
     /* Set by a program that gave jansson an allocator which it empties itself, to skip freeing trees. */
     bool json_pooled;
 
+    /* Set by a program that rations memory. It is called before an arena grows for `size` bytes, and may fail. */
+    void (*growing)(size_t size);
+
     /* Set by a program that maps files, to drop the pages behind a reader. It is told where the reader is whenever
      * that leaves a block of PASSED_BLOCK bytes. */
     void (*passed)(const char *at);

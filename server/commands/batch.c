@@ -125,7 +125,7 @@ static int run(struct invocation *call)
     size_t threads = thread_count(call);
     struct batch batch = {.ctx = call->ctx, .descriptor = input_open(call->ctx, path), .slot_count = 1};
     if (threads > 1) {
-        batch.workers = workers_new(threads);
+        batch.workers = workers_new(threads, NULL);
         batch.slot_count = threads * SLOTS_PER_THREAD;
     }
     batch.slots = required(calloc(batch.slot_count, sizeof *batch.slots));

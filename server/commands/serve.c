@@ -77,7 +77,7 @@ const struct command command_serve = {
         {"access-log", NULL, "print a line of JSON for each request"},
         {"max-body", "BYTES", "the largest JSON request", "32M"},
         {"max-upload", "BYTES", "the largest model file or batch", "256M"},
-        {"max-memory", "BYTES", "memory for all bodies, parse trees and answers in flight", "1G"},
+        {"max-memory", "BYTES", "memory for all requests in flight", "1G"},
         {"max-connections", "N", "open connections; further clients wait", "16384"},
         {"memo", "BYTES", "memory for answers to repeated requests; 0 turns the memo off", "16M"},
         {"request-timeout", "SECONDS", "how long a client may stall in sending or reading", "30"},

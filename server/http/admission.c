@@ -119,6 +119,9 @@ bool admit_bytes(struct exchange *exchange, const char *bytes, size_t size, stru
         *refusal = too_large(exchange);
         return false;
     }
+    /* A GET may need no token, so its body must hold no memory. */
+    if (passage->route->get)
+        return true;
     if (passage->received > SMALL_REQUEST) {
         if (!budget_take(budget, passage->received - passage->charged)) {
             *refusal = budget_refusal(fresh_context(exchange), budget, passage->received);

@@ -59,23 +59,6 @@ static void keep_reply(struct exchange *exchange, struct context *ctx, const str
         exchange_reply(exchange, reply);
 }
 
-static void answer_heavy_query(struct exchange *exchange, struct context *ctx)
-{
-    struct passage *passage = &exchange->passage;
-    bool is_json = passage->route->query->input == INPUT_JSON;
-    size_t parsing = is_json ? parsing_charge(exchange->body.data, exchange->body.size) : 0;
-    if (!exchange_charge(exchange, ctx, parsing))
-        return;
-    struct reply reply = run_query(exchange, ctx);
-    size_t held = passage->charged;
-    keep_reply(exchange, ctx, &reply);
-
-    context_restart(ctx);
-    buffer_free(&exchange->body);
-    budget_give(&exchange->loop->service->budget, held);
-    passage->charged -= held;
-}
-
 /* Returns false if the request turns out to be heavy. */
 static bool answer_light_query(struct exchange *exchange)
 {
@@ -109,42 +92,29 @@ static void resume(void *exchange)
     exchange_resume(exchange);
 }
 
-static void work_on(struct task *task, struct context *ctx)
+static void answer_heavy_query(struct task *task, struct context *ctx)
 {
     struct exchange *exchange = (struct exchange *)task;
-    if (exchange->passage.route->query)
-        answer_heavy_query(exchange, ctx);
-    else
-        batch_answer_whole(exchange, ctx);
+    size_t for_body = exchange->passage.charged;
+    struct reply reply = engine_settle(run_query(exchange, ctx), for_body);
+    keep_reply(exchange, ctx, &reply);
+
+    context_restart(ctx);
+    buffer_free(&exchange->body);
+    budget_give(&exchange->loop->service->budget, for_body);
+    exchange->passage.charged -= for_body;
     loop_post(exchange->loop, resume, exchange);
 }
 
 static bool hand_to_worker(struct exchange *exchange)
 {
     exchange_suspend(exchange);
-    exchange->task.run = work_on;
+    exchange->task.run = answer_heavy_query;
     workers_submit(exchange->loop->service->workers, &exchange->task);
     return false;
 }
 
 /* ---- Choosing ---- */
-
-static bool answer_batch(struct exchange *exchange)
-{
-    struct context *ctx = exchange->loop->ctx;
-    context_restart(ctx);
-    if (exchange->passage.parameters) {
-        struct reply refusal =
-            reply_problem(ctx, MHD_HTTP_BAD_REQUEST, "a batch takes no URL parameter but \"fail\"", NULL);
-        exchange_reply(exchange, &refusal);
-        return true;
-    }
-    /* The status comes first, so one that depends on the answers must wait for them all. */
-    if (exchange->passage.fails)
-        return hand_to_worker(exchange);
-    batch_stream(exchange);
-    return true;
-}
 
 bool answer_request(struct exchange *exchange)
 {
@@ -156,7 +126,7 @@ bool answer_request(struct exchange *exchange)
     }
     MHD_get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, note_parameter, passage);
     if (!query)
-        return answer_batch(exchange);
+        return batch_answer(exchange);
     passage->fails |= query->always_fails;
     bool looks_light = exchange->body.size <= SMALL_REQUEST && query->input == INPUT_JSON;
     return (looks_light && answer_light_query(exchange)) || hand_to_worker(exchange);

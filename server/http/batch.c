@@ -24,7 +24,9 @@ struct stream {
     struct file uncut;
     size_t charged;
     size_t on_workers;
-    bool is_suspended;
+    void (*waiting)(struct stream *); /* what to do when a part comes back, if anything */
+    struct buffer gathered;
+    bool any_fails;
     size_t started, finished, part_count;
     struct part parts[]; /* a ring */
 };
@@ -36,6 +38,7 @@ static void free_if_unused(struct stream *stream)
     for (size_t i = 0; i < stream->part_count; i++)
         slice_clear(&stream->parts[i].slice);
     buffer_free(&stream->body);
+    buffer_free(&stream->gathered);
     budget_give(&stream->loop->service->budget, stream->charged);
     stream->loop->in_flight--;
     free(stream);
@@ -47,10 +50,8 @@ static void take_back(void *argument)
     struct stream *stream = part->stream;
     part->is_ready = true;
     stream->on_workers--;
-    if (stream->is_suspended) {
-        stream->is_suspended = false;
-        exchange_resume(stream->exchange);
-    }
+    if (stream->waiting)
+        stream->waiting(stream);
     free_if_unused(stream);
 }
 
@@ -88,6 +89,14 @@ static struct part *next_part(struct stream *stream)
     }
 }
 
+/* ---- Streaming ---- */
+
+static void wake(struct stream *stream)
+{
+    stream->waiting = NULL;
+    exchange_resume(stream->exchange);
+}
+
 static ssize_t read_answers(void *state, uint64_t offset, char *bytes, size_t most)
 {
     struct stream *stream = state;
@@ -95,7 +104,7 @@ static ssize_t read_answers(void *state, uint64_t offset, char *bytes, size_t mo
     if (!part)
         return MHD_CONTENT_READER_END_OF_STREAM;
     if (!part->is_ready) {
-        stream->is_suspended = true;
+        stream->waiting = wake;
         exchange_suspend(stream->exchange);
         return 0;
     }
@@ -116,56 +125,110 @@ static void let_go(void *state)
     free_if_unused(stream);
 }
 
-void batch_stream(struct exchange *exchange)
+/* ---- Gathering ---- */
+
+/* Returns false with the refusal as the outcome. */
+static bool keep_answers(struct stream *stream, struct part *part)
+{
+    struct context *ctx = stream->loop->ctx;
+    struct budget *budget = &stream->loop->service->budget;
+    const struct buffer *answers = &part->slice.answers;
+    bool has_room = budget_take(budget, answers->size);
+    if (has_room) {
+        stream->exchange->passage.charged += answers->size;
+        stream->any_fails |= part->slice.exit_code != EXIT_YES;
+        part->sent = answers->size;
+        if (!part->slice.broken && buffer_add(&stream->gathered, answers->data, answers->size))
+            return true;
+    }
+    size_t wanted = stream->charged + stream->gathered.size + part->slice.charged + answers->size;
+    context_restart(ctx);
+    struct reply refusal = has_room ? reply_problem(ctx, MHD_HTTP_SERVICE_UNAVAILABLE, NO_MEMORY, NULL)
+                                    : budget_refusal(ctx, budget, wanted);
+    exchange_reply(stream->exchange, &refusal);
+    return false;
+}
+
+static void set_outcome(struct exchange *exchange, struct MHD_Response *response, bool is_yes, size_t size)
+{
+    if (response)
+        MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, JSON_LINES);
+    exchange->passage.has_outcome = true;
+    exchange->passage.outcome = (struct outcome){response, MHD_HTTP_OK, truth_of(is_yes), size};
+}
+
+static void gather(struct stream *stream)
+{
+    struct part *part;
+    while ((part = next_part(stream))) {
+        if (!part->is_ready)
+            return;
+        if (!keep_answers(stream, part))
+            break;
+    }
+    if (!part) {
+        struct buffer *all = &stream->gathered;
+        struct MHD_Response *response = MHD_create_response_from_buffer(all->size, all->data, MHD_RESPMEM_MUST_FREE);
+        set_outcome(stream->exchange, response, !stream->any_fails, all->size);
+        if (response)
+            *all = (struct buffer){0};
+    }
+    wake(stream);
+    stream->exchange = NULL;
+}
+
+/* ---- Starting ---- */
+
+/* Takes over the body and what is charged for it. Returns NULL with the refusal as the outcome. */
+static struct stream *stream_new(struct exchange *exchange)
 {
     struct loop *loop = exchange->loop;
-    struct passage *passage = &exchange->passage;
     size_t slices = exchange->body.size / SLICE_SIZE + 1, most = PARTS_PER_THREAD * loop->service->settings.threads;
     size_t part_count = slices < most ? slices : most;
     if (!exchange_charge(exchange, loop->ctx, part_count * SLICE_ANSWERS))
-        return;
-    passage->has_outcome = true;
+        return NULL;
     struct stream *stream = calloc(1, sizeof *stream + part_count * sizeof(struct part));
-    struct MHD_Response *response =
-        stream ? MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK, read_answers, stream, let_go) : NULL;
-    if (!response) {
-        free(stream);
-        return;
+    if (!stream) {
+        struct reply refusal = reply_problem(loop->ctx, MHD_HTTP_SERVICE_UNAVAILABLE, NO_MEMORY, NULL);
+        exchange_reply(exchange, &refusal);
+        return NULL;
     }
-    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, JSON_LINES);
-    passage->outcome = (struct outcome){response, MHD_HTTP_OK, YES};
     *stream = (struct stream){
         .loop = loop,
         .exchange = exchange,
         .body = exchange->body,
         .uncut = {exchange->body.data, exchange->body.size},
-        .charged = passage->charged,
+        .charged = exchange->passage.charged,
         .part_count = part_count,
     };
     exchange->body = (struct buffer){0};
-    passage->charged = 0;
+    exchange->passage.charged = 0;
     loop->in_flight++;
+    return stream;
 }
 
-void batch_answer_whole(struct exchange *exchange, struct context *ctx)
+bool batch_answer(struct exchange *exchange)
 {
-    struct slice slice = {.lines = {exchange->body.data, exchange->body.size},
-                          .budget = &exchange->loop->service->budget};
-    bool has_room = true;
-    while (slice.lines.size && has_room && !slice.broken) {
-        size_t before = slice.answers.size;
-        slice_answer(&slice, ctx);
-        has_room = exchange_charge(exchange, ctx, slice.answers.size - before);
+    struct context *ctx = exchange->loop->ctx;
+    context_restart(ctx);
+    if (exchange->passage.parameters) {
+        struct reply refusal =
+            reply_problem(ctx, MHD_HTTP_BAD_REQUEST, "a batch takes no URL parameter but \"fail\"", NULL);
+        exchange_reply(exchange, &refusal);
+        return true;
     }
-    if (has_room) {
-        struct reply reply = {.status = MHD_HTTP_OK,
-                              .verdict = truth_of(slice.exit_code == EXIT_YES),
-                              .content_type = JSON_LINES,
-                              .body = slice.answers.data,
-                              .size = slice.answers.size};
-        if (slice.broken)
-            reply = reply_problem(ctx, MHD_HTTP_SERVICE_UNAVAILABLE, NO_MEMORY, NULL);
-        exchange_reply(exchange, &reply);
+    struct stream *stream = stream_new(exchange);
+    if (!stream)
+        return true;
+    if (exchange->passage.fails && next_part(stream)) {
+        stream->waiting = gather;
+        exchange_suspend(exchange);
+        return false;
     }
-    slice_clear(&slice);
+    struct MHD_Response *response =
+        MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK, read_answers, stream, let_go);
+    set_outcome(exchange, response, true, 0);
+    if (!response)
+        let_go(stream);
+    return true;
 }

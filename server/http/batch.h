@@ -1,13 +1,11 @@
-/* server/http/batch.h: POST /v1/batch. Each function sets the exchange's outcome. */
+/* server/http/batch.h: POST /v1/batch. */
 #ifndef SHAPED_SERVER_HTTP_BATCH_H
 #define SHAPED_SERVER_HTTP_BATCH_H
 
 #include "server/http/exchange.h"
 
-/* On the loop: a response that has the workers answer slices as fast as the client takes them. */
-void batch_stream(struct exchange *exchange);
-
-/* On a worker: every answer at once, with the verdict yes only if each of them is. */
-void batch_answer_whole(struct exchange *exchange, struct context *ctx);
+/* Has the workers answer slices as fast as the client takes them. With `?fail` the status depends on every answer,
+ * so they are gathered first. It returns as answer_request() does. */
+bool batch_answer(struct exchange *exchange);
 
 #endif

@@ -115,7 +115,7 @@ void service_run(const struct settings *settings, int listener, const char *sock
     allow_most_descriptors();
     routes_open(&service);
     /* With two, one heavy request does not hold up a small batch or file. */
-    service.workers = workers_new(settings->threads > 1 ? settings->threads : 2);
+    service.workers = workers_new(settings->threads > 1 ? settings->threads : 2, &service.budget);
     service.loops = required(calloc(settings->threads, sizeof *service.loops));
     for (size_t i = 0; i < settings->threads; i++)
         service.loops[i] = loop_start(&service);

@@ -3,19 +3,14 @@
 import contextlib
 import json
 import os
-import shutil
 import subprocess
 import tempfile
 import unittest
 from pathlib import Path
 
-from harness import ROOT, SHAPED, free_port, shaped, wait_until
+from harness import ROOT, SHAPED, free_port, needs, shaped, wait_until
 
 DEPLOY = ROOT / "deploy"
-
-
-def needs(*programs):
-    return unittest.skipUnless(all(map(shutil.which, programs)), f"needs {', '.join(programs)}")
 
 
 def run(*command, **options):

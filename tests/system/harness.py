@@ -1,12 +1,17 @@
 """What the system tests share: the built command, and a daemon on loopback."""
 
+import atexit
 import http.client
 import json
 import os
+import re
+import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 import time
+import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -37,6 +42,21 @@ def ask_all(lines):
     """The answers to (query, request) pairs, from one batch."""
     text = "".join(json.dumps({"query": query, "request": request}) + "\n" for query, request in lines)
     return [json.loads(line) for line in shaped("batch", stdin=text).stdout.splitlines()]
+
+
+def skip_unless(condition, reason):
+    """As unittest's, but it gives the reason even in a quiet run."""
+
+    def decorate(test):
+        if not condition:
+            print(f"Skipping {test.__qualname__}: {reason}", file=sys.stderr)
+        return unittest.skipUnless(condition, reason)(test)
+
+    return decorate
+
+
+def needs(*programs):
+    return skip_unless(all(map(shutil.which, programs)), f"needs {', '.join(programs)}")
 
 
 def free_port():
@@ -83,13 +103,20 @@ def wait_for_port(port, process):
 class Daemon:
     """`shaped serve` on a free loopback port. It must exit cleanly when stopped, which a sanitizer's finding spoils."""
 
-    def __init__(self, *arguments, port=None, **options):
-        self.port = port or free_port()
-        self.url = f"http://127.0.0.1:{self.port}"
-        command = [SHAPED, "serve", "--host", "127.0.0.1", "--port", str(self.port), *map(str, arguments)]
+    def __init__(self, *arguments, port=0, **options):
+        command = [SHAPED, "serve", "--host", "127.0.0.1", "--port", str(port), *map(str, arguments)]
         self.errors = tempfile.TemporaryFile()  # noqa: SIM115 - stop() closes it
-        self.process = subprocess.Popen(command, **{"stdout": subprocess.DEVNULL, "stderr": self.errors, **options})
-        wait_for_port(self.port, self.process)
+        self.process = subprocess.Popen(command, stderr=self.errors, **{"stdout": subprocess.DEVNULL, **options})
+        atexit.register(self.process.kill)
+        self.port = wait_until(self.announced_port)
+        self.url = f"http://127.0.0.1:{self.port}"
+
+    def announced_port(self):
+        running = self.process.poll() is None
+        errors = os.pread(self.errors.fileno(), 4096, 0).decode(errors="replace")
+        assert running, f"the daemon did not start\n{errors}"
+        found = re.search(r"http://127\.0\.0\.1:(\d+) ", errors)
+        return found and int(found[1])
 
     def __enter__(self):
         return self

@@ -45,6 +45,13 @@ class Batch(unittest.TestCase):
         self.assertEqual(self.answers(""), b"")
         self.assertEqual(self.answers("\n\n"), b"")
 
+    def test_requests_on_one_line_name_the_cause(self):
+        clean = line("subtype", YES) * 3
+        for line_end, cause in [("\r", "carriage return"), (" \r\r", "carriage return"), ("", "--data-binary")]:
+            self.assertIn(cause, json.loads(self.answers(clean.replace("\n", line_end)))["detail"])
+        self.assertIn("unknown query", json.loads(self.answers(line('"}{', YES)))["detail"])
+        self.assertEqual(self.answers(clean.replace(" ", "\r")), self.answers(clean))
+
     def test_the_worst_line_decides(self):
         yes, no = line("subtype", YES), line("subtype", NO)
         for text, code, status in [(yes * 2, 0, 200), (no + yes * 2000, 1, 422), (yes + "{\n" + no, 2, 422)]:

@@ -2,16 +2,20 @@
 
 import contextlib
 import json
+import os
 import resource
 import select
 import signal
+import struct
 import time
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 
 from harness import SANITIZED, Daemon, encoded, read_response, request_head, shaped, wait_until
-from samples import EXPLOSIONS, YES, wide
+from samples import EXPLOSIONS, YES, line, numbered_lines, wide
 
 SMALL = request_head("/v1/subtype", len(encoded(YES))) + encoded(YES)
+SLOW_MATCH = {"formals": ["f32[a*b*c+d,a+b+c+d]"], "actuals": ["f32[100000007,100000]"]}
 
 
 def cap_address_space():
@@ -26,6 +30,12 @@ def burst(daemon, clients):
         client.sendall(SMALL)
     daemon.process.send_signal(signal.SIGCONT)
     return {read_response(client).status for client in clients}
+
+
+def checkpoint(count):
+    """A safetensors file that is all header."""
+    header = encoded({f"t{index}": {"dtype": "F32", "shape": [0], "data_offsets": [0, 0]} for index in range(count)})
+    return struct.pack("<Q", len(header)) + header
 
 
 def refusal(response):
@@ -56,22 +66,55 @@ class Limits(unittest.TestCase):
                     self.assertEqual(refusal(read_response(client)), (413, "max_body"))
 
     def test_memory_in_flight_is_bounded(self):
-        large = encoded(YES).ljust(1 << 20)
-        with Daemon("--max-memory", "8M") as daemon:
+        # Each of these fits until it is parsed.
+        growing = [("/v1/type", wide(40_000)), ("/v1/model", checkpoint(15_000))]
+        with Daemon("--max-memory", "64M", "--request-timeout", 600) as daemon:
             with daemon.socket() as holder:
-                holder.sendall(request_head("/v1/type", 8 << 20) + bytes(6 << 20))
-                wait_until(lambda: daemon.metrics()["shaped_in_flight_bytes"] == 6 << 20)
+                holder.sendall(request_head("/v1/model", 64 << 20) + bytes(62 << 20))
+                wait_until(lambda: daemon.metrics()["shaped_in_flight_bytes"] == 62 << 20)
                 with daemon.socket() as chunked:
                     chunked.sendall(request_head("/v1/type") + b"300000\r\n" + bytes(3 << 20))
                     responses = [read_response(chunked)]
-                # The first does not fit, and the second does until it is parsed.
-                responses += [daemon.request("POST", "/v1/subtype", body) for body in (large * 3, large)]
+                responses += [daemon.request("POST", *each) for each in [("/v1/type", bytes(3 << 20)), *growing]]
                 for response in responses:
                     self.assertEqual((*refusal(response), response.getheader("Retry-After")), (503, "max_memory", "1"))
                 self.assertEqual(daemon.post("/v1/subtype", YES)[0], 200)
+            for path, body in growing:
+                wait_until(lambda: daemon.metrics()["shaped_in_flight_bytes"] == 0)
+                self.assertEqual(daemon.post(path, body)[0], 200)
+
+    def test_what_could_never_fit_in_memory_is_not_told_to_retry(self):
+        with Daemon("--max-memory", "4M", "--threads", 1) as daemon:
+            for path, body in [
+                ("/v1/type", bytes(5 << 20)),
+                ("/v1/type", wide(60_000)),
+                ("/v1/model", checkpoint(20_000)),
+                ("/v1/batch?fail", numbered_lines(40_000)),
+            ]:
+                self.assertEqual(refusal(daemon.request("POST", path, body)), (413, "max_memory"), path)
+                wait_until(lambda: daemon.metrics()["shaped_in_flight_bytes"] == 0)
+            answers = daemon.request("POST", "/v1/batch", line("type", wide(60_000)) + numbered_lines(1)).data
+            self.assertEqual([json.loads(answer).get("limit") for answer in answers.splitlines()], ["max_memory", None])
+
+    def test_of_models_that_do_not_fit_together_some_are_answered(self):
+        body = checkpoint(20_000)
+        with Daemon("--max-memory", "64M", "--threads", 6) as daemon, ThreadPoolExecutor(6) as pool:
+            responses = list(pool.map(lambda _: daemon.request("POST", "/v1/model", body), range(6)))
+            answers = {response.data for response in responses if response.status != 503}
+            self.assertEqual(answers, {shaped("query", "model", stdin=body).stdout})
             wait_until(lambda: daemon.metrics()["shaped_in_flight_bytes"] == 0)
-            self.assertEqual(daemon.post("/v1/subtype", large)[0], 200)
-            self.assertEqual(refusal(daemon.request("POST", "/v1/subtype", large * 3)), (413, "max_memory"))
+
+    def test_the_body_of_a_get_holds_no_memory(self):
+        with Daemon("--max-memory", "1M") as daemon:
+            with daemon.socket() as client:
+                head = request_head("/healthz").replace(b"POST", b"GET")
+                client.sendall(head + b"200000\r\n" + bytes(2 << 20) + b"\r\n0\r\n\r\n")
+                self.assertEqual(read_response(client).status, 200)
+
+    def test_many_cores_fit_in_4_gib_of_addresses(self):
+        as_on_64_cores = os.environ | {"MALLOC_ARENA_MAX": "512"}
+        with Daemon("--threads", 64, preexec_fn=cap_address_space, env=as_on_64_cores) as daemon:
+            self.assertEqual(daemon.request("POST", "/v1/batch?fail", numbered_lines(20_000)).status, 200)
 
 
 class Clients(unittest.TestCase):
@@ -82,17 +125,20 @@ class Clients(unittest.TestCase):
         with Daemon("--request-timeout", 1, "--idle-timeout", 1) as daemon, contextlib.ExitStack() as stack:
             clients = [stack.enter_context(daemon.socket()) for _ in openings]
             for client, opening in zip(clients, openings):
-                client.sendall(opening)
+                with contextlib.suppress(OSError):
+                    client.sendall(opening)
 
             def only_the_watcher_is_left():
                 time.sleep(0.1)
                 for dripping in clients[1:3]:
                     with contextlib.suppress(OSError):
                         dripping.send(b" ")
-                return daemon.metrics()["shaped_connections"] == 1
+                # On a busy machine the watcher may be late too.
+                with contextlib.suppress(OSError):
+                    metrics = daemon.metrics()
+                    return (metrics["shaped_connections"], metrics["shaped_in_flight_bytes"]) == (1, 0)
 
-            wait_until(only_the_watcher_is_left, seconds=20)
-            wait_until(lambda: daemon.metrics()["shaped_in_flight_bytes"] == 0)
+            wait_until(only_the_watcher_is_left)
 
     def test_no_stall_when_a_multiple_of_128_connections_is_ready(self):
         for count in (128, 256):
@@ -111,18 +157,18 @@ class Clients(unittest.TestCase):
                 self.assertEqual(read_response(second).status, 200)
 
     def test_the_one_loop_goes_on_answering_while_a_heavy_request_runs(self):
-        body = encoded(wide(200_000))
-        with Daemon("--threads", 1) as daemon, daemon.socket() as heavy:
-            heavy.sendall(request_head("/v1/type", len(body)) + body)
-            # Its parse tree, which is far larger than its answer, is charged only while it runs.
-            wait_until(lambda: daemon.metrics()["shaped_in_flight_bytes"] > 8 * len(body))
-            self.assertEqual(read_response(heavy).status, 200)
+        minutes_of_work = encoded(line("match", SLOW_MATCH) * 100_000)
+        with Daemon("--threads", 1, "--drain-timeout", 1) as daemon, daemon.socket() as heavy:
+            heavy.sendall(request_head("/v1/batch?fail", len(minutes_of_work)) + minutes_of_work)
+            wait_until(lambda: daemon.metrics()["shaped_in_flight_bytes"] > len(minutes_of_work))
+            self.assertEqual(daemon.post("/v1/subtype", YES)[0], 200)
+            self.assertEqual(select.select([heavy], [], [], 0)[0], [])
+            daemon.stop(expected=1)
 
     def test_a_small_request_that_turns_out_heavy_moves_to_a_worker_and_keeps_its_answer(self):
-        search = {"formals": ["f32[a*b*c+d,a+b+c+d]"], "actuals": ["f32[100000007,100000]"]}
         long_answer = {"formals": ["T"], "actuals": [f"Tuple[{'int,' * 500}int]"], "result": f"Tuple[{'T,' * 900}T]"}
         with Daemon("--threads", 1) as daemon:
-            for request in (search, long_answer):
+            for request in (SLOW_MATCH, long_answer):
                 expected = shaped("query", "match", stdin=request).stdout
                 self.assertEqual(daemon.request("POST", "/v1/match", request).data, expected)
             # Only what a loop answers itself is counted there.

@@ -10,8 +10,17 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from harness import ROOT, SHAPED, Daemon, encoded, read_response, request_head, shaped, wait_until
+from harness import ROOT, SHAPED, Daemon, encoded, needs, read_response, request_head, shaped, skip_unless, wait_until
 from samples import NO, YES, numbered
+
+PRIVATELY = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
+MOUNT = "mount -t tmpfs none /sys/fs/cgroup && cd /sys/fs/cgroup && mkdir cpu"
+
+
+def has_mount_namespaces():
+    return (
+        shutil.which("unshare") and not subprocess.run([*PRIVATELY, MOUNT], capture_output=True, check=False).returncode
+    )
 
 
 def has_ipv6():
@@ -38,12 +47,9 @@ class Addresses(unittest.TestCase):
         with Daemon(preexec_fn=lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])) as daemon:
             self.assertEqual(daemon.metrics()["shaped_threads"], 1)
 
+    @skip_unless(has_mount_namespaces(), "needs mount namespaces")
     def test_threads_follow_a_cpu_quota(self):
         """The control group's files are made up, in a mount namespace that only the daemon sees."""
-        private = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
-        mount = "mount -t tmpfs none /sys/fs/cgroup && cd /sys/fs/cgroup && mkdir cpu"
-        if subprocess.run([*private, mount], capture_output=True, check=False).returncode:
-            self.skipTest("needs mount namespaces")
         cores = len(os.sched_getaffinity(0))
         for files, threads in [
             ("echo 50000 100000 >cpu.max", 1),
@@ -51,13 +57,13 @@ class Addresses(unittest.TestCase):
             ("echo max 100000 >cpu.max", cores),
             ("echo 100000 | tee cpu/cpu.cfs_quota_us >cpu/cpu.cfs_period_us", 1),
         ]:
-            command = [*private, f'{mount} && {files} && exec "$0" serve --port 0', SHAPED]
+            command = [*PRIVATELY, f'{MOUNT} && {files} && exec "$0" serve --port 0', SHAPED]
             with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
                 announcement = process.stderr.readline().decode()
                 process.terminate()
             self.assertIn(f"with {threads} thread", announcement)
 
-    @unittest.skipUnless(has_ipv6(), "needs an IPv6 loopback")
+    @skip_unless(has_ipv6(), "needs an IPv6 loopback")
     def test_ipv6(self):
         _, announcement = self.serve("--host", "::1", "--port", "0")
         port = re.search(r"http://\[::1\]:(\d+)", announcement)[1]
@@ -122,7 +128,7 @@ class Watching(unittest.TestCase):
         self.assertGreater(metrics['shaped_query_memory_bytes_total{query="subtype"}'], 0)
         self.assertGreater(metrics["process_resident_memory_bytes"], 1 << 20)
 
-    @unittest.skipUnless(shutil.which("promtool"), "needs promtool")
+    @needs("promtool")
     def test_promtool_accepts_the_metrics(self):
         with Daemon() as daemon:
             daemon.post("/v1/subtype", YES)
