@@ -81,6 +81,13 @@ struct tensors some_tensors_argument(struct step *step, size_t index)
     return tensors;
 }
 
+void need_not_negative(struct step *step, size_t index)
+{
+    struct real real = real_of_value(argument(step, index));
+    EXPECT(step, !real_is_constant(real) || real.factor >= 0, "%A must be at least 0, but is %V", (int)index,
+           argument(step, index));
+}
+
 void need_filled(struct step *step, const struct tensor *tensor, int first)
 {
     for (int axis = first; axis < tensor->rank; axis++)

@@ -134,6 +134,9 @@ struct tensors some_tensors_argument(struct step *step, size_t index);
 
 /* ---- Checks ---- */
 
+/* Of a floating-point argument, as far as it is known. */
+void need_not_negative(struct step *step, size_t index);
+
 /* Needs each axis from `first` on to have at least one element. */
 void need_filled(struct step *step, const struct tensor *tensor, int first);
 

@@ -113,6 +113,8 @@ static void lerp(struct step *step)
 
 static void isclose(struct step *step)
 {
+    need_not_negative(step, 2);
+    need_not_negative(step, 3);
     need_same_dtype(step, tensor_argument(step, 0), tensor_argument(step, 1));
     pointwise(step);
 }

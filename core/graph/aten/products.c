@@ -147,17 +147,10 @@ static void inverse(struct step *step)
 
 /* ---- Distances ---- */
 
-static void need_norm_order(struct step *step, int index)
-{
-    const struct value *order = argument(step, (size_t)index);
-    struct real real = real_of_value(order);
-    EXPECT(step, !real_is_constant(real) || real.factor >= 0, "%A must be at least 0, but is %V", index, order);
-}
-
 static void cdist(struct step *step)
 {
     const struct tensor *left = tensor_argument(step, 0), *right = tensor_argument(step, 1);
-    need_norm_order(step, 2);
+    need_not_negative(step, 2);
     need_rank(step, left, 2, MAX_RANK);
     need_rank(step, right, 2, MAX_RANK);
     need_same_size(step, left, left->rank - 1, right, right->rank - 1);
@@ -168,7 +161,7 @@ static void cdist(struct step *step)
 static void pdist(struct step *step)
 {
     const struct tensor *self = tensor_argument(step, 0);
-    need_norm_order(step, 1);
+    need_not_negative(step, 1);
     need_rank(step, self, 2, 2);
     if (holds(step, self->shape[0], AT_MOST, dim_of(1)) != YES)
         need_dtype_among(step, self, FLOATS);
