@@ -27,21 +27,25 @@ struct given_model read_model(struct request *request, struct field field)
     return model;
 }
 
-static void sharpen_by_walking(struct context *ctx, void *argument)
+static void walk_graph(struct context *ctx, void *argument)
 {
     struct given_model *model = argument;
-    struct report report;
-    entry_vector inferred = program_outputs(ctx, model->file.bytes, model->file.size, &report);
-    if (report.verdict != NO)
+    struct report *report = NEW(ctx, struct report, 1);
+    entry_vector inferred = program_outputs(ctx, model->file.bytes, model->file.size, report);
+    if (report->verdict == NO)
+        return;
+    model->interface.requirements = &report->requirements;
+    model->interface.requirements_complete = report->verdict == YES;
+    if (format_is(&model->interface, "onnx"))
         sharpen_outputs(ctx, &model->interface, &inferred);
 }
 
-void infer_outputs(struct context *ctx, struct given_model *model)
+void learn_from_graph(struct context *ctx, struct given_model *model)
 {
-    if (!model->file.bytes || strcmp(model->interface.format, model_format_name(MODEL_ONNX)) != 0)
+    if (!model->file.bytes || !(format_is(&model->interface, "onnx") || format_is(&model->interface, "pt2")))
         return;
-    /* Whether the graph is sound is for `verify` to say. One that is not keeps its declared outputs. */
-    if (!attempt(ctx, sharpen_by_walking, model) && ctx->fault.kind != FAULT_INVALID)
+    /* Whether the graph is sound is for `verify` to say. One that is not keeps its declared interface. */
+    if (!attempt(ctx, walk_graph, model) && ctx->fault.kind != FAULT_INVALID)
         fail_again(ctx);
 }
 

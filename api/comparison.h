@@ -13,8 +13,9 @@ struct given_model {
 /* An interface in any form of read_interface(), or {"file": PATH}. */
 struct given_model read_model(struct request *request, struct field field);
 
-/* Gives an ONNX file's outputs their inferred shapes, where the declared ones say less. */
-void infer_outputs(struct context *ctx, struct given_model *model);
+/* Notes what a file's graph needs of the inputs' sizes, and gives an ONNX file's outputs their inferred shapes where
+ * the declared ones say less. */
+void learn_from_graph(struct context *ctx, struct given_model *model);
 
 /* Writes `reason` and `path` unless the verdict is yes, then `breaks` and `unchecked`. Returns the verdict. */
 enum truth put_comparison(struct text *out, const struct comparison_report *report);

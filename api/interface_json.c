@@ -30,15 +30,17 @@ static void read_shapes(struct request *request, struct field field, struct entr
 
 static struct entry read_entry(struct request *request, struct field field)
 {
-    read_object(request, field, FIELDS("name", "type", "text", "shapes", "image"));
+    read_object(request, field, FIELDS("name", "type", "text", "shapes", "image", "key"));
     struct field name = field_member(field, "name"), type = field_member(field, "type");
-    struct field text = field_member(field, "text"), image = field_member(field, "image");
+    struct field text = field_member(field, "text"), image = field_member(field, "image"),
+                 key = field_member(field, "key");
     struct entry entry = {.name = field_given(name) ? read_string(request, name) : ""};
     if (!field_given(type))
         type = text;
     entry.type = field_given(type) ? read_type(request, type) : type_plain(KIND_ANY);
     read_shapes(request, field_member(field, "shapes"), &entry);
     entry.image = field_given(image) ? read_string(request, image) : NULL;
+    entry.key = field_given(key) ? read_string(request, key) : NULL;
     return entry;
 }
 
@@ -159,8 +161,8 @@ void put_entries(struct text *out, const char *key, const entry_vector *entries)
         put_type_and_text(out, entry->type);
         if (entry->shape_count)
             put_shapes(out, "shapes", entry);
-        if (entry->image)
-            put_string(out, "image", entry->image);
+        put_known(out, "image", entry->image);
+        put_known(out, "key", entry->key);
         put_close(out, '}');
     }
     put_close(out, ']');
@@ -204,6 +206,8 @@ static void write_saved_entry(struct text *out, const struct entry *entry)
     }
     if (entry->image)
         write_member(out, ", \"image\": ", entry->image);
+    if (entry->key)
+        write_member(out, ", \"key\": ", entry->key);
     text_char(out, '}');
 }
 

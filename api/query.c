@@ -79,7 +79,8 @@ static void answer_query(struct context *ctx, void *argument)
     const struct query *query = job->reply.query;
     if (query->input == INPUT_FILE && !request->file.bytes) {
         read_object(request, request->root, with_byte_fields(ctx, query->fields));
-        request->file = read_bytes(request, request->root);
+        if (!query->loads_paths || !read_path(request, request->root))
+            request->file = read_bytes(request, request->root);
     } else {
         read_object(request, request->root, query->fields ? query->fields : no_fields);
     }

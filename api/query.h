@@ -17,6 +17,7 @@ struct query {
     const char *const *fields; /* every field that the request may have: FIELDS("sub", "super") */
     const char *example;       /* a request that answers yes; NULL for INPUT_FILE */
     enum query_input input;
+    bool loads_paths;  /* it reads {"file": PATH} itself, so PATH need not be one model file */
     bool binary;       /* the answer is not JSON, so it cannot stand in a batch or a check */
     bool always_fails; /* over HTTP, an answer other than yes is a 422 even without `?fail` */
 

@@ -95,25 +95,22 @@ static enum truth answer_signatures(struct request *request, const struct side *
     return verdict;
 }
 
-static bool is_saved_onnx(const struct given_model *model)
-{
-    return !model->file.bytes && model->interface.format && !strcmp(model->interface.format, "onnx");
-}
-
 static enum truth answer_models(struct request *request, const struct side *old, const struct side *new,
                                 enum direction direction)
 {
     struct context *ctx = request->ctx;
-    struct given_model before = read_model(request, old->field);
+    struct given_model before = read_model(request, old->field), before_declared = before;
+    learn_from_graph(ctx, &before);
     dim_scope_next(ctx);
-    struct given_model after = read_model(request, new->field);
+    struct given_model after = read_model(request, new->field), after_declared = after;
+    learn_from_graph(ctx, &after);
 
-    /* A saved interface holds only what was declared, so its own model must not be held to more. */
-    struct given_model *promise = direction == FORWARD ? &after : &before;
-    struct given_model *keeper = direction == FORWARD ? &before : &after;
-    infer_outputs(ctx, keeper);
-    if (!is_saved_onnx(keeper))
-        infer_outputs(ctx, promise);
+    /* A saved interface holds only what was declared, so its own model must not hold it to more. */
+    const struct given_model *keeper = direction == FORWARD ? &before : &after;
+    if (!keeper->file.bytes && format_is(&keeper->interface, "onnx")) {
+        before = before_declared;
+        after = after_declared;
+    }
 
     struct comparison_report report =
         compare_interfaces(ctx, &before.interface, &after.interface, direction == FORWARD);

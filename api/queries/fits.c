@@ -7,9 +7,13 @@
 #include "api/type_json.h"
 #include "tensor/scope.h"
 
-/* A type, or a file that holds one tensor. */
+/* A type, a constant, or a file that holds one tensor. */
 static const struct type *read_input(struct request *request, struct field field)
 {
+    if (json_is_integer(field.json))
+        return type_literal(request->ctx, (struct literal){KIND_INT, .number = json_integer_value(field.json)});
+    if (json_is_boolean(field.json))
+        return type_literal(request->ctx, (struct literal){KIND_BOOL, .number = json_is_true(field.json)});
     if (!holds_file(field))
         return read_type(request, field);
     struct interface file = read_model(request, field).interface;
@@ -22,7 +26,7 @@ static enum truth answer_fits(struct request *request)
 {
     struct context *ctx = request->ctx;
     struct given_model model = read_model(request, request_field(request, "model"));
-    infer_outputs(ctx, &model);
+    learn_from_graph(ctx, &model);
 
     dim_scope_next(ctx);
     struct field given = request_field(request, "inputs");

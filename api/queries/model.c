@@ -1,11 +1,15 @@
 /* api/queries/model.c: the `model` query. */
 #include "formats/model.h"
+#include "api/comparison.h"
 #include "api/interface_json.h"
+#include "api/named_files.h"
 #include "api/query.h"
 
 static enum truth answer_model(struct request *request)
 {
-    struct interface interface = model_read(request->ctx, request->file.bytes, request->file.size);
+    struct interface interface = request->file.bytes || !holds_file(request->root)
+                                     ? model_read(request->ctx, request->file.bytes, request->file.size)
+                                     : read_model(request, request->root).interface;
     put_interface(&request->out, &interface);
     return YES;
 }
@@ -14,5 +18,6 @@ const struct query query_model = {
     .name = "model",
     .summary = "A model file's inputs, outputs, states and weights",
     .input = INPUT_FILE,
+    .loads_paths = true,
     .answer = answer_model,
 };

@@ -94,14 +94,10 @@ const char *clash_example(const struct fitting *fitting, const struct clash *cla
 const char *clash_rule(enum clash_kind kind)
 {
     static const char *const rules[CLASH_KIND_COUNT] = {
-        [CLASH_TYPE] = "type",     [CLASH_OPTIONAL] = "optional", [CLASH_DTYPE] = "dtype", [CLASH_RANK] = "rank",
-        [CLASH_SIZE] = "size",     [CLASH_RANGE] = "range",       [CLASH_TIE] = "tie",     [CLASH_SHAPES] = "shapes",
+        [CLASH_TYPE] = "type",     [CLASH_OPTIONAL] = "optional", [CLASH_DTYPE] = "dtype",
+        [CLASH_RANK] = "rank",     [CLASH_SIZE] = "size",         [CLASH_RANGE] = "range",
+        [CLASH_TIE] = "tie",       [CLASH_SHAPES] = "shapes",     [CLASH_CONDITION] = "condition",
         [CLASH_DEVICE] = "device", [CLASH_STRIDES] = "strides",
     };
     return rules[kind];
-}
-
-bool format_lacks_ranges(const struct interface *interface)
-{
-    return interface->format && !strcmp(interface->format, "onnx");
 }

@@ -35,6 +35,9 @@ const char *clash_example(const struct fitting *fitting, const struct clash *cla
 const char *clash_rule(enum clash_kind kind);
 
 /* Whether the format's names of dimensions say nothing about their range. */
-bool format_lacks_ranges(const struct interface *interface);
+static inline bool format_lacks_ranges(const struct interface *interface)
+{
+    return format_is(interface, "onnx");
+}
 
 #endif

@@ -16,6 +16,8 @@ struct size_binding *size_binding_add(struct fitting *fitting, struct size_bindi
 {
     struct size_binding *kept = scratch_copy(fitting->ctx, &binding, sizeof binding);
     table_put(fitting->ctx, &fitting->bindings, &kept->symbol, sizeof kept->symbol, kept);
+    if (binding.guessed)
+        PUSH(fitting->ctx, &fitting->guesses, kept);
     return kept;
 }
 
@@ -267,6 +269,8 @@ static void walk_others(struct fitting *fitting, const struct spot *spot, const 
     if (!named && type_subtype(ctx, plain_number(actual), plain_number(formal), NULL))
         return;
     enum frequency frequency = actual->kind == KIND_ANY ? IF_UNLUCKY : ALWAYS;
+    if (formal->kind == KIND_LITERAL && frequency == ALWAYS && type_subtype(ctx, formal, plain_number(actual), NULL))
+        frequency = when_unstated(fitting);
     if (named && type_subtype(ctx, type_unshaped(ctx, actual), type_unshaped(ctx, formal), NULL))
         frequency = UNDECIDED;
     differ(fitting, spot, CLASH_TYPE, frequency, type_text(ctx, formal), type_text(ctx, actual));
@@ -308,7 +312,7 @@ static const struct type *note_actual(struct context *ctx, const struct type *le
         for (size_t j = 0; j < names.count; j++)
             table_put(ctx, &fitting->actual_names, &names.items[j], sizeof size, &names.items[j]);
         if (dim_bounds(ctx, size).min < 0)
-            PUSH(ctx, &fitting->premises, condition_of(size, AT_LEAST, dim_of(0)));
+            add_premise(fitting, condition_of(size, AT_LEAST, dim_of(0)));
     }
     return leaf;
 }
@@ -363,7 +367,14 @@ static void sort_clashes(struct fitting *fitting)
 
 void fitting_finish(struct fitting *fitting)
 {
+    if (fitting->origin)
+        inherit_premises(fitting);
+    for (size_t i = 0; fitting->granted && i < fitting->granted->list.count; i++)
+        add_premise(fitting, fitting->granted->list.items[i].condition);
     settle_sizes(fitting);
+    loosen_guesses(fitting);
+    for (size_t i = 0; fitting->required && i < fitting->required->list.count; i++)
+        check_required(fitting, &fitting->required->list.items[i]);
     sort_clashes(fitting);
 }
 

@@ -20,6 +20,7 @@ enum clash_kind {
     CLASH_RANGE,
     CLASH_TIE, /* a name or an expression has another size elsewhere */
     CLASH_SHAPES,
+    CLASH_CONDITION, /* see `required` */
     CLASH_DEVICE,
     CLASH_STRIDES,
     CLASH_KIND_COUNT
@@ -47,6 +48,8 @@ struct clash {
     size_t other_pair; /* for a tie, the pair that gave the name its size; otherwise `pair` */
 };
 
+typedef VECTOR(struct condition) condition_vector;
+
 /* Set the first group, add pairs, then call fitting_finish(). All of it lives in scratch. */
 struct fitting {
     struct context *ctx;
@@ -55,14 +58,18 @@ struct fitting {
     /* The actuals are written in the names of this finished fitting's formals, and the formals in those of its
      * actuals, as a model's outputs are in those of its inputs. Only sizes that it accepted are considered. */
     struct fitting *origin;
+    /* What the formals' names must meet, and what the actuals' are known to. Either may be NULL. */
+    const struct requirements *required, *granted;
 
     VECTOR(struct fitted_pair) pairs;
     VECTOR(struct clash) clashes; /* by pair, once finished */
 
     /* Private. */
     VECTOR(struct size_pair) sizes;
-    VECTOR(struct condition) premises, accepted;
-    struct table bindings, actual_names;
+    VECTOR(struct size_binding *) guesses;
+    condition_vector premises, accepted;
+    struct table bindings, actual_names, premise_keys, mentions;
+    size_t searches;
 };
 
 void fitting_add(struct fitting *fitting, const struct entry *formal, const struct entry *actual);

@@ -1,6 +1,8 @@
 /* call/fitting_names.c: giving the formals' names the sizes that the actuals have in their places. */
 #include "call/fitting_parts.h"
 
+#include "tensor/range.h"
+
 enum { MOST_RENAMINGS = 720 };
 
 struct dim bound_size(struct context *ctx, struct dim symbol, void *fitting)
@@ -23,6 +25,19 @@ dim_vector unbound_names(const struct fitting *fitting, const struct size_pair *
     return names;
 }
 
+bool rests_on_a_guess(const struct fitting *fitting, const struct size_pair *sizes)
+{
+    dim_vector names = {0};
+    if (fitting->guesses.count && !sizes->literal)
+        dim_collect_symbols(fitting->ctx, sizes->formal, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        const struct size_binding *binding = size_binding_of(fitting, names.items[i]);
+        if (binding && binding->guessed)
+            return true;
+    }
+    return false;
+}
+
 /* Binds a name that the pair alone decides, because the formal is linear in it. */
 static bool bind_linear(struct fitting *fitting, const struct size_pair *sizes)
 {
@@ -35,8 +50,9 @@ static bool bind_linear(struct fitting *fitting, const struct size_pair *sizes)
     if (dim_equal(ctx, factor, dim_of(0)) != NO)
         return false;
     struct dim excess = dim_sub(ctx, sizes->actual, dim_substitute(ctx, rest, bound_size, fitting));
-    size_binding_add(fitting, (struct size_binding){names.items[0], dim_floordiv(ctx, excess, factor),
-                                                    .pair = sizes->pair, .source = sizes});
+    size_binding_add(fitting,
+                     (struct size_binding){names.items[0], dim_floordiv(ctx, excess, factor), .pair = sizes->pair,
+                                           .source = sizes, .guessed = rests_on_a_guess(fitting, sizes)});
     return true;
 }
 
@@ -110,4 +126,44 @@ void bind_names(struct fitting *fitting)
     bind_pass(fitting, bind_linear, true);
     while (bind_pass(fitting, bind_linear, false) || bind_pass(fitting, bind_by_renaming, false))
         ;
+}
+
+/* Whether the guessed names are the actuals' own under other spellings: one for one, with the same ranges, and in the
+ * same places. Then whatever else the formals could make of some sizes, the actuals could too. */
+static bool guesses_mirror(const struct fitting *fitting)
+{
+    struct context *ctx = fitting->ctx;
+    struct table by_target = {0};
+    for (size_t i = 0; i < fitting->guesses.count; i++) {
+        const struct size_binding *guess = fitting->guesses.items[i];
+        if (!dim_is_symbol(guess->size) || !range_same(dim_range(guess->size), dim_range(guess->symbol)) ||
+            table_put(ctx, &by_target, &guess->size, sizeof guess->size, guess))
+            return false;
+    }
+    for (size_t i = 0; i < fitting->sizes.count; i++) {
+        const struct size_pair *sizes = &fitting->sizes.items[i];
+        dim_vector names = {0};
+        dim_collect_symbols(ctx, sizes->actual, &names);
+        for (size_t j = 0; j < names.count; j++) {
+            const struct size_binding *guess = table_get(ctx, &by_target, &names.items[j], sizeof(struct dim));
+            if (guess && !dim_mentions(sizes->formal, guess->symbol))
+                return false;
+        }
+    }
+    return true;
+}
+
+void loosen_guesses(struct fitting *fitting)
+{
+    struct context *ctx = fitting->ctx;
+    if (!fitting->guesses.count || fitting->origin || (fitting->name_unknowns && guesses_mirror(fitting)))
+        return;
+    for (size_t i = 0; i < fitting->guesses.count; i++)
+        fitting->guesses.items[i]->size = dim_fresh(ctx, dim_range(fitting->guesses.items[i]->symbol));
+    for (size_t i = 0; i < fitting->sizes.count; i++) {
+        const struct size_pair *sizes = &fitting->sizes.items[i];
+        if (!sizes->stride && !fitting->pairs.items[sizes->pair].clashed && rests_on_a_guess(fitting, sizes))
+            add_premise(fitting,
+                        condition_of(dim_substitute(ctx, sizes->formal, bound_size, fitting), EQUAL, sizes->actual));
+    }
 }

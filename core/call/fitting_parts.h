@@ -40,6 +40,15 @@ struct clash *clash_add(struct fitting *fitting, size_t pair, const struct spot 
 /* Binds each name that some pair of sizes decides. */
 void bind_names(struct fitting *fitting);
 
+/* Whether a name in the pair's formal was guessed. */
+bool rests_on_a_guess(const struct fitting *fitting, const struct size_pair *sizes);
+
+/* Gives guessed names fresh sizes, unless every other choice has its like among the actuals' names. */
+void loosen_guesses(struct fitting *fitting);
+
+/* Where the names got their sizes, but for those that `own` decided: "dimension 0 of "x" makes n 3". NULL if none. */
+const char *bindings_text(const struct fitting *fitting, const dim_vector *names, const struct size_pair *own);
+
 /* The formal's names that have no size yet. */
 dim_vector unbound_names(const struct fitting *fitting, const struct size_pair *sizes);
 
@@ -48,6 +57,18 @@ struct dim bound_size(struct context *ctx, struct dim symbol, void *fitting);
 
 /* Adds a clash if the pair's actual can have a shape that its formal does not list. */
 void check_listed(struct fitting *fitting, size_t index);
+
+/* Adds a premise, which must not contradict the others. */
+void add_premise(struct fitting *fitting, struct condition condition);
+
+/* Assumes what the origin did, and that its formals accept its actuals, as far as that can be. */
+void inherit_premises(struct fitting *fitting);
+
+/* Returns false if the premises prove the condition. Otherwise says how often it fails, and where. */
+bool can_fail(struct fitting *fitting, struct condition condition, enum frequency *frequency, struct solution *witness);
+
+/* Adds a clash if the sizes that the formals' names were given may not meet the requirement. */
+void check_required(struct fitting *fitting, const struct requirement *required);
 
 /* Binds the names, and adds a clash for each pair of sizes that is not proved. */
 void settle_sizes(struct fitting *fitting);

@@ -7,13 +7,6 @@
 
 /* ---- Deciding ---- */
 
-/* Whether the premises and one more condition can hold together. */
-static enum truth possible(struct fitting *fitting, struct condition condition, struct solution *witness)
-{
-    PUSH(fitting->ctx, &fitting->premises, condition);
-    return solve(fitting->ctx, fitting->premises.items, fitting->premises.count--, witness);
-}
-
 static struct clash *size_clash(struct fitting *fitting, const struct size_pair *sizes, enum clash_kind kind,
                                 enum frequency frequency, struct why why)
 {
@@ -41,13 +34,12 @@ static const char *size_text(struct context *ctx, struct dim size, bool with_ran
     return formatted(ctx, "%s (%s)", dim_text(ctx, size), range_text(ctx, dim_bounds(ctx, size)));
 }
 
-static bool rests_on_a_guess(const struct fitting *fitting, const struct size_pair *sizes)
+/* Whether the origin might have paired the condition's names with others, as `a + b` leaves open which is which. */
+static bool turns_on_a_guess(const struct fitting *origin, const struct condition *condition)
 {
-    dim_vector names = {0};
-    dim_collect_symbols(fitting->ctx, sizes->formal, &names);
-    for (size_t i = 0; i < names.count; i++) {
-        const struct size_binding *binding = size_binding_of(fitting, names.items[i]);
-        if (binding && binding->guessed)
+    for (size_t i = 0; origin && i < origin->guesses.count; i++) {
+        spend(origin->ctx, 1);
+        if (condition_mentions(condition, origin->guesses.items[i]->size))
             return true;
     }
     return false;
@@ -60,19 +52,14 @@ static struct clash *demand(struct fitting *fitting, const struct size_pair *siz
     struct context *ctx = fitting->ctx;
     if (comparison_holds(ctx, comparison) == YES)
         return NULL;
-    struct solution witness = {0};
-    enum truth fails = possible(fitting, (struct condition){1, {comparison_opposite(ctx, comparison)}}, &witness);
-    if (fails == NO)
-        return NULL;
-
     struct condition condition = {1, {comparison}};
-    enum frequency frequency = fails == YES ? AT_SOME_SIZES : UNDECIDED;
-    if (rests_on_a_guess(fitting, sizes))
+    struct solution witness = {0};
+    enum frequency frequency;
+    if (!can_fail(fitting, condition, &frequency, &witness))
+        return NULL;
+    if (rests_on_a_guess(fitting, sizes) ||
+        (frequency == AT_SOME_SIZES && turns_on_a_guess(fitting->origin, &condition)))
         frequency = UNDECIDED;
-    else if (possible(fitting, condition, NULL) == NO)
-        frequency = ALWAYS;
-    else if (dim_has_fresh(comparison.left) || dim_has_fresh(comparison.right))
-        frequency = IF_UNLUCKY;
     if (frequency == AT_SOME_SIZES && !sizes->stride)
         PUSH(ctx, &fitting->accepted, condition);
     struct clash *clash = size_clash(fitting, sizes, kind, frequency, (struct why){0});
@@ -100,6 +87,24 @@ static bool check_range(struct fitting *fitting, const struct size_pair *sizes, 
     return false;
 }
 
+const char *bindings_text(const struct fitting *fitting, const dim_vector *names, const struct size_pair *own)
+{
+    struct text text = {.ctx = fitting->ctx};
+    for (size_t i = 0; i < names->count; i++) {
+        const struct size_binding *binding = size_binding_of(fitting, names->items[i]);
+        if (!binding->source || binding->source == own)
+            continue;
+        const char *name = dim_text(text.ctx, binding->symbol), *size = size_text(text.ctx, binding->size, false);
+        text_printf(&text, "%sdimension %d of \"%s\" ", text.size ? ", and " : "", binding->source->axis,
+                    fitting->pairs.items[binding->pair].formal->name);
+        if (strcmp(name, size) != 0)
+            text_printf(&text, "makes %s %s", name, size);
+        else
+            text_printf(&text, "is %s", name);
+    }
+    return text.size ? text_end(&text) : NULL;
+}
+
 /* Words a clash of sizes that should be equal, and says where a name got its size. */
 static void explain_difference(struct fitting *fitting, const struct size_pair *sizes, struct dim wanted,
                                const dim_vector *names, struct clash *clash)
@@ -107,15 +112,12 @@ static void explain_difference(struct fitting *fitting, const struct size_pair *
     struct context *ctx = fitting->ctx;
     clash->why.expected = size_text(ctx, fitting->origin ? wanted : sizes->formal, false);
     clash->why.found = size_text(ctx, sizes->actual, dim_is_static(wanted));
-    for (size_t i = 0; i < names->count && !clash->why.detail; i++) {
+    clash->why.detail = bindings_text(fitting, names, sizes);
+    if (clash->why.detail && !sizes->stride)
+        clash->kind = CLASH_TIE;
+    for (size_t i = 0; i < names->count && clash->other_pair == clash->pair; i++) {
         const struct size_binding *binding = size_binding_of(fitting, names->items[i]);
-        if (!binding->source || binding->source == sizes)
-            continue;
-        clash->kind = sizes->stride ? CLASH_STRIDES : CLASH_TIE;
-        clash->other_pair = binding->pair;
-        clash->why.detail = formatted(ctx, "dimension %d of \"%s\" makes %s %s", binding->source->axis,
-                                      fitting->pairs.items[binding->pair].formal->name, dim_text(ctx, binding->symbol),
-                                      size_text(ctx, binding->size, false));
+        clash->other_pair = binding->source ? binding->pair : clash->pair;
     }
 }
 
@@ -241,21 +243,8 @@ static void settle_open(struct fitting *fitting, const open_pairs *open)
 
 /* ---- All together ---- */
 
-/* Assumes what the origin did, and that its formals accept its actuals, as far as that can be. */
-static void inherit_premises(struct fitting *fitting)
-{
-    const struct fitting *origin = fitting->origin;
-    for (size_t i = 0; i < origin->premises.count; i++)
-        PUSH(fitting->ctx, &fitting->premises, origin->premises.items[i]);
-    for (size_t i = 0; i < origin->accepted.count; i++)
-        if (possible(fitting, origin->accepted.items[i], NULL) == YES)
-            PUSH(fitting->ctx, &fitting->premises, origin->accepted.items[i]);
-}
-
 void settle_sizes(struct fitting *fitting)
 {
-    if (fitting->origin)
-        inherit_premises(fitting);
     bind_names(fitting);
 
     /* A list of shapes says all that its entry's sizes do, so a clash with it stands for theirs. */

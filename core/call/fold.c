@@ -68,16 +68,17 @@ static size_t close_group(struct context *ctx, struct group *group)
 }
 
 /* The group that an earlier row opened for this name, less its number, and this kind; or else `group` itself. */
-static struct group *join(struct context *ctx, struct table *open, struct group *group)
+static struct group *join(struct text *key, struct table *open, struct group *group)
 {
-    struct text key = {.ctx = ctx};
-    text_add(&key, (const char *)&group->row.kind, sizeof group->row.kind);
-    text_add(&key, group->row.name, group->start);
-    text_char(&key, '\0');
-    text_put(&key, group->row.name + group->end);
-    struct group *earlier = table_get(ctx, open, key.data, key.size);
+    struct context *ctx = key->ctx;
+    key->size = 0;
+    text_add(key, (const char *)&group->row.kind, sizeof group->row.kind);
+    text_add(key, group->row.name, group->start);
+    text_char(key, '\0');
+    text_put(key, group->row.name + group->end);
+    struct group *earlier = table_get(ctx, open, key->data, key->size);
     if (!earlier)
-        table_put(ctx, open, key.data, key.size, group);
+        table_put(ctx, open, scratch_copy(ctx, key->data, key->size), key->size, group);
     return earlier ? earlier : group;
 }
 
@@ -85,13 +86,14 @@ static size_t fold_once(struct context *ctx, struct fold *rows, size_t *done, si
 {
     struct group *groups = NEW(ctx, struct group, count);
     struct table open = {0};
+    struct text key = {.ctx = ctx};
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         struct group *own = &groups[kept], *group = own;
         *own = (struct group){.row = rows[i]};
         find_number(own, done[i]);
         if (own->end > own->start) {
-            group = join(ctx, &open, own);
+            group = join(&key, &open, own);
             PUSH(ctx, &group->numbers, strtoll(rows[i].name + own->start, NULL, 10));
         }
         if (group == own)

@@ -2,6 +2,7 @@
 #ifndef SHAPED_CALL_INTERFACE_H
 #define SHAPED_CALL_INTERFACE_H
 
+#include "tensor/condition.h"
 #include "types/type.h"
 
 struct shape {
@@ -18,9 +19,11 @@ struct entry {
     size_t shape_count;      /* Core ML's enumerated shapes: the only ones accepted */
     const struct shape *shapes;
     const char *image; /* the colour space of an image, or NULL */
+    const char *key;   /* where a .pt2's caller passes or finds it, "logits" or "1.0"; NULL if that is its position */
 };
 
 typedef VECTOR(struct entry) entry_vector;
+typedef VECTOR(const struct entry *) entry_list;
 
 /* Of some tensors, each rounded up to a whole byte. Strings take no bytes. */
 struct totals {
@@ -35,7 +38,13 @@ struct interface {
     entry_vector overridable;             /* ONNX inputs that are also weights, and so are not among `inputs` */
     bool weights_unknown;                 /* the file holds weights without naming them, as older Core ML models do */
     struct totals constants;              /* of tensors that are part of the code, as ONNX `Constant` nodes are */
+
+    /* What the graph needs of the inputs' sizes, if it was walked; and whether that is all it needs. */
+    const struct requirements *requirements;
+    bool requirements_complete;
 };
+
+bool format_is(const struct interface *interface, const char *format);
 
 /* Fails if a total passes 64 bits. */
 void totals_add(struct context *ctx, struct totals *totals, const struct tensor *tensor);

@@ -4,21 +4,16 @@
  * outputs must fit the promised ones. Backward, the old interface promises; forward, the new one does. */
 #include "call/interface_compat.h"
 
-#include "call/entry_pairs.h"
-
-struct side {
-    const char *word; /* "old" or "new" */
-    const struct interface *interface;
-    entry_vector entries[ROLE_WEIGHT];
-    struct table index[ROLE_WEIGHT];
-};
+#include "call/interface_pairing.h"
 
 struct comparing {
     struct context *ctx;
-    struct side promise, keeper;
-    bool forward;
+    const struct interface *promise, *keeper;
+    const char *promise_word, *keeper_word; /* "old" or "new" */
+    struct pairing pairings[ROLE_WEIGHT];
     struct comparison_report report;
     struct table reported;
+    bool forward;
 };
 
 static const char *const input_fixes[CLASH_KIND_COUNT] = {
@@ -29,6 +24,7 @@ static const char *const input_fixes[CLASH_KIND_COUNT] = {
     [CLASH_RANGE] = "export with a range that covers the other",
     [CLASH_TIE] = "give the two dimensions different names",
     [CLASH_SHAPES] = "add the shape to the enumerated ones",
+    [CLASH_CONDITION] = "pad inside the model, or keep the operation that took every size",
     [CLASH_DEVICE] = "export on the same device",
     [CLASH_STRIDES] = "export with an example input in the same memory format",
 };
@@ -41,22 +37,6 @@ static const char *const output_fixes[CLASH_KIND_COUNT] = {
     [CLASH_DEVICE] = "export on the same device",
     [CLASH_STRIDES] = "give the output the same memory format",
 };
-
-static struct side side_of(struct context *ctx, const struct interface *interface, const char *word)
-{
-    struct side side = {word, interface};
-    const entry_vector *lists[] = {&interface->inputs, &interface->outputs, &interface->states};
-    for (enum role role = ROLE_INPUT; role < ROLE_WEIGHT; role++) {
-        side.entries[role] = distinct_entries(ctx, lists[role]);
-        side.index[role] = index_entries(ctx, &side.entries[role], role == ROLE_INPUT ? &interface->overridable : NULL);
-    }
-    return side;
-}
-
-static const struct entry *find(const struct comparing *job, const struct side *side, enum role role, const char *name)
-{
-    return table_get_name(job->ctx, &side->index[role], name);
-}
 
 /* The break was made with the promise as `old`. Each enumerated shape may find it again; the first one speaks. */
 static void report(struct comparing *job, break_vector *list, struct breakage found, const char *place)
@@ -74,55 +54,53 @@ static void report(struct comparing *job, break_vector *list, struct breakage fo
 
 /* ---- Entries that one side lacks ---- */
 
-/* The keeper's entry in the same position, if its name is new: what a renamed entry looks like. */
-static const struct entry *renamed_to(const struct comparing *job, enum role role, size_t position)
-{
-    const entry_vector *promised = &job->promise.entries[role], *kept = &job->keeper.entries[role];
-    if (promised->count != kept->count || find(job, &job->keeper, role, promised->items[position].name) ||
-        find(job, &job->promise, role, kept->items[position].name))
-        return NULL;
-    return &kept->items[position];
-}
-
-static void compare_names(struct comparing *job, enum role role)
+/* The break, if any, of a promised entry that its callers no longer find. */
+static void compare_names(struct comparing *job, enum role role, const struct entry_pair *pair)
 {
     struct context *ctx = job->ctx;
-    const entry_vector *promised = &job->promise.entries[role], *kept = &job->keeper.entries[role];
-    for (size_t i = 0; i < promised->count; i++) {
-        const struct entry *entry = &promised->items[i], *other = renamed_to(job, role, i);
-        if (find(job, &job->keeper, role, entry->name))
-            continue;
-        const char *instead = other ? formatted(ctx, ", which has \"%s\" in its place", other->name) : "";
-        struct breakage found = entry_break(ctx, role, other ? "renamed" : "removed", entry, other,
-                                            formatted(ctx, " is not in the %s model%s", job->keeper.word, instead));
-        found.fix = other ? formatted(ctx, "export \"%s\" under the name \"%s\"", other->name, entry->name)
-                          : "keep it for as long as callers use it";
-        report(job, &job->report.breaks, found, "");
+    const struct entry *promised = pair->promised, *kept = pair->kept;
+    const char *what, *reason, *fix;
+    if (!kept) {
+        what = "removed";
+        reason = formatted(ctx, " is not in the %s model", job->keeper_word);
+        fix = "keep it for as long as callers use it";
+    } else if (promised->key && kept->key && strcmp(promised->key, kept->key) != 0) {
+        what = "moved";
+        reason = formatted(ctx, " is at [%s] in the %s model and at [%s] in the %s one", promised->key,
+                           job->promise_word, kept->key, job->keeper_word);
+        fix = "keep the position or key of each argument and result";
+    } else if (pair->renamed) {
+        what = "renamed";
+        reason = formatted(ctx, " is not in the %s model, which has \"%s\" in its place", job->keeper_word, kept->name);
+        fix = formatted(ctx, "export \"%s\" under the name \"%s\"", kept->name, promised->name);
+    } else {
+        return;
     }
-    for (size_t i = 0; role != ROLE_OUTPUT && i < kept->count; i++) {
-        const struct entry *entry = &kept->items[i];
-        if (find(job, &job->promise, role, entry->name) || entry_is_optional(entry) || renamed_to(job, role, i))
-            continue;
-        struct breakage found =
-            entry_break(ctx, role, "added", NULL, entry,
-                        formatted(ctx, " is required, and the %s model has none of that name", job->promise.word));
-        found.fix = "make it optional, or compute it inside the model";
-        report(job, &job->report.breaks, found, "");
-    }
+    struct breakage found = entry_break(ctx, role, what, promised, kept, reason);
+    found.fix = fix;
+    report(job, &job->report.breaks, found, "");
+}
+
+static void report_added(struct comparing *job, enum role role, const struct entry *entry)
+{
+    const char *reason = formatted(job->ctx, " is required, and the %s model has none of that name", job->promise_word);
+    struct breakage found = entry_break(job->ctx, role, "added", NULL, entry, reason);
+    found.fix = "make it optional, or compute it inside the model";
+    report(job, &job->report.breaks, found, "");
 }
 
 /* Only Core ML knows images, so an image against an array of another format is no break. */
 static void compare_images(struct comparing *job, enum role role, const struct entry *promised,
                            const struct entry *kept)
 {
-    const char *a = job->promise.interface->format, *b = job->keeper.interface->format;
+    const char *a = job->promise->format, *b = job->keeper->format;
     bool comparable = (promised->image && kept->image) || (a && b && !strcmp(a, b));
     const char *was = promised->image ? promised->image : "an array", *is = kept->image ? kept->image : "an array";
     if (!comparable || !strcmp(was, is))
         return;
     struct breakage found = entry_break(job->ctx, role, "image", promised, kept,
                                         formatted(job->ctx, " is %s in the %s model and %s in the %s one", was,
-                                                  job->promise.word, is, job->keeper.word));
+                                                  job->promise_word, is, job->keeper_word));
     found.fix = "convert with the same image type and colour layout";
     report(job, &job->report.breaks, found, "");
 }
@@ -130,22 +108,23 @@ static void compare_images(struct comparing *job, enum role role, const struct e
 /* ---- Types ---- */
 
 static void report_clash(struct comparing *job, const struct fitting *fitting, const struct clash *clash,
-                         enum role role)
+                         enum role role, size_t index)
 {
     struct context *ctx = job->ctx;
-    const struct fitted_pair *pair = &fitting->pairs.items[clash->pair];
-    const struct entry *promised = find(job, &job->promise, role, pair->formal->name);
-    const struct entry *kept = find(job, &job->keeper, role, pair->formal->name);
+    const struct entry_pair *pair = &job->pairings[role].pairs.items[index];
     bool taking = !fitting->origin, certain = clash->frequency <= AT_SOME_SIZES;
     const char *verb = taking ? "takes" : "gives";
 
     /* Both kinds of clash read the same way: what was promised, then what is kept. */
     struct why why = {.place = clash->why.place};
-    why.detail = formatted(ctx, "the %s model %s %s, the %s one %s%s%s", job->promise.word, verb,
-                           taking ? clash->why.found : clash->why.expected, job->keeper.word,
-                           taking ? clash->why.expected : clash->why.found, clash->why.detail ? "; " : "",
-                           clash->why.detail ? clash->why.detail : "");
-    struct breakage found = clash_break(ctx, role, clash_rule(clash->kind), promised, kept, &why);
+    if (clash->kind == CLASH_CONDITION)
+        why.detail = formatted(ctx, "in the %s model, %s", job->keeper_word, clash->why.detail);
+    else
+        why.detail = formatted(ctx, "the %s model %s %s, the %s one %s%s%s", job->promise_word, verb,
+                               taking ? clash->why.found : clash->why.expected, job->keeper_word,
+                               taking ? clash->why.expected : clash->why.found, clash->why.detail ? "; " : "",
+                               clash->why.detail ? clash->why.detail : "");
+    struct breakage found = clash_break(ctx, role, clash_rule(clash->kind), pair->promised, pair->kept, &why);
     found.fix = certain ? (taking ? input_fixes : output_fixes)[clash->kind] : NULL;
     found.example = taking ? clash_example(fitting, clash) : NULL;
     report(job, certain ? &job->report.breaks : &job->report.doubts, found, clash->why.path ? clash->why.path : "");
@@ -166,36 +145,52 @@ static const struct entry *with_shape(struct context *ctx, const struct entry *e
     return chosen;
 }
 
-/* Adds the entries of one role that both sides have. */
 static void add_pairs(struct comparing *job, struct fitting *fitting, enum role role, size_t variant)
 {
-    const entry_vector *entries = &job->promise.entries[role];
-    for (size_t i = 0; i < entries->count; i++) {
-        const struct entry *promised = &entries->items[i], *kept = find(job, &job->keeper, role, promised->name);
+    for (size_t i = 0; i < job->pairings[role].pairs.count; i++) {
+        const struct entry_pair *pair = &job->pairings[role].pairs.items[i];
         spend(job->ctx, 40);
-        if (kept && fitting->origin)
-            fitting_add(fitting, promised, kept);
-        else if (kept)
-            fitting_add(fitting, kept, with_shape(job->ctx, promised, variant));
+        if (fitting->origin)
+            fitting_add(fitting, pair->promised, pair->kept);
+        else
+            fitting_add(fitting, pair->kept, with_shape(job->ctx, pair->promised, variant));
     }
+}
+
+/* What the keeper's graph needs can be held against the promise only if all that the promise's needs is known. */
+static const struct requirements *required_of(const struct comparing *job)
+{
+    return job->promise->requirements_complete ? job->keeper->requirements : NULL;
 }
 
 static void compare_types(struct comparing *job, size_t variant)
 {
-    struct fitting in = {job->ctx, .name_unknowns = true,
-                         .formals_take_zero = format_lacks_ranges(job->keeper.interface)};
+    struct fitting in = {job->ctx, .name_unknowns = true, .formals_take_zero = format_lacks_ranges(job->keeper),
+                         .required = required_of(job), .granted = job->promise->requirements};
     add_pairs(job, &in, ROLE_INPUT, variant);
     size_t inputs = in.pairs.count;
     add_pairs(job, &in, ROLE_STATE, variant);
     fitting_finish(&in);
-    for (size_t i = 0; i < in.clashes.count; i++)
-        report_clash(job, &in, &in.clashes.items[i], in.clashes.items[i].pair < inputs ? ROLE_INPUT : ROLE_STATE);
+    for (size_t i = 0; i < in.clashes.count; i++) {
+        size_t at = in.clashes.items[i].pair;
+        report_clash(job, &in, &in.clashes.items[i], at < inputs ? ROLE_INPUT : ROLE_STATE,
+                     at < inputs ? at : at - inputs);
+    }
 
     struct fitting out = {job->ctx, .formals_take_zero = true, .origin = &in};
     add_pairs(job, &out, ROLE_OUTPUT, variant);
     fitting_finish(&out);
     for (size_t i = 0; i < out.clashes.count; i++)
-        report_clash(job, &out, &out.clashes.items[i], ROLE_OUTPUT);
+        report_clash(job, &out, &out.clashes.items[i], ROLE_OUTPUT, out.clashes.items[i].pair);
+}
+
+static bool requires_no_more(const struct comparing *job)
+{
+    const struct requirements *required = required_of(job), *granted = job->promise->requirements;
+    bool same = !required || required->list.count <= granted->list.count;
+    for (size_t i = 0; same && required && i < required->list.count; i++)
+        same = condition_same(&required->list.items[i].condition, &granted->list.items[i].condition);
+    return same;
 }
 
 static bool same_shapes(const struct entry *a, const struct entry *b)
@@ -212,19 +207,22 @@ static void compare_signatures(struct comparing *job)
 {
     size_t *counts[] = {&job->report.inputs, &job->report.outputs, &job->report.states};
     size_t variants = 1;
-    bool identical = true;
+    bool identical = requires_no_more(job);
     for (enum role role = ROLE_INPUT; role < ROLE_WEIGHT; role++) {
-        compare_names(job, role);
-        for (size_t i = 0; i < job->promise.entries[role].count; i++) {
-            const struct entry *promised = &job->promise.entries[role].items[i];
-            const struct entry *kept = find(job, &job->keeper, role, promised->name);
-            if (!kept)
-                continue;
-            ++*counts[role];
+        const struct pairing pairing = job->pairings[role] = pair_entries(job->ctx, role, job->promise, job->keeper);
+        *counts[role] = pairing.pairs.count;
+        for (size_t i = 0; i < pairing.removed.count; i++)
+            compare_names(job, role, &(struct entry_pair){pairing.removed.items[i]});
+        for (size_t i = 0; i < pairing.pairs.count; i++) {
+            const struct entry *promised = pairing.pairs.items[i].promised, *kept = pairing.pairs.items[i].kept;
+            compare_names(job, role, &pairing.pairs.items[i]);
             compare_images(job, role, promised, kept);
             identical &= promised->type == kept->type && same_shapes(promised, kept);
             variants = promised->shape_count > variants ? promised->shape_count : variants;
         }
+        for (size_t i = 0; role != ROLE_OUTPUT && i < pairing.added.count; i++)
+            if (!entry_is_optional(pairing.added.items[i]))
+                report_added(job, role, pairing.added.items[i]);
     }
     /* Whatever its expressions, a model fits itself. */
     for (size_t variant = 0; !identical && variant < variants; variant++)
@@ -251,10 +249,9 @@ static const char *weights_obstacle(const struct interface *old, const struct in
 struct comparison_report compare_interfaces(struct context *ctx, const struct interface *old,
                                             const struct interface *new, bool forward)
 {
-    struct comparing job = {.ctx = ctx, .forward = forward};
+    struct comparing job = forward ? (struct comparing){ctx, new, old, "new", "old", .forward = true}
+                                   : (struct comparing){ctx, old, new, "old", "new"};
     if (has_signature(old) && has_signature(new)) {
-        job.promise = forward ? side_of(ctx, new, "new") : side_of(ctx, old, "old");
-        job.keeper = forward ? side_of(ctx, old, "old") : side_of(ctx, new, "new");
         compare_signatures(&job);
         return job.report;
     }

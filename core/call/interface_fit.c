@@ -8,16 +8,37 @@
 /* Past this many inputs, no nearest name is looked for. */
 enum { MOST_SUGGESTED = 256 };
 
-static const struct type *collect_names(struct context *ctx, const struct type *leaf, void *names)
+static const char *const fixes[CLASH_KIND_COUNT] = {
+    [CLASH_DTYPE] = "cast the input",
+    [CLASH_RANK] = "reshape the input",
+    [CLASH_SIZE] = "resize the input, or export with this dimension dynamic",
+    [CLASH_RANGE] = "pad or split the input, or export with a wider range",
+    [CLASH_TIE] = "give the tied dimensions sizes that agree",
+    [CLASH_SHAPES] = "pad or resize the input to one of those shapes",
+    [CLASH_CONDITION] = "pad or resize the input until that holds",
+};
+
+/* Names of dimensions, each once, in order of first use. */
+struct names {
+    dim_vector list;
+    struct table seen;
+};
+
+static const struct type *collect_names(struct context *ctx, const struct type *leaf, void *state)
 {
+    struct names *names = state;
+    dim_vector own = {0};
     for (int i = 0; leaf->kind == KIND_TENSOR && i < leaf->tensor.rank; i++)
-        dim_collect_symbols(ctx, leaf->tensor.shape[i], names);
+        dim_collect_symbols(ctx, leaf->tensor.shape[i], &own);
+    for (size_t i = 0; i < own.count; i++)
+        if (!table_put(ctx, &names->seen, &own.items[i], sizeof(struct dim), &own.items[i]))
+            PUSH(ctx, &names->list, own.items[i]);
     return leaf;
 }
 
-static dim_vector input_names(struct context *ctx, const struct interface *model)
+static struct names input_names(struct context *ctx, const struct interface *model)
 {
-    dim_vector names = {0};
+    struct names names = {0};
     for (size_t i = 0; i < model->inputs.count; i++)
         type_map(ctx, model->inputs.items[i].type, HAS_NAMED_DIMS, collect_names, &names);
     return names;
@@ -47,7 +68,7 @@ static void work_out_outputs(struct fit *fit, struct fitting *fitting, const str
         output.type = type_outline(ctx, type);
         PUSH(ctx, &fit->outputs, output);
     }
-    dim_vector names = input_names(ctx, model);
+    dim_vector names = input_names(ctx, model).list;
     for (size_t i = 0; i < names.count; i++) {
         struct dim size;
         if (fitting_size(fitting, names.items[i], &size) && !dim_has_fresh(size))
@@ -64,7 +85,7 @@ struct fit fit_inputs(struct context *ctx, const struct interface *model, const 
     }
     entry_vector formals = distinct_entries(ctx, &model->inputs);
     struct table accepted = index_entries(ctx, &formals, &model->overridable), given = index_entries(ctx, inputs, NULL);
-    struct fitting fitting = {ctx, .formals_take_zero = format_lacks_ranges(model)};
+    struct fitting fitting = {ctx, .formals_take_zero = format_lacks_ranges(model), .required = model->requirements};
     for (size_t i = 0; i < inputs->count; i++) {
         struct entry *actual = scratch_copy(ctx, &inputs->items[i], sizeof *actual);
         const struct entry *formal = table_get_name(ctx, &accepted, actual->name);
@@ -91,6 +112,7 @@ struct fit fit_inputs(struct context *ctx, const struct interface *model, const 
         struct breakage found =
             clash_break(ctx, ROLE_INPUT, clash_rule(clash->kind), pair->formal, pair->actual, &clash->why);
         found.example = clash->frequency == AT_SOME_SIZES ? clash_example(&fitting, clash) : NULL;
+        found.fix = clash->frequency == ALWAYS ? fixes[clash->kind] : NULL;
         break_vector *list = clash->frequency == ALWAYS ? &fit.report.breaks : &fit.report.doubts;
         PUSH(ctx, list, found);
     }
@@ -102,16 +124,18 @@ struct fit fit_inputs(struct context *ctx, const struct interface *model, const 
 }
 
 /* Whether a declared size is more than a placeholder: it is known, and in the inputs' names alone. */
-static bool says_something(struct context *ctx, struct dim size, const dim_vector *known)
+static bool says_something(struct context *ctx, struct dim size, const struct table *known)
 {
-    dim_vector names = *known;
-    names.capacity = names.count;
+    dim_vector names = {0};
     dim_collect_symbols(ctx, size, &names);
-    return !dim_is_unknown(size) && names.count == known->count;
+    for (size_t i = 0; i < names.count; i++)
+        if (!table_get(ctx, known, &names.items[i], sizeof size))
+            return false;
+    return !dim_is_unknown(size);
 }
 
 static const struct type *sharpened(struct context *ctx, const struct type *declared, const struct type *inferred,
-                                    const dim_vector *known)
+                                    const struct table *known)
 {
     if (declared->kind != KIND_TENSOR || inferred->kind != KIND_TENSOR)
         return declared->kind == KIND_ANY ? inferred : declared;
@@ -133,12 +157,15 @@ static const struct type *sharpened(struct context *ctx, const struct type *decl
 
 void sharpen_outputs(struct context *ctx, struct interface *interface, const entry_vector *inferred)
 {
-    dim_vector known = input_names(ctx, interface);
+    struct table known = input_names(ctx, interface).seen;
     struct table by_name = index_entries(ctx, inferred, NULL);
+    entry_vector outputs = {0};
     for (size_t i = 0; i < interface->outputs.count; i++) {
-        struct entry *output = &interface->outputs.items[i];
-        const struct entry *found = table_get_name(ctx, &by_name, output->name);
+        struct entry output = interface->outputs.items[i];
+        const struct entry *found = table_get_name(ctx, &by_name, output.name);
         if (found)
-            output->type = sharpened(ctx, output->type, type_outline(ctx, found->type), &known);
+            output.type = sharpened(ctx, output.type, type_outline(ctx, found->type), &known);
+        PUSH(ctx, &outputs, output);
     }
+    interface->outputs = outputs;
 }

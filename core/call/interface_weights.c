@@ -12,8 +12,6 @@ enum { NAMES_SHOWN = 4, MOST_RENAMES = 8, MOST_CANDIDATES = 32 };
 /* What PyTorch's wrappers put into the names of the parameters inside them. */
 static const char *const wrappers[] = {"_orig_mod.", "module.", "_fsdp_wrapped_module.", "_checkpoint_wrapped_module."};
 
-typedef VECTOR(const struct entry *) entry_list;
-
 /* The tensors that differ in one way. */
 struct cause {
     struct breakage first;
@@ -133,17 +131,18 @@ struct renaming {
 
 static const char *unwrapped(struct context *ctx, const char *name)
 {
-    struct text out = {.ctx = ctx};
+    char *out = scratch(ctx, strlen(name) + 1), *end = out;
     while (*name) {
         size_t part = strcspn(name, ".");
         part += name[part] == '.';
         bool wrapper = false;
         for (size_t i = 0; i < COUNT(wrappers); i++)
             wrapper |= strlen(wrappers[i]) == part && !memcmp(wrappers[i], name, part);
-        text_add(&out, name, wrapper ? 0 : part);
+        end = mempcpy(end, name, wrapper ? 0 : part);
         name += part;
     }
-    return text_end(&out);
+    *end = '\0';
+    return out;
 }
 
 /* The place in `job->extra` of an old tensor's partner under a renaming, or NULL. */
@@ -163,6 +162,7 @@ static const struct entry **partner(struct context *ctx, const struct table *ext
 static struct table index_extra(struct weighing *job, bool unwrapping)
 {
     struct table index = {0};
+    table_reserve(job->ctx, &index, job->extra.count);
     for (size_t i = 0; i < job->extra.count; i++) {
         const char *name = job->extra.items[i]->name;
         table_put_name(job->ctx, &index, unwrapping ? unwrapped(job->ctx, name) : name, &job->extra.items[i]);
@@ -269,30 +269,53 @@ static bool rename_prefix(struct weighing *job)
 
 /* ---- Tensors that one side lacks ---- */
 
+/* save_pretrained() stores tied weights once, and torch.save() under each name. Returns the fix for a lone tensor that
+ * may be such a second name, because just one other has its type; or else NULL. */
+static const char *tied_fix(struct context *ctx, const entry_list *unpaired, const entry_vector *side)
+{
+    const struct entry *lone = unpaired->count == 1 ? unpaired->items[0] : NULL, *twin = NULL;
+    size_t twins = 0;
+    for (size_t i = 0; lone && i < side->count; i++) {
+        if (&side->items[i] != lone && side->items[i].type == lone->type) {
+            twin = &side->items[i];
+            twins++;
+        }
+    }
+    if (twins != 1)
+        return NULL;
+    return formatted(ctx,
+                     "if it is tied to \"%s\", one side stores the two once: save both the same way, or waive this",
+                     twin->name);
+}
+
 /* Groups them by the outermost module that the other side lacks, or else by their names with the numbers left out. */
-static void note_unpaired(struct weighing *job, const entry_list *unpaired, const entry_vector *others, bool missing)
+static void note_unpaired(struct weighing *job, const entry_list *unpaired, const entry_vector *side,
+                          const entry_vector *others, bool missing)
 {
     struct context *ctx = job->ctx;
+    const char *fix = tied_fix(ctx, unpaired, side);
+    if (!fix)
+        fix = missing ? "save the whole model, or initialise what is missing after loading"
+                      : "leave out what the other side has no place for";
     struct table modules = {0};
     for (size_t i = 0; unpaired->count && i < others->count; i++) {
         const char *name = others->items[i].name;
         for (const char *dot = name; (dot = strchr(dot, '.')); dot++)
             table_put(ctx, &modules, name, (size_t)(dot - name), name);
     }
+    struct text key = {.ctx = ctx};
     for (size_t i = 0; i < unpaired->count; i++) {
         const struct entry *entry = unpaired->items[i];
         const char *end = entry->name + strcspn(entry->name, ".");
         while (*end && table_get(ctx, &modules, entry->name, (size_t)(end - entry->name)))
             end += 1 + strcspn(end + 1, ".");
-        struct text key = {.ctx = ctx};
+        key.size = 0;
         for (const char *at = entry->name; others->count && at < end; at++)
             text_add(&key, at, *at < '0' || *at > '9');
         if (missing)
-            blame_on(job, "missing", text_end(&key), entry, NULL, "missing from the new side")->first.fix =
-                "save the whole model, or initialise what is missing after loading";
+            blame_on(job, "missing", text_end(&key), entry, NULL, "missing from the new side")->first.fix = fix;
         else
-            blame_on(job, "extra", text_end(&key), NULL, entry, "not on the old side")->first.fix =
-                "leave out what the other side has no place for";
+            blame_on(job, "extra", text_end(&key), NULL, entry, "not on the old side")->first.fix = fix;
     }
 }
 
@@ -332,8 +355,8 @@ struct comparison_report compare_weights(struct context *ctx, const entry_vector
     apply_renaming(&job, &extra, (struct renaming){.unwrapping = true, "", ""});
     for (int round = 0; round < MOST_RENAMES && rename_prefix(&job); round++)
         ;
-    note_unpaired(&job, &job.missing, new, true);
-    note_unpaired(&job, &job.extra, old, false);
+    note_unpaired(&job, &job.missing, old, new, true);
+    note_unpaired(&job, &job.extra, new, old, false);
 
     struct comparison_report report = {.weights = job.compared};
     for (size_t i = 0; i < job.causes.count; i++) {

@@ -86,6 +86,28 @@ static void declare_ranges(struct context *ctx, json_t *constraints)
     }
 }
 
+/* Older releases wrote Infinity and NaN bare, as Python does and JSON does not. Later ones put them in quotes. */
+static json_t *parse_program(struct context *ctx, const char *text, size_t size)
+{
+    static const char *const words[] = {": -Infinity", ": Infinity", ": NaN"};
+    struct text mended = {.ctx = ctx};
+    size_t copied = 0;
+    bool suspect = memmem(text, size, "Infinity}", 9) || memmem(text, size, "NaN}", 4), quoted = false;
+    for (size_t at = 0; suspect && at < size; at += quoted && text[at] == '\\' ? 2 : 1) {
+        quoted ^= text[at] == '"';
+        for (size_t i = 0; !quoted && i < COUNT(words); i++) {
+            if (!bytes_start_with(text + at, size - at, words[i]))
+                continue;
+            text_add(&mended, text + copied, at - copied);
+            text_printf(&mended, ":\"%s\"", words[i] + 2);
+            copied = at + strlen(words[i]);
+        }
+    }
+    if (copied)
+        text_add(&mended, text + copied, size - copied);
+    return json_parse(ctx, copied ? mended.data : text, copied ? mended.size : size, "the program in the .pt2 file");
+}
+
 static struct pt2 *open_program(struct context *ctx, const struct archive *archive)
 {
     size_t size;
@@ -93,7 +115,7 @@ static struct pt2 *open_program(struct context *ctx, const struct archive *archi
     struct pt2 *pt2 = NEW(ctx, struct pt2, 1);
     pt2->archive = archive;
     pt2->name = scratch_string(ctx, basename(member), strlen(basename(member)) - strlen(".json"));
-    pt2->program = json_parse(ctx, text, size, "the program in the .pt2 file");
+    pt2->program = parse_program(ctx, text, size);
     int64_t schema = json_integer_value(json_object_get(json_object_get(pt2->program, "schema_version"), "major"));
     if (schema > LATEST_SCHEMA)
         fail(ctx, "the .pt2 file has schema version %" PRId64 "; this release reads up to %d", schema, LATEST_SCHEMA);
@@ -237,7 +259,7 @@ static struct entry argument_entry(struct context *ctx, struct pt2 *pt2, const j
         if (json_is_string(value) && !strcmp(variant, "as_name"))
             return (struct entry){.name = json_string_value(value), .type = type_plain(symbolic[i].kind)};
     }
-    const char *name = json_string_value(json_object_get(value, "name"));
+    const char *name = string_in(value, "name");
     return (struct entry){.name = name ? name : "", .type = constant_type(ctx, variant, value)};
 }
 
@@ -258,6 +280,48 @@ static void read_input(struct context *ctx, struct pt2 *pt2, const json_t *spec,
     }
 }
 
+/* ---- Where callers pass and find each value ---- */
+
+typedef VECTOR(const char *) key_vector;
+
+/* Adds the path of each leaf of a serialised pytree. A dict's context, and a ModelOutput's, is its keys as JSON. */
+static void add_keys(struct context *ctx, const json_t *tree, const char *path, key_vector *keys)
+{
+    if (!string_in(tree, "type")) {
+        PUSH(ctx, keys, *path ? path : "0");
+        return;
+    }
+    if (strlen(path) > MAX_NAME)
+        fail_limit(ctx, LIMIT_NAME);
+    const char *context = string_in(tree, "context");
+    const json_t *names = NULL, *children = json_object_get(tree, "children_spec"), *child;
+    if (context && context[0] == '[')
+        names = json_parse(ctx, context, strlen(context), "a list of keys in the .pt2 file");
+    size_t index;
+    json_array_foreach (children, index, child) {
+        const char *name = json_string_value(json_array_get(names, index));
+        name = name ? name : formatted(ctx, "%zu", index);
+        add_keys(ctx, child, *path ? formatted(ctx, "%s.%s", path, name) : name, keys);
+    }
+}
+
+/* The tree of inputs is a pair: the positional arguments, then the keywords. */
+static void read_keys(struct context *ctx, const struct pt2 *pt2, bool inputs, entry_vector *entries)
+{
+    const json_t *calls = json_object_get(json_object_get(pt2->program, "graph_module"), "module_call_graph");
+    const char *text =
+        string_in(json_object_get(json_array_get(calls, 0), "signature"), inputs ? "in_spec" : "out_spec");
+    if (!text || text[0] != '[')
+        return;
+    const json_t *tree = json_array_get(json_parse(ctx, text, strlen(text), "a tree in the .pt2 file"), 1);
+    key_vector keys = {0};
+    for (size_t i = 0; i < (inputs ? 2 : 1); i++)
+        add_keys(ctx, inputs ? json_array_get(json_object_get(tree, "children_spec"), i) : tree, "", &keys);
+    for (size_t i = 0; keys.count == entries->count && i < keys.count; i++)
+        if (strcmp(keys.items[i], formatted(ctx, "%zu", i)) != 0)
+            entries->items[i].key = keys.items[i];
+}
+
 void pt2_read(struct context *ctx, const struct archive *archive, struct interface *interface)
 {
     struct pt2 *pt2 = open_program(ctx, archive);
@@ -273,4 +337,6 @@ void pt2_read(struct context *ctx, const struct archive *archive, struct interfa
         else if (!strcmp(variant, "loss_output"))
             PUSH(ctx, &interface->outputs, tensor_entry(ctx, pt2, json_object_get(body, "arg")));
     }
+    read_keys(ctx, pt2, true, &interface->inputs);
+    read_keys(ctx, pt2, false, &interface->outputs);
 }

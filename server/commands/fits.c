@@ -29,7 +29,10 @@ static void show(struct invocation *call, json_t *answer)
 static json_t *input_value(struct context *ctx, const char *text)
 {
     bool path = !strcmp(text, "-") || !fnmatch("/dev/*", text, 0) || !fnmatch("*.npy", text, 0) || is_file(text);
-    return path ? file_reference(ctx, text) : json_string(text);
+    if (path)
+        return file_reference(ctx, text);
+    json_t *constant = json_loads(text, JSON_DECODE_ANY, NULL);
+    return constant ? constant : json_string(text);
 }
 
 static int run(struct invocation *call)

@@ -1,5 +1,6 @@
 /* server/commands/model.c: `shaped model`, a model's interface as a table or as a file to commit. */
 #include "api/interface_json.h"
+#include "call/entry_pairs.h"
 #include "call/fold.h"
 #include "server/model_file.h"
 #include "server/output.h"
@@ -41,15 +42,6 @@ static const char *size_text(struct context *ctx, int64_t nbytes)
     for (; size >= 1024 && unit + 1 < COUNT(units); unit++)
         size /= 1024;
     return formatted(ctx, "%s (%.1f %s)", counted(ctx, nbytes, "byte"), size, units[unit]);
-}
-
-/* The table is about dtypes and shapes; --json has the strides, the device and the rest. */
-static const struct type *shown_type(struct context *ctx, const struct type *type)
-{
-    if (type->kind != KIND_TENSOR)
-        return type;
-    const struct tensor *tensor = &type->tensor;
-    return type_tensor(ctx, &(struct tensor){.dtype = tensor->dtype, .rank = tensor->rank, .shape = tensor->shape});
 }
 
 static struct row row_of(struct context *ctx, const char *name, const struct type *type, const char *note)
@@ -99,6 +91,8 @@ static const char *note_on(struct context *ctx, const struct entry *entry)
     struct text note = {.ctx = ctx};
     if (entry->image)
         text_printf(&note, "%s image%s", entry->image, entry->shape_count ? ", " : "");
+    if (entry->key)
+        text_printf(&note, "at [%s]", visible(ctx, entry->key));
     for (size_t i = 0; i < entry->shape_count; i++) {
         text_put(&note, i ? " or " : "only ");
         text_put(&note, shape_text(ctx, entry->shapes[i].dims, entry->shapes[i].rank));
@@ -121,7 +115,7 @@ static row_vector rows_of(struct context *ctx, const entry_vector *entries, enum
     for (size_t i = 0; i < count; i++) {
         const struct entry *entry = &entries->items[i];
         /* An entry with a note of its own is like no other. */
-        const void *kind = entry->image || entry->shape_count ? (const void *)entry : shown_type(ctx, entry->type);
+        const void *kind = entry->image || entry->shape_count ? (const void *)entry : type_outline(ctx, entry->type);
         folds[i] = (struct fold){entry->name, kind, i, 1};
     }
     if (folded)
@@ -132,7 +126,7 @@ static row_vector rows_of(struct context *ctx, const entry_vector *entries, enum
     for (size_t i = 0; i < count; i++) {
         const struct entry *entry = &entries->items[folds[i].index];
         const char *note = folds[i].count > 1 ? formatted(ctx, "x%zu", folds[i].count) : note_on(ctx, entry);
-        PUSH(ctx, &rows, row_of(ctx, folds[i].name, shown_type(ctx, entry->type), note));
+        PUSH(ctx, &rows, row_of(ctx, folds[i].name, type_outline(ctx, entry->type), note));
     }
     return rows;
 }

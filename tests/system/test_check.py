@@ -9,6 +9,7 @@ import unittest
 from pathlib import Path
 from xml.etree import ElementTree
 
+import model_files
 from harness import CASES, ROOT, SHAPED, Daemon, ask, shaped
 
 UNIFY = {"query": "unify", "request": {"types": ["f32[2,3]", "f32[4,3]"]}}
@@ -103,6 +104,16 @@ class Doors(unittest.TestCase):
             "format": {"query": "model", "request": file, "expect": {"format": "torch"}},
         }
         self.assertEqual(self.run_checks(checks).stdout, b"ok      same\nok      format\n2 ok, 0 failed\n")
+
+    def test_a_model_check_may_name_shards(self):
+        folder = self.path.parent / "shards"
+        folder.mkdir()
+        for name in "ab":
+            model_files.write(folder / f"{name}.safetensors", model_files.safetensors({name: [2, 3]}))
+        index = {"weight_map": {name: f"{name}.safetensors" for name in "ab"}}
+        (folder / "model.safetensors.index.json").write_text(json.dumps(index))
+        check = {"query": "model", "request": {"file": "shards"}, "expect": {"parameters": 12}}
+        self.assertEqual(self.run_checks({"size": check}).returncode, 0)
 
     def test_no_other_door_opens_a_named_file(self):
         file = {"file": str(CASES / "models/convnet.pt")}

@@ -1,9 +1,13 @@
 """`compat` and `fits` on interfaces and model files: rule ids, reasons and examples, which no recorded case holds."""
 
+import base64
 import gzip
+import io
 import json
+import math
 import tempfile
 import unittest
+import zipfile
 from pathlib import Path
 
 import model_files
@@ -74,6 +78,25 @@ class Interfaces(unittest.TestCase):
     def test_a_renamed_output_is_one_break(self):
         answer = compat(model({"x": "f32[2]"}, {"y": "f32[2]"}), model({"x": "f32[2]"}, {"logits": "f32[2]"}))
         self.assertEqual(rules(answer), [("output-renamed", "/outputs/y")])
+
+    def test_a_renamed_entry_hides_no_other_break(self):
+        old, new = model({"x": "f32[n]"}, {"y": "f32[n]"}), model({"ids": "f32[m]"}, {"z": "f16[m]"})
+        answer = compat(old, new)
+        self.assertEqual([rule for rule, _ in rules(answer)], ["input-renamed", "output-renamed", "output-dtype"])
+        self.assertEqual(answer["unchecked"], [])
+
+    def test_names_that_the_inputs_leave_open_prove_nothing_of_an_output(self):
+        old = model({"x": "f32[(a:1..3)*(b:1..4)]"}, {"y": "f32[a]"})
+        self.assertIsNone(compat(old, model({"x": "f32[(a:1..6)*(b:1..4)]"}, {"y": "f32[a]"}))["ok"])
+        old, new = model({"x": "f32[a+b]"}, {"y": "f32[a]"}), model({"x": "f32[a+b]"}, {"y": "f32[b]"})
+        self.assertIsNot(compat(old, new)["ok"], False)
+
+    def test_thousands_of_breaks_stay_within_the_budget(self):
+        def wide(size):
+            return model(*({f"{name}{i}": f"f32[{size.format(i)}]" for i in range(2000)} for name in "xy"))
+
+        self.assertEqual(len(compat(wide("n{}"), wide("n{}:1..8"))["breaks"]), 2000)
+        self.assertIs(compat(wide("n{}"), wide("n"))["ok"], False)
 
     def test_verdicts(self):
         for verdict, old, new in [
@@ -148,6 +171,83 @@ def layers(count=4, prefix="", dtype="f32", vocabulary=100):
     return {"weights": {prefix + name: type_ for name, type_ in weights.items()}}
 
 
+def export(edit):
+    """A real export, as a request gives a file, after `edit` has changed its program."""
+    result = io.BytesIO()
+    with zipfile.ZipFile(MODELS / "no-maximum.pt2") as source, zipfile.ZipFile(result, "w") as target:
+        for member in source.namelist():
+            data = source.read(member)
+            if member.endswith("models/model.json"):
+                program = json.loads(data)
+                edit(program)
+                data = json.dumps(program)
+            target.writestr(member, data)
+    return {"base64": base64.b64encode(result.getvalue()).decode()}
+
+
+class Exports(unittest.TestCase):
+    @staticmethod
+    def returning(*outputs, kind="pt2"):
+        entries = [dict(zip(("name", "type", "key"), output, strict=False)) for output in outputs]
+        return model({"x": "f32[2]"}, entries, format=kind)
+
+    def test_outputs_pair_by_position_and_not_by_the_last_operation(self):
+        old = self.returning(("relu", "f32[2]"), ("sum", "f32[]"))
+        self.assertTrue(compat(old, self.returning(("tanh", "f32[2]"), ("mean", "f32[]")))["ok"])
+        self.assertTrue(compat(old, self.returning(("hidden", "f32[2]"), ("loss", "f32[]"), kind="onnx"))["ok"])
+        swapped = compat(old, self.returning(("sum", "f32[]"), ("relu", "f32[2]")))
+        self.assertEqual(rules(swapped), [("output-rank", "/outputs/relu"), ("output-rank", "/outputs/sum")])
+
+    def test_a_dictionary_pairs_by_key(self):
+        old = self.returning(("relu", "f32[2]", "hidden"), ("sum", "f32[]", "loss"))
+        self.assertTrue(compat(old, self.returning(("mean", "f32[]", "loss"), ("tanh", "f32[2]", "hidden")))["ok"])
+        self.assertTrue(compat(old, self.returning(("loss", "f32[]"), ("hidden", "f32[2]"), kind="onnx"))["ok"])
+        other = self.returning(("relu", "f32[2]", "hidden"), ("sum", "f32[]", "cost"))
+        self.assertEqual(rules(compat(old, other)), [("output-moved", "/outputs/sum")])
+
+    def test_arguments_may_not_change_places(self):
+        old, new = (model(dict.fromkeys(names, "f32[2]"), format="pt2") for names in ("ab", "ba"))
+        self.assertEqual(rules(compat(old, new)), [("input-moved", "/inputs/a"), ("input-moved", "/inputs/b")])
+
+    def test_keys_are_read_and_saved(self):
+        def tree(kind, context, *children):
+            return {"type": kind, "context": json.dumps(context), "children_spec": children}
+
+        def edit(program):
+            leaf = tree(None, None)
+            signature = program["graph_module"]["module_call_graph"][0]["signature"]
+            inputs = tree("builtins.tuple", None, tree("builtins.tuple", None), tree("builtins.dict", ["ids"], leaf))
+            signature["in_spec"] = json.dumps([1, inputs])
+            signature["out_spec"] = json.dumps([1, tree("builtins.dict", ["past"], tree("builtins.list", None, leaf))])
+
+        file = export(edit)
+        saved = json.loads(shaped("model", "--json", "-", stdin=base64.b64decode(file["base64"])).stdout)
+        self.assertEqual((saved["inputs"][0]["key"], saved["outputs"][0]["key"]), ("ids", "past.0"))
+        self.assertTrue(compat(saved, file)["ok"])
+
+    def test_a_guard_narrows_the_inputs(self):
+        plain = export(lambda program: None)
+        even = export(lambda program: program.update(guards_code=["(L['input'].size()[0] % 2) == 0"]))
+        self.assertEqual([compat(*pair)["ok"] for pair in ((even, plain), (even, even))], [True, True])
+        answer = compat(plain, even)
+        self.assertEqual(rules(answer), [("input-condition", "/inputs/input")])
+        for given, verdict in ((answer["breaks"][0]["example"], False), ("f32[4,5,9]", True)):
+            self.assertIs(ask("fits", {"model": even, "inputs": {"input": given}})["ok"], verdict)
+
+    def test_a_bare_infinity_is_read(self):
+        def edit(program):
+            for name, value in (("low: NaN}", -math.inf), ("fill", math.nan)):
+                constant = {"constant_input": {"name": name, "value": {"as_float": value}}}
+                program["graph_module"]["signature"]["input_specs"].append(constant)
+
+        inputs = ask_all([("model", export(edit))])[0]["inputs"][1:]
+        self.assertEqual([(each["name"], each["text"]) for each in inputs], [("low: NaN}", "float"), ("fill", "float")])
+
+    def test_a_constant_is_given_as_itself(self):
+        given = [{"model": model({"n": "Literal[2]"}), "inputs": {"n": n}} for n in (2, 3, "int")]
+        self.assertEqual([ask("fits", request)["ok"] for request in given], [True, False, None])
+
+
 class Weights(unittest.TestCase):
     def reasons(self, old, new):
         return [(found["rule"], found["reason"]) for found in compat(old, new)["breaks"]]
@@ -177,6 +277,12 @@ class Weights(unittest.TestCase):
         found = dict(self.reasons(layers(prefix="bert."), layers(prefix="model.", vocabulary=7)))
         self.assertEqual(set(found), {"weight-prefix", "weight-resized"})
         self.assertIn('the prefix "bert." became "model."', found["weight-prefix"])
+
+    def test_a_lone_twin_may_be_a_tied_weight(self):
+        stored = {"embed": "f32[100,8]", "norm": "f32[8]"}
+        (found,) = compat({"weights": {**stored, "head": "f32[100,8]"}}, {"weights": stored})["breaks"]
+        self.assertEqual(found["rule"], "weight-missing")
+        self.assertIn('tied to "embed"', found["fix"])
 
     def test_nothing_to_compare_is_not_a_pass(self):
         for old, new in [({}, {}), (layers(), model({"x": "f32[2]"})), (model({"x": "f32[2]"}), {})]:
