@@ -70,6 +70,7 @@ struct fitting {
     condition_vector premises, accepted;
     struct table bindings, actual_names, premise_keys, mentions;
     size_t searches;
+    struct fitting *against_itself;
 };
 
 void fitting_add(struct fitting *fitting, const struct entry *formal, const struct entry *actual);

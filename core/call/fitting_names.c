@@ -128,6 +128,29 @@ void bind_names(struct fitting *fitting)
         ;
 }
 
+bool inputs_decide(struct fitting *origin, struct dim size)
+{
+    struct context *ctx = origin->ctx;
+    if (!origin->against_itself) {
+        origin->against_itself = scratch_copy(ctx, &(struct fitting){ctx}, sizeof *origin);
+        for (size_t i = 0; i < origin->sizes.count; i++) {
+            struct size_pair sizes = origin->sizes.items[i];
+            sizes.formal = sizes.actual;
+            sizes.literal = false;
+            PUSH(ctx, &origin->against_itself->sizes, sizes);
+        }
+        while (bind_pass(origin->against_itself, bind_linear, false))
+            ;
+    }
+    dim_vector names = {0};
+    dim_collect_symbols(ctx, size, &names);
+    for (size_t i = 0; i < names.count; i++)
+        if (table_get(ctx, &origin->actual_names, &names.items[i], sizeof size) &&
+            !size_binding_of(origin->against_itself, names.items[i]))
+            return false;
+    return true;
+}
+
 /* Whether the guessed names are the actuals' own under other spellings: one for one, with the same ranges, and in the
  * same places. Then whatever else the formals could make of some sizes, the actuals could too. */
 static bool guesses_mirror(const struct fitting *fitting)

@@ -43,6 +43,9 @@ void bind_names(struct fitting *fitting);
 /* Whether a name in the pair's formal was guessed. */
 bool rests_on_a_guess(const struct fitting *fitting, const struct size_pair *sizes);
 
+/* Whether the origin's actuals decide each of their names in `size`, as `[a + b]` alone does not. */
+bool inputs_decide(struct fitting *origin, struct dim size);
+
 /* Gives guessed names fresh sizes, unless every other choice has its like among the actuals' names. */
 void loosen_guesses(struct fitting *fitting);
 

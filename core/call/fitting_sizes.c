@@ -34,17 +34,6 @@ static const char *size_text(struct context *ctx, struct dim size, bool with_ran
     return formatted(ctx, "%s (%s)", dim_text(ctx, size), range_text(ctx, dim_bounds(ctx, size)));
 }
 
-/* Whether the origin might have paired the condition's names with others, as `a + b` leaves open which is which. */
-static bool turns_on_a_guess(const struct fitting *origin, const struct condition *condition)
-{
-    for (size_t i = 0; origin && i < origin->guesses.count; i++) {
-        spend(origin->ctx, 1);
-        if (condition_mentions(condition, origin->guesses.items[i]->size))
-            return true;
-    }
-    return false;
-}
-
 /* Returns NULL if the comparison holds at every size, and otherwise a clash whose two sides the caller words. */
 static struct clash *demand(struct fitting *fitting, const struct size_pair *sizes, enum clash_kind kind,
                             struct comparison comparison)
@@ -58,7 +47,7 @@ static struct clash *demand(struct fitting *fitting, const struct size_pair *siz
     if (!can_fail(fitting, condition, &frequency, &witness))
         return NULL;
     if (rests_on_a_guess(fitting, sizes) ||
-        (frequency == AT_SOME_SIZES && turns_on_a_guess(fitting->origin, &condition)))
+        (frequency == AT_SOME_SIZES && fitting->origin && !inputs_decide(fitting->origin, sizes->formal)))
         frequency = UNDECIDED;
     if (frequency == AT_SOME_SIZES && !sizes->stride)
         PUSH(ctx, &fitting->accepted, condition);

@@ -90,6 +90,8 @@ class Interfaces(unittest.TestCase):
         self.assertIsNone(compat(old, model({"x": "f32[(a:1..6)*(b:1..4)]"}, {"y": "f32[a]"}))["ok"])
         old, new = model({"x": "f32[a+b]"}, {"y": "f32[a]"}), model({"x": "f32[a+b]"}, {"y": "f32[b]"})
         self.assertIsNot(compat(old, new)["ok"], False)
+        old, new = model({"x": "f32[(a:0..1)*(b:0..2)]"}, {"y": "f32[b]"}), model({"x": "f32[b:0..2]"}, {"y": "f32[b]"})
+        self.assertIsNot(compat(old, new)["ok"], False)
 
     def test_thousands_of_breaks_stay_within_the_budget(self):
         def wide(size):
