@@ -21,7 +21,7 @@ static void dispatch(struct context *ctx, void *argument)
     struct process *process = argument;
     struct invocation *call = &process->call;
     const char *first = process->count ? process->arguments[0] : "help";
-    if (!strcmp(first, "--version")) {
+    if (!strcmp(first, "--version") || !strcmp(first, "version")) {
         puts("shaped " SHAPED_VERSION);
     } else if (!strcmp(first, "--help") || !strcmp(first, "-h") || !strcmp(first, "help")) {
         if (process->count > 1)

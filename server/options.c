@@ -148,7 +148,12 @@ int64_t option_number(const struct invocation *call, const char *name, int64_t l
     const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
     if (unit)
         wrong |= __builtin_mul_overflow(number, (int64_t)1024 << (10 * (unit - units)), &number);
-    if (wrong || end[unit != NULL] || number < least || number > most)
+    /* 4M is also written 4Mi, 4MB and 4MiB. */
+    if (unit) {
+        end += 1 + (end[1] == 'i');
+        end += toupper((unsigned char)*end) == 'B';
+    }
+    if (wrong || *end || number < least || number > most)
         fail(call->ctx, "%s must be a whole number from %" PRId64 " to %" PRId64 ", not \"%.80s\"", setting.source,
              least, most, text);
     return number;

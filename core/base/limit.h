@@ -13,6 +13,7 @@
     X(ARRAY, "array_bytes", 1 << 30, "bytes in a generated array")                                                     \
     X(UNION, "union_members", 16384, "members in a union")                                                             \
     X(TYPE, "type_size", 1000000, "parts in a type")                                                                   \
+    X(DIRECTORY, "zip_directory", 32 << 20, "bytes in a zip archive's list of members")                                \
     X(JSON, "json_memory", 512 << 20, "bytes of parsed JSON")                                                          \
     X(MEMORY, "memory", 512 << 20, "bytes of working memory")                                                          \
     X(WORK, "work", 20000000, "steps of work beyond those that the input's size earns")

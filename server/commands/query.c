@@ -34,6 +34,10 @@ static void ask(struct context *holder, void *argument)
 static int run(struct invocation *call)
 {
     struct context *ctx = call->ctx;
+    if (!strcmp(call->operands[0], "batch"))
+        fail(ctx, "batch is a command of its own; run: shaped batch");
+    if (call->operand_count > 1 && call->operands[1][0] == '{' && access(call->operands[1], F_OK) != 0)
+        fail(ctx, "the request goes in a file or on standard input; run: echo '{...}' | shaped query NAME");
     struct asking asking = {call, query_named(ctx, call->operands[0], strlen(call->operands[0]))};
     if (asking.query->binary && isatty(STDOUT_FILENO))
         fail(ctx, "%s answers with a file; send it somewhere with > FILE", asking.query->name);

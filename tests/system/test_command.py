@@ -68,6 +68,8 @@ class Mistakes(unittest.TestCase):
             (["serv"], 'did you mean "serve"?'),
             (["unify"], "run: shaped query unify"),
             (["query", "unfy"], 'did you mean "unify"?'),
+            (["query", "batch"], "run: shaped batch"),
+            (["query", "type", '{"type":"int"}'], "on standard input"),
             (["query"], "query needs NAME [FILE]"),
             (["query", "type", "a", "b"], 'unexpected argument "b"'),
             (["query", "type", "/no/such/file"], "cannot read /no/such/file: No such file"),

@@ -11,7 +11,7 @@ import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import SANITIZED, Daemon, encoded, read_response, request_head, shaped, wait_until
+from harness import SANITIZED, Daemon, ask, encoded, read_response, request_head, shaped, wait_until
 from samples import EXPLOSIONS, YES, line, numbered_lines, wide
 
 SMALL = request_head("/v1/subtype", len(encoded(YES))) + encoded(YES)
@@ -38,6 +38,14 @@ def checkpoint(count):
     return struct.pack("<Q", len(header)) + header
 
 
+def crowded_archive(count):
+    """A zip file that lists one empty member that many times."""
+    member = b"PK\3\4" + bytes(22) + struct.pack("<HH", 1, 0) + b"a"
+    directory = (b"PK\1\2" + bytes(24) + struct.pack("<H", 1) + bytes(16) + b"a") * count
+    end = struct.pack("<4xHHIIH", count % 65536, count % 65536, len(directory), len(member), 0)
+    return member + directory + b"PK\5\6" + end
+
+
 def refusal(response):
     return response.status, json.loads(response.data).get("limit")
 
@@ -52,6 +60,10 @@ class Limits(unittest.TestCase):
                     self.assertEqual(status, 413)
                     self.assertIn(limit, json.loads(response.data)["detail"])
                     self.assertEqual(response.data, shaped("query", "type", stdin=body).stdout)
+
+    def test_an_archive_of_a_million_members_names_its_limit(self):
+        self.assertEqual(ask("model", crowded_archive(1_000_000))["limit"], "zip_directory")
+        self.assertIn("zip archive, but", ask("model", crowded_archive(3))["detail"])
 
     def test_an_oversized_body_is_refused_however_it_is_sent(self):
         with Daemon("--max-body", "1M", "--max-upload", "2M") as daemon:
@@ -105,11 +117,10 @@ class Limits(unittest.TestCase):
             wait_until(lambda: daemon.metrics()["shaped_in_flight_bytes"] == 0)
 
     def test_the_body_of_a_get_holds_no_memory(self):
-        with Daemon("--max-memory", "1M") as daemon:
-            with daemon.socket() as client:
-                head = request_head("/healthz").replace(b"POST", b"GET")
-                client.sendall(head + b"200000\r\n" + bytes(2 << 20) + b"\r\n0\r\n\r\n")
-                self.assertEqual(read_response(client).status, 200)
+        with Daemon("--max-memory", "1M") as daemon, daemon.socket() as client:
+            head = request_head("/healthz").replace(b"POST", b"GET")
+            client.sendall(head + b"200000\r\n" + bytes(2 << 20) + b"\r\n0\r\n\r\n")
+            self.assertEqual(read_response(client).status, 200)
 
     def test_many_cores_fit_in_4_gib_of_addresses(self):
         as_on_64_cores = os.environ | {"MALLOC_ARENA_MAX": "512"}

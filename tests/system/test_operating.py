@@ -43,6 +43,11 @@ class Addresses(unittest.TestCase):
         _, announcement = self.serve("--threads", "3", SHAPED_PORT="0", SHAPED_THREADS="5")
         self.assertRegex(announcement, r"on http://127\.0\.0\.1:[1-9]\d* with 3 threads")
 
+    def test_sizes_as_people_write_them(self):
+        for size in ("2097152", "2048k", "2M", "2Mi", "2MB", "2MiB"):
+            with Daemon("--max-memory", size) as daemon:
+                self.assertEqual(daemon.metrics()["shaped_in_flight_limit_bytes"], 2 << 20)
+
     def test_threads_follow_the_cores_allowed(self):
         with Daemon(preexec_fn=lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])) as daemon:
             self.assertEqual(daemon.metrics()["shaped_threads"], 1)
