@@ -10,7 +10,7 @@ static struct dim read_expression(struct request *request, struct field field)
 {
     const char *text = read_string(request, field);
     blame(request, field);
-    return parse_dim(request->ctx, text, json_string_length(field.json));
+    return parse_shape_entry(request->ctx, text, json_string_length(field.json));
 }
 
 /* {"name", "min", "max"}. The name is taken as it stands, whatever its characters. */

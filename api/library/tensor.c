@@ -237,8 +237,7 @@ static void read_dims(struct context *ctx, void *argument)
     const struct shape_reading *reading = argument;
     for (int i = 0; i < reading->count; i++) {
         const char *text = given(ctx, reading->texts ? reading->texts[i] : NULL, "a dimension");
-        struct dim dim = parse_dim(ctx, text, strlen(text));
-        reading->dims[i] = dim_is(dim, -1) ? dim_unknown() : dim;
+        reading->dims[i] = parse_shape_entry(ctx, text, strlen(text));
     }
 }
 

@@ -1,6 +1,6 @@
 /* api/queries/match.c: the `match` query. */
 #include "types/match.h"
-#include "api/doubt.h"
+#include "api/answer.h"
 #include "api/query.h"
 #include "api/type_json.h"
 
@@ -35,6 +35,19 @@ static void put_sizes(struct text *out, const struct match *match)
     put_close(out, '}');
 }
 
+static void put_doubts(struct text *out, const struct match *match)
+{
+    put_open(out, "unchecked", '[');
+    for (size_t i = 0; i < match->doubts.count; i++) {
+        struct doubt doubt = match->doubts.items[i];
+        why_within_item(out->ctx, &doubt.why, "actual", "actuals", doubt.culprit);
+        put_open(out, NULL, '{');
+        put_why(out, &doubt.why);
+        put_close(out, '}');
+    }
+    put_close(out, ']');
+}
+
 static enum truth answer_match(struct request *request)
 {
     struct context *ctx = request->ctx;
@@ -57,12 +70,14 @@ static enum truth answer_match(struct request *request)
     enum truth verdict = match_types(ctx, formals, actuals, count, &match, &why);
     if (verdict != YES) {
         why_within_item(ctx, &why, "actual", "actuals", match.culprit);
-        put_doubt(&request->out, verdict, &why);
+        put_why(&request->out, &why);
     }
     if (verdict == NO)
         return NO;
-    if (verdict == UNKNOWN)
+    if (verdict == UNKNOWN) {
+        put_doubts(&request->out, &match);
         put_requirements(&request->out, &match.requirements);
+    }
     put_bindings(&request->out, &match);
     put_sizes(&request->out, &match);
     blame(request, wanted);

@@ -42,11 +42,13 @@ void context_restart(struct context *ctx)
     for (; ctx->deferred; ctx->deferred = ctx->deferred->older)
         ctx->deferred->release(ctx->deferred->resource);
     arena_reset(&ctx->scratch);
+    ctx->job++;
     ctx->work_left = ctx->work_allowed;
     ctx->overworked = false;
     ctx->depth = 0;
     ctx->lasting_before = ctx->lasting.held;
     ctx->scopes = NULL;
+    ctx->covers = (struct table){0};
     ctx->fresh_names = 0;
 }
 

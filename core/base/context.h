@@ -68,6 +68,7 @@ struct context {
     int64_t work_allowed; /* each job's budget; MAX_WORK unless the owner lowers it */
 
     /* The state of the job. */
+    uint64_t job; /* its number, from 1 */
     int64_t work_left;
     bool overworked; /* it ran out of work, even if that fault was caught */
     int depth;
@@ -75,6 +76,7 @@ struct context {
     struct guard *guard;
     struct deferred *deferred;
     struct dim_scopes *scopes; /* see tensor/scope.h */
+    struct table covers;       /* see types/cover.h */
     int64_t fresh_names;       /* how many dim_fresh() has made */
     struct fault fault;        /* the last one */
 
@@ -120,7 +122,8 @@ void defer(struct context *ctx, void (*release)(void *), void *resource);
 
 /* ---- Budget ---- */
 
-/* Charges for work whose amount the input's size does not bound. A step is about ten nanoseconds. */
+/* Charges for work whose amount the input's size does not bound. A step is about ten nanoseconds.
+ * Work that a lasting cache saves is charged all the same, so that no answer depends on earlier jobs. */
 static inline void spend(struct context *ctx, int64_t steps)
 {
     if ((ctx->work_left -= steps) < 0)

@@ -87,7 +87,7 @@ struct tied {
 };
 
 /* Matches them together, noting and dropping each that the others rule out. Returns NULL if the types are as they
- * were and cannot be solved, as `f32[n*m]` cannot: each name then stands for itself. */
+ * were and cannot be solved, as `f32[*a,*b]` cannot: each name then stands for itself. */
 static const struct match *match_together(struct change *change, struct tied *tied)
 {
     struct match *match = NEW(change->ctx, struct match, 1);
@@ -102,6 +102,7 @@ static const struct match *match_together(struct change *change, struct tied *ti
         memmove(&tied->handovers[at], &tied->handovers[at + 1], after * sizeof *tied->handovers);
         why = (struct why){0};
     }
+    match_adopt_guesses(match);
     return match;
 }
 
@@ -137,7 +138,10 @@ static const struct match *match_itself(struct context *ctx, const struct signat
     for (size_t i = 0; i < signature->parameter_count; i++)
         if (type_is_generic(signature->parameters[i].type))
             types[count++] = signature->parameters[i].type;
-    return match_types(ctx, types, types, count, match, NULL) == YES ? match : NULL;
+    if (match_types(ctx, types, types, count, match, NULL) != YES)
+        return NULL;
+    match_adopt_guesses(match);
+    return match;
 }
 
 /* A name that no parameter fixes becomes unknown, so both sides go through match_fill(). */

@@ -14,8 +14,6 @@ static const struct function {
     {"FloorDiv", dim_floordiv}, {"Mod", dim_mod},       {"PythonMod", dim_mod}, {"CeilDiv", dim_ceildiv},
 };
 
-enum { LARGEST_EXPONENT = 62 };
-
 static struct dim take_sum(struct scanner *in);
 static struct dim take_factor(struct scanner *in);
 
@@ -77,13 +75,19 @@ static struct dim take_call(struct scanner *in, struct word name)
 {
     const struct function *function = function_named(in, name);
     scan_expect(in, '(');
-    struct dim result = take_sum(in);
+    dim_vector operands = {0};
+    PUSH(in->ctx, &operands, take_sum(in));
     scan_expect(in, ',');
     do
-        result = apply(in, name.start, function->apply, result, take_sum(in));
+        PUSH(in->ctx, &operands, take_sum(in));
     while (function->variadic && scan_char(in, ','));
     scan_expect(in, ')');
-    return result;
+    /* By halves, since each step builds its whole chain anew. */
+    struct dim *items = operands.items;
+    for (size_t span = 1; span < operands.count; span *= 2)
+        for (size_t i = 0; i + span < operands.count; i += 2 * span)
+            items[i] = apply(in, name.start, function->apply, items[i], items[i + span]);
+    return items[0];
 }
 
 /* atom := integer | "(" sum ")" | call | ("?" | "_" | "None" | name | string) range? */
@@ -113,12 +117,10 @@ static struct dim take_power(struct scanner *in)
     const char *at = in->at;
     if (!scan_symbol(in, "**"))
         return base;
-    struct dim exponent = take_factor(in), power = dim_of(1);
+    struct dim exponent = take_factor(in);
     if (!dim_is_static(exponent) || exponent.value < 0 || exponent.value > LARGEST_EXPONENT)
         scan_fail(in, at, "an exponent must be a number from 0 to %d", LARGEST_EXPONENT);
-    for (int64_t i = 0; i < exponent.value; i++)
-        power = apply(in, at, dim_mul, power, base);
-    return power;
+    return apply(in, at, dim_power, base, exponent);
 }
 
 /* factor := ("-" | "+") factor | power */
@@ -165,7 +167,7 @@ static struct dim take_sum(struct scanner *in)
 }
 
 /* dim := "..." | "*" (name | string)? | sum */
-struct dim take_dim(struct scanner *in)
+static struct dim take_dim(struct scanner *in)
 {
     if (scan_symbol(in, "..."))
         return dim_run(in->ctx, "", 0);
@@ -179,11 +181,24 @@ struct dim take_dim(struct scanner *in)
     return dim_run(in->ctx, name.start, name.size);
 }
 
+/* Only the number -1 stands for an unknown size: an expression that comes to it is negative like any other. */
+struct dim take_shape_entry(struct scanner *in)
+{
+    const char *at = in->at;
+    struct scanner ahead = *in;
+    struct dim dim = take_dim(in);
+    if (!dim_is_static(dim) || dim.value >= 0)
+        return dim;
+    if (dim.value != -1 || !scan_symbol(&ahead, "-1") || ahead.at != in->at)
+        scan_fail(in, at, "expected a size of 0 or more, found %lld", (long long)dim.value);
+    return dim_unknown();
+}
+
 void append_size(struct scanner *in, dim_vector *shape, struct dim dim)
 {
     if (shape->count == MAX_RANK)
         fail_limit(in->ctx, LIMIT_RANK);
-    PUSH(in->ctx, shape, dim_is(dim, -1) ? dim_unknown() : dim);
+    PUSH(in->ctx, shape, dim);
 }
 
 dim_vector take_dims(struct scanner *in)
@@ -191,13 +206,8 @@ dim_vector take_dims(struct scanner *in)
     char close = *in->at == '(' ? ')' : ']';
     scan_expect(in, close == ')' ? '(' : '[');
     dim_vector shape = {0};
-    for (bool more = scan_first(in, close); more; more = scan_next(in, close)) {
-        const char *start = in->at;
-        struct dim dim = take_dim(in);
-        if (dim_is_static(dim) && dim.value < -1)
-            scan_fail(in, start, "expected a size of 0 or more, found %lld", (long long)dim.value);
-        append_size(in, &shape, dim);
-    }
+    for (bool more = scan_first(in, close); more; more = scan_next(in, close))
+        append_size(in, &shape, take_shape_entry(in));
     return shape;
 }
 
@@ -220,6 +230,18 @@ struct dim parse_dim(struct context *ctx, const char *text, size_t size)
 {
     struct dim dim;
     scan_text((struct scanner){ctx}, text, size, read_dim, &dim);
+    return dim;
+}
+
+static void read_shape_entry(struct scanner *in, void *result)
+{
+    *(struct dim *)result = take_shape_entry(in);
+}
+
+struct dim parse_shape_entry(struct context *ctx, const char *text, size_t size)
+{
+    struct dim dim;
+    scan_text((struct scanner){ctx}, text, size, read_shape_entry, &dim);
     return dim;
 }
 

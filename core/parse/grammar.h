@@ -15,10 +15,10 @@ const struct signature *take_signature(struct scanner *in);
 
 /* ---- dim.c ---- */
 
-/* A size, an expression or a run. */
-struct dim take_dim(struct scanner *in);
+/* A size, an expression or a run. -1 is an unknown size. */
+struct dim take_shape_entry(struct scanner *in);
 
-/* Adds to a shape, in which -1 is an unknown size. Fails past LIMIT_RANK. */
+/* Adds to a shape. Fails past LIMIT_RANK. */
 void append_size(struct scanner *in, dim_vector *shape, struct dim dim);
 
 /* Dimensions in square or round brackets. */

@@ -83,7 +83,7 @@ static struct dim take_axis(struct scanner *in, const char *end)
     /* Spaces part axes here, so the expression must not run on into the next. */
     char *stop = (char *)end, stopped = *end;
     *stop = '\0';
-    struct dim dim = take_dim(in);
+    struct dim dim = take_shape_entry(in);
     *stop = stopped;
     if (in->at != end)
         scan_mismatch(in, "a space between axes");

@@ -4,6 +4,7 @@
 /* What one text means under each of the rules. */
 struct meanings {
     const void *under[RULES_NUMPY + 1];
+    int64_t steps[RULES_NUMPY + 1]; /* what parsing it cost */
     char text[];
 };
 
@@ -39,9 +40,12 @@ static const void *parse_once(struct context *ctx, enum cache cache, const char 
                               void (*read)(struct scanner *, void *))
 {
     struct meanings *meanings = table_get(ctx, &ctx->caches[cache], text, size);
-    if (meanings && meanings->under[rules])
+    if (meanings && meanings->under[rules]) {
+        spend(ctx, meanings->steps[rules]);
         return meanings->under[rules];
+    }
 
+    int64_t work_left = ctx->work_left;
     struct parsing parsing;
     scan_text((struct scanner){ctx, .rules = rules}, text, size, read, &parsing);
     /* It is the text that counts and not the result: `min(n, 4)` is a plain 4 in a scope where n is at least 4. */
@@ -52,6 +56,7 @@ static const void *parse_once(struct context *ctx, enum cache cache, const char 
         *meanings = (struct meanings){0};
         table_put(ctx, &ctx->caches[cache], memcpy(meanings->text, text, size), size, meanings);
     }
+    meanings->steps[rules] = work_left - ctx->work_left;
     return meanings->under[rules] = parsing.value;
 }
 

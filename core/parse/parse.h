@@ -10,6 +10,9 @@
 /* Whatever dim_write() writes, in either style. `-1` is the number here; in a shape it means unknown. */
 struct dim parse_dim(struct context *ctx, const char *text, size_t size);
 
+/* The same for an entry of a shape, which fails if it comes to a negative number other than a plain -1. */
+struct dim parse_shape_entry(struct context *ctx, const char *text, size_t size);
+
 /* A dimension as a model file names it: an expression if the text is one, otherwise a name, whatever its bytes. */
 struct dim parse_dim_or_name(struct context *ctx, const char *text, size_t size);
 

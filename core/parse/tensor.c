@@ -155,7 +155,7 @@ static struct dim take_ir_size(struct scanner *in)
     if (scan_char(in, '*'))
         return dim_unknown();
     if (!scan_symbol(in, "SS(-"))
-        return take_dim(in);
+        return take_shape_entry(in);
     const char *name = formatted(in->ctx, "SS%lld", (long long)scan_integer(in));
     scan_expect(in, ')');
     in->named = true;

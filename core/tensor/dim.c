@@ -216,7 +216,7 @@ struct dim dim_mul(struct context *ctx, struct dim a, struct dim b)
 
 struct dim dim_power(struct context *ctx, struct dim base, struct dim exponent)
 {
-    if (!dim_is_static(exponent) || exponent.value < 0 || exponent.value > 62)
+    if (!dim_is_static(exponent) || exponent.value < 0 || exponent.value > LARGEST_EXPONENT)
         return dim_unknown();
     struct dim product = dim_of(1);
     for (int64_t i = 0; i < exponent.value; i++)

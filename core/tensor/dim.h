@@ -60,7 +60,9 @@ struct dim dim_mod(struct context *ctx, struct dim a, struct dim b);
 struct dim dim_min(struct context *ctx, struct dim a, struct dim b);
 struct dim dim_max(struct context *ctx, struct dim a, struct dim b);
 
-/* Unknown unless the exponent is a number from 0 to 62. */
+enum { LARGEST_EXPONENT = 62 };
+
+/* Unknown unless the exponent is a number from 0 to LARGEST_EXPONENT. */
 struct dim dim_power(struct context *ctx, struct dim base, struct dim exponent);
 
 /* The product of `count` dimensions: 1 for none, and 0 if one is 0 whatever the others are. */
@@ -127,6 +129,9 @@ typedef struct dim dim_lookup(struct context *ctx, struct dim symbol, void *stat
 
 /* Replaces all symbols at once: what `lookup` returns is not looked up again. Runs are left alone. */
 struct dim dim_substitute(struct context *ctx, struct dim dim, dim_lookup *lookup, void *state);
+
+/* Whether dim_substitute() would fail because a divisor becomes 0. */
+bool dim_would_divide_by_zero(struct context *ctx, struct dim dim, dim_lookup *lookup, void *state);
 
 /* Replaces one symbol. */
 struct dim dim_replace(struct context *ctx, struct dim dim, struct dim symbol, struct dim replacement);

@@ -110,14 +110,14 @@ struct range dim_bounds(struct context *ctx, struct dim dim)
 {
     if (TERM_COUNT(dim) < 2)
         return dim_range(dim);
-    if (!dim.sum->has_bounds) {
+    if (dim.sum->bounded_in != ctx->job) {
         struct tightening work = {{0, dim.sum}, dim.sum->summary.range};
         if (!attempt(ctx, tighten, &work) && !fault_is_algebraic(&ctx->fault))
             fail_again(ctx);
         /* The sum is this context's own, and the bounds follow from it alone. */
         struct sum *sum = (struct sum *)dim.sum;
         sum->bounds = work.bounds;
-        sum->has_bounds = true;
+        sum->bounded_in = ctx->job;
     }
     return range_add(dim.sum->bounds, range_of(dim.value));
 }
@@ -132,10 +132,10 @@ static bool gap_between(struct context *ctx, struct dim a, struct dim b, struct 
     return true;
 }
 
-/* Whether intervals alone are as good as anything: one side is static and the other has one term. */
+/* Whether intervals alone are as good as anything: there is one term in all, or the sides are two names. */
 static bool is_simple(struct dim a, struct dim b)
 {
-    return TERM_COUNT(a) + TERM_COUNT(b) < 2;
+    return TERM_COUNT(a) + TERM_COUNT(b) < 2 || (dim_is_symbol(a) && dim_is_symbol(b));
 }
 
 enum truth dim_at_most(struct context *ctx, struct dim a, struct dim b)

@@ -1,5 +1,5 @@
 /* tensor/dim_extreme.c: minima and maxima in canonical form: a chain of operands in order, none of which is
- * provably beaten by another. */
+ * provably beaten by another. Operands are only compared in pairs, so a chain reads back as itself. */
 #include "tensor/range.h"
 #include "tensor/sum.h"
 
@@ -20,6 +20,7 @@ static bool covers(struct context *ctx, enum atom_kind kind, struct dim a, struc
 static void enter(struct context *ctx, enum atom_kind kind, dim_vector *operands, struct dim operand)
 {
     size_t kept = 0;
+    spend(ctx, 4 * (int64_t)operands->count);
     for (size_t i = 0; i < operands->count; i++)
         if (covers(ctx, kind, operands->items[i], operand))
             return;
@@ -37,13 +38,8 @@ static struct dim extreme(struct context *ctx, enum atom_kind kind, struct dim a
 {
     if (!a.sum && !b.sum)
         return dim_of((kind == ATOM_MIN ? lesser : greater)(a.value, b.value));
-    bool known = operands_are_known(ctx, a, b);
-    if (covers(ctx, kind, a, b))
-        return a;
-    if (covers(ctx, kind, b, a))
-        return b;
-    if (!known)
-        return dim_unknown();
+    if (!operands_are_known(ctx, a, b))
+        return covers(ctx, kind, a, b) ? a : covers(ctx, kind, b, a) ? b : dim_unknown();
 
     dim_vector operands = {0}, others = {0};
     list_operands(ctx, kind, a, &operands);

@@ -3,8 +3,6 @@
 #include "tensor/range.h"
 #include "tensor/sum.h"
 
-#include <inttypes.h>
-
 bool dim_name_is_plain(const char *name, size_t size)
 {
     for (size_t i = 0; i < size; i++) {
@@ -34,18 +32,13 @@ static bool shows_range(const struct atom *atom, enum dim_style style)
                                        : atom->key.kind == ATOM_UNKNOWN && atom->alone != &unknown_sum;
 }
 
-static bool is_division(const struct atom *atom)
-{
-    return atom->key.kind == ATOM_FLOORDIV || atom->key.kind == ATOM_MOD;
-}
-
 static void write_atom(struct text *out, const struct atom *atom, enum dim_style style, bool bracketed);
 
 static void write_operand(struct text *out, struct dim operand, enum dim_style style)
 {
     const struct atom *atom = dim_atom(operand);
     if (atom) {
-        write_atom(out, atom, style, is_division(atom) || shows_range(atom, style));
+        write_atom(out, atom, style, atom_is_division(atom) || shows_range(atom, style));
     } else if (!operand.sum && operand.value >= 0) {
         text_int(out, operand.value);
     } else {
@@ -74,7 +67,7 @@ static void write_atom(struct text *out, const struct atom *atom, enum dim_style
     const struct atom_key *key = &atom->key;
     if (bracketed)
         text_char(out, '(');
-    if (is_division(atom)) {
+    if (atom_is_division(atom)) {
         write_operand(out, key->a, style);
         text_put(out, key->kind == ATOM_MOD ? " % " : "//");
         write_operand(out, key->b, style);
@@ -102,26 +95,30 @@ static void write_atom(struct text *out, const struct atom *atom, enum dim_style
 
 static void write_term(struct text *out, struct term term, enum dim_style style, bool first)
 {
+    /* Its magnitude is no 64-bit number, so it would not read back in one piece. */
+    if (term.factor == INT64_MIN) {
+        write_term(out, (struct term){-INT64_MAX, term.product}, style, first);
+        write_term(out, (struct term){-1, term.product}, style, false);
+        return;
+    }
     if (!first || term.factor < 0)
         text_put(out, first ? "-" : term.factor < 0 ? " - " : " + ");
     bool numbered = !term.product || magnitude(term.factor) != 1;
-    if (numbered && term.factor == INT64_MIN)
-        text_printf(out, "%" PRIu64, magnitude(term.factor));
-    else if (numbered)
+    if (numbered)
         text_int(out, (int64_t)magnitude(term.factor));
     for (int i = 0; term.product && i < term.product->degree; i++) {
         const struct atom *atom = term.product->atoms[i];
         bool crowded = numbered || term.product->degree > 1 || (first && term.factor < 0);
         if (numbered || i > 0)
             text_char(out, '*');
-        write_atom(out, atom, style, (crowded && is_division(atom)) || shows_range(atom, style));
+        write_atom(out, atom, style, (crowded && atom_is_division(atom)) || shows_range(atom, style));
     }
 }
 
 void dim_write(struct text *out, struct dim dim, enum dim_style style)
 {
     const struct atom *atom = dim_atom(dim);
-    if (!dim.sum) {
+    if (!dim.sum && dim.value != INT64_MIN) {
         text_int(out, dim.value);
         return;
     }
@@ -132,8 +129,8 @@ void dim_write(struct text *out, struct dim dim, enum dim_style style)
     /* What is added comes before what is taken away: `m - n`, `5 - n`. */
     bool first = true;
     for (int sign = 1; sign >= -1; sign -= 2) {
-        for (int i = 0; i <= dim.sum->count; i++) {
-            struct term term = i < dim.sum->count ? dim.sum->terms[i] : (struct term){dim.value, NULL};
+        for (int i = 0; i <= TERM_COUNT(dim); i++) {
+            struct term term = i < TERM_COUNT(dim) ? dim.sum->terms[i] : (struct term){dim.value, NULL};
             if (sign > 0 ? term.factor > 0 : term.factor < 0) {
                 write_term(out, term, style, first);
                 first = false;

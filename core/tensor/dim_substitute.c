@@ -78,6 +78,21 @@ struct dim dim_substitute(struct context *ctx, struct dim dim, dim_lookup *looku
     return total;
 }
 
+bool dim_would_divide_by_zero(struct context *ctx, struct dim dim, dim_lookup *lookup, void *state)
+{
+    for (int i = 0; i < TERM_COUNT(dim); i++) {
+        const struct product *product = dim.sum->terms[i].product;
+        for (int j = 0; j < product->degree; j++) {
+            const struct atom_key *key = &product->atoms[j]->key;
+            if (dim_would_divide_by_zero(ctx, key->a, lookup, state) ||
+                dim_would_divide_by_zero(ctx, key->b, lookup, state) ||
+                (atom_is_division(product->atoms[j]) && dim_is(dim_substitute(ctx, key->b, lookup, state), 0)))
+                return true;
+        }
+    }
+    return false;
+}
+
 static struct dim swap_one(struct context *ctx, struct dim symbol, void *state)
 {
     (void)ctx;

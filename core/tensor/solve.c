@@ -4,6 +4,7 @@
  * of several cases that together cover it. The algebra then decides what it can. A NO means that every case failed. */
 #include "tensor/solve.h"
 
+#include "tensor/group.h"
 #include "tensor/range.h"
 #include "tensor/sum.h"
 
@@ -30,8 +31,8 @@ static int64_t least_size(struct dim symbol)
 
 static struct dim chosen_size(struct context *ctx, struct dim symbol, void *state)
 {
-    (void)ctx;
     const struct search *search = state;
+    spend(ctx, (int64_t)search->choices.count / 8);
     for (size_t i = 0; i < search->choices.count; i++)
         if (dim_same(search->choices.items[i].symbol, symbol))
             return dim_of(search->choices.items[i].size);
@@ -93,7 +94,7 @@ static enum truth try_case(struct context *ctx, struct search *search, problem o
     search->fuel -= 1 + (int)lesser((int64_t)open.count / 4, FUEL);
     if (search->fuel < 0 || search->depth >= DEEPEST)
         return UNKNOWN;
-    spend(ctx, 30);
+    spend(ctx, 60 + 20 * (int64_t)open.count);
     struct step step = {search, open.items, open.count, symbol, value};
     size_t chosen = search->choices.count;
     int depth = search->depth++;
@@ -164,9 +165,43 @@ static int64_t period_of(struct dim dim, struct dim symbol)
             int64_t inner = greater(period_of(key->a, symbol), period_of(key->b, symbol));
             if (inner)
                 return inner;
-            bool divides = (key->kind == ATOM_FLOORDIV || key->kind == ATOM_MOD) && !key->b.sum;
+            bool divides = atom_is_division(product->atoms[j]) && !key->b.sum;
             if (divides && key->b.value <= MOST_RESIDUES && dim_mentions(key->a, symbol))
                 return key->b.value;
+        }
+    }
+    return 0;
+}
+
+static uint64_t width(struct dim symbol)
+{
+    struct range range = dim_range(symbol);
+    return range.max == INT64_MAX ? UINT64_MAX : (uint64_t)range.max - (uint64_t)range.min;
+}
+
+static bool has_operations(struct dim dim)
+{
+    return dim.sum && dim.sum->summary.depth > 0;
+}
+
+/* Finds a symbol whose range is wider than its period, and returns that period; or returns 0. */
+static int64_t find_period(struct context *ctx, problem open, dim_vector symbols, struct dim *symbol)
+{
+    dim_vector sides = {0};
+    for (size_t i = 0; i < open.count; i++) {
+        struct comparison only = open.items[i].any[0];
+        if (has_operations(only.left) || has_operations(only.right)) {
+            PUSH(ctx, &sides, only.left);
+            PUSH(ctx, &sides, only.right);
+        }
+    }
+    for (size_t i = 0; i < symbols.count; i++) {
+        *symbol = symbols.items[i];
+        spend(ctx, (int64_t)sides.count);
+        for (size_t j = 0; j < sides.count && dim_range(*symbol).min != INT64_MIN; j += 2) {
+            int64_t period = greater(period_of(sides.items[j], *symbol), period_of(sides.items[j + 1], *symbol));
+            if (period && width(*symbol) > (uint64_t)period)
+                return period;
         }
     }
     return 0;
@@ -183,12 +218,6 @@ static enum truth try_residues(struct context *ctx, struct search *search, probl
         outcome = either(outcome, try_case(ctx, search, open, symbol, value));
     }
     return outcome;
-}
-
-static uint64_t width(struct dim symbol)
-{
-    struct range range = dim_range(symbol);
-    return range.max == INT64_MAX ? UINT64_MAX : (uint64_t)range.max - (uint64_t)range.min;
 }
 
 /* Splits the range of one symbol. Those without an end go first, so that all get one before any is searched. */
@@ -261,49 +290,23 @@ static enum truth search_group(struct context *ctx, struct search *search, probl
     for (size_t i = 0; i < open.count; i++)
         if (open.items[i].count > 1)
             return try_alternatives(ctx, search, open, i);
-    for (size_t i = 0; i < symbols.count; i++) {
-        symbol = symbols.items[i];
-        for (size_t j = 0; j < open.count && dim_range(symbol).min != INT64_MIN; j++) {
-            struct comparison only = open.items[j].any[0];
-            int64_t period = greater(period_of(only.left, symbol), period_of(only.right, symbol));
-            if (period && width(symbol) > (uint64_t)period)
-                return try_residues(ctx, search, open, symbol, period);
-        }
-    }
+    int64_t period = find_period(ctx, open, symbols, &symbol);
+    if (period)
+        return try_residues(ctx, search, open, symbol, period);
     return try_ranges(ctx, search, open, symbols);
-}
-
-/* Moves to the front of `open` all that shares a symbol, at any remove, with its first condition; returns how many. */
-static size_t gather_group(struct context *ctx, problem open, dim_vector *symbols)
-{
-    size_t count = 1;
-    condition_collect_symbols(ctx, &open.items[0], symbols);
-    for (size_t next = 0; next < symbols->count; next++) {
-        spend(ctx, (int64_t)(open.count - count));
-        for (size_t i = count; i < open.count; i++) {
-            struct condition condition = open.items[i];
-            if (condition_mentions(&condition, symbols->items[next])) {
-                condition_collect_symbols(ctx, &condition, symbols);
-                open.items[i] = open.items[count];
-                open.items[count++] = condition;
-            }
-        }
-    }
-    return count;
 }
 
 static enum truth search_groups(struct context *ctx, struct search *search, problem open)
 {
     enum truth outcome = YES;
-    while (open.count > 0) {
-        dim_vector symbols = {0};
-        size_t count = gather_group(ctx, open, &symbols);
-        enum truth part = symbols.count ? search_group(ctx, search, (problem){open.items, count}, symbols) : UNKNOWN;
+    group_vector groups = condition_groups(ctx, open.items, open.count);
+    for (size_t i = 0; i < groups.count; i++) {
+        const struct condition_group *group = &groups.items[i];
+        problem members = {group->conditions, group->count};
+        enum truth part = group->symbols.count ? search_group(ctx, search, members, group->symbols) : UNKNOWN;
         if (part == NO)
             return NO;
         outcome = part == YES ? outcome : UNKNOWN;
-        open.items += count;
-        open.count -= count;
     }
     return outcome;
 }

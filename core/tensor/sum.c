@@ -14,7 +14,7 @@ static const struct atom unknown_atom = {
     .alone = &unknown_sum,
 };
 static const struct product unknown_product = {1, (const struct atom *const[]){&unknown_atom}, UNKNOWN_SUMMARY};
-const struct sum unknown_sum = {1, (const struct term[]){{1, &unknown_product}}, UNKNOWN_SUMMARY, true, {0, INT64_MAX}};
+const struct sum unknown_sum = {1, (const struct term[]){{1, &unknown_product}}, UNKNOWN_SUMMARY};
 
 void fail_overflow(struct context *ctx)
 {
@@ -42,6 +42,7 @@ static void absorb(struct context *ctx, struct summary *whole, const struct summ
 
 static struct range operation_range(struct context *ctx, const struct atom_key *key)
 {
+    spend(ctx, 24);
     struct range a = dim_bounds(ctx, key->a), b = dim_bounds(ctx, key->b);
     switch (key->kind) {
     case ATOM_FLOORDIV:
@@ -55,10 +56,10 @@ static struct range operation_range(struct context *ctx, const struct atom_key *
     }
 }
 
-static struct summary summarize_atom(struct context *ctx, const struct atom *atom)
+static struct summary summarize_atom(struct context *ctx, const struct atom *atom, struct range range)
 {
     const struct atom_key *key = &atom->key;
-    struct summary summary = {.range = key->declared, .size = 1};
+    struct summary summary = {.range = range, .size = 1};
     if (!atom_has_operands(atom)) {
         summary.names = key->name && key->name[0];
         summary.fresh = key->kind == ATOM_FRESH;
@@ -77,18 +78,37 @@ static struct summary summarize_atom(struct context *ctx, const struct atom *ato
     }
     if (summary.depth > MAX_EXPRESSION_DEPTH)
         fail_limit(ctx, LIMIT_EXPRESSION_DEPTH);
-    summary.range = operation_range(ctx, key);
     return summary;
+}
+
+static const struct sum *sum_of(struct context *ctx, const struct term *terms, int count)
+{
+    size_t size = (size_t)count * sizeof *terms;
+    const struct sum *sum = table_get(ctx, &ctx->caches[CACHE_SUMS], terms, size);
+    if (!sum) {
+        struct sum draft = {.count = count};
+        for (int i = 0; i < count; i++) {
+            const struct summary *part = &terms[i].product->summary;
+            absorb(ctx, &draft.summary, part);
+            draft.summary.range = range_add(draft.summary.range, range_mul(range_of(terms[i].factor), part->range));
+        }
+        draft.terms = lasting_copy(ctx, terms, size);
+        sum = lasting_copy(ctx, &draft, sizeof draft);
+        table_put(ctx, &ctx->caches[CACHE_SUMS], sum->terms, size, sum);
+    }
+    return sum;
 }
 
 struct dim dim_from_atom(struct context *ctx, struct atom_key key)
 {
+    /* The range is worked out even for a known atom, which then costs what a new one does. */
+    struct range range = kind_has_operands(key.kind) ? operation_range(ctx, &key) : key.declared;
     struct atom *atom = table_get(ctx, &ctx->caches[CACHE_ATOMS], &key, sizeof key);
     if (!atom) {
         struct atom draft = {.key = key};
-        draft.summary = summarize_atom(ctx, &draft);
+        draft.summary = summarize_atom(ctx, &draft, range);
         atom = lasting_copy(ctx, &draft, sizeof draft);
-        atom->alone = dim_from_term(ctx, (struct term){1, product_of(ctx, (const struct atom *[]){atom}, 1)}).sum;
+        atom->alone = sum_of(ctx, &(struct term){1, product_of(ctx, (const struct atom *[]){atom}, 1)}, 1);
         table_put(ctx, &ctx->caches[CACHE_ATOMS], &atom->key, sizeof key, atom);
     }
     return atom_dim(atom);
@@ -118,20 +138,7 @@ struct dim dim_from_terms(struct context *ctx, const struct term *terms, int cou
     if (count == 0)
         return dim_of(constant);
     spend(ctx, 2 + count);
-    size_t size = (size_t)count * sizeof *terms;
-    const struct sum *sum = table_get(ctx, &ctx->caches[CACHE_SUMS], terms, size);
-    if (!sum) {
-        struct sum draft = {.count = count};
-        for (int i = 0; i < count; i++) {
-            const struct summary *part = &terms[i].product->summary;
-            absorb(ctx, &draft.summary, part);
-            draft.summary.range = range_add(draft.summary.range, range_mul(range_of(terms[i].factor), part->range));
-        }
-        draft.terms = lasting_copy(ctx, terms, size);
-        sum = lasting_copy(ctx, &draft, sizeof draft);
-        table_put(ctx, &ctx->caches[CACHE_SUMS], sum->terms, size, sum);
-    }
-    return (struct dim){constant, sum};
+    return (struct dim){constant, sum_of(ctx, terms, count)};
 }
 
 struct dim dim_from_term(struct context *ctx, struct term term)

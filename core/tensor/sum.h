@@ -46,7 +46,7 @@ struct sum {
     int count;
     const struct term *terms;
     struct summary summary;
-    bool has_bounds; /* dim_bounds() fills these in on first use */
+    uint64_t bounded_in; /* the job in which dim_bounds() last filled in `bounds` */
     struct range bounds;
 };
 
@@ -83,9 +83,19 @@ static inline bool atom_is_symbol(const struct atom *atom)
     return atom->key.kind == ATOM_NAME || atom->key.kind == ATOM_FRESH;
 }
 
+static inline bool kind_has_operands(int64_t kind)
+{
+    return kind >= ATOM_FLOORDIV && kind <= ATOM_MAX;
+}
+
 static inline bool atom_has_operands(const struct atom *atom)
 {
-    return atom->key.kind >= ATOM_FLOORDIV && atom->key.kind <= ATOM_MAX;
+    return kind_has_operands(atom->key.kind);
+}
+
+static inline bool atom_is_division(const struct atom *atom)
+{
+    return atom->key.kind == ATOM_FLOORDIV || atom->key.kind == ATOM_MOD;
 }
 
 /* The term's atom if it is a lone `kind` with a static divisor, as in `3*(h//2)`; otherwise NULL. */

@@ -56,7 +56,7 @@ static bool dim_fits(struct context *ctx, struct dim found, struct dim expected,
         return false;
     if (!dim_is_unknown(expected))
         return dim_equal(ctx, found, expected) == YES;
-    struct range allowed = dim_range(expected), possible = dim_range(found);
+    struct range allowed = dim_range(expected), possible = dim_bounds(ctx, found);
     return variance == COVARIANT && (allowed.min <= 0 || possible.min >= allowed.min) && possible.max <= allowed.max;
 }
 
@@ -154,6 +154,7 @@ enum truth tensor_properties_fit(struct context *ctx, const struct tensor *found
     /* Strides ask for properties only with static sizes, and then only properties that are given can differ. */
     if (!expected->properties && !(found->properties && (variance == INVARIANT || tensor_is_static(expected))))
         return YES;
+    spend(ctx, 4 * (int64_t)expected->rank);
     const struct stride_property *known = tensor_properties(ctx, found), *wanted = tensor_properties(ctx, expected);
     enum truth verdict = YES;
     for (int i = 0; i < expected->rank; i++) {
@@ -173,6 +174,7 @@ enum truth tensor_properties_fit(struct context *ctx, const struct tensor *found
 bool tensor_fits(struct context *ctx, const struct tensor *found, const struct tensor *expected, enum variance variance,
                  struct why *why)
 {
+    spend(ctx, 4 + (expected->rank > 0 ? expected->rank : 0));
     return tensor_facts_fit(found, expected, variance, why) == YES && shape_fits(ctx, found, expected, variance, why) &&
            strides_fit(ctx, found, expected, variance, why) &&
            tensor_properties_fit(ctx, found, expected, variance, why) == YES;

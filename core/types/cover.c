@@ -9,7 +9,7 @@
 #include "types/relation.h"
 #include "types/signature.h"
 
-enum { FEW_MEMBERS = 16 };
+enum { FEW_MEMBERS = 16, FEW_LOOKUPS = 8 };
 
 /* The place of the whole type. */
 enum { ROOT = 1 };
@@ -211,36 +211,36 @@ static void add_facts(struct facts *facts, uint64_t place, const struct type *ty
         add_facts(facts, mix(place, i), type->parts[i]);
 }
 
-struct cover cover_of(struct context *ctx, const struct type *const *members, size_t count)
+static void index_members(struct context *ctx, struct cover *cover)
 {
-    struct cover cover = {.members = members, .count = count};
-    if (count <= FEW_MEMBERS)
-        return cover;
+    const struct type *const *members = cover->members;
+    size_t count = cover->count;
     for (size_t i = 0; i < count; i++)
-        facts_of(ctx, &cover.groups, COUNT_DEMANDS, ROOT, members[i]);
+        facts_of(ctx, &cover->groups, COUNT_DEMANDS, ROOT, members[i]);
     for (size_t i = 0; i < count; i++) {
-        struct facts picked = facts_of(ctx, &cover.groups, PICK_RAREST, ROOT, members[i]);
+        struct facts picked = facts_of(ctx, &cover->groups, PICK_RAREST, ROOT, members[i]);
         for (size_t j = 0; j < picked.list.count; j++) {
             struct group *group = group_for(&picked, picked.list.items[j]);
             PUSH(ctx, &group->members, members[i]);
         }
     }
-    return cover;
 }
 
 static bool holds_among(struct context *ctx, const struct type *const *members, size_t count, const struct type *type,
                         cover_test *test)
 {
     for (size_t i = 0; i < count; i++) {
-        spend(ctx, 4 + (type->size < members[i]->size ? type->size : members[i]->size));
+        spend(ctx, 2 + (type->size < members[i]->size ? type->size : members[i]->size));
         if (test(ctx, type, members[i]))
             return true;
     }
     return false;
 }
 
-bool cover_holds(struct context *ctx, const struct cover *cover, const struct type *type, cover_test *test)
+bool cover_holds(struct context *ctx, struct cover *cover, const struct type *type, cover_test *test)
 {
+    if (cover->count > FEW_MEMBERS && cover->lookups++ == FEW_LOOKUPS)
+        index_members(ctx, cover);
     if (!cover->groups.count)
         return holds_among(ctx, cover->members, cover->count, type, test);
     struct facts facts = facts_of(ctx, NULL, LIST_OFFERED, ROOT, type);
@@ -250,6 +250,18 @@ bool cover_holds(struct context *ctx, const struct cover *cover, const struct ty
             return true;
     }
     return false;
+}
+
+bool cover_holds_in_union(struct context *ctx, const struct type *members, const struct type *type, cover_test *test)
+{
+    if (members->count <= FEW_MEMBERS)
+        return holds_among(ctx, members->parts, members->count, type, test);
+    struct cover *cover = table_get(ctx, &ctx->covers, &members->parts, sizeof members->parts);
+    if (!cover) {
+        cover = scratch_copy(ctx, &(struct cover){members->parts, members->count}, sizeof *cover);
+        table_put(ctx, &ctx->covers, &members->parts, sizeof members->parts, cover);
+    }
+    return cover_holds(ctx, cover, type, test);
 }
 
 bool is_covered_by(struct context *ctx, const struct type *type, const struct type *member)

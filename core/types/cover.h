@@ -4,20 +4,22 @@
 
 #include "types/type.h"
 
-/* It lives in scratch, and borrows the members. */
+/* It lives in scratch, and borrows the members. Start one as `{members, count}`. */
 struct cover {
     const struct type *const *members;
     size_t count;
-    struct table groups; /* by fact; empty while the members are few enough to try in turn */
+    size_t lookups;
+    struct table groups; /* by fact; empty until both members and lookups are many */
 };
-
-struct cover cover_of(struct context *ctx, const struct type *const *members, size_t count);
 
 /* A test that can only hold if `type` is a subtype of `member`. */
 typedef bool cover_test(struct context *ctx, const struct type *type, const struct type *member);
 
 /* Whether `test` holds for some member. */
-bool cover_holds(struct context *ctx, const struct cover *cover, const struct type *type, cover_test *test);
+bool cover_holds(struct context *ctx, struct cover *cover, const struct type *type, cover_test *test);
+
+/* The same for the members of a union, whose index lasts for the job. */
+bool cover_holds_in_union(struct context *ctx, const struct type *members, const struct type *type, cover_test *test);
 
 /* The usual test: being a subtype. */
 cover_test is_covered_by;

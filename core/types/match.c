@@ -174,7 +174,6 @@ static bool all_used(const candidate_vector *candidates)
 
 /* The members of a formal union, by how an actual may fit them. */
 struct members {
-    type_vector fixed;          /* as a subtype */
     candidate_vector patterns;  /* by a walk */
     candidate_vector variables; /* they take all that the others do not */
 };
@@ -185,8 +184,6 @@ static struct members members_of(struct context *ctx, struct goal goal)
     spend(ctx, (int64_t)goal.formal->count);
     for (size_t i = 0; i < goal.formal->count; i++) {
         const struct type *member = goal.formal->parts[i];
-        if (!(member->traits & PATTERN) && goal.variance == COVARIANT)
-            PUSH(ctx, &members.fixed, member);
         if (member->kind == KIND_VAR)
             PUSH(ctx, &members.variables, {member});
         else if (member->traits & (PATTERN | HAS_SHAPES) || member->kind == KIND_LIST || goal.variance == INVARIANT)
@@ -205,16 +202,33 @@ static bool walk_remainder(struct matcher *matcher, struct goal goal, const cand
     return alike ? walk(matcher, with_types(goal, alike, goal.actual)) : refuse_whole(matcher, goal);
 }
 
+static bool is_covered_by_fixed(struct context *ctx, const struct type *type, const struct type *member)
+{
+    return !(member->traits & PATTERN) && is_covered_by(ctx, type, member);
+}
+
+/* The members of the actual, less those that fit a member of the formal in which there is nothing to solve for. */
+static type_vector uncovered_members(struct context *ctx, struct goal goal)
+{
+    type_vector members = {0};
+    type_add_members(ctx, goal.actual, &members);
+    size_t kept = 0;
+    for (size_t i = 0; i < members.count; i++)
+        if (goal.variance == INVARIANT ||
+            !cover_holds_in_union(ctx, goal.formal, members.items[i], is_covered_by_fixed))
+            members.items[kept++] = members.items[i];
+    members.count = kept;
+    return members;
+}
+
 static bool walk_union(struct matcher *matcher, struct goal goal)
 {
     struct context *ctx = matcher->ctx;
+    type_vector actuals = uncovered_members(ctx, goal), rest = {0};
+    if (!actuals.count)
+        return true;
     struct members formal = members_of(ctx, goal);
-    struct cover fixed = cover_of(ctx, formal.fixed.items, formal.fixed.count);
-    type_vector actuals = {0}, rest = {0};
-    type_add_members(ctx, goal.actual, &actuals);
     for (size_t i = 0; i < actuals.count; i++) {
-        if (cover_holds(ctx, &fixed, actuals.items[i], is_covered_by))
-            continue;
         enum truth fits = walk_member(matcher, with_types(goal, goal.formal, actuals.items[i]), &formal.patterns);
         if (fits == NO)
             return false;

@@ -30,23 +30,30 @@ void matcher_bind(struct matcher *matcher, struct binding binding)
     PUSH(matcher->ctx, &matcher->match.bindings, binding);
 }
 
-static void locate(struct matcher *matcher, const struct place *place, struct why *why)
+/* Returns which actual the place is in. */
+static size_t locate(struct context *ctx, const struct place *place, struct why *why)
 {
     for (; place->container; place = place->outer)
-        why_within_part(matcher->ctx, why, place->container, place->index);
-    matcher->match.culprit = place->index;
+        why_within_part(ctx, why, place->container, place->index);
+    return place->index;
 }
 
 bool matcher_refuse(struct matcher *matcher, const struct place *place)
 {
-    locate(matcher, place, matcher->why);
+    matcher->match.culprit = locate(matcher->ctx, place, matcher->why);
     return false;
 }
 
 bool matcher_doubt(struct matcher *matcher, const struct place *place)
 {
+    struct why *why = doubt_why(matcher);
+    size_t culprit = locate(matcher->ctx, place, why);
+    if (why)
+        PUSH(matcher->ctx, &matcher->match.doubts, {*why, culprit});
+    if (why && !matcher->doubted)
+        *matcher->why = *why;
     if (!matcher->doubted)
-        locate(matcher, place, matcher->why);
+        matcher->match.culprit = culprit;
     matcher->doubted = true;
     return true;
 }
@@ -67,6 +74,14 @@ static struct dim size_or_unknown(struct context *ctx, struct dim symbol, void *
     return dim_has_ranges(symbol) ? dim_unknown_within(ctx, dim_range(symbol)) : dim_unknown();
 }
 
+static struct dim filled_size(struct context *ctx, struct dim dim, struct match *match)
+{
+    const struct equation *known = table_get(ctx, &match->expressions, &dim.sum, sizeof dim.sum);
+    if (known)
+        return dim_add(ctx, known->actual, dim_sub(ctx, dim, known->formal));
+    return dim_substitute(ctx, dim, size_or_unknown, match);
+}
+
 /* A shape has one untied run at most, so a second swallows what lies between the two. */
 static void add_dim(struct context *ctx, dim_vector *shape, struct dim dim)
 {
@@ -84,8 +99,7 @@ static dim_vector filled_dims(struct context *ctx, const struct dim *dims, int c
         for (int j = 0; run && j < run->run_length; j++)
             add_dim(ctx, &filled, run->run[j]);
         if (!run)
-            add_dim(ctx, &filled,
-                    dim_is_run(dims[i]) ? dim_run(ctx, "", 0) : dim_substitute(ctx, dims[i], size_or_unknown, match));
+            add_dim(ctx, &filled, dim_is_run(dims[i]) ? dim_run(ctx, "", 0) : filled_size(ctx, dims[i], match));
     }
     return filled;
 }

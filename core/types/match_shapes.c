@@ -131,6 +131,24 @@ static bool check_evident(struct matcher *matcher, size_t first, enum variance v
     return true;
 }
 
+/* Whatever lies between, the entries before the first run and after the last face each other. */
+static bool line_up_ends(struct matcher *matcher, const struct shape_pair *pair, struct entries formal,
+                         struct entries actual)
+{
+    size_t first = matcher->equations.count;
+    int most = formal.count < actual.count ? formal.count : actual.count;
+    for (int from_end = 0; from_end < 2; from_end++) {
+        for (int i = 0; i < most; i++) {
+            int at = from_end ? actual.count - 1 - i : i;
+            struct dim dim = formal.dims[from_end ? formal.count - 1 - i : i];
+            if (dim_is_run(dim) || dim_is_run(actual.dims[at]))
+                break;
+            add_equation(matcher, (struct equation){dim, actual.dims[at], pair->place, at});
+        }
+    }
+    return check_evident(matcher, first, pair->variance);
+}
+
 static bool has_untied_run(struct entries shape)
 {
     for (int i = 0; i < shape.count; i++)
@@ -161,7 +179,8 @@ static bool match_shape(struct matcher *matcher, const struct shape_pair *pair)
         return check_evident(matcher, equations, pair->variance);
     matcher->equations.count = equations;
     matcher->match.bindings.count = bindings;
-    return doubt_shape(matcher, pair, "whether it fits depends on dimensions that are not given");
+    return line_up_ends(matcher, pair, formal, actual) &&
+           doubt_shape(matcher, pair, "whether it fits depends on dimensions that are not given");
 }
 
 bool match_ambiguous_shapes(struct matcher *matcher)
@@ -176,8 +195,13 @@ bool match_ambiguous_shapes(struct matcher *matcher)
                 return false;
         }
     }
-    for (size_t i = 0; i < matcher->ambiguous.count; i++)
-        doubt_shape(matcher, &matcher->ambiguous.items[i], "nothing says where one run ends and the next starts");
+    for (size_t i = 0; i < matcher->ambiguous.count; i++) {
+        const struct shape_pair *pair = &matcher->ambiguous.items[i];
+        if (!line_up_ends(matcher, pair, entries_of(matcher->ctx, pair->formal),
+                          entries_of(matcher->ctx, pair->actual)))
+            return false;
+        doubt_shape(matcher, pair, "nothing says where one run ends and the next starts");
+    }
     return true;
 }
 

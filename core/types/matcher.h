@@ -40,6 +40,7 @@ struct matcher {
     struct why *why; /* NULL when nobody asked, and during a trial */
     bool doubted;    /* `why` holds the first reason why the verdict cannot be yes */
     bool on_trial;
+    struct why doubt; /* the one being stated */
     VECTOR(struct equation) equations;
     VECTOR(struct shape_pair) ambiguous; /* shapes that wait for some of their runs to be bound */
     VECTOR(struct choice) choices;
@@ -53,10 +54,10 @@ void matcher_bind(struct matcher *matcher, struct binding binding);
 /* Ends the attempt with a no, for the reason that `matcher->why` now holds. Returns false. */
 bool matcher_refuse(struct matcher *matcher, const struct place *place);
 
-/* Where the reason for a doubt is to be stated: NULL unless it is the first, and someone asked. */
-static inline struct why *doubt_why(const struct matcher *matcher)
+/* Where the reason for a doubt is to be stated: NULL if nobody asked, or if there are enough. */
+static inline struct why *doubt_why(struct matcher *matcher)
 {
-    return matcher->doubted ? NULL : matcher->why;
+    return matcher->why && matcher->match.doubts.count < MOST_DOUBTS ? &matcher->doubt : NULL;
 }
 
 /* Rules out a yes, for the reason that doubt_why() now holds. Returns true. */

@@ -91,9 +91,8 @@ static bool is_equal_to(struct context *ctx, const struct type *type, const stru
 static const struct type *stray_member(struct context *ctx, const struct type *found, const struct type *expected,
                                        cover_test *test)
 {
-    struct cover cover = cover_of(ctx, expected->parts, expected->count);
     for (size_t i = 0; i < found->count; i++)
-        if (!cover_holds(ctx, &cover, found->parts[i], test))
+        if (!cover_holds_in_union(ctx, expected, found->parts[i], test))
             return found->parts[i];
     return NULL;
 }
@@ -122,8 +121,7 @@ static bool members_fit(struct context *ctx, const struct type *found, const str
 
 static bool fits_member(struct context *ctx, const struct type *found, const struct type *expected, struct why *why)
 {
-    struct cover each = {.members = expected->parts, .count = expected->count};
-    if (cover_holds(ctx, &each, found, is_covered_by))
+    if (cover_holds_in_union(ctx, expected, found, is_covered_by))
         return true;
     const struct type *alike = why ? only_member_like(expected, found) : NULL;
     return alike ? type_subtype(ctx, found, alike, why) : why_types_differ(ctx, found, expected, why);

@@ -87,7 +87,7 @@ static bool is_made_needless_by(struct context *ctx, const struct type *type, co
 /* The types for which `test` holds with none of `others`. */
 static type_vector uncovered(struct context *ctx, const type_vector *types, const type_vector *others, cover_test *test)
 {
-    struct cover cover = cover_of(ctx, others->items, others->count);
+    struct cover cover = {others->items, others->count};
     type_vector kept = {0};
     for (size_t i = 0; i < types->count; i++)
         if (!cover_holds(ctx, &cover, types->items[i], test))

@@ -125,6 +125,9 @@ class Diagnostics(Table):
             (unify("Tensor", "int", merge_sizes=False), refused("/types/1")),
             (match(["f32[n]"], ["f32[2]"], "f32[n-5]"), refused("/result")),
         )
+        for negative in "f32[2-3]", "f32[n-n-1]", "Float(2-3)", 'Float32[Array, "2-3"]':
+            self.check((tensor(negative), refused("/type")))
+        self.check((tensor({"kind": "tensor", "shape": ["2-3"]}), refused("/type/shape/0")))
         self.assertIn('"cuda"', ask(*tensor("f32[2]{device=cdua}"))["detail"])
 
 
@@ -143,6 +146,7 @@ class BeyondTorchScript(Table):
         ]
         self.check(*((subtype(*pair), {"ok": True}) for pair in yes))
         self.check(*((subtype(*pair[::-1]), {"ok": False}) for pair in yes[:3] + yes[4:8]))
+        self.check((subtype("f32[(n:2..4) - n//2]", "f32[?:1..2]"), {"ok": True}))
         self.check((subtype("T", "K"), {"ok": False}), (subtype("f32[n]", "f32[m]"), {"ok": False}))
 
     def test_canonical_forms(self):
@@ -157,6 +161,17 @@ class BeyondTorchScript(Table):
             "f32[2]{device=CUDA:01}": "f32[2]{device=cuda:1}",
         }
         self.check(*((("type", {"type": text}), {"text": form}) for text, form in forms.items()))
+
+    def test_awkward_dimensions_read_back(self):
+        for size in (
+            "c*(a - 4611686018427387904 - 4611686018427387904)",
+            "max(a - b, -9223372036854775807 - 1)//2 - 9223372036854775807 - 1",
+            "a*a - max(9223372036854775807 - c, max(c, b), 9223372036854775806)",
+            "max(max(a, (a + b)//2), b)",
+        ):
+            answer = ask("type", {"type": f"f32[{size}]"})
+            self.assertIs(answer["ok"], True)
+            self.assertEqual(ask("type", {"type": answer["text"]}), answer)
 
     def test_unify_and_subtract(self):
         self.check(
@@ -201,10 +216,27 @@ class Match(Table):
     def test_a_name_with_several_solutions_stays_free(self):
         self.check((match(["f32[a*b]"], ["f32[6]"], "f32[a]"), {"ok": True, "dims": {}, "text": "f32[?]"}))
 
+    def test_an_expression_keeps_its_size_though_its_names_are_free(self):
+        self.check(
+            (match(["f32[a*b]"], ["f32[6]"], "f32[a*b,a*b+1]"), {"ok": True, "text": "f32[6,7]"}),
+            (match(["f32[(h+1)//2]"], ["f32[(y+1)//2]"], "f32[(h+1)//2,h]"), {"ok": True, "text": "f32[(y + 1)//2,?]"}),
+            (match(["f32[a*b]"], ["f32[a*b]"]), {"ok": True, "dims": {}}),
+            (match(["f32[h//2,h//3]"], ["f32[y//2,z//3]"]), {"ok": None}),
+            (match(["f32[h//2,h//2]"], ["f32[y//2,3]"]), {"ok": None}),
+            (match(["f32[(h:1..8)//2]"], ["f32[y//2]"]), {"ok": None}),
+        )
+
+    def test_every_doubt_is_listed(self):
+        answer = ask(*match(["f32[n]", "Tuple[i64[n]]"], ["any[2]", "Tuple[i64[?]]"]))
+        paths = [doubt["path"] for doubt in answer["unchecked"]]
+        self.assertEqual(paths, ["/actuals/0/dtype", "/actuals/1/elements/0/shape/0"])
+        self.assertEqual(answer["reason"], answer["unchecked"][0]["reason"])
+
     def test_actuals_names_are_fixed_even_when_spelt_alike(self):
         self.check(
             (match(["f32[n,m]"], ["f32[m,n]"], "f32[n,2*m]"), {"ok": True, "text": "f32[m,2*n]"}),
             (match(["f32[n+1]"], ["f32[n+2]"], "f32[n]"), {"ok": True, "text": "f32[n + 1]"}),
+            (match(["f32[b,6//(a-b)]"], ["f32[a,2]"]), {"ok": None}),
             (match(["f32[*b]"], ["f32[*b,3]"], "f32[2,*b]"), {"ok": True, "text": "f32[2,*b,3]"}),
             (match(["T", "K"], ["List[K]", "int"], "T"), {"ok": True, "text": "List[K]"}),
         )
@@ -228,6 +260,12 @@ class Match(Table):
             ("f32[3,4]", "f32[m,m]"),
             ("f32[n,n]", "f32[m,m+1]"),
             ("f32[n]", "f32[*b,2,3]"),
+            ("f32[*b,n,3]", "f32[*c,4]"),
+            ("f32[2,3]", "f32[...,4]"),
+            ("f32[2,*a,*b]", "f32[3,4]"),
+            ("f32[a,b,a//(b-1)]", "f32[4,1,2]"),
+            ("f32[b,c+4%(b-1)]", "f32[1,2]"),
+            ("f32[b,c*d//(b-1)]", "f32[1,2]"),
             ("int", "str"),
             ("Tuple[T, T]", "Tuple[int, int?]"),
             ("List[f32[n]]", "Tuple[f32[2], f32[3]]"),
@@ -243,6 +281,7 @@ class Match(Table):
             (match(["f32[2*n]"], ["f32[m]"]), unless("m >= 2", "m % 2 == 0")),
             (match(["f32[n:1..8]"], ["f32[m]"]), unless("m <= 8")),
             (match(["f32[3]"], ["f32[m]"]), unless("m == 3")),
+            (match(["f32[(n:0..)+5]"], ["f32[m]"]), unless("m >= 5")),
             (match(["f32[n,n]"], ["f32[?,?]"]), unless()),
             (match(["f32[n]"], ["any[2]"]), unless()),
             (match(["f32[n]"], ["f32[...]"]), unless()),
@@ -266,6 +305,28 @@ class Growth(Table):
             (match([union([*members[1:], "T"])], [whole], "T"), {"text": "Literal[0]"}),
             (unify(*(f"Tuple[Literal[{index}]]" for index in range(16000)), default_to_union=True), {"ok": True}),
         )
+
+    def test_many_uses_of_one_union(self):
+        members = [f"f32[{index}]" for index in range(16000)]
+        elements = {"kind": "tuple", "elements": members}
+        self.check(
+            (subtype(elements, {"kind": "tuple", "rest": union(members)}), {"ok": True}),
+            (match([{"kind": "tuple", "rest": union(["T", *members])}], [elements]), {"ok": True}),
+        )
+
+    def test_independent_equations(self):
+        indices = range(1000)
+        self.check(
+            (match([f"f32[a{i}*a{i}]" for i in indices], ["f32[36]"] * 1000, "f32[a999]"), {"text": "f32[6]"}),
+            (match([f"f32[n{i},n{i}]" for i in indices], [f"f32[a{i},b{i}+1]" for i in indices]), {"ok": None}),
+        )
+
+    def test_earlier_requests_do_not_pay_for_later_ones(self):
+        texts = [" | ".join(f"f32[?:{i}..{i + width}]" for i in range(1, 1200)) for width in (5, 6)]
+        both = subtype(*texts)
+        *each, answer = ask_all([*(subtype(text, "Any") for text in texts), both])
+        self.assertEqual(each, [{"ok": True}] * 2)
+        self.assertEqual(answer, *ask_all([both]))
 
     def test_wide_tuples(self):
         forms = "f32[%d]", "f32[n%d]"

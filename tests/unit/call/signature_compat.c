@@ -108,6 +108,7 @@ ENGINE_TEST(signature_compat, defs)
         {"(a: f32[n*m]) -> f32[n]", "(a: f32[n*m], /) -> f32[n]", "positional-only-changed a", ""},
         {"(a: f32[n*m]) -> f32[n]", "(a: f32[n*m]) -> f32[m]", "return-widened /returns/0",
          "return-narrowed /returns/0"},
+        {"(a: f32[n//2]) -> f32[n]", "(a: f32[h//2]) -> f32[h]", "", ""},
         {"(a: f32[n*m], b: f32[n,m])", "(a: f32[h*w], b: f32[h,w])", "", ""},
         {"(a: f32[n]) -> f32[n]", "(a: f32[?]) -> f32[n]", "return-widened /returns/0", ""},
         {"(a: int = ...)", "(a: int = 3)", "", ""},

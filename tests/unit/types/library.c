@@ -1,5 +1,5 @@
-/* libshaped, through its public header alone. */
-#include <shaped/shaped.h>
+/* libshaped, through its public header. Only the test of memory looks inside a context. */
+#include "api/library/library.h"
 
 #include <criterion/criterion.h>
 #include <string.h>
@@ -158,6 +158,23 @@ Test(library, match)
     cr_expect_str_eq(matched.bindings[1].text, "[5]");
     cr_expect_str_eq(matched.conditions[0], "m == 3");
     cr_expect_str_eq(why.path, "/1/shape/2");
+}
+
+Test(library, repeated_calls_take_no_more_memory)
+{
+    size_t early = 0;
+    for (int round = 0; round < 2000; round++) {
+        const shaped_type *formal = shaped_parse_type(context, "f32[a*a, (h + 1)//2]");
+        const shaped_type *actual = shaped_parse_type(context, "f32[49, 5]");
+        shaped_matched matched;
+        shaped_why why;
+        cr_assert_eq(shaped_match(context, &formal, &actual, 1, formal, &matched, &why), SHAPED_YES);
+        cr_assert_eq(shaped_subtype(context, actual, formal, &why), SHAPED_NO);
+        cr_assert_str_eq(shaped_dim_text(context, formal, 0), "a*a");
+        cr_assert_null(shaped_parse_type(context, "List[Tnesor]"));
+        early = round == 10 ? context->engine->lasting.held : early;
+    }
+    cr_assert_eq(context->engine->lasting.held, early);
 }
 
 Test(library, signatures)
