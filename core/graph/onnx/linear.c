@@ -17,33 +17,30 @@ static void gemm(struct step *step)
         need_broadcasts_to(step, tensor_argument(step, 2), &product->tensor);
 }
 
-/* A scale or a zero point is one number, or one for each row (axis -2) or column (axis -1) of a matrix. */
-static void need_parameter_of(struct step *step, size_t index, const struct tensor *matrix, int from_back)
+/* The right operand's scale or zero point is one number, or one for each column. ONNX Runtime allows the others only
+ * one number. */
+static void need_one_or_each_column(struct step *step, size_t index, const struct tensor *matrix)
 {
     const struct tensor *parameter = optional_tensor_argument(step, index);
     if (!parameter || !parameter->rank || (parameter->rank == 1 && dim_is(parameter->shape[0], 1)))
         return;
     EXPECT(step, matrix->rank >= 2, "%N must hold one element, but is %T", parameter, parameter);
-    struct tensor lines = with_size(step, matrix, matrix->rank - (3 - from_back), dim_of(1));
-    need_shape(step, index, parameter->rank == 1 ? DIMS(matrix->shape[matrix->rank - from_back]) : shape_of(&lines));
+    struct tensor columns = with_size(step, matrix, matrix->rank - 2, dim_of(1));
+    need_shape(step, index, parameter->rank == 1 ? DIMS(matrix->shape[matrix->rank - 1]) : shape_of(&columns));
 }
 
 static void matmul_integer(struct step *step)
 {
-    need_parameter_of(step, 2, tensor_argument(step, 0), 2);
-    need_parameter_of(step, 3, tensor_argument(step, 1), 1);
+    need_one_or_each_column(step, 3, tensor_argument(step, 1));
     matmul(step);
 }
 
 static void quantized_matmul(struct step *step)
 {
-    const struct tensor *a = tensor_argument(step, 0), *b = tensor_argument(step, 3);
-    const struct value *product = result(step, matmul_shape(step, a, b));
-    for (size_t i = 1; i <= 2; i++) {
-        need_parameter_of(step, i, a, 2);
-        need_parameter_of(step, 3 + i, b, 1);
-        need_parameter_of(step, 5 + i, &product->tensor, 2);
-    }
+    const struct tensor *b = tensor_argument(step, 3);
+    need_one_or_each_column(step, 4, b);
+    need_one_or_each_column(step, 5, b);
+    result(step, matmul_shape(step, tensor_argument(step, 0), b));
 }
 
 static void einsum(struct step *step)
@@ -65,10 +62,11 @@ const struct onnx_row onnx_linear[] = {
     {"MatMul", "A:T(1..) B:T(1..) -> Y:T", PRODUCT, "", matmul},
     {"Gemm", "A:T(2) B:T(2) C:T(..2)@..10 C:T(..2)?@11 -> Y:T", PRODUCT,
      "transA:int transB:int alpha:float beta:float broadcast:int@..6", gemm},
-    {"MatMulInteger@10", "A:T(1..) B:U(1..) a_zero_point:T? b_zero_point:U? -> Y:int32", "T: bytes U: bytes", "",
+    {"MatMulInteger@10", "A:T(1..) B:U(1..) a_zero_point:T(one)? b_zero_point:U? -> Y:int32", "T: bytes U: bytes", "",
      matmul_integer},
     {"QLinearMatMul@10",
-     "a:T(1..) a_scale:S a_zero_point:T b:U(1..) b_scale:S b_zero_point:U y_scale:S y_zero_point:V -> y:V",
+     "a:T(1..) a_scale:S(one) a_zero_point:T(one) b:U(1..) b_scale:S b_zero_point:U y_scale:S(one) "
+     "y_zero_point:V(one) -> y:V",
      "T: bytes float8@21 U: bytes float8@21 V: bytes float8@21 S: float32 float16@21 bfloat16@21", "", quantized_matmul},
     {"Einsum@12", "Inputs:T+ -> Output:T", "T: numbers", "equation:string!", einsum},
     {"Det@11", "X:T(2..) -> Y:T", "T: floats bfloat16@22", "", determinant},

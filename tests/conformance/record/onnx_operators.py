@@ -22,7 +22,7 @@ from onnx_nodes import KERNEL_GAP, case, clone, execute, mutate, onnx_accepts, t
 
 DTYPES = {"f": "float", "i": "int64", "j": "int32", "u": "uint8", "b": "bool", "s": "string"}
 NEWEST, POINTS, MUTANTS = 26, 3, 2
-NO_KERNEL = re.compile(f"{KERNEL_GAP.pattern}|under development|not a registered")
+NO_KERNEL = re.compile(f"{KERNEL_GAP.pattern}|under development|not a registered|allocat")
 # Their kernels overlook a size that the specification lays down, or fail on a dtype that it allows.
 UNSOUND = {"AffineGrid", "Conv", "ConvTranspose", "MeanVarianceNormalization", "NegativeLogLikelihoodLoss"}
 UNSOUND |= {"SoftmaxCrossEntropyLoss"}
