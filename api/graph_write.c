@@ -66,14 +66,15 @@ static void put_dimensions(struct text *out, const struct report *report)
     put_close(out, ']');
 }
 
-static void put_variables(struct text *out, const char *key, const variable_vector *variables,
+static void put_variables(struct text *out, const char *key, const variable_vector *variables, bool final,
                           const struct report *report)
 {
     put_open(out, key, '[');
     for (size_t i = 0; i < variables->count; i++) {
         put_open(out, NULL, '{');
-        put_string(out, "name", variables->items[i]->name);
-        const struct type *type = report_type(out->ctx, report, variables->items[i]->value);
+        struct variable *variable = variables->items[i];
+        put_string(out, "name", variable->name);
+        const struct type *type = report_type(out->ctx, report, final ? report_final_value(variable) : variable->value);
         put_type_and_text(out, type);
         put_string(out, "brief", brief_text(out->ctx, type));
         put_close(out, '}');
@@ -144,9 +145,9 @@ void put_report(struct request *request, const struct program *program, const st
     if (program->format) {
         put_string(out, "format", program->format);
         put_dimensions(out, report);
-        put_variables(out, "inputs", &program->graph.inputs, report);
+        put_variables(out, "inputs", &program->graph.inputs, false, report);
     }
-    put_variables(out, "outputs", &program->graph.outputs, report);
+    put_variables(out, "outputs", &program->graph.outputs, true, report);
     if (wants_values(request))
         put_values(out, &program->graph, report);
 }

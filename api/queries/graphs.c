@@ -5,6 +5,20 @@
 #include "api/type_json.h"
 #include "types/print.h"
 
+static struct walk_options read_options(struct request *request)
+{
+    request->rules = RULES_TORCH;
+    struct walk_options options = read_walk_options(request);
+    struct field autocast = request_field(request, "autocast");
+    if (!field_given(autocast))
+        return options;
+    options.autocast = read_dtype(request, autocast);
+    if (options.autocast != DTYPE_BFLOAT16 && options.autocast != DTYPE_FLOAT16)
+        field_fail(request, autocast, "autocast computes in bfloat16 or float16, not in %s",
+                   dtype_name(options.autocast));
+    return options;
+}
+
 static void put_results(struct text *out, const struct report *report)
 {
     const struct type **types = NEW(out->ctx, const struct type *, report->result_count);
@@ -21,8 +35,7 @@ static void put_results(struct text *out, const struct report *report)
 static enum truth answer_infer(struct request *request)
 {
     struct text *out = &request->out;
-    request->rules = RULES_TORCH;
-    struct walk_options options = read_walk_options(request);
+    struct walk_options options = read_options(request);
     options.unmeasured = true;
     struct node call = read_call(request, request->root, NULL);
     struct program program = {.operators = &torch_operators, .graph.nodes = {&call, 1}};
@@ -40,15 +53,14 @@ static enum truth answer_infer(struct request *request)
 const struct query query_infer = {
     .name = "infer",
     .summary = "Work out what a PyTorch operator returns",
-    .fields = FIELDS("op", "args", "kwargs", "operators"),
+    .fields = FIELDS("op", "args", "kwargs", "operators", "autocast"),
     .example = "{\"op\":\"aten.matmul\",\"args\":[\"f32[batch,3,4]\",\"f32[4,5]\"]}",
     .answer = answer_infer,
 };
 
 static enum truth answer_graph(struct request *request)
 {
-    request->rules = RULES_TORCH;
-    struct walk_options options = read_walk_options(request);
+    struct walk_options options = read_options(request);
     struct program program = {.operators = &torch_operators, .graph = read_graph(request)};
     struct report report = walk_request(request, &program, &options, request_field(request, "nodes"));
     const struct finding *error = report.errors.items;
@@ -62,7 +74,7 @@ static enum truth answer_graph(struct request *request)
 const struct query query_graph = {
     .name = "graph",
     .summary = "Check a graph of PyTorch operators, and work out the type of each value",
-    .fields = FIELDS("inputs", "weights", "nodes", "outputs", "dim", "operators", "values"),
+    .fields = FIELDS("inputs", "weights", "nodes", "outputs", "dim", "operators", "autocast", "values"),
     .example = "{\"inputs\":{\"x\":\"f32[batch,4]\",\"w\":\"f32[8,4]\"},\"nodes\":[{\"op\":\"aten.linear\",\"args\":"
                "[{\"ref\":\"x\"},{\"ref\":\"w\"}],\"outputs\":[\"y\"]}],\"outputs\":[\"y\"]}",
     .answer = answer_graph,

@@ -3,8 +3,9 @@
 
 #include <stdint.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
-enum { SMALLEST_BLOCK = 32 << 10, LARGEST_BLOCK = 4 << 20, LARGEST_KEPT = 256 << 10 };
+enum { SMALLEST_BLOCK = 32 << 10, LARGEST_BLOCK = 4 << 20, LARGEST_KEPT = 256 << 10, HUGE_PAGE = 2 << 20 };
 
 struct arena_block {
     struct arena_block *older;
@@ -19,6 +20,17 @@ static void start_block(struct arena *arena, struct arena_block *block)
     ASAN_POISON_MEMORY_REGION(block->bytes, block->size);
 }
 
+/* A job that has come to the largest blocks would spend much of its time in faults on small pages. */
+static struct arena_block *new_block(size_t size)
+{
+    void *block = NULL;
+    if (size != LARGEST_BLOCK)
+        return malloc(size);
+    if (posix_memalign(&block, HUGE_PAGE, size) == 0)
+        madvise(block, size, MADV_HUGEPAGE);
+    return block;
+}
+
 void *arena_take(struct arena *arena, size_t size)
 {
     void *piece = arena_try(arena, size);
@@ -28,8 +40,8 @@ void *arena_take(struct arena *arena, size_t size)
     size_t usual = arena->held < SMALLEST_BLOCK ? SMALLEST_BLOCK : arena->held;
     usual = usual > LARGEST_BLOCK ? LARGEST_BLOCK : usual;
     bool oversized = size > usual / 2;
-    size_t block_size = oversized ? size : usual;
-    struct arena_block *block = malloc(sizeof *block + block_size);
+    size_t block_size = oversized ? size : usual - (usual == LARGEST_BLOCK ? sizeof(struct arena_block) : 0);
+    struct arena_block *block = new_block(sizeof *block + block_size);
     if (!block)
         return NULL;
     *block = (struct arena_block){arena->blocks, block_size};

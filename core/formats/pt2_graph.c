@@ -32,7 +32,23 @@ static const char *take_flaw(struct reader *reader)
     return flaw;
 }
 
-static struct variable *define(struct reader *reader, const char *name)
+static const struct type *read_tensor_type(const struct reader *reader, const json_t *meta)
+{
+    struct tensor tensor = pt2_tensor(reader->ctx, reader->pt2, meta);
+    tensor.requires_grad = UNKNOWN;
+    return type_tensor(reader->ctx, &tensor);
+}
+
+/* The serializer makes up "NODE_unused_2" for a result that nothing reads, such as a norm's statistics. Its type is a
+ * fake tensor's, which real kernels do not always keep to. */
+static bool is_filler(const char *name)
+{
+    const char *mark = strstr(name, "_unused_");
+    const char *index = mark ? mark + strlen("_unused_") : "";
+    return *index && !index[strspn(index, "0123456789")];
+}
+
+static struct variable *define(struct reader *reader, const char *name, bool is_result)
 {
     struct context *ctx = reader->ctx;
     struct variable *variable = variable_define(ctx, &reader->names, name, strlen(name));
@@ -41,11 +57,12 @@ static struct variable *define(struct reader *reader, const char *name)
         variable = variable_define(ctx, &(struct names){0}, name, strlen(name));
     }
     const json_t *meta = json_object_get(json_object_get(reader->graph, "tensor_values"), name);
-    if (meta) {
-        struct tensor tensor = pt2_tensor(ctx, reader->pt2, meta);
-        tensor.requires_grad = UNKNOWN;
-        variable->declared = type_tensor(ctx, &tensor);
-    }
+    const json_t *number = meta ? NULL : json_object_get(json_object_get(reader->graph, "sym_int_values"), name);
+    if (meta && !(is_result && is_filler(name)))
+        variable->declared = read_tensor_type(reader, meta);
+    if (number)
+        variable->declared_number =
+            scratch_copy(ctx, (struct dim[]){pt2_dim(ctx, reader->pt2, number)}, sizeof(struct dim));
     return variable;
 }
 
@@ -144,7 +161,7 @@ static void define_all(struct reader *reader, const char *variant, json_t *value
     for (size_t i = 0; i < json_array_size(value); i++)
         define_all(reader, variant, json_array_get(value, i), variables);
     if (!json_is_array(value))
-        PUSH(reader->ctx, variables, name_in(value) ? define(reader, name_in(value)) : NULL);
+        PUSH(reader->ctx, variables, name_in(value) ? define(reader, name_in(value), true) : NULL);
 }
 
 /* ---- Nodes ---- */
@@ -215,10 +232,9 @@ static struct variable *read_input(struct reader *reader, const json_t *json)
     const char *variant = pt2_variant(ctx, json, &value);
     if (!name_in(value))
         return constant_variable(ctx, "", read_argument(reader, json).constant);
-    struct variable *input = define(reader, name_in(value));
-    const json_t *size = json_object_get(json_object_get(reader->graph, "sym_int_values"), input->name);
-    if (size)
-        input->value = value_int(ctx, pt2_dim(ctx, reader->pt2, size));
+    struct variable *input = define(reader, name_in(value), false);
+    if (input->declared_number)
+        input->value = value_int(ctx, *input->declared_number);
     for (size_t i = 0; i < COUNT(others); i++)
         if (!strcmp(variant, others[i].variant))
             input->value = value_of_type(ctx, type_plain(others[i].kind));
@@ -272,13 +288,9 @@ static void load_weight(struct reader *reader, struct variable *weight, const ch
     const json_t *entry = json_object_get(stored[0], name);
     entry = entry ? entry : json_object_get(stored[1], name);
     const json_t *meta = json_object_get(entry, "tensor_meta");
-    if (json_is_object(meta)) {
-        struct tensor tensor = pt2_tensor(ctx, reader->pt2, meta);
-        tensor.requires_grad = UNKNOWN;
-        weight->value = value_of_type(ctx, type_tensor(ctx, &tensor));
-    } else if (weight->declared) {
-        weight->value = value_of_type(ctx, weight->declared);
-    }
+    const struct type *type = json_is_object(meta) ? read_tensor_type(reader, meta) : weight->declared;
+    if (type)
+        weight->value = value_of_type(ctx, type);
     if (!entry && stored[0] && stored[1])
         PUSH(ctx, &program->flaws, formatted(ctx, "the archive does not hold the weight %s", name));
     PUSH(ctx, &program->graph.weights, weight);

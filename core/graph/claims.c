@@ -4,6 +4,7 @@
  * found and they cannot be proved equal either, their equality goes to `requires`. */
 #include "graph/interval.h"
 #include "graph/walker.h"
+#include "tensor/device.h"
 #include "tensor/layout.h"
 #include "tensor/sum.h"
 
@@ -11,12 +12,17 @@
 
 /* ---- While walking ---- */
 
+static bool devices_differ(const struct tensor *a, const struct tensor *b)
+{
+    return a->device && b->device && a->device != b->device && !may_be_one_device(a->device, b->device);
+}
+
 static bool plainly_fits(const struct type *declared, const struct value *value)
 {
     if (declared->kind != KIND_TENSOR || value->kind != VALUE_TENSOR)
         return declared->kind == KIND_ANY;
     const struct tensor *claimed = &declared->tensor, *found = &value->tensor;
-    if (claimed->dtype && claimed->dtype != found->dtype)
+    if ((claimed->dtype && claimed->dtype != found->dtype) || devices_differ(claimed, found))
         return false;
     if (claimed->rank == RANK_UNKNOWN)
         return true;
@@ -30,9 +36,12 @@ void claims_note(struct walk *walk, struct variable *variable, const struct node
 {
     if (walk->trials || variable->value->kind == VALUE_UNKNOWN)
         return;
-    if (!variable->declared) {
+    const struct value *value = variable->value;
+    bool numbered = variable->declared_number && value->kind == VALUE_INT;
+    if (!variable->declared && !numbered) {
         variable->doubt = upstream;
-    } else if (!plainly_fits(variable->declared, variable->value)) {
+    } else if (numbered ? !dim_same(*variable->declared_number, value->integer)
+                        : !plainly_fits(variable->declared, value)) {
         variable->doubt = NEW(walk->ctx, struct claim, 1);
         *variable->doubt = (struct claim){variable, variable->value, node, walk->position, upstream};
         PUSH(walk->ctx, &walk->claims, variable->doubt);
@@ -155,6 +164,7 @@ static bool is_refuted(struct walk *walk, struct condition equality, const char 
     return find_counterexample(walk, equality, words);
 }
 
+/* `axis` is -1 for a number that is no tensor's size. */
 static bool size_fits(struct hearing *hearing, struct dim claimed, struct dim found, int axis)
 {
     struct walk *walk = hearing->walk;
@@ -167,7 +177,7 @@ static bool size_fits(struct hearing *hearing, struct dim claimed, struct dim fo
     enum truth equal = dim_same(claimed, found) ? YES : facts_decide(&walk->facts, equality);
     if (equal == YES)
         return true;
-    const char *place = formatted(ctx, "axis %d", axis), *words = NULL;
+    const char *place = axis < 0 ? "the value" : formatted(ctx, "axis %d", axis), *words = NULL;
     /* An input's unnamed size may be tied to a name in ways that the file cannot say, but it is surely no constant. */
     bool open = dim_is_static(claimed) && is_grounded(walk, facts_restore(ctx, found, &walk->facts));
     if (equal == UNKNOWN && !open && (dim_has_fresh(found) || dim_is_unknown(found)))
@@ -188,6 +198,8 @@ static bool tensor_fits(struct hearing *hearing, const struct tensor *claimed, c
         take_on_trust(hearing, "the dtype", dtype_name(claimed->dtype));
     else if (claimed->dtype && claimed->dtype != found->dtype)
         return differ(hearing, "the dtypes differ");
+    if (devices_differ(claimed, found))
+        return differ(hearing, formatted(hearing->walk->ctx, "it is on %s, not on %s", found->device, claimed->device));
     if (!tensor_is_ranked(claimed))
         return true;
     if (found->rank == RANK_UNKNOWN)
@@ -226,13 +238,15 @@ static void hear(struct context *ctx, void *argument)
     struct hearing *hearing = argument;
     struct claim *claim = hearing->claim;
     const struct variable *variable = claim->variable;
-    if (fits(hearing, variable->declared, claim->value))
+    const struct dim *number = variable->declared ? NULL : variable->declared_number;
+    if (number ? size_fits(hearing, *number, claim->value->integer, -1)
+               : fits(hearing, variable->declared, claim->value))
         return;
     claim->refuted = true;
     if (claim->upstream && claim->upstream->refuted)
         return;
     const struct value *found = value_change_dims(ctx, claim->value, facts_apply, &hearing->walk->facts);
-    const char *claimed = brief_text(ctx, variable->declared);
+    const char *claimed = number ? dim_text(ctx, *number) : brief_text(ctx, variable->declared);
     note(hearing, &hearing->walk->report.errors,
          formatted(ctx, "%s is declared %s, but is %s; %s", variable->name, claimed, value_text(ctx, found),
                    hearing->difference));

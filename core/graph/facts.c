@@ -176,6 +176,13 @@ static bool remove_name(struct facts *facts, struct dim symbol, struct dim repla
     return true;
 }
 
+static bool has_one_name(struct context *ctx, const struct condition *condition)
+{
+    dim_vector symbols = {0};
+    condition_collect_symbols(ctx, condition, &symbols);
+    return symbols.count == 1;
+}
+
 /* Takes in a simplified condition that is undecided. Returns false if that shows that it cannot hold. */
 static bool absorb(struct facts *facts, struct condition condition, const char *node)
 {
@@ -188,7 +195,7 @@ static bool absorb(struct facts *facts, struct condition condition, const char *
     if (condition.count == 1 && condition.any[0].relation == EQUAL &&
         choose_removal(facts, condition.any[0], &symbol, &replacement))
         return remove_name(facts, symbol, replacement, node);
-    if (condition_has_fresh(&condition))
+    if (condition_has_fresh(&condition) && !has_one_name(facts->ctx, &condition))
         return true; /* it is assumed, and would only weigh on the solver */
     if (facts_solve(facts, &condition, 1, NULL) == NO)
         return false;

@@ -107,7 +107,8 @@ enum truth facts_consistent(struct facts *facts, const struct solution *likely)
         return YES;
     struct problem problem = {.facts = facts};
     for (size_t i = 0; i < facts->open.count; i++)
-        PUSH(facts->ctx, &problem.conditions, facts_applied(facts, facts->open.items[i]));
+        if (!condition_has_fresh(&facts->open.items[i]))
+            PUSH(facts->ctx, &problem.conditions, facts_applied(facts, facts->open.items[i]));
     size_t open = problem.conditions.count;
     for (size_t i = 0; likely && i < likely->symbols.count; i++)
         PUSH(facts->ctx, &problem.conditions,

@@ -29,3 +29,13 @@ const char *node_name(const struct node *node)
             return node->outputs[i]->name;
     return node->label && *node->label ? node->label : node->op;
 }
+
+const struct argument *node_argument(const struct node *node, size_t index, const char *parameter)
+{
+    if (index < node->argument_count)
+        return &node->arguments[index];
+    for (size_t i = 0; parameter && i < node->named_count; i++)
+        if (!strcmp(node->named[i].name, parameter))
+            return &node->named[i];
+    return NULL;
+}

@@ -9,12 +9,17 @@
 /* A named value: an input, a weight or a node's output. */
 struct variable {
     const char *name;
-    const struct type *declared; /* what the file says of it, or NULL. Only an input's is trusted. */
-    const struct value *value;   /* a weight's is set by the reader, and every other by the walker */
+    const struct type *declared;       /* what the file says of it, or NULL. Only an input's is trusted. */
+    const struct dim *declared_number; /* what it says of an integer, which has no `declared`; or NULL */
+    const struct value *value;         /* a weight's is set by the reader, and every other by the walker */
 
     /* The walker's own. */
     size_t revision;     /* of the facts that `value` reflects */
     struct claim *doubt; /* a declared type, here or upstream, that differs from what was inferred */
+
+    /* What an operator gives in place is the very tensor that it took, so a new shape shows under all of its names. */
+    struct variable *first_name; /* of the tensor, if this is a later one */
+    struct variable *last_name;  /* of the tensor, if this is its first and there are later ones */
 };
 
 typedef VECTOR(struct variable *) variable_vector;
@@ -81,6 +86,9 @@ struct variable *variable_define(struct context *ctx, struct names *names, const
 
 /* Looks in this graph, then outwards. Returns NULL if there is none. */
 struct variable *variable_find(const struct context *ctx, const struct names *names, const char *name, size_t size);
+
+/* The node's argument for the parameter at this position, which may have no name; or NULL. */
+const struct argument *node_argument(const struct node *node, size_t index, const char *parameter);
 
 /* Its first output's name, or failing that its label or its operator. */
 const char *node_name(const struct node *node);

@@ -19,17 +19,6 @@ const struct value *step_find_tensor(const struct step *step, const struct tenso
     return NULL;
 }
 
-/* The node's argument for the parameter at this position, or NULL. */
-static const struct argument *source_of(const struct node *node, size_t index, const char *parameter)
-{
-    if (index < node->argument_count)
-        return &node->arguments[index];
-    for (size_t i = 0; parameter && i < node->named_count; i++)
-        if (!strcmp(node->named[i].name, parameter))
-            return &node->named[i];
-    return NULL;
-}
-
 /* `weight`, `tensors[1]` or `input 0`, and after it the graph's name for the value. */
 static void write_argument(struct text *out, const struct step *step, size_t index, size_t item)
 {
@@ -39,7 +28,7 @@ static void write_argument(struct text *out, const struct step *step, size_t ind
         text_put(out, parameter);
     else
         text_printf(out, "input %zu", index);
-    const struct argument *source = source_of(step->node, index, parameter);
+    const struct argument *source = node_argument(step->node, index, parameter);
     if (!step->walk->culprit)
         step->walk->culprit = source;
     if (item != SIZE_MAX) {

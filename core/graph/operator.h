@@ -27,6 +27,12 @@ struct listed_operator {
 
 typedef VECTOR(struct listed_operator) operator_listing;
 
+/* Where a framework picks dtypes as it runs. All zero is nowhere. */
+struct autocast {
+    enum dtype cpu; /* the lower precision there, if it is on */
+    bool elsewhere;
+};
+
 struct operator_set {
     const char *name; /* "aten", "onnx" */
 
@@ -35,6 +41,9 @@ struct operator_set {
 
     /* Appends every operator that is covered. */
     void (*list)(struct context *ctx, operator_listing *listing);
+
+    /* Called with the bound arguments before each rule, once a rule has switched autocast on. */
+    void (*cast_arguments)(struct step *step, struct autocast autocast);
 
     bool strided;          /* tensors have strides, and an input without them is contiguous */
     bool optional_outputs; /* a node may name fewer outputs than its rule emits, and have attributes that a declared

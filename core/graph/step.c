@@ -75,53 +75,49 @@ enum truth holds(struct step *step, struct dim left, enum relation relation, str
     return truth != UNKNOWN ? truth : facts_decide(&step->walk->facts, condition_of(left, relation, right));
 }
 
-/* Requires the condition. Returns NULL if that is possible, and otherwise what to add to the rule's message. */
-static const char *objection(struct step *step, struct condition condition)
+/* Requires the condition. The message says what is wrong if it does not hold. */
+static void impose(struct step *step, struct condition condition, const char *format, va_list arguments)
 {
     struct context *ctx = step->ctx;
-    struct walk *walk = step->walk;
     const char *node = step->node->output_count || step->node->label ? node_name(step->node) : NULL;
-    enum fact_outcome outcome = facts_require(&walk->facts, condition, node);
-    if (outcome == FACT_ASSUMED)
-        assume(step, "%s, of a size that has no name", condition_text(ctx, &condition));
+    enum truth plain = condition.count == 1
+                           ? at_a_glance(condition.any[0].left, condition.any[0].relation, condition.any[0].right)
+                           : UNKNOWN;
+    enum fact_outcome outcome = plain == NO ? FACT_FALSE : facts_require(&step->walk->facts, condition, node);
+    if (outcome == FACT_HOLDS)
+        return;
+    const char *message = step_message(step, format, arguments);
+    if (outcome == FACT_FALSE)
+        refuse(step, "%s", message);
     if (outcome == FACT_CONFLICTS) {
         condition_simplify(ctx, &condition);
-        return formatted(ctx, "; %s cannot hold together with what is required already",
-                         condition_text(ctx, &condition));
+        refuse(step, "%s; %s cannot hold together with what is required already", message,
+               condition_text(ctx, &condition));
     }
-    return outcome == FACT_FALSE ? "" : NULL;
+    assume(step, "%s, of a size that has no name; otherwise %s", condition_text(ctx, &condition), message);
 }
 
-static const char *objection_to(struct step *step, struct dim left, enum relation relation, struct dim right)
-{
-    enum truth truth = at_a_glance(left, relation, right);
-    return truth == UNKNOWN ? objection(step, condition_of(left, relation, right)) : truth == YES ? NULL : "";
-}
-
-static _Noreturn void refuse_with(struct step *step, const char *message, const char *more)
-{
-    step_stop(step, NODE_REFUSED, formatted(step->ctx, "%s%s", message, more));
-}
+/* impose() with the variable arguments that follow `format`. */
+#define IMPOSE(step, condition, format)                                                                                \
+    do {                                                                                                               \
+        va_list arguments;                                                                                             \
+        va_start(arguments, format);                                                                                   \
+        impose(step, condition, format, arguments);                                                                    \
+        va_end(arguments);                                                                                             \
+    } while (0)
 
 void need(struct step *step, struct condition condition, const char *format, ...)
 {
     for (int i = 0; i < condition.count; i++)
         if (at_a_glance(condition.any[i].left, condition.any[i].relation, condition.any[i].right) == YES)
             return;
-    const char *more = objection(step, condition);
-    if (more) {
-        MESSAGE(step, format);
-        refuse_with(step, message, more);
-    }
+    IMPOSE(step, condition, format);
 }
 
 void need_that(struct step *step, struct dim left, enum relation relation, struct dim right, const char *format, ...)
 {
-    const char *more = objection_to(step, left, relation, right);
-    if (more) {
-        MESSAGE(step, format);
-        refuse_with(step, message, more);
-    }
+    if (at_a_glance(left, relation, right) != YES)
+        IMPOSE(step, condition_of(left, relation, right), format);
 }
 
 struct dim settled(struct step *step, struct dim dim)
@@ -138,11 +134,7 @@ struct dim need_equal(struct step *step, struct dim a, struct dim b, const char 
 {
     if (dim_same(a, b) && !dim_is_unknown(a))
         return a;
-    const char *more = objection_to(step, a, EQUAL, b);
-    if (more) {
-        MESSAGE(step, format);
-        refuse_with(step, message, more);
-    }
+    IMPOSE(step, condition_of(a, EQUAL, b), format);
     a = settled(step, a);
     b = settled(step, b);
     return obscurity(b) < obscurity(a) ? b : a;

@@ -143,6 +143,9 @@ enum certainty {
     TRIAL,   /* nothing is reported: for finding the types that a loop settles on */
 };
 
+/* What holds in the node's subgraphs. A rule may change it, until its node ends. */
+struct autocast *step_autocast(struct step *step);
+
 /* Walks a subgraph, which sees the variables around it, with one value for each of its inputs, and returns one for each
  * of its outputs. Refuses another number of inputs. Its errors are reported at their own nodes; if they leave an output
  * unknown, this node is skipped, unless it is a trial. */

@@ -37,7 +37,7 @@ static const struct value *element_of_type(struct context *ctx, const struct typ
 static const struct value *sequence_of_type(struct context *ctx, const struct type *type)
 {
     bool counted = type->kind == KIND_LIST && type->length != LENGTH_UNKNOWN;
-    if (type->kind == KIND_LIST ? !counted || type->length > MAX_CONTENTS : type->open) {
+    if (type->kind == KIND_TUPLE ? type->open : !counted || type->length > MAX_CONTENTS) {
         struct dim length = counted ? dim_of(type->length) : dim_fresh(ctx, RANGE_ANY_SIZE);
         const struct value *element = element_of_type(ctx, type->parts[0]);
         return value_copy(ctx, (struct value){.kind = VALUE_SEQUENCE, .element = element, .length = length});
@@ -75,6 +75,7 @@ const struct value *value_of_type(struct context *ctx, const struct type *type)
             return value_string(ctx, type->literal.string);
         return type->literal.kind == KIND_INT ? value_int(ctx, dim_of(type->literal.number))
                                               : value_bool(truth_of(type->literal.number));
+    case KIND_SEQUENCE:
     case KIND_LIST:
     case KIND_TUPLE:
         return sequence_of_type(ctx, type);

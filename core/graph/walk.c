@@ -50,8 +50,21 @@ static const struct value *up_to_date(struct walk *walk, const struct value *val
     return walk->facts.revision ? value_change_dims(walk->ctx, value, facts_apply, &walk->facts) : value;
 }
 
+static struct variable *first_name_of(struct variable *variable)
+{
+    return variable->first_name ? variable->first_name : variable;
+}
+
+/* The variable that has the tensor's present type. */
+static struct variable *last_name_of(struct variable *variable)
+{
+    struct variable *last = first_name_of(variable)->last_name;
+    return last ? last : variable;
+}
+
 static const struct value *read_variable(struct walk *walk, struct variable *variable)
 {
+    variable = last_name_of(variable);
     const struct value *value = variable->value;
     if (variable->revision != walk->facts.revision) {
         value = up_to_date(walk, value);
@@ -131,8 +144,10 @@ static void apply_node(struct context *ctx, void *argument)
         step_stop(step, NODE_SKIPPED, NULL);
     if (step->operation->signature)
         bind_step(step);
+    struct walk *walk = step->walk;
+    if (walk->autocast.cpu || walk->autocast.elsewhere)
+        walk->program->operators->cast_arguments(step, walk->autocast);
     step->operation->apply(step);
-
     match_outputs(step);
 }
 
@@ -169,7 +184,36 @@ static void assign(struct walk *walk, struct variable *variable, const struct va
     variable->value = value;
     variable->revision = revision;
     variable->doubt = NULL;
+    variable->first_name = variable->last_name = NULL;
     touch(walk, value);
+}
+
+/* The argument that a checked node has written to and returned, or NULL. */
+static struct variable *written_variable(const struct step *step)
+{
+    const struct signature *signature = step->operation->signature;
+    if (!signature || step->outputs.count != 1 || step->outputs.items[0]->kind != VALUE_TENSOR)
+        return NULL;
+    for (size_t i = 0; i < signature->parameter_count; i++) {
+        if (!signature->parameters[i].writes || step->arguments[i]->kind != VALUE_TENSOR ||
+            step->arguments[i]->storage != step->outputs.items[0]->storage)
+            continue;
+        const struct argument *source = node_argument(step->node, i, signature->parameters[i].name);
+        return source ? source->variable : NULL;
+    }
+    return NULL;
+}
+
+static void follow_write(struct walk *walk, const struct step *step, size_t revision)
+{
+    struct variable *written = written_variable(step);
+    if (!written)
+        return;
+    struct variable *result = step->node->output_count ? step->node->outputs[0] : NULL;
+    if (!result)
+        assign(walk, result = NEW(walk->ctx, struct variable, 1), step->outputs.items[0], revision);
+    result->first_name = first_name_of(written);
+    result->first_name->last_name = result;
 }
 
 static void visit_node(struct walk *walk, const struct node *node)
@@ -180,6 +224,7 @@ static void visit_node(struct walk *walk, const struct node *node)
     step->outputs.items = scratch(ctx, (step->outputs.capacity = 1) * sizeof *step->outputs.items);
     size_t revision = walk->facts.revision;
     struct fact_mark mark = facts_mark(&walk->facts);
+    struct autocast autocast = walk->autocast;
     enum outcome outcome = NODE_CHECKED;
     if (!attempt(ctx, apply_node, &visit)) {
         if (walk->outcome == NODE_UNREADABLE)
@@ -191,6 +236,7 @@ static void visit_node(struct walk *walk, const struct node *node)
         walk->outcome = NODE_CHECKED;
         step->outputs.count = outcome == NODE_UNCHECKED ? step->outputs.count : 0;
     }
+    walk->autocast = autocast;
     if (!walk->trials)
         record(walk, &visit, outcome);
     walk->culprit = NULL;
@@ -200,6 +246,8 @@ static void visit_node(struct walk *walk, const struct node *node)
         assign(walk, node->outputs[i], i < step->outputs.count ? step->outputs.items[i] : &value_unknown, revision);
         claims_note(walk, node->outputs[i], node, visit.doubt);
     }
+    if (outcome == NODE_CHECKED)
+        follow_write(walk, step, revision);
     walk->report.operation = step->operation;
     walk->report.result_count = step->outputs.count;
     walk->report.results = step->outputs.items;
@@ -207,13 +255,20 @@ static void visit_node(struct walk *walk, const struct node *node)
 
 static void visit_nodes(struct walk *walk, const struct graph *graph)
 {
-    for (size_t i = 0; i < graph->weights.count; i++)
+    for (size_t i = 0; i < graph->weights.count; i++) {
+        graph->weights.items[i]->last_name = NULL;
         claims_note(walk, graph->weights.items[i], NULL, NULL);
+    }
     for (size_t i = 0; i < graph->nodes.count; i++)
         visit_node(walk, &graph->nodes.items[i]);
 }
 
 /* ---- Subgraphs ---- */
+
+struct autocast *step_autocast(struct step *step)
+{
+    return &step->walk->autocast;
+}
 
 const struct value *const *walk_subgraph(struct step *step, const struct graph *graph,
                                          const struct value *const *inputs, size_t count, enum certainty certainty)
@@ -235,7 +290,7 @@ const struct value *const *walk_subgraph(struct step *step, const struct graph *
     }
     visit_nodes(walk, graph);
     for (size_t i = 0; i < graph->outputs.count; i++) {
-        outputs[i] = graph->outputs.items[i]->value;
+        outputs[i] = last_name_of(graph->outputs.items[i])->value;
         touch(walk, outputs[i]);
         complete &= outputs[i]->kind != VALUE_UNKNOWN;
     }
@@ -253,6 +308,11 @@ const struct value *const *walk_subgraph(struct step *step, const struct graph *
 }
 
 /* ---- The whole program ---- */
+
+const struct value *report_final_value(struct variable *variable)
+{
+    return last_name_of(variable)->value;
+}
 
 static int by_position(const void *a, const void *b)
 {
@@ -305,6 +365,7 @@ static struct walk *walk_nodes(struct context *ctx, const struct program *progra
 {
     struct walk *walk = scratch(ctx, sizeof *walk);
     *walk = (struct walk){.ctx = ctx, .program = program, .options = options, .facts = facts_start(ctx)};
+    walk->autocast.cpu = options->autocast;
     const struct graph *graph = &program->graph;
     for (size_t i = 0; i < program->flaws.count; i++)
         walk_note(walk, &walk->report.errors, (struct finding){.reason = program->flaws.items[i]});

@@ -17,7 +17,8 @@ struct walk_options {
     /* Operators of the user's own, for nodes that have no rule. Their names of dimensions have a scope of their own. */
     VECTOR(const struct signature *) declared;
 
-    bool unmeasured; /* the report's sizes in bytes are not wanted */
+    enum dtype autocast; /* for PyTorch's operators, as inside torch.autocast("cpu", dtype) */
+    bool unmeasured;     /* the report's sizes in bytes are not wanted */
 
     /* If the walk fails on an argument that cannot be read, it sets these. */
     const struct node *faulty_node;
@@ -74,6 +75,9 @@ struct report {
 /* A program from a file is also refused if it leaves a dynamic dimension only one size. Fails on a fixed name that the
  * inputs lack, and on an argument that cannot be read. */
 struct report walk_program(struct context *ctx, const struct program *program, struct walk_options *options);
+
+/* What an output is once the walk has ended, which differs from its `value` if it was reshaped in place. */
+const struct value *report_final_value(struct variable *variable);
 
 /* The type of a value of the walk, in the light of all that is required. */
 const struct type *report_type(struct context *ctx, const struct report *report, const struct value *value);

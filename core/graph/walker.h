@@ -43,6 +43,8 @@ struct walk {
     size_t position; /* of the newest node, from 1 */
     int trials;      /* how many of the subgraphs being walked are trials */
 
+    struct autocast autocast;
+
     /* Why the current node is unwinding; NODE_CHECKED if a fault is the cause. */
     enum outcome outcome;
     const char *reason;

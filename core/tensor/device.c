@@ -44,3 +44,9 @@ const char *device_intern(struct context *ctx, const char *name)
     text_int(&text, index);
     return intern_name(ctx, text.data, text.size);
 }
+
+bool may_be_one_device(const char *a, const char *b)
+{
+    size_t type = strcspn(a, ":");
+    return strcmp(a, b) == 0 || (type == strcspn(b, ":") && strncmp(a, b, type) == 0 && !(a[type] && b[type]));
+}

@@ -216,6 +216,54 @@ class Requirements(unittest.TestCase):
         self.assertEqual(broken, {text for text, _ in conditions(answer)})
 
 
+class InPlace(unittest.TestCase):
+    def test_a_new_shape_shows_under_every_name_of_the_tensor(self):
+        nodes = [node("same", "relu_", "%x"), node("turned", "t_", "%same"), node("y", "mm", "%x", "%w")]
+        self.assertIs(graph({"x": "f32[2,3]", "w": "f32[3,4]"}, *nodes)["ok"], False)
+        answer = graph({"x": "f32[2,3]", "w": "f32[2,4]"}, *nodes, outputs=["same"])
+        self.assertEqual((shape(answer, "y"), answer["outputs"][0]["type"]["shape"]), ([3, 4], [3, 2]))
+        self.assertEqual(shape(answer, "same"), [2, 3])
+
+    def test_a_view_keeps_its_shape_and_the_result_needs_no_name(self):
+        nodes = [node("view", "alias", "%x"), node("", "unsqueeze_", "%x", 0)]
+        answer = graph({"x": "f32[3]"}, *nodes, node("a", "relu", "%x"), node("b", "relu", "%view"))
+        self.assertEqual((shape(answer, "a"), shape(answer, "b")), ([1, 3], [3]))
+
+    def test_an_out_argument_is_resized(self):
+        nodes = [node("", "atan2.out", "%x", "%x", out=ref("out")), node("y", "relu", "%out")]
+        self.assertEqual(shape(graph({"x": "f32[3]", "out": "f32[0]"}, *nodes), "y"), [3])
+
+
+class UnnamedSizes(unittest.TestCase):
+    def test_what_is_assumed_names_both_arguments(self):
+        reason = infer("aten.mm", "f32[?,3]", "f32[?,2]")["assumed"][0]["reason"]
+        self.assertIn("self has size 3 at axis 1, but mat2 has ? at axis 0", reason)
+
+    def test_assumptions_that_contradict_each_other_are_a_no(self):
+        even, longer = node("a", "view", "%x", [-1, 2]), node("b", "constant_pad_nd", "%x", [0, 1])
+        self.assertEqual(graph({"x": "f32[?]"}, even, longer, node("c", "view", "%b", [-1, 2]))["node"], "c")
+
+    def test_a_sequence_gives_its_element(self):
+        self.assertEqual(shape(graph({"x": "Sequence[f32[3]]"}, node("y", "operator.getitem", "%x", 0)), "y"), [3])
+
+
+class Autocast(unittest.TestCase):
+    def test_dtypes_are_those_of_eager_execution(self):
+        with gzip.open(CASES / "autocast.runs.gz", "rt") as lines:
+            runs = [json.loads(line) for line in lines]
+        answers = ask_all(("infer", run["call"] | {"autocast": "bfloat16"}) for run in runs)
+        told = [(run, answer) for run, answer in zip(runs, answers, strict=True) if answer["ok"] is not None]
+        self.assertGreater(len(told), 0.98 * len(runs))
+        for run, answer in told:
+            self.assertTrue(answer["ok"], (run, answer))
+            self.assertEqual([item["dtype"] for item in answer["outputs"] if "dtype" in item], run["dtypes"], run)
+
+    def test_only_the_cpu_and_sixteen_bits(self):
+        tensor = {"kind": "tensor", "dtype": "float32", "shape": [2, 2], "device": "cuda"}
+        self.assertEqual(infer("aten.mm", tensor, tensor, autocast="f16")["outputs"][0]["dtype"], "float32")
+        self.assertEqual(infer("aten.relu", tensor, autocast="f32")["pointer"], "/autocast")
+
+
 class Declarations(unittest.TestCase):
     FUSED = "mylib::fused(f32[b,n] x, f32[n,m] w, int k=1) -> (f32[b,m], i64[b,k])"
 

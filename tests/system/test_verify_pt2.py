@@ -36,6 +36,10 @@ def nodes(graph, target):
     return [node for node in graph["nodes"] if target in node["target"]]
 
 
+def declare_integers(graph, _):
+    graph["sym_int_values"] = {name: {"as_int": 1} for name in graph["sym_int_values"]}
+
+
 def declare(name, axis, size):
     """An edit that changes one declared size. `size` is given the sizes of the input x."""
 
@@ -61,6 +65,12 @@ class Programs(unittest.TestCase):
         answer = verify("control")
         self.assertEqual((answer["ok"], answer["checked"]), (True, answer["nodes"]))
         self.assertEqual(answer["parameter_bytes"], 4 * (16 + 4 + 24 + 6 + 1) + 8)
+
+    def test_autocast_lasts_as_long_as_its_region_and_scan_stacks_its_rows(self):
+        for name in ("regions", "regions-core"):
+            briefs = [output["brief"] for output in verify(name, dim={"x[0]": 5})["outputs"]]
+            self.assertEqual(briefs, ["bf16[5, 8]", "f32[5, 8]", "f32[8]", "f32[5, 3]"])
+            self.assertIs(verify(name)["ok"], True)
 
     def test_an_error_in_a_branch_is_reported_at_its_own_node(self):
         def edit(graph, _):
@@ -121,6 +131,12 @@ class DeclaredTypes(unittest.TestCase):
             lambda graph, _: graph["tensor_values"]["conv2d"].update(dtype=6),
         ):
             self.assertEqual([error["node"] for error in verify("squeezenet", edit)["errors"]], ["conv2d"])
+
+    def test_a_false_device_or_integer_is_a_no(self):
+        answer = verify("squeezenet", lambda graph, _: graph["tensor_values"]["conv2d"]["device"].update(type="cuda"))
+        self.assertIn("it is on cpu, not on cuda", answer["reason"])
+        answer = verify("t5", declare_integers)
+        self.assertRegex(answer["reason"], r"sym_size\w* is declared 1, but is s\d+")
 
     def test_an_equal_size_in_another_form_passes(self):
         halves = expression("Add(FloorDiv({0}, Integer(2)), FloorDiv(Add({0}, Integer(1)), Integer(2)))")

@@ -3,12 +3,6 @@
 
 #include "graph/aten/strides.h"
 
-bool may_be_one_device(const char *a, const char *b)
-{
-    size_t type = strcspn(a, ":");
-    return strcmp(a, b) == 0 || (type == strcspn(b, ":") && strncmp(a, b, type) == 0 && !(a[type] && b[type]));
-}
-
 const char *parameter_name(const struct step *step, size_t index)
 {
     return step->operation->signature->parameters[index].name;

@@ -7,6 +7,7 @@
 
 #include "graph/aten/row.h"
 #include "graph/rules/rules.h"
+#include "tensor/device.h"
 
 /* Parameters that mean the same in every schema, wherever they stand. */
 enum role {
@@ -102,9 +103,6 @@ static inline bool off_cpu(const struct tensor *tensor)
 {
     return tensor->device && !on_cpu(tensor);
 }
-
-/* "cuda" is whichever "cuda:N" is current. */
-bool may_be_one_device(const char *a, const char *b);
 
 const char *parameter_name(const struct step *step, size_t index);
 

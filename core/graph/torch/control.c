@@ -56,13 +56,6 @@ void torch_wrap(struct step *step)
     call(step, graph_argument(step, at), operands_from(step, at + 1));
 }
 
-void torch_autocast(struct step *step)
-{
-    if (bool_argument(step, 2))
-        cannot_tell(step, "autocast is on, and chooses the dtypes in its body while it runs");
-    torch_wrap(step);
-}
-
 /* The predicate, the two branches, and their operands. */
 void torch_cond(struct step *step)
 {
@@ -89,11 +82,11 @@ void torch_cond(struct step *step)
 }
 
 /* Widens the carried values, which come first, to cover what the body gives. Returns whether any changed. */
-static bool widen(struct step *step, const struct graph *body, value_vector operands)
+static bool widen(struct step *step, const struct graph *body, value_vector operands, size_t carried)
 {
     const struct value *const *next = walk_subgraph(step, body, operands.items, operands.count, TRIAL);
     bool changed = false;
-    for (size_t i = 0; i < body->outputs.count; i++) {
+    for (size_t i = 0; i < carried; i++) {
         if (next[i]->kind == VALUE_UNKNOWN)
             continue; /* the walk that follows says why */
         const struct value *either = value_join(step->ctx, operands.items[i], next[i]);
@@ -104,45 +97,76 @@ static bool widen(struct step *step, const struct graph *body, value_vector oper
     return changed;
 }
 
+static void settle_carried(struct step *step, const struct graph *body, value_vector operands, size_t carried)
+{
+    enum { MOST_ROUNDS = 16 };
+    for (int round = 0; widen(step, body, operands, carried); round++)
+        if (round == MOST_ROUNDS)
+            cannot_tell(step, "the types of the carried values do not settle");
+}
+
 /* The test, the body, the carried values, and further operands. */
 void torch_while_loop(struct step *step)
 {
-    enum { MOST_ROUNDS = 16 };
     const struct graph *test = graph_argument(step, 0), *body = graph_argument(step, 1);
     value_vector operands = operands_from(step, 2);
     EXPECT(step, body->outputs.count <= operands.count, "the body gives %zu values, but takes only %zu",
            body->outputs.count, operands.count);
-    for (int round = 0; widen(step, body, operands); round++)
-        if (round == MOST_ROUNDS)
-            cannot_tell(step, "the types of the carried values do not settle");
+    settle_carried(step, body, operands, body->outputs.count);
     walk_subgraph(step, test, operands.items, operands.count, MAY_RUN);
     walk_subgraph(step, body, operands.items, operands.count, MAY_RUN);
     for (size_t i = 0; i < body->outputs.count; i++)
         emit(step, operands.items[i]);
 }
 
-/* The body, the tensors whose first axis it runs along, and further operands. */
-void torch_map(struct step *step)
+/* Puts a row of each tensor in place of the operands from `first` on. Returns how many rows they have. */
+static struct dim take_rows(struct step *step, struct tensors tensors, value_vector operands, size_t first)
+{
+    EXPECT(step, tensors.count && operands.items, "it needs a tensor to run along");
+    struct dim length = dim_unknown();
+    for (size_t i = 0; i < tensors.count; i++) {
+        EXPECT(step, tensors.items[i], "it cannot run along None");
+        need_rank(step, tensors.items[i], 1, MAX_RANK);
+        length = need_same_size(step, tensors.items[0], 0, tensors.items[i], 0);
+        struct tensor row = reduce_shape(step, tensors.items[i], 1, false);
+        row.strides = tensors.items[i]->strides ? tensors.items[i]->strides + 1 : NULL;
+        operands.items[first + i] = value_tensor(step->ctx, row);
+    }
+    return length;
+}
+
+/* Runs the body once for each row of a list of tensors, which follows the carried values among the operands. It gives
+ * those anew, and then rows to be stacked. */
+static void run_along(struct step *step, size_t carried, struct tensors tensors)
 {
     struct context *ctx = step->ctx;
     const struct graph *body = graph_argument(step, 0);
-    struct tensors mapped = tensors_argument(step, 1);
     value_vector operands = operands_from(step, 1);
-    EXPECT(step, mapped.count && operands.items, "it needs a tensor to map over");
-    struct dim length = dim_unknown();
-    for (size_t i = 0; i < mapped.count; i++) {
-        EXPECT(step, mapped.items[i], "it cannot map over None");
-        need_rank(step, mapped.items[i], 1, MAX_RANK);
-        length = need_same_size(step, mapped.items[0], 0, mapped.items[i], 0);
-        struct tensor row = reduce_shape(step, mapped.items[i], 1, false);
-        row.strides = mapped.items[i]->strides ? mapped.items[i]->strides + 1 : NULL;
-        operands.items[i] = value_tensor(ctx, row);
-    }
+    struct dim length = take_rows(step, tensors, operands, carried);
+    EXPECT(step, carried <= body->outputs.count, "it carries %zu values, but the body gives only %zu", carried,
+           body->outputs.count);
+    if (carried)
+        settle_carried(step, body, operands, carried);
     const struct value *const *rows = walk_subgraph(step, body, operands.items, operands.count, RUNS);
-    for (size_t i = 0; i < body->outputs.count; i++) {
+    for (size_t i = 0; i < carried; i++)
+        emit(step, rows[i]);
+    for (size_t i = carried; i < body->outputs.count; i++) {
         if (rows[i]->kind != VALUE_TENSOR || rows[i]->tensor.rank == RANK_UNKNOWN)
             cannot_tell(step, "its body gives %V, which cannot be stacked", rows[i]);
         struct tensor one = unsqueeze_shape(step, &rows[i]->tensor, 1);
         emit_tensor(step, value_laid_out(ctx, value_tensor(ctx, with_size(step, &one, 0, length)))->tensor);
     }
+}
+
+/* The body, the tensors whose first axis it runs along, and further operands. */
+void torch_map(struct step *step)
+{
+    run_along(step, 0, tensors_argument(step, 1));
+}
+
+/* The same, with the carried values after the body. */
+void torch_scan(struct step *step)
+{
+    size_t carried = tensors_argument(step, 1).count;
+    run_along(step, carried, tensors_argument(step, 2));
 }

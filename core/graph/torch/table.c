@@ -21,6 +21,7 @@ static const struct operation operations[] = {
     ROW("higher_order.cond", torch_cond),
     ROW("higher_order.invoke_subgraph", torch_wrap),
     ROW("higher_order.map_impl", torch_map),
+    ROW("higher_order.scan", torch_scan),
     ROW("higher_order.tag_activation_checkpoint", torch_wrap),
     ROW("higher_order.while_loop", torch_while_loop),
     ROW("higher_order.wrap", torch_wrap),
@@ -91,4 +92,4 @@ static void list(struct context *ctx, operator_listing *listing)
         PUSH(ctx, listing, {operations[i].name, NULL});
 }
 
-const struct operator_set torch_operators = {"torch", find, list, .strided = true};
+const struct operator_set torch_operators = {"torch", find, list, torch_cast_arguments, .strided = true};

@@ -37,9 +37,16 @@ void torch_constrain(struct step *step); /* the row is the int64_t least value w
 
 void torch_get_item(struct step *step);
 void torch_wrap(struct step *step);
-void torch_autocast(struct step *step);
 void torch_cond(struct step *step);
 void torch_while_loop(struct step *step);
 void torch_map(struct step *step);
+void torch_scan(struct step *step);
+
+/* ---- autocast.c ---- */
+
+void torch_autocast(struct step *step);
+
+/* Converts the arguments of a node inside a region with autocast on. */
+void torch_cast_arguments(struct step *step, struct autocast autocast);
 
 #endif
