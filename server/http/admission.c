@@ -124,6 +124,9 @@ bool admit_bytes(struct exchange *exchange, const char *bytes, size_t size, stru
         return true;
     if (passage->received > SMALL_REQUEST) {
         if (!budget_take(budget, passage->received - passage->charged)) {
+            /* At once, or uploads that are growing together would all be refused while this one is freed. */
+            budget_give(budget, passage->charged);
+            passage->charged = 0;
             *refusal = budget_refusal(fresh_context(exchange), budget, passage->received);
             return false;
         }

@@ -6,10 +6,11 @@ import statistics
 import threading
 import time
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 
 from harness import Daemon, encoded, read_response, request_head, shaped
 from samples import EXPLOSIONS, YES, numbered_lines, wide
-from test_hold import SMALL, cap_address_space
+from test_hold import SMALL, cap_address_space, checkpoint
 
 
 def seconds_for(action):
@@ -87,6 +88,12 @@ class Memory(unittest.TestCase):
                 client.sendall(body[-1:])
             self.assertEqual({read_response(client).status for client in clients}, {400, 503})
             self.assertEqual(daemon.post("/v1/subtype", YES)[0], 200)
+
+    def test_of_uploads_that_do_not_fit_together_some_are_answered(self):
+        body = checkpoint(1).ljust(100 << 20)
+        with Daemon("--threads", 8, "--max-memory", "256M") as daemon, ThreadPoolExecutor(8) as pool:
+            statuses = set(pool.map(lambda _: daemon.request("POST", "/v1/model", body).status, range(8)))
+            self.assertEqual(statuses - {503}, {daemon.request("POST", "/v1/model", body).status})
 
     def test_a_batch_line_without_end_is_refused_and_the_rest_go_on(self):
         answers = shaped("batch", stdin=b"x" * (400 << 20) + b"\n" + numbered_lines(1).encode()).stdout.splitlines()
