@@ -1,23 +1,25 @@
-/* tests/bench/query.c: `query NAME REQUEST` prints the seconds that shaped_query() takes, as a mean over many calls. */
+/* tests/bench/query.c: `query NAME < REQUEST` prints the mean seconds that shaped_query() takes. */
 #include <shaped/shaped.h>
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
-
-enum { CALLS = 20000 };
 
 int main(int argc, char **argv)
 {
-    shaped_context *context = argc == 3 ? shaped_context_new() : NULL;
+    static char request[64 << 20];
+    size_t size = fread(request, 1, sizeof request, stdin);
+    shaped_context *context = argc == 2 ? shaped_context_new() : NULL;
     if (!context)
         return EXIT_FAILURE;
     shaped_answer answer;
+    long calls = 0;
     clock_t start = clock();
-    for (int i = 0; i < CALLS; i++)
-        shaped_query(context, argv[1], argv[2], strlen(argv[2]), &answer);
-    printf("%g\n", (double)(clock() - start) / CLOCKS_PER_SEC / CALLS);
+    do {
+        for (long doubled = 2 * calls + 1; calls < doubled; calls++)
+            shaped_query(context, argv[1], request, size, &answer);
+    } while (clock() - start < CLOCKS_PER_SEC / 10);
+    printf("%g\n", (double)(clock() - start) / CLOCKS_PER_SEC / (double)calls);
     shaped_context_free(context);
     return answer.status == 200 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

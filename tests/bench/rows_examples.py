@@ -26,5 +26,5 @@ def rows(bench):
                 f"{name}: batch, one thread", process_time(SHAPED, "batch", "--threads=1", lines, runs=3) / BATCH_LINES
             )
         yield Row(f"{name}: command", process_time(SHAPED, "query", name, request, runs=100), "empty main", empty_time)
-        library = subprocess.check_output([PROGRAMS / "query", name, request.read_text()])
+        library = subprocess.check_output([PROGRAMS / "query", name], input=request.read_bytes())
         yield Row(f"{name}: library", float(library))

@@ -11,7 +11,7 @@ MODELS = ("resnet18-legacy", "bert-dynamo", "llama-legacy")
 
 
 def node_time(data):
-    seconds = best_in_turns(lambda: float(subprocess.check_output([PROGRAMS / "verify"], input=data)))[0]
+    seconds = best_in_turns(lambda: float(subprocess.check_output([PROGRAMS / "query", "verify"], input=data)))[0]
     return seconds / ask("verify", data)["nodes"]
 
 
