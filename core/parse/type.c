@@ -198,6 +198,37 @@ static _Noreturn void fail_unknown(struct scanner *in, struct word path)
                                             : "");
 }
 
+/* The tensor inside one of JAX's notations. */
+static struct tensor take_jax_tensor(struct scanner *in)
+{
+    const char *start = in->at;
+    const struct type *type = take_tensor(in, scan_path(in, "a tensor such as float32[2,3]"));
+    if (!type || type->kind != KIND_TENSOR)
+        scan_fail(in, start, "expected a tensor such as float32[2,3]");
+    return type->tensor;
+}
+
+/* weak := "~" tensor */
+static const struct type *take_weak_tensor(struct scanner *in)
+{
+    struct tensor tensor = take_jax_tensor(in);
+    tensor.weak = true;
+    return type_tensor(in->ctx, &tensor);
+}
+
+/* abstract := "ShapedArray" "(" tensor ("," "weak_type=True")? ")" */
+static const struct type *take_shaped_array(struct scanner *in)
+{
+    struct tensor tensor = take_jax_tensor(in);
+    if (scan_char(in, ',')) {
+        if (!scan_symbol(in, "weak_type=True"))
+            scan_mismatch(in, "weak_type=True");
+        tensor.weak = true;
+    }
+    scan_expect(in, ')');
+    return type_tensor(in->ctx, &tensor);
+}
+
 static const struct type *take_word_type(struct scanner *in)
 {
     struct word word = scan_path(in, "a type");
@@ -211,6 +242,8 @@ static const struct type *take_word_type(struct scanner *in)
         return type_var(in->ctx, word_string(in, word));
     if (word.size > strlen("__torch__.") && after_prefix(word.start, "__torch__."))
         return type_class(in->ctx, KIND_CLASS, word_string(in, word), &(struct class_body){0});
+    if (word_is(word, "ShapedArray") && scan_char(in, '('))
+        return take_shaped_array(in);
     const struct type *type = take_tensor(in, word);
     if (!type)
         type = take_aliased_type(in, word);
@@ -239,12 +272,14 @@ static const struct type *take_parenthesized(struct scanner *in)
     return type_tuple(in->ctx, elements.items, elements.count);
 }
 
-/* primary := word ... | "(" type, ... ")" | quote type quote */
+/* primary := word ... | weak | "(" type, ... ")" | quote type quote */
 static const struct type *take_primary(struct scanner *in)
 {
     char first = *in->at;
     if (scan_char(in, '('))
         return take_parenthesized(in);
+    if (scan_char(in, '~'))
+        return take_weak_tensor(in);
     if (!is_quote(first))
         return take_word_type(in);
     scan_expect(in, first);

@@ -52,7 +52,7 @@ static struct member *joined_members(struct context *ctx, const struct condition
 group_vector condition_groups(struct context *ctx, const struct condition *conditions, size_t count)
 {
     struct member *members = joined_members(ctx, conditions, count);
-    group_vector groups = {0};
+    group_vector groups = {NEW(ctx, struct condition_group, count), 0, count};
     for (size_t i = 0; i < count; i++) {
         struct member *leader = leader_of(&members[i]);
         if (leader == &members[i]) {

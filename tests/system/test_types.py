@@ -153,6 +153,9 @@ class BeyondTorchScript(Table):
         forms = {
             "Union[f32[2], i64[2,3]]": "Union[f32[2], i64[2,3]]",
             "Union[T, K, int]": "Union[int, K, T]",
+            "~float32[]": "f32[]{weak=True}",
+            "ShapedArray(float32[2,3])": "f32[2,3]",
+            "ShapedArray(int32[], weak_type=True)": "i32[]{weak=True}",
             "Optional[Any]": "Any",
             "Union[int, int]": "int",
             "Optional[None]": "None",
