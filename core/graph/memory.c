@@ -20,6 +20,7 @@ struct ledger {
     struct table units; /* a tensor's symbolic dimensions, as bytes, to their unit */
     size_t unit_count;
     struct dim sizes[MOST_UNITS];
+    struct dims factors[MOST_UNITS];
     int64_t in_use[MOST_UNITS];
     VECTOR(int64_t *) peaks;
 };
@@ -36,10 +37,12 @@ static size_t unit_of(struct context *ctx, struct ledger *ledger, const struct d
         unit++;
     if (unit == MOST_UNITS || dim_is_unknown(size) || dim_has_fresh(size))
         return MOST_UNITS;
-    if (unit == ledger->unit_count)
+    dims = scratch_copy(ctx, dims, count * sizeof *dims);
+    if (unit == ledger->unit_count) {
+        ledger->factors[unit] = (struct dims){(int)count, dims};
         ledger->sizes[ledger->unit_count++] = size;
-    table_put(ctx, &ledger->units, scratch_copy(ctx, dims, count * sizeof *dims), count * sizeof *dims,
-              scratch_copy(ctx, &unit, sizeof unit));
+    }
+    table_put(ctx, &ledger->units, dims, count * sizeof *dims, scratch_copy(ctx, &unit, sizeof unit));
     return unit;
 }
 
@@ -112,12 +115,64 @@ static bool find_peaks(struct context *ctx, struct ledger *ledger)
     return true;
 }
 
-/* ---- Shortening the list of peaks. Proofs are dear, so they are tried only while it may yet be short. ---- */
+/* ---- Comparing peaks unit by unit ---- */
+
+/* Takes a factor out of `rest`. Returns whether it was there. */
+static bool take_factor(struct dim dim, struct dim *rest, int *count)
+{
+    for (int i = 0; i < *count; i++)
+        if (dim_same(dim, rest[i])) {
+            rest[i] = rest[--*count];
+            return true;
+        }
+    return false;
+}
+
+/* How many times the large unit surely holds the small one; 0 unless it has all of its factors. */
+static int64_t multiple_of(const struct ledger *ledger, size_t small, size_t large)
+{
+    enum { ENOUGH = 1 << 16 };
+    struct dims factors = ledger->factors[small];
+    struct dim rest[MAX_RANK];
+    int count = ledger->factors[large].count;
+    for (int i = 0; i < count; i++)
+        rest[i] = ledger->factors[large].items[i];
+    int64_t multiple = factors.count <= count;
+    for (int i = 0; multiple && i < factors.count; i++)
+        multiple = take_factor(factors.items[i], rest, &count);
+    for (int i = 0; i < count; i++)
+        multiple = lesser(ENOUGH, multiple * lesser(ENOUGH, greater(dim_range(rest[i]).min, 0)));
+    return multiple;
+}
+
+/* Whether all that `high` lacks of some units is made up by what it has to spare of larger ones. */
+static bool makes_up(struct context *ctx, const struct ledger *ledger, const int64_t *high, const int64_t *low)
+{
+    int64_t spare[MOST_UNITS];
+    spend(ctx, (int64_t)ledger->unit_count);
+    for (size_t unit = 0; unit < ledger->unit_count; unit++)
+        spare[unit] = high[unit] - low[unit];
+    for (size_t small = ledger->unit_count; small-- > 0;) {
+        for (size_t large = 0; spare[small] < 0 && large < ledger->unit_count; large++) {
+            int64_t multiple = spare[large] > 0 ? multiple_of(ledger, small, large) : 0;
+            if (!multiple)
+                continue;
+            int64_t taken = lesser(spare[large], (-spare[small] - 1) / multiple + 1);
+            spare[large] -= taken;
+            spare[small] = checked_add(ctx, spare[small], checked_mul(ctx, taken, multiple));
+        }
+        if (spare[small] < 0)
+            return false;
+    }
+    return true;
+}
+
+/* ---- Shortening the list of peaks. Whole proofs are dear, so they are tried only while it may yet be short. ---- */
 
 enum { SAMPLES = 3, SHORT_LIST = 2 };
 
 struct peak {
-    struct dim total;
+    const int64_t *bytes; /* of each unit */
     double samples[SAMPLES];
     const struct peak *above; /* one that is no lower at any sample, or NULL */
 };
@@ -149,11 +204,17 @@ static struct peak *describe_peaks(struct context *ctx, const struct ledger *led
         }
     }
     for (size_t i = 0; i < ledger->peaks.count; i++)
-        for (size_t unit = 0; unit < ledger->unit_count; unit++)
-            if (ledger->peaks.items[i][unit])
-                peaks[i].total = dim_add(ctx, peaks[i].total,
-                                         dim_mul(ctx, ledger->sizes[unit], dim_of(ledger->peaks.items[i][unit])));
+        peaks[i].bytes = ledger->peaks.items[i];
     return peaks;
+}
+
+static struct dim total_of(struct context *ctx, const struct ledger *ledger, const struct peak *peak)
+{
+    struct dim total = dim_of(0);
+    for (size_t unit = 0; unit < ledger->unit_count; unit++)
+        if (peak->bytes[unit])
+            total = dim_add(ctx, total, dim_mul(ctx, ledger->sizes[unit], dim_of(peak->bytes[unit])));
+    return total;
 }
 
 static bool looks_lower(const struct peak *a, const struct peak *b)
@@ -177,6 +238,19 @@ static size_t rank_peaks(struct peak *peaks, size_t count)
     return tops;
 }
 
+/* Drops the peaks that another makes up for. Returns how many are left. */
+static size_t drop_lower(struct context *ctx, const struct ledger *ledger, struct peak *peaks, size_t count)
+{
+    for (size_t low = count; low-- > 0;)
+        for (size_t high = 0; high < count; high++)
+            if (high != low && looks_lower(&peaks[low], &peaks[high]) &&
+                makes_up(ctx, ledger, peaks[high].bytes, peaks[low].bytes)) {
+                peaks[low] = peaks[--count];
+                break;
+            }
+    return count;
+}
+
 static void measure_activations(struct context *ctx, void *argument)
 {
     struct walk *walk = argument;
@@ -184,12 +258,14 @@ static void measure_activations(struct context *ctx, void *argument)
     if (!find_peaks(ctx, &ledger))
         return;
     struct peak *peaks = describe_peaks(ctx, &ledger);
-    bool proving = rank_peaks(peaks, ledger.peaks.count) <= SHORT_LIST;
+    size_t count = drop_lower(ctx, &ledger, peaks, ledger.peaks.count);
+    bool proving = rank_peaks(peaks, count) <= SHORT_LIST;
     dim_vector kept = {0};
-    for (const struct peak *peak = peaks; peak < peaks + ledger.peaks.count; peak++) {
-        if (proving && peak->above && (proving = dim_at_most(ctx, peak->total, peak->above->total) == YES))
+    for (const struct peak *peak = peaks; peak < peaks + count; peak++) {
+        struct dim total = total_of(ctx, &ledger, peak);
+        if (proving && peak->above && (proving = dim_at_most(ctx, total, total_of(ctx, &ledger, peak->above)) == YES))
             continue;
-        PUSH(ctx, &kept, facts_restore(ctx, peak->total, &walk->facts));
+        PUSH(ctx, &kept, facts_restore(ctx, total, &walk->facts));
     }
     if (!kept.count)
         PUSH(ctx, &kept, dim_of(0));
@@ -221,11 +297,22 @@ static void try_measuring(struct walk *walk, void (*work)(struct context *, void
     ctx->work_left = work_left;
 }
 
+/* Only an input that is a tensor by itself has a storage. */
+static bool inputs_are_counted(const struct graph *graph)
+{
+    for (size_t i = 0; i < graph->inputs.count; i++) {
+        enum value_kind kind = graph->inputs.items[i]->value->kind;
+        if (kind == VALUE_LIST || kind == VALUE_SEQUENCE || kind == VALUE_OPTIONAL)
+            return false;
+    }
+    return true;
+}
+
 void memory_measure(struct walk *walk)
 {
     struct report *report = &walk->report;
     report->parameter_bytes = dim_unknown();
     try_measuring(walk, measure_weights);
-    if (report->checked == report->nodes)
+    if (report->checked == report->nodes && inputs_are_counted(&walk->program->graph))
         try_measuring(walk, measure_activations);
 }

@@ -2,6 +2,7 @@
  *
  * A node that fails leaves its outputs unknown, and a node with an unknown argument is skipped. So each error that is
  * reported stands by itself. */
+#include "base/suggest.h"
 #include "graph/arguments.h"
 #include "graph/walker.h"
 #include "tensor/sum.h"
@@ -102,13 +103,33 @@ static const struct value *const *resolve(struct visit *visit, const struct argu
 
 /* ---- One node ---- */
 
+/* Listing every operator is dear, so only the first unchecked node of a typed request gets a suggestion. */
+static const char *nearest_operator(struct step *step)
+{
+    const char *op = step->node->op;
+    if (step->walk->program->format || step->walk->report.unchecked.count)
+        return "";
+    const char *name = strpbrk(op, ".:") ? op : formatted(step->ctx, "aten.%s", op);
+    bool bare = strchr(name, '.') == strrchr(name, '.');
+    struct suggestion nearest = suggest_start(name, strlen(name));
+    operator_listing listing = {0};
+    step->walk->program->operators->list(step->ctx, &listing);
+    for (size_t i = 0; i < listing.count; i++) {
+        const char *known = listing.items[i].name, *overload = strrchr(known, '.');
+        bool shorten = bare && overload != strchr(known, '.');
+        suggest_offer(&nearest, shorten ? scratch_string(step->ctx, known, (size_t)(overload - known)) : known);
+    }
+    return suggest_phrase(step->ctx, &nearest);
+}
+
 static const struct operation *find_operation(struct step *step)
 {
     const struct node *node = step->node;
     const struct operation *operation = node->operation;
     if (!operation && !(operation = step->walk->program->operators->find(step->ctx, node)) &&
         !(operation = declared_find(step->walk, node)))
-        cannot_tell(step, "there is no rule for this operator; declare its signature to have it checked");
+        cannot_tell(step, "there is no rule for this operator; declare its signature to have it checked%s",
+                    nearest_operator(step));
     return operation;
 }
 

@@ -216,6 +216,16 @@ class Requirements(unittest.TestCase):
         self.assertEqual(broken, {text for text, _ in conditions(answer)})
 
 
+class Suggestions(unittest.TestCase):
+    def test_a_mistyped_operator_gets_the_nearest(self):
+        for op, nearest in {
+            "aten.matmull": "aten.matmul",
+            "relu": "aten.relu",
+            "aten.add.tensor": "aten.add.Tensor",
+        }.items():
+            self.assertIn(f'did you mean "{nearest}"?', infer(op)["reason"])
+
+
 class InPlace(unittest.TestCase):
     def test_a_new_shape_shows_under_every_name_of_the_tensor(self):
         nodes = [node("same", "relu_", "%x"), node("turned", "t_", "%same"), node("y", "mm", "%x", "%w")]
@@ -244,7 +254,8 @@ class UnnamedSizes(unittest.TestCase):
         self.assertEqual(graph({"x": "f32[?]"}, even, longer, node("c", "view", "%b", [-1, 2]))["node"], "c")
 
     def test_a_sequence_gives_its_element(self):
-        self.assertEqual(shape(graph({"x": "Sequence[f32[3]]"}, node("y", "operator.getitem", "%x", 0)), "y"), [3])
+        answer = graph({"x": "Sequence[f32[3]]"}, node("y", "operator.getitem", "%x", 0))
+        self.assertEqual((shape(answer, "y"), answer["peak_activation_bytes"]), ([3], None))
 
 
 class Autocast(unittest.TestCase):

@@ -113,6 +113,18 @@ class Programs(unittest.TestCase):
         self.assertEqual(answer["outputs"][0]["type"]["shape"], [1, 1000])
         self.assertEqual(answer["peak_activation_bytes"], 4 * (64 * 111 * 111 + 64 * 55 * 55))
 
+    def test_the_peak_with_names_is_the_peak_at_each_size(self):
+        for name in ("t5", "gpt_neox", "convnext", "squeezenet", "lraspp"):
+            named = verify(name)
+            for size in (2, 3, 64, 70, 301):
+                sizes = {
+                    item["name"]: min(max(size * (1 + 7 * (at == size % 3)), item["min"]), item.get("max", 10**6))
+                    for at, item in enumerate(named["dimensions"])
+                }
+                if all(eval(item["condition"], sizes.copy()) for item in named["requires"]):
+                    fixed = verify(name, dim=sizes)["peak_activation_bytes"]
+                    self.assertEqual(eval(named["peak_activation_bytes"], sizes), fixed, (name, size))
+
     def test_a_dimension_that_only_follows_a_fixed_one_is_not_pinned(self):
         answer = verify("t5", dim={"inputs_input_ids[0]": 8, "inputs_input_ids[1]": 5})
         self.assertEqual((answer["ok"], answer["outputs"][0]["type"]["shape"][0]), (True, 8))
