@@ -10,7 +10,7 @@ static const struct aten_row *const families[] = {
     aten_pointwise, aten_views,          aten_reshapes, aten_products,    aten_copies,   aten_reductions,
     aten_factories, aten_normalizations, aten_joins,    aten_splits,      aten_indexing, aten_convolutions,
     aten_gathers,   aten_attention,      aten_poolings, aten_resamplings, aten_paddings, aten_metadata,
-    aten_sorting,   aten_einsum,         aten_losses,   aten_recurrent,   aten_fourier,
+    aten_sorting,   aten_einsum,         aten_losses,   aten_recurrent,   aten_fourier,  aten_spectrograms,
 };
 
 /* Remembered for a spelling that names nothing. */

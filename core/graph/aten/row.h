@@ -60,7 +60,8 @@ struct aten_row {
 extern const struct aten_row aten_attention[], aten_convolutions[], aten_copies[], aten_einsum[], aten_factories[],
     aten_fourier[], aten_gathers[], aten_indexing[], aten_joins[], aten_losses[], aten_metadata[],
     aten_normalizations[], aten_paddings[], aten_pointwise[], aten_poolings[], aten_products[], aten_recurrent[],
-    aten_reductions[], aten_resamplings[], aten_reshapes[], aten_sorting[], aten_splits[], aten_views[];
+    aten_reductions[], aten_resamplings[], aten_reshapes[], aten_sorting[], aten_spectrograms[], aten_splits[],
+    aten_views[];
 
 /* Parts that many schemas share. */
 #define UNARY "(Tensor self) -> Tensor"
