@@ -10,11 +10,6 @@
 
 /* ---- Reading ---- */
 
-bool is_interface(struct field field)
-{
-    return json_is_object(field.json) && !json_object_get(field.json, "kind");
-}
-
 static void read_shapes(struct request *request, struct field field, struct entry *entry)
 {
     entry->shape_count = read_optional_array(request, field);

@@ -8,9 +8,6 @@
 /* Of the saved form. It rises only when an older release would misread a file. */
 enum { INTERFACE_VERSION = 1 };
 
-/* Whether the value is an object that has no `kind`, and so is no type. */
-bool is_interface(struct field field);
-
 /* Reads a saved interface, an answer of `model`, or one written by hand: there any list may be left out, a type may be
  * in any form, and a list may be an object from name to type. {"base64": ...} is a model file's bytes.
  * Names of dimensions belong to the current scope. Fails on a later version, and on a name with two types. */

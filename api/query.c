@@ -17,7 +17,6 @@ enum {
 struct job {
     struct request request;
     struct reply reply;
-    enum truth (*answer)(struct request *);
     struct file body; /* the request, if it is still bytes */
     const struct url_parameter *parameters;
     size_t parameter_count;
@@ -31,14 +30,14 @@ static void answer_once(struct context *ctx, void *argument)
 {
     struct job *job = argument;
     struct request *request = &job->request;
-    bool binary = job->reply.query && job->reply.query->binary;
+    bool binary = job->reply.query->binary;
     request->blame = request->root;
     request->out = (struct text){.ctx = ctx};
     text_reserve(&request->out, 1000);
     if (!binary)
         text_put(&request->out, openings[NO]);
 
-    enum truth verdict = job->answer(request);
+    enum truth verdict = job->reply.query->answer(request);
 
     size_t skipped = 0;
     if (!binary) {
@@ -52,11 +51,6 @@ static void answer_once(struct context *ctx, void *argument)
     job->reply.body = text_end(&request->out) + skipped;
     job->reply.size = request->out.size - skipped;
     job->reply.filler = request->filler;
-}
-
-static void answer_handler(struct context *ctx, void *job)
-{
-    with_dim_scopes(ctx, answer_once, job);
 }
 
 /* A file query's fields with those that give its bytes before them. */
@@ -88,8 +82,7 @@ static void answer_query(struct context *ctx, void *argument)
     struct field rules = request_field(request, "rules");
     if (field_given(rules))
         request->rules = (enum rules)(RULES_TORCH + read_choice(request, rules, FIELDS("torch", "jax", "numpy"), -1));
-    job->answer = query->answer;
-    answer_handler(ctx, job);
+    with_dim_scopes(ctx, answer_once, job);
 }
 
 /* URL parameters as a file query's fields: each an array of the strings given for it. */
@@ -212,12 +205,6 @@ struct reply query_run_within(struct request *outer, const struct query *query, 
         fail_again(outer->ctx);
     }
     return job.reply;
-}
-
-struct reply query_run_handler(struct context *ctx, enum truth (*answer)(struct request *), json_t *json, void *extra)
-{
-    struct job job = {.answer = answer, .request = {.root.json = json, .extra = extra}};
-    return run(ctx, answer_handler, &job);
 }
 
 int reply_exit_code(const struct reply *reply)

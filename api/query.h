@@ -76,10 +76,6 @@ struct reply query_run_within(struct request *outer, const struct query *query, 
 /* The query that a field names, which must be one that answers in JSON. */
 const struct query *read_query(struct request *request, struct field field);
 
-/* Runs any handler as query_run_json() runs a query's, with `request->extra` set. `json` may be NULL.
- * It is for commands, whose input comes from files. */
-struct reply query_run_handler(struct context *ctx, enum truth (*answer)(struct request *), json_t *json, void *extra);
-
 /* An RFC 9457 problem within the current job, for a door's own refusals. `limit` may be NULL. It never fails. */
 struct reply reply_problem(struct context *ctx, int status, const char *detail, const char *limit);
 

@@ -38,7 +38,6 @@ struct request {
     struct text out;           /* the answer so far; see api/answer.h */
     struct filler filler;      /* a binary answer's tail */
     struct named_files *files; /* NULL unless the request may name files */
-    void *extra;               /* see query_run_handler() */
 };
 
 #define FIELDS(...) ((const char *const[]){__VA_ARGS__, NULL})

@@ -134,6 +134,8 @@ const struct type *type_as_passed(struct context *ctx, const struct type *actual
     spend(ctx, 1);
     if (actual == formal || (!type_is_generic(formal) && type_subtype(ctx, actual, formal, NULL)))
         return actual;
+    if (dialect == DIALECT_PYTHON && formal->kind == KIND_PYOBJECT)
+        return formal;
     if (type_is_union(actual) || actual->kind == KIND_NUMBER)
         return each_alternative_as_passed(ctx, actual, formal, dialect);
     if (type_is_union(formal))

@@ -1,6 +1,7 @@
 /* call/fitting.c: walking a formal and an actual type side by side. */
 #include "call/fitting_parts.h"
 
+#include "tensor/device.h"
 #include "tensor/layout.h"
 #include "tensor/range.h"
 #include "types/map.h"
@@ -217,20 +218,13 @@ static void walk_shapes(struct fitting *fitting, const struct spot *spot, const 
                   .actual = actual->strides[i]});
 }
 
-/* "cuda" stands for each of its indices. */
-static bool same_device(const char *a, const char *b)
-{
-    size_t kind = strcspn(a, ":");
-    return !strncmp(a, b, kind) && strcspn(b, ":") == kind && (!a[kind] || !b[kind] || !strcmp(a, b));
-}
-
 static void walk_tensors(struct fitting *fitting, const struct spot *spot, const struct tensor *formal,
                          const struct tensor *actual)
 {
     if (formal->dtype && formal->dtype != actual->dtype)
         differ(fitting, spot, CLASH_DTYPE, actual->dtype ? ALWAYS : when_unstated(fitting), dtype_name(formal->dtype),
                actual->dtype ? dtype_name(actual->dtype) : "any dtype");
-    if (formal->device && actual->device && !same_device(formal->device, actual->device))
+    if (formal->device && actual->device && !may_be_one_device(formal->device, actual->device))
         differ(fitting, spot, CLASH_DEVICE, ALWAYS, formal->device, actual->device);
     if (formal->rank != RANK_UNKNOWN)
         walk_shapes(fitting, spot, formal, actual);

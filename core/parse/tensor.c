@@ -190,6 +190,20 @@ static bool ir_follows(const struct scanner *in)
     return *ahead.at == ',' || *ahead.at == '=' || *ahead.at == '(';
 }
 
+/* ---- torch.fx ---- */
+
+/* `f32[2, 3][3, 1]cpu`. Without a comma or a device, the second bracket is a list's length. */
+static void take_fx_layout(struct scanner *in, struct tensor *tensor)
+{
+    if (in->setting == SETTING_SCHEMA)
+        return;
+    const char *close = *in->at == '[' ? memchr(in->at, ']', (size_t)(in->end - in->at)) : NULL;
+    if (close && (starts_word(close[1]) || memchr(in->at, ',', (size_t)(close - in->at))))
+        tensor->strides = take_strides(in, tensor->rank);
+    if (in->at[-1] == ']' && starts_word(*in->at))
+        tensor->device = take_device(in);
+}
+
 /* ---- The whole ---- */
 
 /* The tensor that starts at `start`, with any properties in braces. */
@@ -234,6 +248,7 @@ const struct type *take_tensor(struct scanner *in, struct word head)
     dim_vector shape = take_dims(in);
     tensor.rank = (int)shape.count;
     tensor.shape = shape.items;
+    take_fx_layout(in, &tensor);
     return finish(in, head.start, &tensor);
 }
 

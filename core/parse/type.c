@@ -235,6 +235,9 @@ static const struct type *take_word_type(struct scanner *in)
     in->blamed = word.start;
     if (in->variables && table_get(in->ctx, in->variables, word.start, word.size))
         return type_var(in->ctx, word_string(in, word));
+    /* In a def, `list[Any]` takes every list and `list[object]` does not. */
+    if (in->setting == SETTING_PYTHON && word_is(word, "object"))
+        return type_plain(KIND_PYOBJECT);
     const struct keyword *keyword = keyword_find(word);
     if (keyword)
         return take_keyword_type(in, keyword, word);

@@ -11,9 +11,6 @@ typedef const struct type *leaf_mapper(struct context *ctx, const struct type *l
 const struct type *type_map(struct context *ctx, const struct type *type, unsigned traits, leaf_mapper *mapper,
                             void *state);
 
-/* dim_substitute() on every size and stride. Strides that become unknown are dropped. */
-const struct type *type_map_dims(struct context *ctx, const struct type *type, dim_lookup *lookup, void *state);
-
 /* The type with every defined tensor as plain `Tensor`. */
 const struct type *type_unshaped(struct context *ctx, const struct type *type);
 

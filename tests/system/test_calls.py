@@ -38,6 +38,10 @@ class Call(unittest.TestCase):
         self.assertIsNone(call(["def f(x: list[int] | None) -> int"], "list[Any]")["ok"])
         self.assertIs(call(["def f(x: tuple[int, int]) -> int"], "tuple[Any, str]")["ok"], False)
 
+    def test_object_takes_anything_but_keeps_lists_invariant(self):
+        self.assertIs(call(["def f(x: object, y: tuple[object, ...])"], "int | str", "tuple[int]")["ok"], True)
+        self.assertIs(call(["def f(x: list[object])"], "list[int]")["ok"], False)
+
     def test_type_variables(self):
         self.assert_returns(call(["def first(x: list[T], y: T) -> T | None"], "list[int]", 3), "int | None")
         self.assert_returns(call(["def same(x: T) -> T"], True), "bool")

@@ -153,6 +153,9 @@ class BeyondTorchScript(Table):
         forms = {
             "Union[f32[2], i64[2,3]]": "Union[f32[2], i64[2,3]]",
             "Union[T, K, int]": "Union[int, K, T]",
+            "f32[2, 3][3, 1]cpu": "f32[2,3]{strides=[3,1], device=cpu}",
+            "f32[2][1]cuda:0": "f32[2]{strides=[1], device=cuda:0}",
+            "f32[2][]": "List[f32[2]]",
             "~float32[]": "f32[]{weak=True}",
             "ShapedArray(float32[2,3])": "f32[2,3]",
             "ShapedArray(int32[], weak_type=True)": "i32[]{weak=True}",
