@@ -238,7 +238,7 @@ static void hear(struct context *ctx, void *argument)
     struct hearing *hearing = argument;
     struct claim *claim = hearing->claim;
     const struct variable *variable = claim->variable;
-    const struct dim *number = variable->declared ? NULL : variable->declared_number;
+    const struct dim *number = variable->declared_number;
     if (number ? size_fits(hearing, *number, claim->value->integer, -1)
                : fits(hearing, variable->declared, claim->value))
         return;

@@ -71,12 +71,12 @@ static bool is_eligible(const struct casting *casting, const struct tensor *tens
     bool on_cpu = !tensor->device || !strncmp(tensor->device, "cpu", strlen("cpu"));
     if (!on_cpu && casting->autocast.elsewhere)
         cannot_tell(casting->step, "autocast is on for %s, and only its choices for the CPU are known", tensor->device);
-    return on_cpu && casting->autocast.cpu && casting->family;
+    return on_cpu && casting->autocast.cpu;
 }
 
 static const struct value *cast_tensor(struct casting *casting, const struct value *value)
 {
-    if (value->kind != VALUE_TENSOR || !is_eligible(casting, &value->tensor))
+    if (value->kind != VALUE_TENSOR || !is_eligible(casting, &value->tensor) || !casting->family)
         return value;
     enum dtype dtype = value->tensor.dtype;
     casting->has_float32 |= dtype == DTYPE_FLOAT32;
