@@ -8,8 +8,8 @@
 #include "base/why.h"
 #include "tensor/condition.h"
 
-/* Starts a value, which the caller then writes. */
-static inline void put_start(struct text *out, const char *key)
+/* Starts a value, which the caller then writes. Inlined, a literal key is copied without a call. */
+__attribute__((always_inline)) static inline void put_start(struct text *out, const char *key)
 {
     int last = out->size ? (unsigned char)out->data[out->size - 1] : '[';
     if (last != '{' && last != '[' && last != ':')

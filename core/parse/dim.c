@@ -185,6 +185,13 @@ static struct dim take_dim(struct scanner *in)
 struct dim take_shape_entry(struct scanner *in)
 {
     const char *at = in->at;
+    /* Most entries are a number alone, which needs no descent through the grammar. */
+    if (is_digit(*at)) {
+        int64_t size = scan_integer(in);
+        if (*in->at == ',' || *in->at == ']')
+            return dim_of(size);
+        in->at = at;
+    }
     struct scanner ahead = *in;
     struct dim dim = take_dim(in);
     if (!dim_is_static(dim) || dim.value >= 0)

@@ -27,6 +27,7 @@ struct stored_type {
     struct type type;
     struct rendering renderings[RENDERED_COUNT];
     const struct type *unshaped;
+    char key[];
 };
 
 static struct key_head head_of(const struct type *type)
@@ -116,27 +117,28 @@ static void measure(struct context *ctx, struct type *type)
 static const struct type *store(struct context *ctx, const struct type *draft, const struct span *arrays,
                                 const char *draft_key, size_t size)
 {
-    struct type type = *draft;
-    measure(ctx, &type);
+    struct stored_type *stored = lasting(ctx, sizeof *stored + size);
+    struct type *type = &stored->type;
+    *type = *draft;
+    measure(ctx, type);
 
-    const char *key = lasting_copy(ctx, draft_key, size), *next = key + sizeof(struct key_head);
+    const char *next = (char *)memcpy(stored->key, draft_key, size) + sizeof(struct key_head);
     const void *copies[ARRAY_COUNT];
     for (int i = 0; i < ARRAY_COUNT; next += arrays[i++].size)
         copies[i] = arrays[i].size ? next : NULL;
-    type.parts = copies[PARTS];
-    type.labels = copies[LABELS];
-    type.methods = copies[METHODS];
-    type.tensor.shape = copies[SHAPE];
-    type.tensor.strides = copies[STRIDES];
-    type.tensor.properties = copies[PROPERTIES];
+    type->parts = copies[PARTS];
+    type->labels = copies[LABELS];
+    type->methods = copies[METHODS];
+    type->tensor.shape = copies[SHAPE];
+    type->tensor.strides = copies[STRIDES];
+    type->tensor.properties = copies[PROPERTIES];
 
-    struct stored_type *stored = lasting(ctx, sizeof *stored);
-    type.renderings = stored->renderings;
-    type.unshaped = &stored->unshaped;
-    type.static_text = type.static_schema = NULL;
-    *stored = (struct stored_type){.type = type};
-    table_put(ctx, &ctx->caches[CACHE_TYPES], key, size, &stored->type);
-    return &stored->type;
+    stored->unshaped = NULL;
+    type->renderings = memset(stored->renderings, 0, sizeof stored->renderings);
+    type->unshaped = &stored->unshaped;
+    type->static_text = type->static_schema = NULL;
+    table_put(ctx, &ctx->caches[CACHE_TYPES], stored->key, size, type);
+    return type;
 }
 
 const struct type *type_intern(struct context *ctx, const struct type *draft)
