@@ -32,6 +32,9 @@ static const enum holder holders[] = {
 /* Longer lists, such as the tables of a tree ensemble, keep only their length. */
 enum { MAX_LISTED = 1 << 16 };
 
+/* The most strings that a rule reads of a list: the activations of a bidirectional LSTM. */
+enum { MAX_STRINGS = 6 };
+
 /* ---- Numbers, each first as the bits that the file holds ---- */
 
 static void add_fixed(struct context *ctx, struct proto data, size_t width, proto_integers *bits)
@@ -158,13 +161,12 @@ static const struct value *number_list(struct context *ctx, const proto_integers
     return value_list(ctx, items, bits->count);
 }
 
-/* No rule reads the strings of a list. */
-static const struct value *string_list(struct context *ctx, size_t count)
+static const struct value *string_list(struct context *ctx, const struct proto *first, size_t count)
 {
     static const struct value unread = {VALUE_STRING, .string = "..."};
     const struct value **items = scratch(ctx, count * sizeof *items);
     for (size_t i = 0; i < count; i++)
-        items[i] = &unread;
+        items[i] = i < MAX_STRINGS ? value_string(ctx, scratch_string(ctx, first[i].bytes, first[i].size)) : &unread;
     return value_list(ctx, items, count);
 }
 
@@ -174,6 +176,7 @@ struct holdings {
     struct proto_field last; /* of those that hold a value */
     proto_integers numbers;
     size_t strings;
+    struct proto first_strings[MAX_STRINGS];
 };
 
 static const struct value *held_value(struct context *ctx, const struct holdings *held, struct onnx_constant *constant)
@@ -190,7 +193,7 @@ static const struct value *held_value(struct context *ctx, const struct holdings
     case HOLDS_INTS:
         return number_list(ctx, &held->numbers, held->holder);
     case HOLDS_STRINGS:
-        return string_list(ctx, held->strings);
+        return string_list(ctx, held->first_strings, held->strings);
     case HOLDS_TENSOR: {
         struct onnx_constant tensor = onnx_read_initializer(ctx, field.data);
         constant->flaw = tensor.flaw;
@@ -227,6 +230,8 @@ struct onnx_constant onnx_read_attribute(struct context *ctx, struct proto attri
             proto_add_integers(ctx, &field, &held.numbers);
         else if (number == HOLDS_FLOATS)
             add_fixed(ctx, field.data, sizeof(float), &held.numbers);
+        else if (number == HOLDS_STRINGS && held.strings < MAX_STRINGS)
+            held.first_strings[held.strings] = field.data;
         held.strings += number == HOLDS_STRINGS;
     }
     /* The oldest files do not say which field counts. */

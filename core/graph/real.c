@@ -61,6 +61,13 @@ struct real real_div(struct context *ctx, struct real a, struct real b)
     return scaled(a.factor / b.factor, dim_floordiv(ctx, a.dim, b.dim));
 }
 
+/* Whether a float32 factor is so far from its fraction that a product which should be whole may round the other way. */
+static bool misses_whole_products(double factor, double fraction, enum rounding rounding)
+{
+    double shortfall = (fraction - factor) * (rounding == ROUND_UP ? -1 : 1);
+    return (float)factor == factor && shortfall > 0x1p-25 * fabs(fraction);
+}
+
 struct dim real_round(struct context *ctx, struct real real, enum rounding rounding)
 {
     if (real_is_constant(real)) {
@@ -79,5 +86,7 @@ struct dim real_round(struct context *ctx, struct real real, enum rounding round
             return dim_unknown();
         rounding = bounds.min < 0 ? ROUND_UP : ROUND_DOWN;
     }
+    if (misses_whole_products(real.factor, (double)numerator / (double)denominator, rounding))
+        return dim_unknown();
     return (rounding == ROUND_UP ? dim_ceildiv : dim_floordiv)(ctx, over, dim_of(denominator));
 }

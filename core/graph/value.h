@@ -42,6 +42,9 @@ struct value {
             const struct dim *integers; /* of an integer or boolean tensor */
             const struct real *reals;   /* of a floating-point tensor */
 
+            /* Two elements between which all others lie, or NULL: the ends of a range of any length. */
+            const struct dim *extremes;
+
             struct storage *storage; /* set by the walker; views share it */
         };
         struct {

@@ -51,9 +51,10 @@ static const struct value *join_tensors(struct context *ctx, const struct value 
             joined.reals = if_same(a->reals, b->reals, (size_t)count * sizeof(struct real));
         }
     }
+    joined.extremes = if_same(a->extremes, b->extremes, 2 * sizeof(struct dim));
     bool covered = both->dtype == left->dtype && both->device == left->device && both->rank == left->rank &&
                    (both->rank <= 0 || (both->shape == left->shape && both->strides == left->strides)) &&
-                   joined.integers == a->integers && joined.reals == a->reals;
+                   joined.integers == a->integers && joined.reals == a->reals && joined.extremes == a->extremes;
     return covered ? a : value_copy(ctx, joined);
 }
 

@@ -23,9 +23,16 @@ def integers(name, *values):
     return Tensor(field(1, len(values)) + field(2, INT64) + field(8, name) + field(9, data))
 
 
+def floats(name, *values):
+    data = [struct.pack(f"<{len(values)}f", *values)]
+    return Tensor(field(1, len(values)) + field(2, 1) + field(8, name) + field(9, data))
+
+
 def attribute(name, value):
     if isinstance(value, Reference):
         return field(1, name) + field(20, 2) + field(21, value)
+    if type(value) is list:
+        return field(1, name) + field(20, 8) + repeated(9, value)
     kind, number = {int: (2, 3), str: (3, 4), Tensor: (4, 5), Graph: (5, 6), tuple: (7, 8)}[type(value)]
     return field(1, name) + field(20, kind) + repeated(number, value if isinstance(value, tuple) else [value])
 

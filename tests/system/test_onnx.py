@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness import CASES, ask, ask_all, shaped
 from model_files import INT64, field, onnx_tensor, onnx_value, varint, write
-from onnx_builder import Reference, function, graph, integers, model, node, request
+from onnx_builder import Reference, floats, function, graph, integers, model, node, request
 
 X = onnx_value("x", ["n", 3])
 BOOL = 9
@@ -85,6 +85,31 @@ class Validity(OnnxTest):
             with self.subTest(words):
                 self.assert_says(verify([X], [item], opset=opset), False, words, at="y")
 
+    def test_what_onnx_runtime_refuses_of_attributes_and_constants(self):
+        weights = [integers("sizes", 1, 3, 8, 8), floats("twice", 1, 2, 2, 2), floats("ratio", 1.5)]
+        weights.append(integers("pads", 0, 0, 0, -3, 0, 0, 0, 2))
+        for item, words in [
+            (node("y = LRN(x)", size=4), "needs an odd one"),
+            (node("y = LpNormalization(x)", p=3), "must be 1 or 2"),
+            ("y = Dropout(x, ratio)", "must be at least 0 and below 1"),
+            (node("y = Pad(x, pads)", mode="reflect"), "has 1 to copy from at axis 3, but mode reflect needs 2"),
+            (node("y = Resize(x, , twice)", mode="linear"), "mode linear cannot resize axis 1"),
+            (node("y = Resize(x, , , sizes)", mode="cubic"), "works only when it is 1"),
+            (node("y = Resize(x, , twice)", antialias=1), "antialias needs mode linear or cubic"),
+            (node("y = Resize(x, , twice)", coordinate_transformation_mode="align_corner"), "must be one of"),
+        ]:
+            with self.subTest(words):
+                self.assert_says(verify([onnx_value("x", ["n", 3, 4, 4])], [item], weights=weights), False, words)
+
+    def test_activations(self):
+        def run(*names):
+            inputs = [onnx_value("x", ["n", 1, 4]), onnx_value("w", [1, 6, 4]), onnx_value("r", [1, 6, 2])]
+            return verify(inputs, [node("y = GRU(x, w, r)", hidden_size=2, activations=list(names))])
+
+        self.assert_gives(run("Sigmoid", "tanh"), ["n", 1, 1, 2])
+        self.assert_says(run("Tanh"), False, "activations has 1 entries, but needs 2")
+        self.assert_says(run("Tanh", "Gelu"), False, 'holds "Gelu"')
+
     def test_the_default_domain_has_two_names(self):
         self.assert_gives(verify([X], ["y = ai.onnx.Relu(x)"]), ["n", 3])
 
@@ -117,6 +142,34 @@ class Sizes(OnnxTest):
     def test_conditions_name_their_node(self):
         answer = verify([X], [node("y, z = Split(x)")], opset=13)
         self.assertEqual(answer["requires"], [{"condition": "n % 2 == 0", "node": "y"}])
+
+    def test_positions_must_lie_within_their_table(self):
+        def run(*sizes):
+            nodes = ["s = Size(x)", "r = Range(zero, s, one)", "u = Unsqueeze(r, zero)", "p = Add(u, one)"]
+            inputs = [onnx_value("x", sizes), onnx_value("table", [512, 8])]
+            return verify(inputs, [*nodes, "y = Gather(table, p)"], weights=[integers("zero", 0), integers("one", 1)])
+
+        self.assertEqual(run("n")["requires"], [{"condition": "n <= 511", "node": "y"}])
+        self.assert_gives(run(511), [1, 511, 8])
+        self.assert_says(run(512), False, "index 512 is out of range", at="y")
+
+    def test_a_scale_has_no_formula_where_float32_breaks_it(self):
+        def run(size, scale):
+            return verify([onnx_value("x", [size])], ["y = Resize(x, , k)"], weights=[floats("k", scale)])
+
+        self.assert_gives(run("n", 0.7), ["(7*n)//10"])
+        self.assert_gives(run(100, 0.53), [52])
+        self.assert_gives(run("n", 0.53), [None])
+
+    def test_rounding_and_signs_are_followed(self):
+        nodes = [
+            "r = Round(k)",
+            "s = Sign(k)",
+            "t = Add(r, s)",
+            node("i = Cast(t)", to=INT64),
+            "y = ConstantOfShape(i)",
+        ]
+        self.assert_gives(verify([], nodes, weights=[floats("k", 2.5, 3.5, 0)]), [3, 5, 0])
 
     def test_a_pinned_dimension(self):
         answer = verify([X], ["y = Reshape(x, k)"], weights=[integers("k", 12)])
@@ -173,6 +226,23 @@ class Subgraphs(OnnxTest):
 
         self.assert_gives(run("b = Reshape(x, k)"), ["n", 3])
         self.assert_says(run("b = Relu(z)"), False, 'reads "z", which nothing defines')
+
+    def test_a_branch_not_taken_must_have_the_right_dtypes(self):
+        for otherwise, words in [
+            ("b = Add(x, k)", "node b (Add) of the branch not taken: input 0 (x) is float32, but input 1 (k) is int64"),
+            ("b = Shape(x)", "output 0 is float32 in the branch taken, but int64 in the other"),
+            ("b = Swish(x)", "node b (Swish) of the branch not taken: opset 21 lacks it"),
+        ]:
+            with self.subTest(otherwise):
+                nodes = ["t = Equal(k, k)", self.branches(["a = Relu(x)"], [otherwise], "t")]
+                self.assert_says(verify([X], nodes, weights=[integers("k", 7)]), False, words, at="y")
+
+    def test_a_branch_that_sizes_choose_gives_exact_sizes(self):
+        choice = self.branches(["a = Slice(x, zero, k)"], [node("b = Concat(x, x)", axis=0)], "t")
+        nodes = [node("s = Shape(x)", end=1), "t = Greater(s, k)", choice]
+        answer = verify([X], nodes, weights=[integers("k", 7), integers("zero", 0)])
+        rows = answer["outputs"][0]["type"]["shape"][0]
+        self.assertEqual([eval(rows, {"n": n}) for n in (1, 7, 8, 20)], [2, 14, 7, 7])
 
     def test_scopes(self):
         shadowing = self.branches(["x = Relu(x)", "a = Relu(x)"], ["b = Relu(x)"])

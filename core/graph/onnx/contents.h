@@ -57,6 +57,8 @@ enum fold {
     FOLD_NOT,
     FOLD_FLOOR,
     FOLD_CEIL,
+    FOLD_ROUND,
+    FOLD_SIGN,
     FOLD_SQRT,
     FOLD_RECIPROCAL,
     FOLD_ADD,

@@ -70,14 +70,38 @@ static const struct value *either(struct context *ctx, const struct value *a, co
     return value_join(ctx, a, aligned(ctx, b, a));
 }
 
-/* A branch that is never taken may not fit the sizes at hand, but it must still be a graph. */
-static void need_well_formed(struct step *step, const struct graph *branch)
+/* A branch that is never taken may not fit the sizes at hand, but it must still be a graph with the right dtypes. */
+static void take_branch(struct step *step, const struct graph *taken, const struct graph *idle)
 {
-    spend(step->ctx, (int64_t)branch->nodes.count);
-    for (size_t i = 0; i < branch->nodes.count; i++) {
-        const struct node *node = &branch->nodes.items[i];
-        EXPECT(step, !node->flaw, "node %s of the branch not taken: %s", node_name(node), node->flaw);
+    const struct value *const *unused = walk_subgraph(step, idle, NULL, 0, TRIAL);
+    for (size_t i = 0; i < idle->nodes.count; i++)
+        check_idle_node(step, &idle->nodes.items[i]);
+    const struct value *const *outputs = walk_subgraph(step, taken, NULL, 0, RUNS);
+    for (size_t i = 0; i < taken->outputs.count; i++) {
+        enum dtype dtype = held_dtype(outputs[i]), other = held_dtype(unused[i]);
+        EXPECT(step, dtype == other || dtype == DTYPE_UNKNOWN || other == DTYPE_UNKNOWN,
+               "output %zu is %Y in the branch taken, but %Y in the other", i, dtype, other);
     }
+    emit_all(step, outputs, taken->outputs.count);
+}
+
+/* Where sizes decide the branch, the condition is an expression worth 0 or 1, which chooses between differing sizes. */
+static const struct value *chosen(struct step *step, const struct value *joined, const struct value *then,
+                                  const struct value *otherwise)
+{
+    struct context *ctx = step->ctx;
+    struct dim condition = integer_input(step, 0, 0);
+    if (!has_rank(joined) || dim_is_unknown(condition) || dim_has_fresh(condition))
+        return joined;
+    struct value *value = value_copy(ctx, *joined);
+    struct dim *shape = copy_of_shape(step, &joined->tensor);
+    for (int axis = 0; axis < joined->tensor.rank; axis++) {
+        struct dim a = then->tensor.shape[axis], b = otherwise->tensor.shape[axis];
+        if (dim_has_fresh(shape[axis]) && !dim_has_fresh(a) && !dim_has_fresh(b))
+            shape[axis] = dim_add(ctx, b, dim_mul(ctx, condition, dim_sub(ctx, a, b)));
+    }
+    value->tensor.shape = shape;
+    return value;
 }
 
 static void if_else(struct step *step)
@@ -89,8 +113,7 @@ static void if_else(struct step *step)
                   "the condition must hold one element, but is %V", argument(step, 0));
     enum truth truth = truth_in(argument(step, 0));
     if (truth != UNKNOWN) {
-        need_well_formed(step, truth == YES ? otherwise : then);
-        emit_all(step, walk_subgraph(step, truth == YES ? then : otherwise, NULL, 0, RUNS), count);
+        take_branch(step, truth == YES ? then : otherwise, truth == YES ? otherwise : then);
         return;
     }
     const struct value *const *first = walk_subgraph(step, then, NULL, 0, MAY_RUN);
@@ -100,7 +123,7 @@ static void if_else(struct step *step)
         EXPECT(step, joined, "output %zu is %V in then_branch, but %V in else_branch", i, first[i], second[i]);
         if (opset(step) < 11 && has_rank(first[i]) && has_rank(second[i]))
             need_same_shape(step, &first[i]->tensor, &second[i]->tensor);
-        emit(step, joined);
+        emit(step, chosen(step, joined, first[i], second[i]));
     }
 }
 

@@ -109,7 +109,13 @@ static void range(struct step *step)
         floats ? real_range_length(step) : integer_range_length(step, start, integer_input(step, 1, 0), delta);
     length = dim_is_unknown(length) ? any_size(step) : larger_of(step, length, dim_of(0));
     struct value *output = result_shaped(step, DIMS(length));
-    struct elements elements = floats ? (struct elements){0} : elements_of(ctx, output);
+    if (floats)
+        return;
+    if (!dim_has_fresh(length)) {
+        struct dim ends[] = {start, dim_add(ctx, start, dim_mul(ctx, dim_sub(ctx, length, dim_of(1)), delta))};
+        output->extremes = scratch_copy(ctx, ends, sizeof ends);
+    }
+    struct elements elements = elements_of(ctx, output);
     for (int at = 0; at < elements.count; at++)
         elements.integers[at] = at ? dim_add(ctx, elements.integers[at - 1], delta) : start;
 }

@@ -75,6 +75,10 @@ static struct dim fold_integers(struct step *step, enum fold operation, struct d
         return larger_of(step, a, negated(ctx, a));
     case FOLD_RELU:
         return larger_of(step, a, dim_of(0));
+    case FOLD_SIGN:
+        return smaller_of(step, larger_of(step, a, dim_of(-1)), dim_of(1));
+    case FOLD_ROUND:
+        return a;
     case FOLD_NOT:
         return opposite(ctx, a);
     case FOLD_ADD:
@@ -144,6 +148,10 @@ static double fold_constants(enum fold operation, double a, double b)
         return fabs(a);
     case FOLD_RELU:
         return fmax(a, 0);
+    case FOLD_ROUND:
+        return nearbyint(a);
+    case FOLD_SIGN:
+        return (a > 0) - (a < 0);
     case FOLD_SQRT:
         return sqrt(a);
     case FOLD_POW:
@@ -302,14 +310,50 @@ static void fold_together(struct context *ctx, void *argument)
     store(folding, elements_of(ctx, folding->result), 0, total);
 }
 
+/* Positions stay a range when they are cast to another index type, or moved by one number. */
+static void fold_extremes(struct context *ctx, void *argument)
+{
+    const struct folding *folding = argument;
+    enum fold operation = folding->operation;
+    size_t ranged = !folding->operands[0]->extremes;
+    struct dim ends[2], operands[2] = {0};
+    if (operation != FOLD_CAST) {
+        const struct value *other = folding->operands[!ranged];
+        if (!other->integers || contents_count(&other->tensor) != 1)
+            return;
+        operands[!ranged] = other->integers[0];
+    }
+    for (int end = 0; end < 2; end++) {
+        operands[ranged] = folding->operands[ranged]->extremes[end];
+        ends[end] =
+            operation == FOLD_CAST ? operands[0] : fold_integers(folding->step, operation, operands[0], operands[1]);
+        ends[end] = stored_integer(ends[end], folding->result->tensor.dtype);
+        if (dim_is_unknown(ends[end]) || dim_has_fresh(ends[end]))
+            return;
+    }
+    folding->result->extremes = scratch_copy(ctx, ends, sizeof ends);
+}
+
+static bool keeps_extremes(const struct folding *folding)
+{
+    enum fold operation = folding->operation;
+    enum dtype dtype = folding->result->tensor.dtype;
+    return (operation == FOLD_CAST || operation == FOLD_ADD || operation == FOLD_SUB) &&
+           (dtype == DTYPE_INT64 || dtype == DTYPE_INT32) &&
+           (folding->operands[0]->extremes || folding->operands[folding->count - 1]->extremes);
+}
+
+static bool can_fold(const struct folding *folding)
+{
+    for (size_t i = 0; i < folding->count; i++)
+        if (!has_contents(folding->operands[i]))
+            return false;
+    return folding->operation != FOLD_NONE;
+}
+
 static void try_folding(void (*work)(struct context *, void *), struct folding *folding)
 {
     struct context *ctx = folding->step->ctx;
-    if (folding->operation == FOLD_NONE)
-        return;
-    for (size_t i = 0; i < folding->count; i++)
-        if (!has_contents(folding->operands[i]))
-            return;
     if (attempt(ctx, work, folding))
         return;
     if (ctx->fault.kind != FAULT_INVALID && !fault_is_algebraic(&ctx->fault))
@@ -321,11 +365,17 @@ static void try_folding(void (*work)(struct context *, void *), struct folding *
 void fold(struct step *step, enum fold operation, struct value *result, const struct value *const *operands,
           size_t count)
 {
-    try_folding(fold_pointwise, &(struct folding){step, operation, result, operands, count});
+    struct folding folding = {step, operation, result, operands, count};
+    result->extremes = NULL;
+    if (can_fold(&folding))
+        try_folding(fold_pointwise, &folding);
+    else if (keeps_extremes(&folding))
+        try_folding(fold_extremes, &folding);
 }
 
 void fold_all(struct step *step, enum fold operation, struct value *result, const struct value *input)
 {
-    if (contents_count(&result->tensor) == 1)
-        try_folding(fold_together, &(struct folding){step, operation, result, &input, 1});
+    struct folding folding = {step, operation, result, &input, 1};
+    if (contents_count(&result->tensor) == 1 && can_fold(&folding))
+        try_folding(fold_together, &folding);
 }

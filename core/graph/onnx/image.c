@@ -45,6 +45,23 @@ static struct dim scaled_axis(struct step *step, struct dim size, struct real sc
     return scaled(step, size, scale, false);
 }
 
+/* ONNX Runtime interpolates neither across a batch nor across channels, which at rank 4 may come last. */
+static void emit_resized(struct step *step, struct tensor output)
+{
+    static const char changed[] = "mode %s cannot resize axis %d of %N from %D to %D; keep the batch and the channels";
+    const struct tensor *input = tensor_argument(step, 0);
+    bool interpolates = attribute_is(step, "mode", "linear") || attribute_is(step, "mode", "cubic");
+    EXPECT(step, interpolates || !flag_attribute(step, "antialias", false), "antialias needs mode linear or cubic");
+    if (interpolates && input->rank >= 4) {
+        bool channels_first = input->rank > 4 || holds(step, input->shape[3], EQUAL, output.shape[3]) == NO;
+        for (int axis = 0; axis <= channels_first; axis++)
+            if (!dim_has_fresh(output.shape[axis]))
+                need_that(step, input->shape[axis], EQUAL, output.shape[axis], changed, attribute(step, "mode")->string,
+                          axis, input, input->shape[axis], output.shape[axis]);
+    }
+    result(step, output);
+}
+
 static void resize_by_scales(struct step *step, const struct value *scales)
 {
     struct tensor tensor = *tensor_argument(step, 0);
@@ -54,7 +71,7 @@ static void resize_by_scales(struct step *step, const struct value *scales)
     const int *axes = resized_axes(step, tensor_argument(step, 0), (int)count, "scales");
     for (int i = 0; i < count; i++)
         tensor = with_size(step, &tensor, axes[i], scaled_axis(step, tensor.shape[axes[i]], scale_at(scales, i)));
-    result(step, tensor);
+    emit_resized(step, tensor);
 }
 
 /* The one scale that keeps the aspect ratio, which is known only for static sizes. */
@@ -85,7 +102,7 @@ static void resize_to_sizes(struct step *step, struct dims sizes)
                "%N is empty at axis %d, so it cannot be resized to %D", input, axes[i], sizes.items[i]);
         tensor = with_size(step, &tensor, axes[i], keeps_ratio ? scaled(step, size, scale, true) : sizes.items[i]);
     }
-    result(step, tensor);
+    emit_resized(step, tensor);
 }
 
 static void resize(struct step *step)
@@ -178,11 +195,13 @@ static void decode_image(struct step *step)
 const struct onnx_row onnx_image[] = {
     {"Resize@10", "X:T scales:float32(1)@..10 roi:U@11..12 scales:float32(1)@11..12 roi:U?@13 scales:float32(1)?@13 "
      "sizes:int64(1)?@11 -> Y:T", "T: plain bfloat16@13 U: floats",
-     "mode:nearest|linear|cubic coordinate_transformation_mode:string@11 cubic_coeff_a:float@11 exclude_outside:int@11 "
+     "mode:nearest|linear|cubic coordinate_transformation_mode:half_pixel|half_pixel_symmetric|pytorch_half_pixel|"
+     "align_corners|asymmetric|tf_half_pixel_for_nn|tf_crop_and_resize@11 cubic_coeff_a:float@11 exclude_outside:int@11 "
      "extrapolation_value:float@11 nearest_mode:round_prefer_floor|round_prefer_ceil|floor|ceil@11 antialias:int@18 "
      "axes:ints@18 keep_aspect_ratio_policy:stretch|not_larger|not_smaller@18", resize},
     {"Upsample@..9", "X:T(4)@..6 X:T@7 scales:float32(1)@9 -> Y:T", "T: floats index bool plain@7",
-     "mode:string height_scale:float!@..6 width_scale:float!@..6 scales:floats!@7..8", upsample, true},
+     "mode:nearest|bilinear@..6 mode:nearest|linear|cubic@7 height_scale:float!@..6 "
+     "width_scale:float!@..6 scales:floats!@7..8", upsample, true},
     {"AffineGrid@20", "theta:T size:int64(1) -> grid:T", "T: floats bfloat16", "align_corners:int", affine_grid},
     {"GridSample@16", "X:T(4)@..19 X:T(3..)@20 grid:U -> Y:T", "T: plain bfloat16@22 U: floats bfloat16@22",
      "align_corners:int padding_mode:zeros|border|reflection mode:bilinear|nearest|bicubic@..19 "

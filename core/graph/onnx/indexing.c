@@ -62,6 +62,10 @@ static void need_indices_within(struct step *step, const struct tensor *data, in
     for (int at = 0, count = indices->integers ? contents_count(&indices->tensor) : 0; at < count; at++)
         if (!dim_is_unknown(indices->integers[at]))
             wrap_index(step, data, first + at % width, indices->integers[at]);
+    if (!indices->integers && indices->extremes && width == 1 &&
+        holds(step, element_count(step, tensor_argument(step, 1)), AT_LEAST, dim_of(1)) == YES)
+        for (int end = 1; end >= 0; end--) /* the last mostly implies the first */
+            wrap_index(step, data, first, indices->extremes[end]);
 }
 
 static void gather_contents(struct step *step, struct value *output, int axis)

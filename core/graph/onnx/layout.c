@@ -7,6 +7,7 @@ static void reshaped(struct step *step, struct tensor tensor)
 {
     const struct value *input = argument(step, 0);
     struct value *output = emit_view(step, tensor, &input->tensor);
+    output->extremes = input->extremes;
     if (has_contents(input) && contents_count(&tensor) == contents_count(&input->tensor)) {
         output->integers = input->integers;
         output->reals = input->reals;
@@ -93,6 +94,7 @@ static void expand(struct step *step)
     struct dims sizes = sizes_of(step, argument(step, 1), "shape");
     struct tensor target = with_shape(step, input, sizes.items, sizes.count);
     struct value *output = result(step, broadcast_shape(step, (const struct tensor *[]){input, &target}, 2));
+    output->extremes = argument(step, 0)->extremes;
     if (!has_contents(argument(step, 0)))
         return;
     struct placement placement;
@@ -126,6 +128,7 @@ static void tile(struct step *step)
     for (int axis = 0; axis < input->rank; axis++)
         shape[axis] = dim_mul(step->ctx, input->shape[axis], repeats.items[axis]);
     struct value *output = result(step, with_shape(step, input, shape, input->rank));
+    output->extremes = argument(step, 0)->extremes;
     if (input->rank != 1 || !has_contents(argument(step, 0)))
         return;
     struct elements elements = elements_of(step->ctx, output);
@@ -196,6 +199,23 @@ static void split(struct step *step)
     }
 }
 
+/* Every mode but `constant` copies from what cropping has left of the axis. */
+static void need_pad_source(struct step *step, const struct tensor *input, int axis, struct dim before,
+                            struct dim after)
+{
+    struct context *ctx = step->ctx;
+    struct dim zero = dim_of(0), one = dim_of(1);
+    if (!attribute(step, "mode") || attribute_is(step, "mode", "constant") ||
+        holds(step, larger_of(step, before, after), AT_LEAST, one) != YES ||
+        holds(step, element_count(step, input), AT_LEAST, one) != YES)
+        return;
+    struct dim cropped = dim_add(ctx, smaller_of(step, before, zero), smaller_of(step, after, zero));
+    struct dim left = dim_add(ctx, input->shape[axis], cropped);
+    struct dim least = dim_of(attribute_is(step, "mode", "reflect") ? 2 : 1);
+    need_that(step, left, AT_LEAST, least, "%N has %D to copy from at axis %d, but mode %s needs %D", input, left, axis,
+              attribute(step, "mode")->string, least);
+}
+
 static void pad(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
@@ -215,6 +235,8 @@ static void pad(struct step *step)
         /* Unknown pads may take the whole axis away, and put any size in its place. */
         before[axes[i]] = known ? pads.items[i] : dim_sub(step->ctx, dim_of(0), input->shape[axes[i]]);
         after[axes[i]] = known ? pads.items[count + i] : any_size(step);
+        if (known)
+            need_pad_source(step, input, axes[i], before[axes[i]], after[axes[i]]);
     }
     result(step, pad_shape(step, input, before, after));
 }

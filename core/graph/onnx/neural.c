@@ -1,6 +1,8 @@
 /* graph/onnx/neural.c: normalization, losses, recurrent layers and attention. */
 #include "graph/onnx/operands.h"
 
+#include <strings.h>
+
 /* ---- Normalization ---- */
 
 static void need_shapes_from(struct step *step, size_t first, struct dims shape)
@@ -56,7 +58,8 @@ static void layer_norm(struct step *step)
 
 static void local_response_norm(struct step *step)
 {
-    positive_attribute(step, "size", 0);
+    struct dim size = positive_attribute(step, "size", 0);
+    EXPECT(step, size.value % 2, "attribute size is %D, but ONNX Runtime needs an odd one", size);
     same_shape(step);
 }
 
@@ -75,6 +78,32 @@ static void loss(struct step *step)
 
 /* ---- Recurrent layers. The row's variant is its number of gates. ---- */
 
+static bool is_activation(const char *name)
+{
+    static const char *const names[] = {
+        "Relu",       "Tanh",        "Sigmoid", "Affine",   "LeakyRelu", "ThresholdedRelu",
+        "ScaledTanh", "HardSigmoid", "Elu",     "Softsign", "Softplus"};
+    for (size_t i = 0; i < COUNT(names); i++)
+        if (!strcasecmp(name, names[i]))
+            return true;
+    return false;
+}
+
+/* A plain RNN may list two whatever its direction, as its default does. */
+static void need_activations(struct step *step, int64_t directions)
+{
+    const struct value *listed = attribute(step, "activations");
+    if (!listed || !listed->count)
+        return;
+    bool plain = variant(step) == 1;
+    size_t count = (size_t)directions * (size_t)(plain ? 1 : variant(step) - 1);
+    EXPECT(step, listed->count == count || (plain && listed->count == 2), "activations has %zu entries, but needs %zu",
+           listed->count, count);
+    for (size_t i = 0; i < count; i++)
+        EXPECT(step, is_activation(listed->items[i]->string), "activations holds \"%s\", which ONNX does not define",
+               listed->items[i]->string);
+}
+
 static void recurrent(struct step *step)
 {
     struct context *ctx = step->ctx;
@@ -86,6 +115,7 @@ static void recurrent(struct step *step)
                                                        : tensor_argument(step, 2)->shape[2];
     struct dim gates = dim_mul(ctx, hidden, dim_of(variant(step)));
     struct dims state = batch_first ? DIMS(batch, directions, hidden) : DIMS(directions, batch, hidden);
+    need_activations(step, directions.value);
     need_shape(step, 1, DIMS(directions, gates, input[2]));
     need_shape(step, 2, DIMS(directions, gates, hidden));
     need_shape(step, 3, DIMS(directions, dim_mul(ctx, gates, dim_of(2))));
@@ -206,7 +236,7 @@ const struct onnx_row onnx_neural[] = {
     {"LayerNormalization", "X:T Scale:V@..16 B:V?@..16 Scale:T@17 B:T?@17 -> Y:V@..16 Y:T@17 Mean:U? InvStdDev:U?",
      "T: floats bfloat16 V: floats bfloat16 U: float32 float64@..16 bfloat16@17", NORMALIZED, layer_norm},
     {"RMSNormalization@23", "X:T scale:V -> Y:V", "T: floats bfloat16 V: floats bfloat16", NORMALIZED, layer_norm},
-    {"LRN", "X:T(3..) -> Y:T", "T: floats bfloat16@13", "size:int! alpha:float beta:float bias:float",
+    {"LRN", "X:T(4) -> Y:T", "T: floats bfloat16@13", "size:int! alpha:float beta:float bias:float",
      local_response_norm},
 
     {"NegativeLogLikelihoodLoss@12", "input:T(2..) target:index weight:T? -> loss:T", REAL, LOSS, loss},

@@ -115,6 +115,9 @@ static void random_like(struct step *step)
 
 static void dropout(struct step *step)
 {
+    const struct real *ratio = argument(step, 1)->reals;
+    EXPECT(step, !ratio || !real_is_constant(*ratio) || (ratio->factor >= 0 && ratio->factor < 1),
+           "ratio is %V, but must be at least 0 and below 1", value_float(step->ctx, *ratio));
     same_shape(step);
     same_shape(step);
 }
@@ -164,11 +167,11 @@ const struct onnx_row onnx_pointwise[] = {
     {"Not", UNARY, "T: bool", "", unary, FOLD_NOT},
     {"Reciprocal", UNARY, REAL_13, "", unary, FOLD_RECIPROCAL},
     {"Relu", UNARY, REAL_13 " signed@14", "", unary, FOLD_RELU},
-    {"Round@11", UNARY, REAL_22, "", unary},
+    {"Round@11", UNARY, REAL_22, "", unary, FOLD_ROUND},
     {"Selu", UNARY, REAL_22, "alpha:float gamma:float", unary},
     {"Shrink@9", UNARY, "T: numbers", "bias:float lambd:float", unary},
     {"Sigmoid", UNARY, REAL_13, "", unary},
-    {"Sign@9", UNARY, ORDERED, "", unary},
+    {"Sign@9", UNARY, ORDERED, "", unary, FOLD_SIGN},
     {"Sin@7", UNARY, REAL_22, "", unary},
     {"Sinh@9", UNARY, REAL_22, "", unary},
     {"Softplus", UNARY, REAL_22, "", unary},

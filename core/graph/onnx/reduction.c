@@ -53,6 +53,13 @@ static void along_axis(struct step *step)
     same_shape(step);
 }
 
+static void lp_norm(struct step *step)
+{
+    int64_t order = int_attribute(step, "p", 2);
+    EXPECT(step, order == 1 || order == 2, "attribute p is %l, but must be 1 or 2", order);
+    along_axis(step);
+}
+
 static void mean_variance(struct step *step)
 {
     const struct value *axes = attribute(step, "axes");
@@ -92,7 +99,7 @@ const struct onnx_row onnx_reduction[] = {
     {"Softmax", SOFTMAX, along_axis, 13},
     {"LogSoftmax", SOFTMAX, along_axis, 13},
     {"Hardmax", SOFTMAX, along_axis, 13},
-    {"LpNormalization", "input:T -> output:T", "T: floats bfloat16@22", "axis:int p:int", along_axis, 1},
+    {"LpNormalization", "input:T -> output:T", "T: floats bfloat16@22", "axis:int p:int", lp_norm, 1},
     /* ONNX Runtime has it before opset 9 too. */
     {"MeanVarianceNormalization", "X:T -> Y:T", "T: floats bfloat16@13",
      "axes:ints@9 across_channels:int@..8 normalize_variance:int@..8", mean_variance},
