@@ -33,6 +33,16 @@ static inline enum truth truth_not(enum truth fact)
     return fact == UNKNOWN ? UNKNOWN : truth_of(fact == NO);
 }
 
+static inline enum truth truth_and(enum truth a, enum truth b)
+{
+    return a == NO || b == YES ? a : b;
+}
+
+static inline enum truth truth_or(enum truth a, enum truth b)
+{
+    return a == YES || b == NO ? a : b;
+}
+
 enum fault_kind {
     FAULT_INVALID = 1, /* the input is wrong */
     FAULT_LIMIT,       /* the input passes a limit */

@@ -233,6 +233,27 @@ static bool fits(struct hearing *hearing, const struct type *declared, const str
     return true;
 }
 
+/* Whether the claim is wrong only by a known fault of the exporter's, which does not stop a run. */
+static bool is_excused(struct hearing *hearing)
+{
+    struct walk *walk = hearing->walk;
+    const struct claim *claim = hearing->claim;
+    const struct operator_set *operators = walk->program->operators;
+    const struct type *declared = claim->variable->declared;
+    if (!operators->spurious_axis || !claim->node || !declared || declared->kind != KIND_TENSOR ||
+        claim->value->kind != VALUE_TENSOR)
+        return false;
+    struct tensor meant = declared->tensor;
+    int axis = operators->spurious_axis(walk->ctx, claim->node, &meant);
+    if (axis < 0)
+        return false;
+    struct dim *shape = new_dims(walk->ctx, (size_t)--meant.rank);
+    for (int i = 0; i < meant.rank; i++)
+        shape[i] = meant.shape[i + (i >= axis)];
+    meant.shape = shape;
+    return tensor_fits(hearing, &meant, &claim->value->tensor);
+}
+
 static void hear(struct context *ctx, void *argument)
 {
     struct hearing *hearing = argument;
@@ -243,7 +264,7 @@ static void hear(struct context *ctx, void *argument)
                : fits(hearing, variable->declared, claim->value))
         return;
     claim->refuted = true;
-    if (claim->upstream && claim->upstream->refuted)
+    if ((claim->upstream && claim->upstream->refuted) || is_excused(hearing))
         return;
     const struct value *found = value_change_dims(ctx, claim->value, facts_apply, &hearing->walk->facts);
     const char *claimed = number ? dim_text(ctx, *number) : brief_text(ctx, variable->declared);

@@ -45,6 +45,9 @@ struct operator_set {
     /* Called with the bound arguments before each rule, once a rule has switched autocast on. */
     void (*cast_arguments)(struct step *step, struct autocast autocast);
 
+    /* Optional. The axis of size 1 that the framework's exporter wrongly adds to this declared result, or -1. */
+    int (*spurious_axis)(struct context *ctx, const struct node *node, const struct tensor *declared);
+
     bool strided;          /* tensors have strides, and an input without them is contiguous */
     bool optional_outputs; /* a node may name fewer outputs than its rule emits, and have attributes that a declared
                               operator leaves out */

@@ -120,6 +120,16 @@ void need_that(struct step *step, struct dim left, enum relation relation, struc
         IMPOSE(step, condition_of(left, relation, right), format);
 }
 
+void presume(struct step *step, struct dim left, enum relation relation, struct dim right)
+{
+    struct condition condition = condition_of(left, relation, right);
+    if (step->walk->options->presumes_nothing)
+        cannot_tell(step, "the rank of the result depends on whether %s, and the graph fails if so; fix that size",
+                    condition_text(step->ctx, &condition));
+    step->walk->presumed = true;
+    need(step, condition, "the result has another rank where %D is %D", left, right);
+}
+
 struct dim settled(struct step *step, struct dim dim)
 {
     return facts_apply(step->ctx, dim, &step->walk->facts);

@@ -52,6 +52,10 @@ void need(struct step *step, struct condition condition, const char *format, ...
 /* The same for one comparison. */
 void need_that(struct step *step, struct dim left, enum relation relation, struct dim right, const char *format, ...);
 
+/* Requires a comparison that is undecided, although the node also runs without it, with a result of another rank. If
+ * errors follow, the graph is walked again, and this call then cannot tell. */
+void presume(struct step *step, struct dim left, enum relation relation, struct dim right);
+
 /* Needs `a == b`, and returns the plainer of the two. */
 struct dim need_equal(struct step *step, struct dim a, struct dim b, const char *format, ...);
 

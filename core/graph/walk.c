@@ -405,27 +405,45 @@ static struct walk *walk_nodes(struct context *ctx, const struct program *progra
     return walk;
 }
 
+/* A walk changes the inputs, so another one starts from a copy. */
+static const struct variable *save_inputs(struct context *ctx, const variable_vector *inputs)
+{
+    struct variable *saved = NEW(ctx, struct variable, inputs->count);
+    for (size_t i = 0; i < inputs->count; i++)
+        saved[i] = *inputs->items[i];
+    return saved;
+}
+
+static void restore_inputs(const variable_vector *inputs, const struct variable *saved)
+{
+    for (size_t i = 0; i < inputs->count; i++)
+        *inputs->items[i] = saved[i];
+}
+
 /* A walk that fixes no names, and leaves the inputs as it found them. */
 static struct walk *walk_unfixed(struct context *ctx, const struct program *program, const struct walk_options *options)
 {
-    const variable_vector *inputs = &program->graph.inputs;
-    struct variable *saved = NEW(ctx, struct variable, inputs->count);
+    const struct variable *saved = save_inputs(ctx, &program->graph.inputs);
     struct walk_options *unfixed = scratch_copy(ctx, options, sizeof *options);
     unfixed->fixed.count = 0;
-    for (size_t i = 0; i < inputs->count; i++)
-        saved[i] = *inputs->items[i];
     struct walk *walk = walk_nodes(ctx, program, unfixed);
-    for (size_t i = 0; i < inputs->count; i++)
-        *inputs->items[i] = saved[i];
+    restore_inputs(&program->graph.inputs, saved);
     return walk;
 }
 
 struct report walk_program(struct context *ctx, const struct program *program, struct walk_options *options)
 {
+    const struct variable *saved = save_inputs(ctx, &program->graph.inputs);
     struct walk *unfixed = program->format && options->fixed.count ? walk_unfixed(ctx, program, options) : NULL;
     struct walk *walk = walk_nodes(ctx, program, options);
     struct report *report = &walk->report;
     check_consistency(walk);
+    /* A traced program was built on the same presumptions, so its errors stand. */
+    if (report->errors.count && walk->presumed && !program->example) {
+        restore_inputs(&program->graph.inputs, saved);
+        options->presumes_nothing = true;
+        return walk_program(ctx, program, options);
+    }
     if (program->format)
         inputs_check_pinned(walk, unfixed);
     if (!options->unmeasured)

@@ -17,8 +17,9 @@ struct walk_options {
     /* Operators of the user's own, for nodes that have no rule. Their names of dimensions have a scope of their own. */
     VECTOR(const struct signature *) declared;
 
-    enum dtype autocast; /* for PyTorch's operators, as inside torch.autocast("cpu", dtype) */
-    bool unmeasured;     /* the report's sizes in bytes are not wanted */
+    enum dtype autocast;   /* for PyTorch's operators, as inside torch.autocast("cpu", dtype) */
+    bool unmeasured;       /* the report's sizes in bytes are not wanted */
+    bool presumes_nothing; /* see presume() */
 
     /* If the walk fails on an argument that cannot be read, it sets these. */
     const struct node *faulty_node;

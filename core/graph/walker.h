@@ -42,6 +42,7 @@ struct walk {
 
     size_t position; /* of the newest node, from 1 */
     int trials;      /* how many of the subgraphs being walked are trials */
+    bool presumed;   /* see presume() */
 
     struct autocast autocast;
 

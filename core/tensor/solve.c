@@ -117,12 +117,6 @@ static enum truth try_within(struct context *ctx, struct search *search, problem
     return try_case(ctx, search, open, symbol, range.min == range.max ? dim_of(range.min) : dim_fresh(ctx, range));
 }
 
-/* The outcome of two cases of which either will do. */
-static enum truth either(enum truth a, enum truth b)
-{
-    return a == YES || b == YES ? YES : a == NO ? b : UNKNOWN;
-}
-
 /* Finds a symbol that one comparison settles, and the symbol or expression that should take its place. */
 static bool forced_by(struct context *ctx, struct comparison comparison, struct dim *symbol, struct dim *value)
 {
@@ -215,7 +209,7 @@ static enum truth try_residues(struct context *ctx, struct search *search, probl
     enum truth outcome = NO;
     for (int64_t i = 0; i < period && outcome != YES; i++) {
         struct dim value = dim_add(ctx, multiple, dim_of(checked_add(ctx, dim_range(symbol).min, i)));
-        outcome = either(outcome, try_case(ctx, search, open, symbol, value));
+        outcome = truth_or(outcome, try_case(ctx, search, open, symbol, value));
     }
     return outcome;
 }
@@ -237,7 +231,7 @@ static enum truth try_ranges(struct context *ctx, struct search *search, problem
     enum truth outcome = try_within(ctx, search, open, symbol, (struct range){range.min, cut});
     if (outcome == YES)
         return YES;
-    return either(outcome, try_within(ctx, search, open, symbol, (struct range){cut + 1, range.max}));
+    return truth_or(outcome, try_within(ctx, search, open, symbol, (struct range){cut + 1, range.max}));
 }
 
 static enum truth try_alternatives(struct context *ctx, struct search *search, problem open, size_t at)
@@ -246,7 +240,7 @@ static enum truth try_alternatives(struct context *ctx, struct search *search, p
     enum truth outcome = NO;
     for (int i = 0; i < whole.count && outcome != YES; i++) {
         open.items[at] = (struct condition){1, {whole.any[i]}};
-        outcome = either(outcome, try_case(ctx, search, open, dim_of(0), dim_of(0)));
+        outcome = truth_or(outcome, try_case(ctx, search, open, dim_of(0), dim_of(0)));
     }
     return outcome;
 }

@@ -177,6 +177,84 @@ class NamesAndUnknowns(Case):
         self.assertEqual(infer("unbind", f"f32[{2**40}]")["status"], 413)
 
 
+class DtypeCorners(Case):
+    def test_refusals(self):
+        transposed = tensor([3, 2], "int64", strides=[1, 3])
+        for call, phrase in [
+            (("index_fill_", "f32[2]", 0, "i64[1]", {"kind": "complex"}), "value is complex, but self is float32"),
+            (("index_fill", "f32[2]", 0, "i64[1]", "c64[]"), "value is complex"),
+            (("scatter_reduce", "c64[2]", 0, "i64[1]", "c64[2]", "amax"), "complex64"),
+            (("scatter_reduce", "bool[2]", 0, "i64[1]", "bool[2]", "mean"), "bool"),
+            (("take_along_dim", transposed, "i64[2]"), "of self cannot merge"),
+            (("take_along_dim", "f32[9]", transposed), "of indices cannot merge"),
+            (("clamp", "bool[2]", "bool[2]", "bool[2]"), "bool"),
+            (("median", "c64[]", 0), "complex64"),
+            (("histc", "i8[5]"), "int8"),
+        ]:
+            self.assert_refused(infer(*call), phrase)
+        self.assert_refused(infer("nansum", "f32[3]", dtype="int32"), "float32", "int32")
+
+    def test_wide_unsigned_and_float8(self):
+        for call, dtype in [
+            (("mul", "u16[2]", 3), "uint16"),
+            (("bitwise_xor", "u64[2]", "u64[2]"), "uint64"),
+            (("div", "u32[2]", "u32[2]"), "float32"),
+            (("abs", tensor([2], "float8_e5m2")), "float8_e5m2"),
+        ]:
+            self.assertEqual(self.result(*call)["dtype"], dtype, call)
+        self.assert_refused(infer("sqrt_", "u16[2]"), "float32", "uint16")
+        self.assert_refused(infer("mul", "u16[2]", "i32[2]"), "uint16", "int32")
+        for call in [("add", "u16[2]", 1), ("where", "bool[2]", "u16[2]", "u16[2]")]:
+            self.assertIsNone(infer(*call)["ok"], call)
+
+
+class GroupedProducts(Case):
+    def test_results(self):
+        columns = tensor([2, 16, 5], strides=[80, 1, 16])
+        for args, shape, strides in [
+            (("f32[n,16]", columns, "i32[2]"), ["n", 5], [8, 1]),
+            (("f32[8,16]", "f32[16,4]", "i32[g]"), ["g", 8, 4], [32, 4, 1]),
+            (("bf16[2,3,16]", "bf16[16,8]", "i32[2]"), [3, 8], [8, 1]),
+            (("f16[2,3,16]", "f16[2,16,8]"), [2, 3, 8], [24, 8, 1]),
+        ]:
+            result = self.result("_grouped_mm", *args)
+            self.assertEqual((result["shape"], result["strides"]), (shape, strides), args)
+        self.assertEqual(self.conditions("_grouped_mm", "f32[n,8]", "f32[2,8,m]", "i32[2]"), ["m % 4 == 0"])
+
+    def test_refusals(self):
+        for args, phrase in [
+            (("f32[8,16]", "f32[2,16,5]", "i32[2]"), "multiple of 4"),
+            (("f32[8,16]", "f32[3,16,8]", "i32[2]"), "offs has 2"),
+            (("f32[8,16]", "f32[2,12,8]", "i32[2]"), "mat2 has 12"),
+            (("f32[8,16]", "f32[2,16,8]", "i64[2]"), "int32"),
+            (("f32[8,16]", "f32[2,16,8]"), "offs is needed"),
+            ((tensor([8, 16], strides=[32, 2]), "f32[2,16,8]", "i32[2]"), "packed"),
+        ]:
+            self.assert_refused(infer("_grouped_mm", *args), phrase)
+
+
+class Squeezing(Case):
+    def graph(self, *others, **fields):
+        nodes = [
+            {"op": "aten.squeeze", "args": [{"ref": "x"}, 0], "outputs": ["row"]},
+            {"op": "aten.mv", "args": ["f32[3,4]", {"ref": "row"}], "outputs": ["y"]},
+            *others,
+        ]
+        return ask("graph", {"inputs": {"x": "f32[n,4]"}, "nodes": nodes, "outputs": ["y"], **fields})
+
+    def test_a_name_is_presumed_not_to_be_1(self):
+        self.assertEqual(self.conditions("squeeze", "f32[n,4]"), ["n >= 2"])
+
+    def test_a_graph_that_runs_only_if_it_is_1_is_not_refused(self):
+        self.assertIsNone(self.graph()["ok"])
+        self.assertIs(self.graph(dim={"n": 1})["ok"], True)
+        self.assertIs(self.graph(dim={"n": 2})["ok"], False)
+
+    def test_an_error_elsewhere_stands(self):
+        answer = self.graph({"op": "aten.mm", "args": [{"ref": "x"}, "f32[5,2]"], "outputs": ["z"]})
+        self.assertEqual([error["node"] for error in answer["errors"]], ["z"])
+
+
 class Recurrent(Case):
     def test_a_two_way_lstm(self):
         weights = ["f32[64,8]", "f32[64,16]", "f32[64]", "f32[64]"] * 2

@@ -61,6 +61,16 @@ def rename_relu(graph, _):
 
 
 class Programs(unittest.TestCase):
+    def test_the_axis_that_pytorch_adds_to_an_lstm_state_is_no_error(self):
+        answer = verify("lstm")
+        self.assertEqual((answer["ok"], answer["outputs"][0]["type"]["shape"]), (True, [3, 16]))
+
+        def widen(graph, _):
+            state = nodes(graph, "aten.lstm")[0]["outputs"][1]["as_tensor"]["name"]
+            graph["tensor_values"][state]["sizes"][3] = {"as_int": 17}
+
+        self.assertIs(verify("lstm", widen)["ok"], False)
+
     def test_subgraphs_and_symbolic_numbers_are_all_checked(self):
         answer = verify("control")
         self.assertEqual((answer["ok"], answer["checked"]), (True, answer["nodes"]))

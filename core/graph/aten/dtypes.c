@@ -5,17 +5,19 @@
 
 /* ---- Classes ---- */
 
-static const unsigned char common_classes[DTYPE_COUNT] = {
-    [DTYPE_BOOL] = BOOLS,           [DTYPE_UINT8] = INTEGERS,      [DTYPE_INT8] = INTEGERS,
-    [DTYPE_INT16] = INTEGERS,       [DTYPE_INT32] = INTEGERS,      [DTYPE_INT64] = INTEGERS,
-    [DTYPE_BFLOAT16] = FLOATS,      [DTYPE_FLOAT16] = FLOATS,      [DTYPE_FLOAT32] = FLOATS,
-    [DTYPE_FLOAT64] = FLOATS,       [DTYPE_COMPLEX32] = COMPLEXES, [DTYPE_COMPLEX64] = COMPLEXES,
-    [DTYPE_COMPLEX128] = COMPLEXES,
+static const unsigned char dtype_classes[DTYPE_COUNT] = {
+    [DTYPE_BOOL] = BOOLS,           [DTYPE_UINT8] = INTEGERS,          [DTYPE_INT8] = INTEGERS,
+    [DTYPE_INT16] = INTEGERS,       [DTYPE_INT32] = INTEGERS,          [DTYPE_INT64] = INTEGERS,
+    [DTYPE_BFLOAT16] = FLOATS,      [DTYPE_FLOAT16] = FLOATS,          [DTYPE_FLOAT32] = FLOATS,
+    [DTYPE_FLOAT64] = FLOATS,       [DTYPE_COMPLEX32] = COMPLEXES,     [DTYPE_COMPLEX64] = COMPLEXES,
+    [DTYPE_COMPLEX128] = COMPLEXES, [DTYPE_UINT16] = WIDE_UNSIGNED,    [DTYPE_UINT32] = WIDE_UNSIGNED,
+    [DTYPE_UINT64] = WIDE_UNSIGNED, [DTYPE_FLOAT8_E4M3FN] = FLOAT8S,   [DTYPE_FLOAT8_E4M3FNUZ] = FLOAT8S,
+    [DTYPE_FLOAT8_E5M2] = FLOAT8S,  [DTYPE_FLOAT8_E5M2FNUZ] = FLOAT8S,
 };
 
 bool dtype_among(enum dtype dtype, unsigned classes)
 {
-    return (common_classes[dtype] ? common_classes[dtype] : RARE_DTYPES) & classes;
+    return (dtype_classes[dtype] ? dtype_classes[dtype] : OTHER_DTYPES) & classes;
 }
 
 /* "integer or floating-point" */
@@ -33,10 +35,10 @@ static const char *classes_text(struct context *ctx, unsigned classes)
 
 static bool accepted(struct step *step, enum dtype dtype, unsigned classes)
 {
-    if (common_classes[dtype])
-        return common_classes[dtype] & classes;
+    if (dtype_among(dtype, COMPUTED))
+        return dtype_among(dtype, classes);
     EXPECT(step, dtype_exists_in(dtype, RULES_TORCH), "PyTorch has no tensors of %Y", dtype);
-    if (!(classes & RARE_DTYPES))
+    if (!dtype_among(dtype, classes))
         cannot_tell(step, "it is not known whether this operator has a kernel for %Y", dtype);
     return true;
 }
@@ -168,7 +170,7 @@ static void need_accepted(struct step *step, enum dtype dtype, unsigned classes,
 
 static enum dtype dtype_under(enum dtype_policy policy, enum dtype computed)
 {
-    bool integral = dtype_among(computed, BITWISE);
+    bool integral = dtype_among(computed, BITWISE | WIDE_UNSIGNED);
     switch (policy) {
     case AS_FLOAT:
         return integral ? DTYPE_FLOAT32 : computed;

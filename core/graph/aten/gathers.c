@@ -1,5 +1,5 @@
 /* graph/aten/gathers.c: operators that read or write the elements that one index tensor or mask picks. */
-#include "graph/aten/call.h"
+#include "graph/aten/views.h"
 
 #include "graph/aten/dtypes.h"
 #include "graph/aten/strides.h"
@@ -54,7 +54,11 @@ static void scatter_combining(struct step *step)
 
 static void scatter_reduce(struct step *step)
 {
-    choice_argument(step, 4, (const char *const[]){"sum", "prod", "mean", "amax", "amin", "max", "min", NULL});
+    static const char *const names[] = {"sum", "prod", "mean", "amax", "amin", "max", "min", NULL};
+    static const unsigned accepted[] = {COMPUTED, COMPUTED, NUMBERS, ORDERED, ORDERED, ORDERED, ORDERED};
+    int reduction = choice_argument(step, 4, names);
+    if (reduction >= 0 && !dim_is(element_count(step, tensor_argument(step, 2)), 0))
+        need_dtype_among(step, tensor_argument(step, 0), accepted[reduction]);
     scatter(step);
 }
 
@@ -70,6 +74,8 @@ static void take_along_dim(struct step *step)
     const struct tensor *self = tensor_argument(step, 0), *indices = tensor_argument(step, 1);
     if (!given(step, 2)) {
         need_index_dtype(step, indices);
+        need_flat_view(step, self);
+        need_flat_view(step, indices);
         emit_contiguous(step, flatten_shape(step, indices, 0, indices->rank));
         return;
     }
@@ -135,8 +141,14 @@ static void index_fill(struct step *step)
 {
     need_dtype(step, tensor_argument(step, 2), DTYPE_INT64);
     picked_slices(step);
-    if (argument(step, 3)->kind == VALUE_TENSOR)
+    const struct value *value = argument(step, 3);
+    bool is_complex = value->kind == VALUE_COMPLEX;
+    if (value->kind == VALUE_TENSOR) {
         need_rank(step, tensor_argument(step, 3), 0, 0);
+        is_complex = dtype_among(value->tensor.dtype, COMPLEXES);
+    }
+    enum dtype dtype = call_of(step)->dtype;
+    EXPECT(step, !is_complex || dtype_among(dtype, COMPLEXES), "%A is complex, but %A is %Y", 3, 0, dtype);
     emit_result(step, compacted(step, tensor_argument(step, 0)));
 }
 

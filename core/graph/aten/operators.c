@@ -88,10 +88,12 @@ static bool names_schema(const char *name, const char *schema)
 }
 
 /* A form's name starts with its row's, but for `__iand__` and the like. That spares spelling out most forms. */
-static bool may_name(const char *name, const struct aten_row *row, enum aten_form form)
+static bool may_name(const char *name, const struct aten_row *row)
 {
-    return has_form(row, form) &&
-           (strncmp(name, row->schema, strcspn(row->schema, ".(")) == 0 || starts_with(name, "__i"));
+    const char *schema = row->schema;
+    if (name[0] != schema[0] || (name[1] != schema[1] && schema[1] != '(' && schema[1] != '.'))
+        return false;
+    return strncmp(name, schema, strcspn(schema, ".(")) == 0 || starts_with(name, "__i");
 }
 
 /* Returns the chain of the overloads that the name covers. */
@@ -100,8 +102,8 @@ static const struct operation *search(struct context *ctx, const char *name)
     const struct operation *first = &no_operation, **link = &first;
     for (size_t family = 0; family < COUNT(families); family++)
         for (const struct aten_row *row = families[family]; row->schema; row++)
-            for (enum aten_form form = FORM_PLAIN; form <= FORM_COPYING; form++) {
-                if (!may_name(name, row, form) || !names_schema(name, schema_in_form(ctx, row, form)))
+            for (enum aten_form form = FORM_PLAIN; form <= FORM_COPYING && may_name(name, row); form++) {
+                if (!has_form(row, form) || !names_schema(name, schema_in_form(ctx, row, form)))
                     continue;
                 struct operation *found = make_operation(ctx, row, form);
                 *link = found;

@@ -145,6 +145,74 @@ static void inverse(struct step *step)
     emit_result(step, axes_swapped(step, &rows, rows.rank - 2, rows.rank - 1));
 }
 
+/* ---- Grouped products ---- */
+
+/* How many elements fill the 16 bytes to which the kernels align rows. */
+static struct dim alignment_of(const struct tensor *tensor)
+{
+    return dim_of(128 / dtype_bits(tensor->dtype));
+}
+
+/* The rows or the columns must be packed, and aligned. */
+static void need_aligned_matrices(struct step *step, const struct tensor *matrices)
+{
+    if (!matrices->strides)
+        cannot_tell(step, "the strides of %N are not known, and must be aligned", matrices);
+    for (int packed = matrices->rank - 2, other = packed + 1; packed < matrices->rank; packed++, other--) {
+        struct dim stride = matrices->strides[other];
+        if (holds(step, matrices->strides[packed], EQUAL, dim_of(1)) != YES ||
+            holds(step, stride, AT_LEAST, matrices->shape[packed]) == NO)
+            continue;
+        need_that(step, stride, AT_LEAST, matrices->shape[packed], "the elements of %N overlap; use contiguous",
+                  matrices);
+        need_that(step, dim_mod(step->ctx, stride, alignment_of(matrices)), EQUAL, dim_of(0),
+                  "%N has stride %D at axis %d, but needs a multiple of %D", matrices, stride, other,
+                  alignment_of(matrices));
+        return;
+    }
+    refuse(step, "%N is %T, but its rows or its columns must be packed; use contiguous", matrices, matrices);
+}
+
+/* A factor of rank 3 has a matrix for each group, and `offs` cuts one of rank 2 into groups. Returns their number. */
+static struct dim count_groups(struct step *step, const struct tensor *left, const struct tensor *right)
+{
+    const struct tensor *offsets = optional_tensor_argument(step, 2);
+    if (left->rank == 3 && right->rank == 3) {
+        EXPECT(step, !offsets, "%A must be None, as %N and %N both have rank 3", 2, left, right);
+        return need_same_size(step, left, 0, right, 0);
+    }
+    EXPECT(step, offsets, "%A is needed, as %N has rank 2", 2, left->rank == 2 ? left : right);
+    need_rank(step, offsets, 1, 1);
+    need_dtype(step, offsets, DTYPE_INT32);
+    return left->rank == right->rank ? offsets->shape[0]
+                                     : need_same_size(step, left->rank == 3 ? left : right, 0, offsets, 0);
+}
+
+/* The result's rows are padded to the alignment. */
+static void grouped_product(struct step *step)
+{
+    const struct tensor *left = tensor_argument(step, 0), *right = tensor_argument(step, 1);
+    const struct value *dtype = argument(step, 4);
+    need_same_dtype(step, left, right);
+    EXPECT(step, left->dtype != DTYPE_FLOAT64, "%N must be float32, float16 or bfloat16, but is float64", left);
+    EXPECT(step, !given(step, 3), "%A must be None; add it afterwards", 3);
+    EXPECT(step, dtype->kind != VALUE_DTYPE || dtype->dtype == left->dtype, "%A is %V, but %N is %Y", 4, dtype, left,
+           left->dtype);
+    need_rank(step, left, 2, 3);
+    need_rank(step, right, 2, 3);
+    if (left->rank == 3 || right->rank == 3)
+        need_same_size(step, left, left->rank - 1, right, right->rank - 2);
+    struct dim groups = count_groups(step, left, right), columns = right->shape[right->rank - 1];
+    need_aligned_matrices(step, left);
+    need_aligned_matrices(step, right);
+    struct dim rows = left->shape[left->rank - 2], unit = alignment_of(left);
+    struct tensor result =
+        left->rank == right->rank ? SHAPED(step, groups, rows, columns) : SHAPED(step, rows, columns);
+    struct dim padded = dim_mul(step->ctx, dim_ceildiv(step->ctx, columns, unit), unit);
+    result.strides = off_cpu(left) ? NULL : contiguous(step, with_size(step, &result, result.rank - 1, padded)).strides;
+    emit_result(step, result);
+}
+
 /* ---- Distances ---- */
 
 static void cdist(struct step *step)
@@ -200,6 +268,9 @@ const struct aten_row aten_products[] = {
     {"tensordot(Tensor self, Tensor other, int[] dims_self, int[] dims_other) -> Tensor", tensordot, AS_ALL, COMPUTED},
     {"linalg_cross(Tensor self, Tensor other, *, int dim=-1) -> Tensor", cross, AS_ALL, NUMBERS},
     {"bilinear(Tensor input1, Tensor input2, Tensor weight, Tensor? bias=None) -> Tensor", bilinear, AS_ALL, NUMBERS},
+    {"_grouped_mm(Tensor self, Tensor mat2, Tensor? offs=None, Tensor? bias=None, ScalarType? out_dtype=None) -> "
+     "Tensor",
+     grouped_product, AS_FIRST, FLOATS},
     {"linalg_inv(Tensor A) -> Tensor", inverse, AS_FIRST, INEXACT},
 
     {"cdist(Tensor x1, Tensor x2, float p=2., int? compute_mode=None) -> Tensor", cdist, AS_ALL, FLOATS},

@@ -48,6 +48,17 @@ static void reduce_twice(struct step *step)
     emit_typed(step, result, tensor_argument(step, 0)->dtype);
 }
 
+/* Integers hold no NaN, and are summed plainly into any dtype. */
+static void nansum(struct step *step)
+{
+    const struct tensor *self = tensor_argument(step, 0);
+    enum dtype dtype = call_of(step)->dtype;
+    EXPECT(step,
+           !dtype_among(self->dtype, FLOATS) || dtype_among(dtype, FLOATS) || dim_is(element_count(step, self), 0),
+           "%N is %Y, so dtype must be floating-point, but is %Y", self, self->dtype, dtype);
+    reduce(step);
+}
+
 static void all_or_any(struct step *step)
 {
     emit_typed(step, reduced(step, false), tensor_argument(step, 0)->dtype == DTYPE_UINT8 ? DTYPE_UINT8 : DTYPE_BOOL);
@@ -159,7 +170,7 @@ static void softmax_to_float(struct step *step)
 const struct aten_row aten_reductions[] = {
     {"sum(Tensor self, " TYPED, reduce, AS_WIDENED, COMPUTED},
     {"sum.dim_IntList(Tensor self, int[1]? dim, bool keepdim=False, " TYPED, reduce, AS_WIDENED, COMPUTED},
-    {"nansum(Tensor self, int[1]? dim=None, bool keepdim=False, " TYPED, reduce, AS_WIDENED, ORDERED},
+    {"nansum(Tensor self, int[1]? dim=None, bool keepdim=False, " TYPED, nansum, AS_WIDENED, ORDERED},
     {"prod(Tensor self, " TYPED, reduce, AS_WIDENED, COMPUTED},
     {"prod.dim_int(Tensor self, int dim, bool keepdim=False, " TYPED, reduce, AS_WIDENED, COMPUTED},
     {"mean(Tensor self, " TYPED, reduce, AS_FIRST, INEXACT},
@@ -188,7 +199,7 @@ const struct aten_row aten_reductions[] = {
     {"argmax" ALONG_ANY, reduce, AS_INDEX, REALS, 0, NEEDS_ELEMENTS},
     {"argmin" ALONG_ANY, reduce, AS_INDEX, REALS, 0, NEEDS_ELEMENTS},
     {"median" UNARY, reduce, AS_FIRST, REALS},
-    {"median.dim" ALONG VALUES_AND_INDICES, reduce, AS_FIRST, REALS, ANY_SCALAR, NEEDS_ELEMENTS},
+    {"median.dim" ALONG VALUES_AND_INDICES, reduce, AS_FIRST, REALS, 0, NEEDS_ELEMENTS},
     {"mode(Tensor self, int dim=-1, bool keepdim=False)" VALUES_AND_INDICES, reduce, AS_FIRST, ORDERED, ANY_SCALAR,
      NEEDS_ELEMENTS},
     {"kthvalue(Tensor self, SymInt k, int dim=-1, bool keepdim=False)" VALUES_AND_INDICES, kth_value, AS_FIRST, REALS,

@@ -1,5 +1,5 @@
 /* graph/aten/reshapes.c: operators that regroup elements into another shape or dtype, as a view if strides allow. */
-#include "graph/aten/call.h"
+#include "graph/aten/views.h"
 
 #include "graph/aten/dtypes.h"
 #include "graph/aten/strides.h"
@@ -11,7 +11,8 @@
 
 struct regrouping {
     const struct tensor *from, *to;
-    bool needed; /* there must be a view */
+    bool needed;    /* there must be a view */
+    bool is_result; /* `to` is what the call returns */
     struct dim *strides;
     int placed; /* the axes of `to` from this one on have their strides */
 };
@@ -66,7 +67,8 @@ static void need_chance(struct step *step, const struct regrouping *state, int o
     bool may_vanish = holds(step, from->shape[outer], EQUAL, dim_of(1)) != NO ||
                       holds(step, from->shape[inner], EQUAL, dim_of(1)) != NO;
     if (chances.count > (int)COUNT(chances.any) || (may_vanish && !chances.count)) {
-        emit_alias(step, *state->to);
+        if (state->is_result)
+            emit_alias(step, *state->to);
         cannot_tell(step, "whether axes %d and %d of %N can merge without a copy depends on their sizes", outer, inner,
                     from);
     }
@@ -94,9 +96,10 @@ static enum truth cross_seam(struct step *step, struct regrouping *state, int ou
 
 /* Whether `from`, whose strides are known, can be viewed in the shape of `to`, whose strides are set if so. If the view
  * is `needed`, what would allow it is required. */
-static enum truth find_view(struct step *step, const struct tensor *from, struct tensor *to, bool needed)
+static enum truth find_view(struct step *step, const struct tensor *from, struct tensor *to, bool needed,
+                            bool is_result)
 {
-    struct regrouping state = {from, to, needed, new_dims(step->ctx, (size_t)to->rank), to->rank};
+    struct regrouping state = {from, to, needed, is_result, new_dims(step->ctx, (size_t)to->rank), to->rank};
     struct dim base = dim_of(1);
     enum truth found = YES;
     for (int outer = from->rank - 1, inner = -1; outer >= 0 && found != NO; outer--) {
@@ -114,6 +117,16 @@ static enum truth find_view(struct step *step, const struct tensor *from, struct
     return found;
 }
 
+void need_flat_view(struct step *step, const struct tensor *tensor)
+{
+    if (tensor->rank < 2 || is_contiguous(step, tensor))
+        return;
+    if (!tensor->strides)
+        cannot_tell(step, "the strides of %N are not known, and a view depends on them", tensor);
+    struct tensor flat = SHAPED(step, element_count(step, tensor));
+    find_view(step, tensor, &flat, true, false);
+}
+
 /* Variants. */
 enum { MAY_COPY, NEVER_COPIES, ALWAYS_COPIES };
 
@@ -126,7 +139,7 @@ static void emit_regrouped(struct step *step, struct tensor result)
     if (viewed == YES && (!self->rank || is_contiguous(step, self)))
         result = contiguous(step, result);
     else if (viewed == YES && self->strides)
-        viewed = find_view(step, self, &result, needed);
+        viewed = find_view(step, self, &result, needed, true);
     if (viewed == NO)
         emit_contiguous(step, result);
     else

@@ -25,7 +25,11 @@ enum dtype_class {
     INTEGERS = 1 << 1,
     FLOATS = 1 << 2,
     COMPLEXES = 1 << 3,
-    RARE_DTYPES = 1 << 4, /* float8, uint16, quantized and so on. Without this, the answer for them is cannot tell. */
+
+    /* Few kernels take these. For one that a row leaves out, the answer is cannot tell. */
+    WIDE_UNSIGNED = 1 << 4, /* uint16, uint32 and uint64 */
+    FLOAT8S = 1 << 5,
+    OTHER_DTYPES = 1 << 6, /* quantized, narrower than a byte and so on */
 
     BITWISE = BOOLS | INTEGERS,
     REALS = INTEGERS | FLOATS,
@@ -33,6 +37,7 @@ enum dtype_class {
     INEXACT = FLOATS | COMPLEXES,
     NUMBERS = REALS | COMPLEXES,
     COMPUTED = BOOLS | NUMBERS,
+    RARE_DTYPES = WIDE_UNSIGNED | FLOAT8S | OTHER_DTYPES,
     STORED = COMPUTED | RARE_DTYPES,
 };
 

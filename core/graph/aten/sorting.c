@@ -87,6 +87,9 @@ static void unique(struct step *step)
 
 static void histogram(struct step *step)
 {
+    const struct tensor *self = tensor_argument(step, 0);
+    if (!off_cpu(self))
+        need_dtype_among(step, self, FLOATS);
     emit_contiguous(step, SHAPED(step, bounded_argument(step, 1, 1)));
 }
 

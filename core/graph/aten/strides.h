@@ -7,16 +7,6 @@
 
 #include "graph/rules/rules.h"
 
-static inline enum truth truth_and(enum truth a, enum truth b)
-{
-    return a == NO || b == YES ? a : b;
-}
-
-static inline enum truth truth_or(enum truth a, enum truth b)
-{
-    return a == YES || b == NO ? a : b;
-}
-
 /* ---- Laying out. Each returns its tensor with new strides. ---- */
 
 struct tensor contiguous(struct step *step, struct tensor tensor);

@@ -13,4 +13,7 @@ struct tensor diagonal_of(struct step *step, size_t first); /* offset, dim1, dim
 
 struct dim diagonal_length(struct step *step, struct dim rows, struct dim columns, struct dim offset);
 
+/* Needs the tensor to be viewable as a vector. */
+void need_flat_view(struct step *step, const struct tensor *tensor);
+
 #endif

@@ -80,7 +80,7 @@ axis_set unit_axes(struct step *step, const struct tensor *input, axis_set among
         if (unit == YES)
             units |= (axis_set)1 << i;
         else if (unit == UNKNOWN)
-            need_that(step, input->shape[i], NOT_EQUAL, dim_of(1), "%N has size 1 at axis %d", input, i);
+            presume(step, input->shape[i], NOT_EQUAL, dim_of(1));
     }
     return units;
 }

@@ -46,7 +46,7 @@ struct tensor reduce_shape(struct step *step, const struct tensor *input, axis_s
 /* Needs each of the axes to be 1, and drops it. */
 struct tensor squeeze_shape(struct step *step, const struct tensor *input, axis_set axes);
 
-/* Those of `among` whose size is 1. A size that only may be 1 is required not to be. */
+/* Those of `among` whose size is 1. A size that only may be 1 is presumed not to be. */
 axis_set unit_axes(struct step *step, const struct tensor *input, axis_set among);
 
 /* `axes` count in the result, whose rank is the input's plus their number. */

@@ -85,6 +85,13 @@ static const struct operation *find(struct context *ctx, const struct node *node
     return operation ? operation : find_own(node->op);
 }
 
+/* The kernel that traces an LSTM on the CPU stacks its states without dropping each one's own leading axis. */
+static int spurious_axis(struct context *ctx, const struct node *node, const struct tensor *declared)
+{
+    const struct operation *operation = declared->rank == 4 && dim_is(declared->shape[1], 1) ? find(ctx, node) : NULL;
+    return operation && strcmp(operation->name, "aten.lstm.input") == 0 ? 1 : -1;
+}
+
 static void list(struct context *ctx, operator_listing *listing)
 {
     aten_operators.list(ctx, listing);
@@ -92,4 +99,4 @@ static void list(struct context *ctx, operator_listing *listing)
         PUSH(ctx, listing, {operations[i].name, NULL});
 }
 
-const struct operator_set torch_operators = {"torch", find, list, torch_cast_arguments, .strided = true};
+const struct operator_set torch_operators = {"torch", find, list, torch_cast_arguments, spurious_axis, .strided = true};
