@@ -81,6 +81,17 @@ class Forms(Case):
         self.assert_refused(infer("add_", tensor([4, 3], strides=[0, 1]), 1), "share their memory")
         self.assertEqual(self.result("fill_", tensor([4, 3], strides=[0, 1]), 1)["strides"], [0, 1])
 
+    def test_out_takes_the_result(self):
+        target = tensor([2, 3], "float64", strides=[1, 2])
+        self.assertEqual(self.result("add", "f32[2,3]", "f32[3]", out=target), target)
+        self.assertEqual(self.result("mm", "f32[n,3]", "f32[3,4]", out="f32[0]")["shape"], ["n", 4])
+        self.assertEqual(infer("sum", "f32[2,3]", [0], out="f32[3]")["op"], "aten.sum.IntList_out")
+        self.assertEqual(infer("eq.Scalar_out", "f32[2]", 1, out="bool[2]")["op"], "aten.eq.Scalar_out")
+        self.assert_refused(infer("sqrt", "i64[2]", out="i64[2]"), "float32", "out", "int64")
+        self.assert_refused(infer("mm", "f32[2,3]", "f32[5,4]", out="f32[2,4]"), "mat2")
+        self.assertIsNone(infer("sum", "f32[2,3]", [0], out="i64[3]")["ok"])
+        self.assertIsNone(infer("zeros", [2], out="f32[2]")["ok"])
+
     def test_an_in_place_view_changes_the_shape(self):
         self.assertEqual(self.result("unsqueeze_", "f32[2]", 0)["shape"], [1, 2])
 
@@ -172,6 +183,19 @@ class NamesAndUnknowns(Case):
             self.assertIsNone(infer(*call)["ok"], call)
         self.assertIsNone(infer("zeros", [2], layout="sparse_coo")["ok"])
         self.assertEqual(self.result("t", tensor([2, 3], "float8_e5m2"))["shape"], [3, 2])
+
+    def test_a_pointwise_result_keeps_what_is_known(self):
+        shapeless, untyped = {"kind": "tensor", "dtype": "int64"}, {"kind": "tensor", "shape": [2, 1]}
+        for call, known in [
+            (("sqrt", shapeless), {"dtype": "float32"}),
+            (("add", shapeless, 1), {"dtype": "int64"}),
+            (("add", untyped, "f32[3]"), {"shape": [2, 3]}),
+            (("lt", untyped, 0), {"dtype": "bool", "shape": [2, 1]}),
+        ]:
+            answer = infer(*call)
+            self.assertEqual((answer["ok"], answer["outputs"]), (None, [{"kind": "tensor", **known}]), call)
+        self.assertEqual(infer("add", shapeless, "i32[2]")["outputs"], [])
+        self.assert_refused(infer("add", untyped, "f32[3,1]"), "2", "3")
 
     def test_too_many_pieces_pass_a_limit(self):
         self.assertEqual(infer("unbind", f"f32[{2**40}]")["status"], 413)

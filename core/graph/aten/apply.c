@@ -17,7 +17,6 @@ static const char *const role_names[ROLE_COUNT] = {
     [ROLE_KERNEL_SIZE] = "kernel_size",
     [ROLE_LAYOUT] = "layout",
     [ROLE_MEMORY_FORMAT] = "memory_format",
-    [ROLE_OUT] = "out",
     [ROLE_OUTPUT_PADDING] = "output_padding",
     [ROLE_PADDING] = "padding",
     [ROLE_REDUCTION] = "reduction",
@@ -129,12 +128,19 @@ static void write_out(struct step *step, const struct tensor *out)
 {
     struct tensor result = retract(step)->tensor;
     enum truth fits = shapes_agree(step, &result, out);
+    bool casts = (call_of(step)->operation->row->flags & CAST_OUT) == CAST_OUT;
+    if (!casts && out->dtype != result.dtype)
+        cannot_tell(step, "it is not known whether this operator stores %Y in %N, which is %Y", result.dtype, out,
+                    out->dtype);
+    if (!casts && fits != NO && !is_contiguous(step, out))
+        cannot_tell(step, "it is not known whether this operator takes an %N that is not contiguous", out);
     if (fits == YES)
         need_writable(step, out, &result);
     else
         need_castable(step, result.dtype, out);
+    bool keeps_strides = fits == NO && (casts || is_contiguous(step, &result));
     result.dtype = out->dtype;
-    result.strides = fits == YES ? out->strides : fits == NO ? result.strides : NULL;
+    result.strides = fits == YES ? out->strides : keeps_strides ? result.strides : NULL;
     emit_view(step, result, out);
 }
 
@@ -146,13 +152,17 @@ static void apply(struct step *step)
     struct aten_call *call = NEW(step->ctx, struct aten_call, 1);
     call->operation = operation;
     step->notes = call;
+    emit_if_partial(step, call);
     call->device = result_device(step, operation);
+    bool has_out = operation->form == FORM_OUT;
+    step->count -= has_out; /* a rule sees the arguments of the plain form */
     settle_dtypes(step, call);
     operation->row->rule(step);
+    step->count += has_out;
     if (operation->writes_result)
         write_in_place(step);
-    else if (given(step, operation->positions[ROLE_OUT]))
-        write_out(step, tensor_argument(step, operation->positions[ROLE_OUT]));
+    else if (has_out)
+        write_out(step, tensor_argument(step, step->count - 1));
 }
 
 void aten_prepare(struct aten_operation *operation)

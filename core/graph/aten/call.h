@@ -22,7 +22,6 @@ enum role {
     ROLE_KERNEL_SIZE,
     ROLE_LAYOUT,
     ROLE_MEMORY_FORMAT,
-    ROLE_OUT,
     ROLE_OUTPUT_PADDING,
     ROLE_PADDING,
     ROLE_REDUCTION,
@@ -36,7 +35,7 @@ enum role {
     ROLE_COUNT
 };
 
-enum aten_form { FORM_PLAIN, FORM_IN_PLACE, FORM_COPYING };
+enum aten_form { FORM_PLAIN, FORM_IN_PLACE, FORM_COPYING, FORM_OUT, FORM_COUNT };
 
 /* A row in one of its forms, with what was read from its schema. It lives in the context's lasting memory. */
 struct aten_operation {
@@ -179,6 +178,9 @@ void emit_with_indices(struct step *step, struct tensor tensor);
 
 /* Three, of which those that the last argument, `output_mask`, does not ask for are None. */
 void emit_gradients(struct step *step, const struct tensor *gradients);
+
+/* For a pointwise call in which a rank or a dtype is not known: emits the rest, and cannot tell. Otherwise returns. */
+void emit_if_partial(struct step *step, struct aten_call *call);
 
 /* A size that depends on the tensors' values. */
 struct dim data_dependent_size(struct step *step);

@@ -162,7 +162,7 @@ const struct aten_row aten_convolutions[] = {
     {"conv_transpose1d" SPREAD(1, "[1]", "[0]"), convolution, AS_ALL, NUMBERS, 0, 1 | TRANSPOSED},
     {"conv_transpose2d.input" SPREAD(2, "[1, 1]", "[0, 0]"), convolution, AS_ALL, NUMBERS, 0, 2 | TRANSPOSED},
     {"conv_transpose3d.input" SPREAD(3, "[1, 1, 1]", "[0, 0, 0]"), convolution, AS_ALL, NUMBERS, 0, 3 | TRANSPOSED},
-    {"convolution(Tensor input, Tensor weight, Tensor? bias, " GENERAL ") -> Tensor", convolution, AS_ALL, REALS},
+    {"convolution(Tensor input, Tensor weight, Tensor? bias, " GENERAL ") -> Tensor", convolution, AS_ALL, REALS, OUT},
     {"_convolution(Tensor input, Tensor weight, Tensor? bias, " GENERAL ", bool benchmark, bool deterministic, "
      "bool cudnn_enabled, bool allow_tf32) -> Tensor",
      convolution, AS_ALL, REALS},
@@ -170,7 +170,7 @@ const struct aten_row aten_convolutions[] = {
      ", bool[3] output_mask) -> (Tensor, Tensor, Tensor)",
      convolution_backward, AS_ALL, REALS},
 
-    {"im2col(Tensor self, " COLUMNS, image_to_columns, AS_FIRST, BOOLS | INEXACT},
-    {"col2im(Tensor self, SymInt[2] output_size, " COLUMNS, columns_to_image, AS_FIRST, BOOLS | INEXACT},
+    {"im2col(Tensor self, " COLUMNS, image_to_columns, AS_FIRST, BOOLS | INEXACT, OUT},
+    {"col2im(Tensor self, SymInt[2] output_size, " COLUMNS, columns_to_image, AS_FIRST, BOOLS | INEXACT, OUT},
     {0},
 };

@@ -207,7 +207,7 @@ static void dropout_with_mask(struct step *step)
 #define GENERATED ", *, Generator? generator=None) -> Tensor"
 
 const struct aten_row aten_copies[] = {
-    {"clone(Tensor self, *, " FORMATTED, clone, AS_FIRST, STORED},
+    {"clone(Tensor self, *, " FORMATTED, clone, AS_FIRST, STORED, OUT},
     {"contiguous(Tensor(a) self, *, MemoryFormat memory_format=0) -> Tensor(a)", make_contiguous, AS_FIRST, STORED},
     {"_to_copy(Tensor self, *, " TENSOR_OPTIONS ", bool non_blocking=False, " FORMATTED, clone, AS_FIRST, STORED},
     {"to.dtype(Tensor(a) self, ScalarType dtype, " CONVERSION, convert, AS_FIRST, STORED, 0, 3},
@@ -224,15 +224,15 @@ const struct aten_row aten_copies[] = {
     {"full_like(Tensor self, Scalar fill_value, *, " TENSOR_OPTIONS ", " FORMATTED, clone, AS_FIRST, STORED},
 
     {"copy(Tensor self, Tensor src, bool non_blocking=False) -> Tensor", copy, AS_FIRST, STORED,
-     IN_PLACE | ANY_DEVICES},
+     IN_PLACE | ANY_DEVICES | OUT},
     {"select_scatter(Tensor self, Tensor src, int dim, SymInt index) -> Tensor", select_scatter, AS_FIRST, STORED,
-     ANY_DEVICES},
+     ANY_DEVICES | OUT},
     {"slice_scatter(Tensor self, Tensor src, " SLICE_BOUNDS ") -> Tensor", slice_scatter, AS_FIRST, STORED,
-     ANY_DEVICES},
+     ANY_DEVICES | OUT},
     {"diagonal_scatter(Tensor self, Tensor src, int offset=0, int dim1=0, int dim2=1) -> Tensor", diagonal_scatter,
-     AS_FIRST, STORED, ANY_DEVICES},
-    {"fill.Scalar(Tensor self, Scalar value) -> Tensor", fill, AS_FIRST, STORED, IN_PLACE | SHARED_WRITES},
-    {"fill.Tensor(Tensor self, Tensor value) -> Tensor", fill, AS_FIRST, STORED, IN_PLACE | ANY_DEVICES},
+     AS_FIRST, STORED, ANY_DEVICES | OUT},
+    {"fill.Scalar(Tensor self, Scalar value) -> Tensor", fill, AS_FIRST, STORED, IN_PLACE | SHARED_WRITES | OUT},
+    {"fill.Tensor(Tensor self, Tensor value) -> Tensor", fill, AS_FIRST, STORED, IN_PLACE | ANY_DEVICES | OUT},
     {"zero" UNARY, clone, AS_FIRST, STORED, IN_PLACE | SHARED_WRITES},
     {"uniform(Tensor self, float from=0., float to=1." GENERATED, clone, AS_FIRST, INEXACT, IN_PLACE},
     {"normal_(Tensor(a!) self, float mean=0., float std=1." GENERATED "(a!)", clone, AS_FIRST, INEXACT},
@@ -240,7 +240,7 @@ const struct aten_row aten_copies[] = {
     {"bernoulli_.float(Tensor(a!) self, float p=0.5" GENERATED "(a!)", clone, AS_FIRST, ORDERED},
     {"resize_(Tensor(a!) self, SymInt[] size, *, " FORMATTED "(a!)", resize, AS_FIRST, STORED, RESHAPES},
 
-    {"flip(Tensor self, int[] dims) -> Tensor", flip, AS_FIRST, STORED},
+    {"flip(Tensor self, int[] dims) -> Tensor", flip, AS_FIRST, STORED, OUT},
     {"flipud" UNARY, flip_one, AS_FIRST, STORED, 0, 0},
     {"fliplr" UNARY, flip_one, AS_FIRST, STORED, 0, 1},
     {"tril(Tensor self, SymInt diagonal=0) -> Tensor", triangle, AS_FIRST, COMPUTED, IN_PLACE | SHARED_WRITES},

@@ -188,7 +188,7 @@ const struct aten_row aten_factories[] = {
 
     {"eye(SymInt n, " OPTIONS, eye, AS_FIRST, STORED, 0, 0},
     {"eye.m(SymInt n, SymInt m, " OPTIONS, eye, AS_FIRST, STORED, 0, 1},
-    {"diag_embed(Tensor self, int offset=0, int dim1=-2, int dim2=-1) -> Tensor", diag_embed, AS_FIRST, STORED},
-    {"diag(Tensor self, int diagonal=0) -> Tensor", diag, AS_FIRST, STORED},
+    {"diag_embed(Tensor self, int offset=0, int dim1=-2, int dim2=-1) -> Tensor", diag_embed, AS_FIRST, STORED, OUT},
+    {"diag(Tensor self, int diagonal=0) -> Tensor", diag, AS_FIRST, STORED, OUT},
     {0},
 };

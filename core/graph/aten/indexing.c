@@ -132,9 +132,9 @@ static void index_put(struct step *step)
 #define INDEX_PUT "(Tensor self, Tensor?[] indices, Tensor values, bool accumulate=False) -> Tensor"
 
 const struct aten_row aten_indexing[] = {
-    {"index.Tensor" INDEX, index_tensor, AS_FIRST, STORED, CPU_INDICES},
+    {"index.Tensor" INDEX, index_tensor, AS_FIRST, STORED, CPU_INDICES | OUT},
     {"_unsafe_index.Tensor" INDEX, index_tensor, AS_FIRST, STORED, CPU_INDICES},
-    {"index_put" INDEX_PUT, index_put, AS_FIRST, STORED, IN_PLACE | CPU_INDICES | SHARED_WRITES},
+    {"index_put" INDEX_PUT, index_put, AS_FIRST, STORED, IN_PLACE | CPU_INDICES | SHARED_WRITES | OUT},
     {"_unsafe_index_put" INDEX_PUT, index_put, AS_FIRST, STORED, CPU_INDICES},
     {0},
 };

@@ -192,22 +192,22 @@ static void repeat_indices(struct step *step)
 #define INTERLEAVED " repeats, int? dim=None, *, SymInt? output_size=None) -> Tensor"
 
 const struct aten_row aten_joins[] = {
-    {"cat" ALONG_DIM, cat, AS_FIRST, STORED},
+    {"cat" ALONG_DIM, cat, AS_FIRST, STORED, OUT},
     {"concat" ALONG_DIM, cat, AS_FIRST, STORED},
     {"concatenate" ALONG_DIM, cat, AS_FIRST, STORED},
-    {"stack" ALONG_DIM, stack, AS_FIRST, STORED},
-    {"hstack(Tensor[] tensors) -> Tensor", hstack, AS_FIRST, STORED},
-    {"vstack(Tensor[] tensors) -> Tensor", vstack, AS_FIRST, STORED},
-    {"column_stack(Tensor[] tensors) -> Tensor", column_stack, AS_FIRST, STORED},
+    {"stack" ALONG_DIM, stack, AS_FIRST, STORED, OUT},
+    {"hstack(Tensor[] tensors) -> Tensor", hstack, AS_FIRST, STORED, OUT},
+    {"vstack(Tensor[] tensors) -> Tensor", vstack, AS_FIRST, STORED, OUT},
+    {"column_stack(Tensor[] tensors) -> Tensor", column_stack, AS_FIRST, STORED, OUT},
     {"diff(Tensor self, int n=1, int dim=-1, Tensor? prepend=None, Tensor? append=None) -> Tensor", diff, AS_FIRST,
-     COMPUTED},
-    {"roll(Tensor self, SymInt[1] shifts, int[1] dims=[]) -> Tensor", roll, AS_FIRST, STORED},
+     COMPUTED, OUT},
+    {"roll(Tensor self, SymInt[1] shifts, int[1] dims=[]) -> Tensor", roll, AS_FIRST, STORED, OUT},
 
-    {"repeat(Tensor self, SymInt[] repeats) -> Tensor", repeat, AS_FIRST, STORED},
+    {"repeat(Tensor self, SymInt[] repeats) -> Tensor", repeat, AS_FIRST, STORED, OUT},
     {"tile(Tensor self, SymInt[] dims) -> Tensor", repeat, AS_FIRST, STORED, 0, COUNTS_FOR_LAST},
     {"repeat_interleave.self_int(Tensor self, SymInt" INTERLEAVED, repeat_interleave, AS_FIRST, STORED},
     {"repeat_interleave.self_Tensor(Tensor self, Tensor" INTERLEAVED, repeat_interleave, AS_FIRST, STORED},
     {"repeat_interleave.Tensor(Tensor repeats, *, SymInt? output_size=None) -> Tensor", repeat_indices, AS_FIRST,
-     INTEGERS},
+     INTEGERS, OUT},
     {0},
 };

@@ -138,17 +138,17 @@ static void cross_entropy(struct step *step)
 #define CLASSES AGAINST "Tensor? weight=None, int reduction=1, SymInt ignore_index=-100"
 
 const struct aten_row aten_losses[] = {
-    {"mse_loss" AGAINST "int reduction=1) -> Tensor", distance_loss, AS_PROMOTED, FLOATS},
+    {"mse_loss" AGAINST "int reduction=1) -> Tensor", distance_loss, AS_PROMOTED, FLOATS, OUT},
     {"l1_loss" AGAINST "int reduction=1) -> Tensor", absolute_loss, AS_REAL, NUMBERS},
-    {"smooth_l1_loss" AGAINST "int reduction=1, float beta=1.) -> Tensor", distance_loss, AS_PROMOTED, FLOATS},
-    {"huber_loss" AGAINST "int reduction=1, float delta=1.) -> Tensor", huber_loss, AS_FIRST, FLOATS},
+    {"smooth_l1_loss" AGAINST "int reduction=1, float beta=1.) -> Tensor", distance_loss, AS_PROMOTED, FLOATS, OUT},
+    {"huber_loss" AGAINST "int reduction=1, float delta=1.) -> Tensor", huber_loss, AS_FIRST, FLOATS, OUT},
     {"kl_div" AGAINST "int reduction=1, *, bool log_target=False) -> Tensor", divergence, AS_PROMOTED, FLOATS},
     {"binary_cross_entropy" AGAINST "Tensor? weight=None, int reduction=1) -> Tensor", binary_cross_entropy, AS_FIRST,
      FLOATS},
     {"binary_cross_entropy_with_logits" AGAINST
      "Tensor? weight=None, Tensor? pos_weight=None, int reduction=1) -> Tensor",
-     binary_cross_entropy_with_logits, AS_FIRST, FLOATS},
-    {"nll_loss" CLASSES ") -> Tensor", nll_loss, AS_FIRST, FLOATS, 0, 2},
+     binary_cross_entropy_with_logits, AS_FIRST, FLOATS, OUT},
+    {"nll_loss" CLASSES ") -> Tensor", nll_loss, AS_FIRST, FLOATS, OUT, 2},
     {"nll_loss_nd" CLASSES ") -> Tensor", nll_loss, AS_FIRST, FLOATS, 0, MAX_RANK},
     {"nll_loss_forward" AGAINST
      "Tensor? weight, int reduction, SymInt ignore_index) -> (Tensor output, Tensor total_weight)",

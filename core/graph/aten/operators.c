@@ -23,7 +23,8 @@ static bool starts_with(const char *text, const char *prefix)
 
 static bool has_form(const struct aten_row *row, enum aten_form form)
 {
-    return form == FORM_PLAIN || row->flags & (form == FORM_IN_PLACE ? IN_PLACE : COPYING);
+    static const unsigned flags[] = {[FORM_IN_PLACE] = IN_PLACE, [FORM_COPYING] = COPYING, [FORM_OUT] = OUT};
+    return form == FORM_PLAIN || row->flags & flags[form];
 }
 
 /* What follows the first parameter, which every other form spells anew. */
@@ -33,12 +34,57 @@ static const char *after_first_parameter(const char *parameters)
     return strpbrk(*rest == '(' ? strchr(rest, ')') + 1 : rest, ",)");
 }
 
+/* The overloads with `out` that are named against the rule. */
+static const struct {
+    const char *plain, *overload;
+} out_names[] = {
+    {"add.Tensor(", "out"},
+    {"all.dim(", "out"},
+    {"all(", "all_out"},
+    {"any.dim(", "out"},
+    {"any(", "all_out"},
+    {"copysign.Tensor(", "out"},
+    {"div.Tensor(", "out"},
+    {"div.Tensor_mode(", "out_mode"},
+    {"divide.Tensor(", "out"},
+    {"max.other(", "out"},
+    {"max(", "unary_out"},
+    {"mean.dim(", "out"},
+    {"mean(", "dtype_out"},
+    {"min.other(", "out"},
+    {"min(", "unary_out"},
+    {"mul.Tensor(", "out"},
+    {"multiply.Tensor(", "out"},
+    {"norm.ScalarOpt_dim(", "out"},
+    {"prod.dim_int(", "int_out"},
+    {"std.dim(", "out"},
+    {"sub.Tensor(", "out"},
+    {"subtract.Tensor(", "out"},
+    {"sum.dim_IntList(", "IntList_out"},
+    {"true_divide.Tensor(", "out"},
+    {"var.dim(", "out"},
+    {"xlogy.Tensor(", "OutTensor"},
+};
+
+static const char *schema_with_out(struct context *ctx, const char *schema)
+{
+    const char *dot = schema + strcspn(schema, ".("), *parameters = strchr(dot, '(');
+    const char *overload = *dot == '.' ? formatted(ctx, "%.*s_out", (int)(parameters - dot) - 1, dot + 1) : "out";
+    for (size_t i = 0; i < COUNT(out_names); i++)
+        if (starts_with(schema, out_names[i].plain))
+            overload = out_names[i].overload;
+    return formatted(ctx, "%.*s.%s%.*s%s, Tensor(a!) out) -> Tensor(a!)", (int)(dot - schema), schema, overload,
+                     (int)(strstr(parameters, ") -> ") - parameters), parameters, strchr(parameters, '*') ? "" : ", *");
+}
+
 /* The schema of one form of a row, without its namespace. */
 static const char *schema_in_form(struct context *ctx, const struct aten_row *row, enum aten_form form)
 {
     const char *schema = row->schema;
     if (form == FORM_PLAIN)
         return schema;
+    if (form == FORM_OUT)
+        return schema_with_out(ctx, schema);
     int name_size = (int)strcspn(schema, ".(");
     const char *parameters = strchr(schema, '('), *rest = after_first_parameter(parameters);
     const char *results = strstr(rest, ") -> ");
@@ -96,14 +142,16 @@ static bool may_name(const char *name, const struct aten_row *row)
     return strncmp(name, schema, strcspn(schema, ".(")) == 0 || starts_with(name, "__i");
 }
 
-/* Returns the chain of the overloads that the name covers. */
-static const struct operation *search(struct context *ctx, const char *name)
+/* Returns the chain of the overloads that the name covers. A bare one covers those with `out`, or those without. */
+static const struct operation *search(struct context *ctx, const char *name, bool with_out)
 {
+    bool bare = !strchr(name, '.');
     const struct operation *first = &no_operation, **link = &first;
     for (size_t family = 0; family < COUNT(families); family++)
         for (const struct aten_row *row = families[family]; row->schema; row++)
-            for (enum aten_form form = FORM_PLAIN; form <= FORM_COPYING && may_name(name, row); form++) {
-                if (!has_form(row, form) || !names_schema(name, schema_in_form(ctx, row, form)))
+            for (enum aten_form form = FORM_PLAIN; form < FORM_COUNT && may_name(name, row); form++) {
+                if (!has_form(row, form) || (bare && with_out != (form == FORM_OUT)) ||
+                    !names_schema(name, schema_in_form(ctx, row, form)))
                     continue;
                 struct operation *found = make_operation(ctx, row, form);
                 *link = found;
@@ -122,17 +170,27 @@ static const char *local_name(const char *spelling)
     return NULL;
 }
 
+static bool passes_out(const struct node *node)
+{
+    for (size_t i = 0; i < node->named_count; i++)
+        if (strcmp(node->named[i].name, "out") == 0)
+            return true;
+    return false;
+}
+
 static const struct operation *find(struct context *ctx, const struct node *node)
 {
     const char *name = local_name(node->op);
     if (!name)
         return NULL;
     struct table *cache = &ctx->caches[CACHE_OPERATORS];
-    const struct operation *found = table_get_name(ctx, cache, name);
+    bool with_out = passes_out(node);
+    size_t size = strlen(name) + with_out; /* the final NUL tells the two keys apart */
+    const struct operation *found = table_get(ctx, cache, name, size);
     if (!found) {
         spend(ctx, 500);
-        found = search(ctx, name);
-        table_put_name(ctx, cache, lasting_copy(ctx, name, strlen(name) + 1), found);
+        found = search(ctx, name, with_out);
+        table_put(ctx, cache, lasting_copy(ctx, name, strlen(name) + 1), size, found);
     }
     return found == &no_operation ? NULL : found;
 }
@@ -141,7 +199,7 @@ static void list(struct context *ctx, operator_listing *listing)
 {
     for (size_t family = 0; family < COUNT(families); family++)
         for (const struct aten_row *row = families[family]; row->schema; row++)
-            for (enum aten_form form = FORM_PLAIN; form <= FORM_COPYING; form++) {
+            for (enum aten_form form = FORM_PLAIN; form < FORM_COUNT; form++) {
                 if (!has_form(row, form))
                     continue;
                 const char *schema = schema_in_form(ctx, row, form);

@@ -105,12 +105,12 @@ static void pad(struct step *step)
 
 const struct aten_row aten_paddings[] = {
     {"pad(Tensor self, SymInt[] pad, str mode=\"constant\", float? value=None) -> Tensor", pad, AS_FIRST, STORED},
-    {"constant_pad_nd(Tensor self, SymInt[] pad, Scalar value=0) -> Tensor", pad_constant, AS_FIRST, STORED},
-    {"reflection_pad1d(Tensor self, SymInt[2] padding) -> Tensor", pad_fixed, AS_FIRST, NUMBERS, 0, REFLECT},
-    {"reflection_pad2d(Tensor self, SymInt[4] padding) -> Tensor", pad_fixed, AS_FIRST, NUMBERS, 0, REFLECT},
+    {"constant_pad_nd(Tensor self, SymInt[] pad, Scalar value=0) -> Tensor", pad_constant, AS_FIRST, STORED, OUT},
+    {"reflection_pad1d(Tensor self, SymInt[2] padding) -> Tensor", pad_fixed, AS_FIRST, NUMBERS, OUT, REFLECT},
+    {"reflection_pad2d(Tensor self, SymInt[4] padding) -> Tensor", pad_fixed, AS_FIRST, NUMBERS, OUT, REFLECT},
     {"reflection_pad3d(Tensor self, SymInt[6] padding) -> Tensor", pad_fixed, AS_FIRST, NUMBERS, 0, REFLECT},
-    {"replication_pad1d(Tensor self, SymInt[2] padding) -> Tensor", pad_fixed, AS_FIRST, NUMBERS, 0, REPLICATE},
-    {"replication_pad2d(Tensor self, SymInt[4] padding) -> Tensor", pad_fixed, AS_FIRST, NUMBERS, 0, REPLICATE},
-    {"replication_pad3d(Tensor self, SymInt[6] padding) -> Tensor", pad_fixed, AS_FIRST, NUMBERS, 0, REPLICATE},
+    {"replication_pad1d(Tensor self, SymInt[2] padding) -> Tensor", pad_fixed, AS_FIRST, NUMBERS, OUT, REPLICATE},
+    {"replication_pad2d(Tensor self, SymInt[4] padding) -> Tensor", pad_fixed, AS_FIRST, NUMBERS, OUT, REPLICATE},
+    {"replication_pad3d(Tensor self, SymInt[6] padding) -> Tensor", pad_fixed, AS_FIRST, NUMBERS, OUT, REPLICATE},
     {0},
 };

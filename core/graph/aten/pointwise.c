@@ -3,6 +3,7 @@
 
 #include "graph/aten/dtypes.h"
 #include "graph/aten/strides.h"
+#include "tensor/layout.h"
 #include "tensor/promote.h"
 
 enum { MOST_OPERANDS = 3 };
@@ -26,7 +27,7 @@ static struct tensor pointwise_result(struct step *step)
     size_t count = 0;
     for (size_t i = 0; i < step->count && count < MOST_OPERANDS; i++) {
         size_t index = variant_of(step) == REVERSED ? step->count - 1 - i : i;
-        if (argument(step, index)->kind == VALUE_TENSOR && index != position_of(step, ROLE_OUT))
+        if (argument(step, index)->kind == VALUE_TENSOR)
             operands[count++] = tensor_argument(step, index);
     }
     struct tensor result = count == 1 ? *operands[0] : broadcast_shape(step, operands, count);
@@ -200,238 +201,298 @@ static void masked_fill(struct step *step)
     pointwise(step);
 }
 
+/* ---- Operands that are partly unknown ---- */
+
+static bool broadcasts_plainly(void (*rule)(struct step *))
+{
+    return rule == pointwise || rule == add || rule == subtract || rule == power || rule == magnitude ||
+           rule == clamp || rule == hardtanh || rule == gelu;
+}
+
+/* Tensors of one dtype promote alike at every rank, so vectors can stand in for them. */
+static enum dtype dtype_at_any_rank(struct step *step, struct aten_call *call, struct tensors tensors)
+{
+    enum dtype dtype = DTYPE_UNKNOWN;
+    for (size_t i = 0; i < tensors.count; i++) {
+        if (tensors.items[i]->weak && !tensors.items[i]->rank)
+            continue;
+        if (!tensors.items[i]->dtype || (dtype && dtype != tensors.items[i]->dtype))
+            return call->operation->row->policy == AS_BOOL ? DTYPE_BOOL : DTYPE_UNKNOWN;
+        dtype = tensors.items[i]->dtype;
+    }
+    const struct value *const *given = step->arguments;
+    const struct value **vectors = scratch_copy(step->ctx, given, step->count * sizeof *given);
+    for (size_t i = 0; i < step->count; i++)
+        if (given[i]->kind == VALUE_TENSOR && !tensor_is_ranked(&given[i]->tensor)) {
+            struct tensor vector = SHAPED(step, dim_of(1));
+            vector.dtype = dtype;
+            vectors[i] = value_tensor(step->ctx, vector);
+        }
+    step->arguments = vectors;
+    settle_dtypes(step, call);
+    step->arguments = given;
+    return call->dtype;
+}
+
+void emit_if_partial(struct step *step, struct aten_call *call)
+{
+    if (!broadcasts_plainly(call->operation->row->rule) || call->operation->writes_result ||
+        call->operation->form == FORM_OUT)
+        return;
+    const struct tensor *tensors[MOST_OPERANDS], *unknown = NULL;
+    size_t count = 0;
+    bool ranked = true;
+    for (size_t i = 0; i < step->count && count < MOST_OPERANDS; i++) {
+        if (step->arguments[i]->kind != VALUE_TENSOR)
+            continue;
+        const struct tensor *tensor = tensors[count++] = &step->arguments[i]->tensor;
+        ranked &= tensor_is_ranked(tensor);
+        unknown = !unknown && (!tensor->dtype || !tensor_is_ranked(tensor)) ? tensor : unknown;
+    }
+    if (!unknown)
+        return;
+    struct tensor shape = ranked ? broadcast_shape(step, tensors, count) : TENSOR_ANY;
+    enum dtype dtype = dtype_at_any_rank(step, call, (struct tensors){count, tensors});
+    if (ranked || dtype)
+        emit_tensor(step, (struct tensor){dtype, shape.rank, shape.shape});
+    cannot_tell(step, "the %s of %N is not known", unknown->dtype ? "rank" : "dtype", unknown);
+}
+
 #define WITH_SCALAR "(Tensor self, Scalar other) -> Tensor"
 #define OF_SCALAR "(Scalar self, Tensor other) -> Tensor"
 #define SCALED "(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor"
 #define SCALED_SCALAR "(Tensor self, Scalar other, Scalar alpha=1) -> Tensor"
-#define INTO_OUT "Tensor(a!) out) -> Tensor(a!)"
 #define FUSED "(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor"
 
 const struct aten_row aten_pointwise[] = {
     /* Arithmetic */
-    {"add.Tensor" SCALED, add, AS_PROMOTED, COMPUTED, IN_PLACE},
-    {"add.Scalar" SCALED_SCALAR, add, AS_PROMOTED, COMPUTED, IN_PLACE},
-    {"sub.Tensor" SCALED, subtract, AS_PROMOTED, NUMBERS, IN_PLACE},
-    {"sub.Scalar" SCALED_SCALAR, subtract, AS_PROMOTED, NUMBERS, IN_PLACE},
-    {"subtract.Tensor" SCALED, subtract, AS_PROMOTED, NUMBERS, IN_PLACE},
+    {"add.Tensor" SCALED, add, AS_PROMOTED, COMPUTED, IN_PLACE | CAST_OUT},
+    {"add.Scalar" SCALED_SCALAR, add, AS_PROMOTED, COMPUTED, IN_PLACE | OUT},
+    {"sub.Tensor" SCALED, subtract, AS_PROMOTED, NUMBERS, IN_PLACE | CAST_OUT},
+    {"sub.Scalar" SCALED_SCALAR, subtract, AS_PROMOTED, NUMBERS, IN_PLACE | OUT},
+    {"subtract.Tensor" SCALED, subtract, AS_PROMOTED, NUMBERS, IN_PLACE | CAST_OUT},
     {"subtract.Scalar" SCALED_SCALAR, subtract, AS_PROMOTED, NUMBERS, IN_PLACE},
-    {"rsub.Tensor" SCALED, subtract, AS_PROMOTED, NUMBERS, 0, REVERSED},
-    {"rsub.Scalar" SCALED_SCALAR, subtract, AS_PROMOTED, NUMBERS, 0, REVERSED},
-    {"mul.Tensor" BINARY, pointwise, AS_PROMOTED, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
-    {"mul.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
-    {"multiply.Tensor" BINARY, pointwise, AS_PROMOTED, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
+    {"rsub.Tensor" SCALED, subtract, AS_PROMOTED, NUMBERS, OUT, REVERSED},
+    {"rsub.Scalar" SCALED_SCALAR, subtract, AS_PROMOTED, NUMBERS, OUT, REVERSED},
+    {"mul.Tensor" BINARY, pointwise, AS_PROMOTED, COMPUTED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"mul.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, COMPUTED | WIDE_UNSIGNED, IN_PLACE | OUT},
+    {"multiply.Tensor" BINARY, pointwise, AS_PROMOTED, COMPUTED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
     {"multiply.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
-    {"div.Tensor" BINARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
-    {"div.Scalar" WITH_SCALAR, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
-    {"divide.Tensor" BINARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
+    {"div.Tensor" BINARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"div.Scalar" WITH_SCALAR, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE | OUT},
+    {"divide.Tensor" BINARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
     {"divide.Scalar" WITH_SCALAR, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
-    {"true_divide.Tensor" BINARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
+    {"true_divide.Tensor" BINARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
     {"true_divide.Scalar" WITH_SCALAR, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
     {"div.Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor", divide_and_round, AS_PROMOTED,
-     COMPUTED, IN_PLACE},
+     COMPUTED, IN_PLACE | CAST_OUT},
     {"div.Scalar_mode(Tensor self, Scalar other, *, str? rounding_mode) -> Tensor", divide_and_round, AS_PROMOTED,
-     COMPUTED, IN_PLACE},
-    {"floor_divide" BINARY, pointwise, AS_PROMOTED, REALS},
-    {"floor_divide.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, REALS, IN_PLACE},
+     COMPUTED, IN_PLACE | OUT},
+    {"floor_divide" BINARY, pointwise, AS_PROMOTED, REALS, CAST_OUT},
+    {"floor_divide.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, REALS, IN_PLACE | OUT},
     {"floor_divide_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)", pointwise, AS_PROMOTED, REALS},
-    {"fmod.Tensor" BINARY, pointwise, AS_PROMOTED, REALS, IN_PLACE},
-    {"fmod.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, REALS, IN_PLACE},
-    {"remainder.Tensor" BINARY, pointwise, AS_PROMOTED, REALS, IN_PLACE},
-    {"remainder.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, REALS, IN_PLACE},
-    {"remainder.Scalar_Tensor" OF_SCALAR, pointwise, AS_PROMOTED, REALS},
-    {"pow.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor", power, AS_PROMOTED, COMPUTED},
-    {"pow.Scalar(Scalar self, Tensor exponent) -> Tensor", pointwise, AS_PROMOTED, COMPUTED, 0, ALWAYS_CONTIGUOUS},
-    {"pow.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor", pointwise, AS_PROMOTED, NUMBERS},
+    {"fmod.Tensor" BINARY, pointwise, AS_PROMOTED, REALS, IN_PLACE | CAST_OUT},
+    {"fmod.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, REALS, IN_PLACE | CAST_OUT},
+    {"remainder.Tensor" BINARY, pointwise, AS_PROMOTED, REALS, IN_PLACE | CAST_OUT},
+    {"remainder.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, REALS, IN_PLACE | CAST_OUT},
+    {"remainder.Scalar_Tensor" OF_SCALAR, pointwise, AS_PROMOTED, REALS, OUT},
+    {"pow.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor", power, AS_PROMOTED, COMPUTED, CAST_OUT},
+    {"pow.Scalar(Scalar self, Tensor exponent) -> Tensor", pointwise, AS_PROMOTED, COMPUTED, CAST_OUT,
+     ALWAYS_CONTIGUOUS},
+    {"pow.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor", pointwise, AS_PROMOTED, NUMBERS, CAST_OUT},
     {"pow_.Scalar(Tensor(a!) self, Scalar exponent) -> Tensor(a!)", power, AS_PROMOTED, COMPUTED},
     {"pow_.Tensor(Tensor(a!) self, Tensor exponent) -> Tensor(a!)", pointwise, AS_PROMOTED, NUMBERS},
-    {"square" UNARY, square, AS_FIRST, COMPUTED, IN_PLACE},
-    {"addcmul" FUSED, pointwise, AS_PROMOTED, NUMBERS, IN_PLACE},
-    {"addcdiv" FUSED, pointwise, AS_PROMOTED, INEXACT, IN_PLACE},
-    {"lerp.Scalar(Tensor self, Tensor end, Scalar weight) -> Tensor", pointwise, AS_ALL, INEXACT, IN_PLACE},
-    {"lerp.Tensor(Tensor self, Tensor end, Tensor weight) -> Tensor", lerp, AS_PROMOTED, INEXACT, IN_PLACE},
-    {"gcd" BINARY, pointwise, AS_PROMOTED, INTEGERS, IN_PLACE},
-    {"lcm" BINARY, pointwise, AS_PROMOTED, INTEGERS, IN_PLACE},
+    {"square" UNARY, square, AS_FIRST, COMPUTED, IN_PLACE | CAST_OUT},
+    {"addcmul" FUSED, pointwise, AS_PROMOTED, NUMBERS, IN_PLACE | CAST_OUT},
+    {"addcdiv" FUSED, pointwise, AS_PROMOTED, INEXACT, IN_PLACE | CAST_OUT},
+    {"lerp.Scalar(Tensor self, Tensor end, Scalar weight) -> Tensor", pointwise, AS_ALL, INEXACT, IN_PLACE | CAST_OUT},
+    {"lerp.Tensor(Tensor self, Tensor end, Tensor weight) -> Tensor", lerp, AS_PROMOTED, INEXACT, IN_PLACE | OUT},
+    {"gcd" BINARY, pointwise, AS_PROMOTED, INTEGERS, IN_PLACE | CAST_OUT},
+    {"lcm" BINARY, pointwise, AS_PROMOTED, INTEGERS, IN_PLACE | CAST_OUT},
 
     /* Signs and rounding */
-    {"abs" UNARY, magnitude, AS_REAL, NUMBERS | FLOAT8S, IN_PLACE},
-    {"absolute" UNARY, magnitude, AS_REAL, NUMBERS | FLOAT8S, IN_PLACE},
-    {"neg" UNARY, pointwise, AS_FIRST, NUMBERS, IN_PLACE},
-    {"negative" UNARY, pointwise, AS_FIRST, NUMBERS, IN_PLACE},
-    {"sign" UNARY, pointwise, AS_FIRST, ORDERED, IN_PLACE},
-    {"sgn" UNARY, pointwise, AS_FIRST, COMPUTED, IN_PLACE},
-    {"copysign.Tensor" BINARY, pointwise, AS_FLOAT, ORDERED | WIDE_UNSIGNED, IN_PLACE},
-    {"copysign.Scalar" WITH_SCALAR, pointwise, AS_FLOAT, ORDERED | WIDE_UNSIGNED, IN_PLACE},
-    {"ceil" UNARY, pointwise, AS_FIRST, REALS | WIDE_UNSIGNED, IN_PLACE},
-    {"floor" UNARY, pointwise, AS_FIRST, REALS | WIDE_UNSIGNED, IN_PLACE},
-    {"round" UNARY, pointwise, AS_FIRST, REALS | WIDE_UNSIGNED, IN_PLACE},
-    {"trunc" UNARY, pointwise, AS_FIRST, REALS | WIDE_UNSIGNED, IN_PLACE},
-    {"fix" UNARY, pointwise, AS_FIRST, REALS | WIDE_UNSIGNED, IN_PLACE},
-    {"frac" UNARY, pointwise, AS_FIRST, FLOATS, IN_PLACE},
-    {"round.decimals(Tensor self, *, int decimals) -> Tensor", pointwise, AS_FIRST, FLOATS, IN_PLACE},
+    {"abs" UNARY, magnitude, AS_REAL, NUMBERS | FLOAT8S, IN_PLACE | OUT},
+    {"absolute" UNARY, magnitude, AS_REAL, NUMBERS | FLOAT8S, IN_PLACE | OUT},
+    {"neg" UNARY, pointwise, AS_FIRST, NUMBERS, IN_PLACE | OUT},
+    {"negative" UNARY, pointwise, AS_FIRST, NUMBERS, IN_PLACE | OUT},
+    {"sign" UNARY, pointwise, AS_FIRST, ORDERED, IN_PLACE | OUT},
+    {"sgn" UNARY, pointwise, AS_FIRST, COMPUTED, IN_PLACE | OUT},
+    {"copysign.Tensor" BINARY, pointwise, AS_FLOAT, ORDERED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"copysign.Scalar" WITH_SCALAR, pointwise, AS_FLOAT, ORDERED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"ceil" UNARY, pointwise, AS_FIRST, REALS | WIDE_UNSIGNED, IN_PLACE | OUT},
+    {"floor" UNARY, pointwise, AS_FIRST, REALS | WIDE_UNSIGNED, IN_PLACE | OUT},
+    {"round" UNARY, pointwise, AS_FIRST, REALS | WIDE_UNSIGNED, IN_PLACE | OUT},
+    {"trunc" UNARY, pointwise, AS_FIRST, REALS | WIDE_UNSIGNED, IN_PLACE | OUT},
+    {"fix" UNARY, pointwise, AS_FIRST, REALS | WIDE_UNSIGNED, IN_PLACE | OUT},
+    {"frac" UNARY, pointwise, AS_FIRST, FLOATS, IN_PLACE | OUT},
+    {"round.decimals(Tensor self, *, int decimals) -> Tensor", pointwise, AS_FIRST, FLOATS, IN_PLACE | OUT},
     {"nan_to_num(Tensor self, float? nan=None, float? posinf=None, float? neginf=None) -> Tensor", pointwise, AS_FIRST,
-     COMPUTED | WIDE_UNSIGNED, IN_PLACE},
-    {"nextafter" BINARY, pointwise, AS_PROMOTED, FLOATS, IN_PLACE},
+     COMPUTED | WIDE_UNSIGNED, IN_PLACE | OUT},
+    {"nextafter" BINARY, pointwise, AS_PROMOTED, FLOATS, IN_PLACE | CAST_OUT},
 
     /* Functions of analysis */
-    {"acos" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
-    {"acosh" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
-    {"asin" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
-    {"asinh" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
-    {"atan" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
-    {"atanh" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
-    {"arccos" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
-    {"arcsin" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
-    {"arctan" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
-    {"cos" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
-    {"cosh" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
-    {"sin" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
-    {"sinc" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
-    {"sinh" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
-    {"tan" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
-    {"tanh" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
-    {"exp" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
-    {"exp2" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
-    {"expm1" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
-    {"log" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
-    {"log10" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
-    {"log1p" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
-    {"log2" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
-    {"reciprocal" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
-    {"rsqrt" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
-    {"sqrt" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
-    {"sigmoid" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE},
-    {"special_expit" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED},
-    {"deg2rad" UNARY, pointwise, AS_FLOAT, ORDERED | WIDE_UNSIGNED, IN_PLACE},
-    {"rad2deg" UNARY, pointwise, AS_FLOAT, ORDERED | WIDE_UNSIGNED, IN_PLACE},
-    {"digamma" UNARY, pointwise, AS_FLOAT, ORDERED | WIDE_UNSIGNED, IN_PLACE},
-    {"lgamma" UNARY, pointwise, AS_FLOAT, ORDERED | WIDE_UNSIGNED, IN_PLACE},
-    {"erf" UNARY, pointwise, AS_FLOAT, ORDERED | WIDE_UNSIGNED, IN_PLACE},
-    {"erfc" UNARY, pointwise, AS_FLOAT, ORDERED | WIDE_UNSIGNED, IN_PLACE},
-    {"erfinv" UNARY, pointwise, AS_FLOAT, ORDERED | WIDE_UNSIGNED, IN_PLACE},
-    {"special_erf" UNARY, pointwise, AS_FLOAT, ORDERED | WIDE_UNSIGNED},
-    {"i0" UNARY, pointwise, AS_FLOAT, ORDERED | WIDE_UNSIGNED, IN_PLACE},
-    {"logit(Tensor self, float? eps=None) -> Tensor", pointwise, AS_FLOAT, ORDERED | WIDE_UNSIGNED, IN_PLACE},
-    {"atan2" BINARY, pointwise, AS_FLOAT, ORDERED | WIDE_UNSIGNED, IN_PLACE},
-    {"arctan2" BINARY, pointwise, AS_FLOAT, ORDERED | WIDE_UNSIGNED, IN_PLACE},
-    {"xlogy.Tensor" BINARY, pointwise, AS_FLOAT, ORDERED | WIDE_UNSIGNED, IN_PLACE},
-    {"atan2.out(Tensor self, Tensor other, *, " INTO_OUT, pointwise, AS_FLOAT, ORDERED | WIDE_UNSIGNED},
-    {"hypot" BINARY, pointwise, AS_PROMOTED, FLOATS, IN_PLACE},
-    {"logaddexp2" BINARY, pointwise, AS_PROMOTED, FLOATS},
-    {"logaddexp" BINARY, pointwise, AS_PROMOTED, INEXACT},
+    {"acos" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"acosh" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"asin" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"asinh" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"atan" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"atanh" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"arccos" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"arcsin" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"arctan" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"cos" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"cosh" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"sin" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"sinc" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"sinh" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"tan" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"tanh" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"exp" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"exp2" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"expm1" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"log" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"log10" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"log1p" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"log2" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"reciprocal" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"rsqrt" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"sqrt" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"sigmoid" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"special_expit" UNARY, pointwise, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, CAST_OUT},
+    {"deg2rad" UNARY, pointwise, AS_FLOAT, ORDERED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"rad2deg" UNARY, pointwise, AS_FLOAT, ORDERED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"digamma" UNARY, pointwise, AS_FLOAT, ORDERED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"lgamma" UNARY, pointwise, AS_FLOAT, ORDERED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"erf" UNARY, pointwise, AS_FLOAT, ORDERED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"erfc" UNARY, pointwise, AS_FLOAT, ORDERED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"erfinv" UNARY, pointwise, AS_FLOAT, ORDERED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"special_erf" UNARY, pointwise, AS_FLOAT, ORDERED | WIDE_UNSIGNED, CAST_OUT},
+    {"i0" UNARY, pointwise, AS_FLOAT, ORDERED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"logit(Tensor self, float? eps=None) -> Tensor", pointwise, AS_FLOAT, ORDERED | WIDE_UNSIGNED,
+     IN_PLACE | CAST_OUT},
+    {"atan2" BINARY, pointwise, AS_FLOAT, ORDERED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"arctan2" BINARY, pointwise, AS_FLOAT, ORDERED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"xlogy.Tensor" BINARY, pointwise, AS_FLOAT, ORDERED | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"hypot" BINARY, pointwise, AS_PROMOTED, FLOATS, IN_PLACE | CAST_OUT},
+    {"logaddexp2" BINARY, pointwise, AS_PROMOTED, FLOATS, CAST_OUT},
+    {"logaddexp" BINARY, pointwise, AS_PROMOTED, INEXACT, CAST_OUT},
 
     /* Complex numbers */
-    {"complex(Tensor real, Tensor imag) -> Tensor", make_complex, AS_COMPLEX, FLOATS},
-    {"polar(Tensor abs, Tensor angle) -> Tensor", make_complex, AS_COMPLEX, FLOATS},
-    {"angle" UNARY, angle, AS_FLOAT, COMPUTED | WIDE_UNSIGNED},
+    {"complex(Tensor real, Tensor imag) -> Tensor", make_complex, AS_COMPLEX, FLOATS, OUT},
+    {"polar(Tensor abs, Tensor angle) -> Tensor", make_complex, AS_COMPLEX, FLOATS, OUT},
+    {"angle" UNARY, angle, AS_FLOAT, COMPUTED | WIDE_UNSIGNED, CAST_OUT},
 
     /* Comparisons and tests */
-    {"eq.Tensor" BINARY, pointwise, AS_BOOL, STORED, IN_PLACE},
-    {"eq.Scalar" WITH_SCALAR, pointwise, AS_BOOL, STORED, IN_PLACE},
-    {"ne.Tensor" BINARY, pointwise, AS_BOOL, STORED, IN_PLACE},
-    {"ne.Scalar" WITH_SCALAR, pointwise, AS_BOOL, STORED, IN_PLACE},
-    {"not_equal.Tensor" BINARY, pointwise, AS_BOOL, STORED, IN_PLACE},
-    {"not_equal.Scalar" WITH_SCALAR, pointwise, AS_BOOL, STORED, IN_PLACE},
-    {"ge.Tensor" BINARY, pointwise, AS_BOOL, ORDERED, IN_PLACE},
-    {"ge.Scalar" WITH_SCALAR, pointwise, AS_BOOL, ORDERED, IN_PLACE},
-    {"gt.Tensor" BINARY, pointwise, AS_BOOL, ORDERED, IN_PLACE},
-    {"gt.Scalar" WITH_SCALAR, pointwise, AS_BOOL, ORDERED, IN_PLACE},
-    {"le.Tensor" BINARY, pointwise, AS_BOOL, ORDERED, IN_PLACE},
-    {"le.Scalar" WITH_SCALAR, pointwise, AS_BOOL, ORDERED, IN_PLACE},
-    {"lt.Tensor" BINARY, pointwise, AS_BOOL, ORDERED, IN_PLACE},
-    {"lt.Scalar" WITH_SCALAR, pointwise, AS_BOOL, ORDERED, IN_PLACE},
-    {"greater.Tensor" BINARY, pointwise, AS_BOOL, ORDERED, IN_PLACE},
-    {"greater.Scalar" WITH_SCALAR, pointwise, AS_BOOL, ORDERED, IN_PLACE},
-    {"greater_equal.Tensor" BINARY, pointwise, AS_BOOL, ORDERED, IN_PLACE},
-    {"greater_equal.Scalar" WITH_SCALAR, pointwise, AS_BOOL, ORDERED, IN_PLACE},
-    {"less.Tensor" BINARY, pointwise, AS_BOOL, ORDERED, IN_PLACE},
-    {"less.Scalar" WITH_SCALAR, pointwise, AS_BOOL, ORDERED, IN_PLACE},
-    {"less_equal.Tensor" BINARY, pointwise, AS_BOOL, ORDERED, IN_PLACE},
-    {"less_equal.Scalar" WITH_SCALAR, pointwise, AS_BOOL, ORDERED, IN_PLACE},
+    {"eq.Tensor" BINARY, pointwise, AS_BOOL, STORED, IN_PLACE | CAST_OUT},
+    {"eq.Scalar" WITH_SCALAR, pointwise, AS_BOOL, STORED, IN_PLACE | CAST_OUT},
+    {"ne.Tensor" BINARY, pointwise, AS_BOOL, STORED, IN_PLACE | CAST_OUT},
+    {"ne.Scalar" WITH_SCALAR, pointwise, AS_BOOL, STORED, IN_PLACE | CAST_OUT},
+    {"not_equal.Tensor" BINARY, pointwise, AS_BOOL, STORED, IN_PLACE | CAST_OUT},
+    {"not_equal.Scalar" WITH_SCALAR, pointwise, AS_BOOL, STORED, IN_PLACE | CAST_OUT},
+    {"ge.Tensor" BINARY, pointwise, AS_BOOL, ORDERED, IN_PLACE | CAST_OUT},
+    {"ge.Scalar" WITH_SCALAR, pointwise, AS_BOOL, ORDERED, IN_PLACE | CAST_OUT},
+    {"gt.Tensor" BINARY, pointwise, AS_BOOL, ORDERED, IN_PLACE | CAST_OUT},
+    {"gt.Scalar" WITH_SCALAR, pointwise, AS_BOOL, ORDERED, IN_PLACE | CAST_OUT},
+    {"le.Tensor" BINARY, pointwise, AS_BOOL, ORDERED, IN_PLACE | CAST_OUT},
+    {"le.Scalar" WITH_SCALAR, pointwise, AS_BOOL, ORDERED, IN_PLACE | CAST_OUT},
+    {"lt.Tensor" BINARY, pointwise, AS_BOOL, ORDERED, IN_PLACE | CAST_OUT},
+    {"lt.Scalar" WITH_SCALAR, pointwise, AS_BOOL, ORDERED, IN_PLACE | CAST_OUT},
+    {"greater.Tensor" BINARY, pointwise, AS_BOOL, ORDERED, IN_PLACE | CAST_OUT},
+    {"greater.Scalar" WITH_SCALAR, pointwise, AS_BOOL, ORDERED, IN_PLACE | CAST_OUT},
+    {"greater_equal.Tensor" BINARY, pointwise, AS_BOOL, ORDERED, IN_PLACE | CAST_OUT},
+    {"greater_equal.Scalar" WITH_SCALAR, pointwise, AS_BOOL, ORDERED, IN_PLACE | CAST_OUT},
+    {"less.Tensor" BINARY, pointwise, AS_BOOL, ORDERED, IN_PLACE | CAST_OUT},
+    {"less.Scalar" WITH_SCALAR, pointwise, AS_BOOL, ORDERED, IN_PLACE | CAST_OUT},
+    {"less_equal.Tensor" BINARY, pointwise, AS_BOOL, ORDERED, IN_PLACE | CAST_OUT},
+    {"less_equal.Scalar" WITH_SCALAR, pointwise, AS_BOOL, ORDERED, IN_PLACE | CAST_OUT},
     {"isfinite" UNARY, pointwise, AS_BOOL, COMPUTED | WIDE_UNSIGNED},
     {"isclose(Tensor self, Tensor other, float rtol=1.0000000000000001e-05, float atol=1e-08, bool equal_nan=False) -> "
      "Tensor",
      isclose, AS_BOOL, COMPUTED | WIDE_UNSIGNED},
-    {"isinf" UNARY, pointwise, AS_BOOL, COMPUTED | WIDE_UNSIGNED},
-    {"isnan" UNARY, pointwise, AS_BOOL, COMPUTED | FLOAT8S | WIDE_UNSIGNED},
-    {"logical_not" UNARY, pointwise, AS_BOOL, COMPUTED, IN_PLACE},
-    {"isneginf" UNARY, pointwise, AS_BOOL, ORDERED | WIDE_UNSIGNED},
-    {"isposinf" UNARY, pointwise, AS_BOOL, ORDERED | WIDE_UNSIGNED},
-    {"signbit" UNARY, pointwise, AS_BOOL, ORDERED},
-    {"logical_and" BINARY, pointwise, AS_BOOL, COMPUTED, IN_PLACE},
-    {"logical_or" BINARY, pointwise, AS_BOOL, COMPUTED, IN_PLACE},
-    {"logical_xor" BINARY, pointwise, AS_BOOL, COMPUTED, IN_PLACE},
+    {"isinf" UNARY, pointwise, AS_BOOL, COMPUTED | WIDE_UNSIGNED, OUT},
+    {"isnan" UNARY, pointwise, AS_BOOL, COMPUTED | FLOAT8S | WIDE_UNSIGNED, OUT},
+    {"logical_not" UNARY, pointwise, AS_BOOL, COMPUTED, IN_PLACE | CAST_OUT},
+    {"isneginf" UNARY, pointwise, AS_BOOL, ORDERED | WIDE_UNSIGNED, OUT},
+    {"isposinf" UNARY, pointwise, AS_BOOL, ORDERED | WIDE_UNSIGNED, OUT},
+    {"signbit" UNARY, pointwise, AS_BOOL, ORDERED, OUT},
+    {"logical_and" BINARY, pointwise, AS_BOOL, COMPUTED, IN_PLACE | CAST_OUT},
+    {"logical_or" BINARY, pointwise, AS_BOOL, COMPUTED, IN_PLACE | CAST_OUT},
+    {"logical_xor" BINARY, pointwise, AS_BOOL, COMPUTED, IN_PLACE | CAST_OUT},
 
     /* Bits */
-    {"bitwise_and.Tensor" BINARY, pointwise, AS_PROMOTED, BITWISE | WIDE_UNSIGNED, IN_PLACE},
-    {"bitwise_and.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, BITWISE | WIDE_UNSIGNED, IN_PLACE},
-    {"bitwise_or.Tensor" BINARY, pointwise, AS_PROMOTED, BITWISE | WIDE_UNSIGNED, IN_PLACE},
-    {"bitwise_or.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, BITWISE | WIDE_UNSIGNED, IN_PLACE},
-    {"bitwise_xor.Tensor" BINARY, pointwise, AS_PROMOTED, BITWISE | WIDE_UNSIGNED, IN_PLACE},
-    {"bitwise_xor.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, BITWISE | WIDE_UNSIGNED, IN_PLACE},
+    {"bitwise_and.Tensor" BINARY, pointwise, AS_PROMOTED, BITWISE | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"bitwise_and.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, BITWISE | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"bitwise_or.Tensor" BINARY, pointwise, AS_PROMOTED, BITWISE | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"bitwise_or.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, BITWISE | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"bitwise_xor.Tensor" BINARY, pointwise, AS_PROMOTED, BITWISE | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
+    {"bitwise_xor.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, BITWISE | WIDE_UNSIGNED, IN_PLACE | CAST_OUT},
     {"__and__.Tensor" BINARY, pointwise, AS_PROMOTED, BITWISE | WIDE_UNSIGNED, IN_PLACE},
     {"__and__.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, BITWISE | WIDE_UNSIGNED, IN_PLACE},
     {"__or__.Tensor" BINARY, pointwise, AS_PROMOTED, BITWISE | WIDE_UNSIGNED, IN_PLACE},
     {"__or__.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, BITWISE | WIDE_UNSIGNED, IN_PLACE},
     {"__xor__.Tensor" BINARY, pointwise, AS_PROMOTED, BITWISE | WIDE_UNSIGNED, IN_PLACE},
     {"__xor__.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, BITWISE | WIDE_UNSIGNED, IN_PLACE},
-    {"bitwise_not" UNARY, pointwise, AS_FIRST, BITWISE, IN_PLACE},
-    {"__lshift__.Tensor" BINARY, pointwise, AS_PROMOTED, INTEGERS, IN_PLACE},
-    {"__lshift__.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, INTEGERS, IN_PLACE},
-    {"__rshift__.Tensor" BINARY, pointwise, AS_PROMOTED, INTEGERS, IN_PLACE},
-    {"__rshift__.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, INTEGERS, IN_PLACE},
-    {"bitwise_left_shift.Tensor" BINARY, pointwise, AS_PROMOTED, INTEGERS, IN_PLACE},
-    {"bitwise_left_shift.Tensor_Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, INTEGERS, IN_PLACE},
-    {"bitwise_right_shift.Tensor" BINARY, pointwise, AS_PROMOTED, INTEGERS, IN_PLACE},
-    {"bitwise_right_shift.Tensor_Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, INTEGERS, IN_PLACE},
+    {"bitwise_not" UNARY, pointwise, AS_FIRST, BITWISE, IN_PLACE | OUT},
+    {"__lshift__.Tensor" BINARY, pointwise, AS_PROMOTED, INTEGERS, IN_PLACE | OUT},
+    {"__lshift__.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, INTEGERS, IN_PLACE | OUT},
+    {"__rshift__.Tensor" BINARY, pointwise, AS_PROMOTED, INTEGERS, IN_PLACE | OUT},
+    {"__rshift__.Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, INTEGERS, IN_PLACE | OUT},
+    {"bitwise_left_shift.Tensor" BINARY, pointwise, AS_PROMOTED, INTEGERS, IN_PLACE | CAST_OUT},
+    {"bitwise_left_shift.Tensor_Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, INTEGERS, IN_PLACE | CAST_OUT},
+    {"bitwise_right_shift.Tensor" BINARY, pointwise, AS_PROMOTED, INTEGERS, IN_PLACE | CAST_OUT},
+    {"bitwise_right_shift.Tensor_Scalar" WITH_SCALAR, pointwise, AS_PROMOTED, INTEGERS, IN_PLACE | CAST_OUT},
 
     /* Limits */
-    {"maximum" BINARY, pointwise, AS_PROMOTED, ORDERED},
-    {"minimum" BINARY, pointwise, AS_PROMOTED, ORDERED},
-    {"fmax" BINARY, pointwise, AS_PROMOTED, ORDERED},
-    {"fmin" BINARY, pointwise, AS_PROMOTED, ORDERED},
-    {"max.other" BINARY, pointwise, AS_PROMOTED, ORDERED},
-    {"min.other" BINARY, pointwise, AS_PROMOTED, ORDERED},
-    {"clamp(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor", clamp, AS_PROMOTED, REALS, IN_PLACE},
-    {"clamp.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor", clamp, AS_PROMOTED, ORDERED, IN_PLACE},
-    {"clip(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor", clamp, AS_PROMOTED, REALS, IN_PLACE},
-    {"clip.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor", clamp, AS_PROMOTED, ORDERED, IN_PLACE},
-    {"clamp_max(Tensor self, Scalar max) -> Tensor", pointwise, AS_PROMOTED, REALS, IN_PLACE},
-    {"clamp_max.Tensor(Tensor self, Tensor max) -> Tensor", pointwise, AS_PROMOTED, ORDERED, IN_PLACE},
-    {"clamp_min(Tensor self, Scalar min) -> Tensor", pointwise, AS_PROMOTED, REALS, IN_PLACE},
-    {"clamp_min.Tensor(Tensor self, Tensor min) -> Tensor", pointwise, AS_PROMOTED, ORDERED, IN_PLACE},
+    {"maximum" BINARY, pointwise, AS_PROMOTED, ORDERED, CAST_OUT},
+    {"minimum" BINARY, pointwise, AS_PROMOTED, ORDERED, CAST_OUT},
+    {"fmax" BINARY, pointwise, AS_PROMOTED, ORDERED, CAST_OUT},
+    {"fmin" BINARY, pointwise, AS_PROMOTED, ORDERED, CAST_OUT},
+    {"max.other" BINARY, pointwise, AS_PROMOTED, ORDERED, CAST_OUT},
+    {"min.other" BINARY, pointwise, AS_PROMOTED, ORDERED, CAST_OUT},
+    {"clamp(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor", clamp, AS_PROMOTED, REALS, IN_PLACE | OUT},
+    {"clamp.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor", clamp, AS_PROMOTED, ORDERED,
+     IN_PLACE | CAST_OUT},
+    {"clip(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor", clamp, AS_PROMOTED, REALS, IN_PLACE | OUT},
+    {"clip.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor", clamp, AS_PROMOTED, ORDERED,
+     IN_PLACE | CAST_OUT},
+    {"clamp_max(Tensor self, Scalar max) -> Tensor", pointwise, AS_PROMOTED, REALS, IN_PLACE | OUT},
+    {"clamp_max.Tensor(Tensor self, Tensor max) -> Tensor", pointwise, AS_PROMOTED, ORDERED, IN_PLACE | CAST_OUT},
+    {"clamp_min(Tensor self, Scalar min) -> Tensor", pointwise, AS_PROMOTED, REALS, IN_PLACE | OUT},
+    {"clamp_min.Tensor(Tensor self, Tensor min) -> Tensor", pointwise, AS_PROMOTED, ORDERED, IN_PLACE | CAST_OUT},
 
     /* Activations */
-    {"relu" UNARY, pointwise, AS_FIRST, REALS, IN_PLACE},
+    {"relu" UNARY, pointwise, AS_FIRST, REALS, IN_PLACE | OUT},
     {"relu6" UNARY, pointwise, AS_FIRST, REALS, IN_PLACE},
-    {"hardsigmoid" UNARY, pointwise, AS_FIRST, FLOATS, IN_PLACE},
-    {"hardswish" UNARY, pointwise, AS_FIRST, FLOATS, IN_PLACE},
-    {"mish" UNARY, pointwise, AS_FIRST, FLOATS, IN_PLACE},
+    {"hardsigmoid" UNARY, pointwise, AS_FIRST, FLOATS, IN_PLACE | OUT},
+    {"hardswish" UNARY, pointwise, AS_FIRST, FLOATS, IN_PLACE | OUT},
+    {"mish" UNARY, pointwise, AS_FIRST, FLOATS, IN_PLACE | OUT},
     {"selu" UNARY, pointwise, AS_FIRST, FLOATS, IN_PLACE},
-    {"silu" UNARY, pointwise, AS_FIRST, INEXACT, IN_PLACE},
-    {"log_sigmoid" UNARY, pointwise, AS_FIRST, FLOATS, 0, ALWAYS_CONTIGUOUS},
-    {"celu(Tensor self, Scalar alpha=1.) -> Tensor", pointwise, AS_FIRST, FLOATS, IN_PLACE},
+    {"silu" UNARY, pointwise, AS_FIRST, INEXACT, IN_PLACE | OUT},
+    {"log_sigmoid" UNARY, pointwise, AS_FIRST, FLOATS, OUT, ALWAYS_CONTIGUOUS},
+    {"celu(Tensor self, Scalar alpha=1.) -> Tensor", pointwise, AS_FIRST, FLOATS, IN_PLACE | OUT},
     {"elu(Tensor self, Scalar alpha=1, Scalar scale=1, Scalar input_scale=1) -> Tensor", pointwise, AS_FIRST, FLOATS,
-     IN_PLACE},
-    {"gelu(Tensor self, *, str approximate=\"none\") -> Tensor", gelu, AS_FIRST, FLOATS, IN_PLACE},
-    {"glu(Tensor self, int dim=-1) -> Tensor", glu, AS_FIRST, FLOATS},
-    {"hardshrink(Tensor self, Scalar lambd=0.5) -> Tensor", pointwise, AS_FIRST, FLOATS},
-    {"softshrink(Tensor self, Scalar lambd=0.5) -> Tensor", pointwise, AS_FIRST, FLOATS},
-    {"hardtanh(Tensor self, Scalar min_val=-1, Scalar max_val=1) -> Tensor", hardtanh, AS_FIRST, REALS, IN_PLACE},
-    {"leaky_relu(Tensor self, Scalar negative_slope=0.01) -> Tensor", pointwise, AS_FIRST, FLOATS, IN_PLACE},
+     IN_PLACE | OUT},
+    {"gelu(Tensor self, *, str approximate=\"none\") -> Tensor", gelu, AS_FIRST, FLOATS, IN_PLACE | OUT},
+    {"glu(Tensor self, int dim=-1) -> Tensor", glu, AS_FIRST, FLOATS, OUT},
+    {"hardshrink(Tensor self, Scalar lambd=0.5) -> Tensor", pointwise, AS_FIRST, FLOATS, OUT},
+    {"softshrink(Tensor self, Scalar lambd=0.5) -> Tensor", pointwise, AS_FIRST, FLOATS, OUT},
+    {"hardtanh(Tensor self, Scalar min_val=-1, Scalar max_val=1) -> Tensor", hardtanh, AS_FIRST, REALS, IN_PLACE | OUT},
+    {"leaky_relu(Tensor self, Scalar negative_slope=0.01) -> Tensor", pointwise, AS_FIRST, FLOATS, IN_PLACE | OUT},
     {"prelu(Tensor self, Tensor weight) -> Tensor", prelu, AS_ALL, FLOATS},
     {"_prelu_kernel(Tensor self, Tensor weight) -> Tensor", pointwise, AS_ALL, FLOATS},
-    {"softplus(Tensor self, Scalar beta=1, Scalar threshold=20) -> Tensor", pointwise, AS_FIRST, FLOATS},
-    {"threshold(Tensor self, Scalar threshold, Scalar value) -> Tensor", pointwise, AS_FIRST, REALS, IN_PLACE},
+    {"softplus(Tensor self, Scalar beta=1, Scalar threshold=20) -> Tensor", pointwise, AS_FIRST, FLOATS, OUT},
+    {"threshold(Tensor self, Scalar threshold, Scalar value) -> Tensor", pointwise, AS_FIRST, REALS,
+     IN_PLACE | CAST_OUT},
 
     /* Masks */
     {"where.Scalar(Tensor condition, Scalar self, Scalar other) -> Tensor", where, AS_PROMOTED, COMPUTED | FLOAT8S},
     {"where.ScalarOther(Tensor condition, Tensor self, Scalar other) -> Tensor", where, AS_PROMOTED,
      COMPUTED | FLOAT8S},
     {"where.ScalarSelf(Tensor condition, Scalar self, Tensor other) -> Tensor", where, AS_PROMOTED, COMPUTED | FLOAT8S},
-    {"where.self(Tensor condition, Tensor self, Tensor other) -> Tensor", where, AS_PROMOTED, COMPUTED | FLOAT8S},
+    {"where.self(Tensor condition, Tensor self, Tensor other) -> Tensor", where, AS_PROMOTED, COMPUTED | FLOAT8S, OUT},
     {"masked_fill.Scalar(Tensor self, Tensor mask, Scalar value) -> Tensor", masked_fill, AS_FIRST, COMPUTED,
-     IN_PLACE | SHARED_WRITES, ALWAYS_CONTIGUOUS},
+     IN_PLACE | SHARED_WRITES | OUT, ALWAYS_CONTIGUOUS},
     {"masked_fill.Tensor(Tensor self, Tensor mask, Tensor value) -> Tensor", masked_fill, AS_FIRST, COMPUTED,
-     IN_PLACE | SHARED_WRITES, ALWAYS_CONTIGUOUS},
+     IN_PLACE | SHARED_WRITES | OUT, ALWAYS_CONTIGUOUS},
     {0},
 };

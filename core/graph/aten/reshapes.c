@@ -283,8 +283,8 @@ static void view_as_dtype(struct step *step)
 
 const struct aten_row aten_reshapes[] = {
     {"view(Tensor(a) self, SymInt[] size) -> Tensor(a)", reshape, AS_FIRST, STORED, 0, NEVER_COPIES},
-    {"_unsafe_view(Tensor self, SymInt[] size) -> Tensor", reshape, AS_FIRST, STORED, 0, NEVER_COPIES},
-    {"view_copy(Tensor self, SymInt[] size) -> Tensor", reshape, AS_FIRST, STORED, 0, ALWAYS_COPIES},
+    {"_unsafe_view(Tensor self, SymInt[] size) -> Tensor", reshape, AS_FIRST, STORED, OUT, NEVER_COPIES},
+    {"view_copy(Tensor self, SymInt[] size) -> Tensor", reshape, AS_FIRST, STORED, OUT, ALWAYS_COPIES},
     {"reshape(Tensor(a) self, SymInt[] shape) -> Tensor(a)", reshape, AS_FIRST, STORED},
     {"view_as(Tensor(a) self, Tensor other) -> Tensor(a)", reshape_as, AS_FIRST, STORED, ANY_DEVICES, NEVER_COPIES},
     {"reshape_as(Tensor(a) self, Tensor other) -> Tensor(a)", reshape_as, AS_FIRST, STORED, ANY_DEVICES},

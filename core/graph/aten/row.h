@@ -48,7 +48,9 @@ enum row_flag {
     CPU_INDICES = 1 << 3,   /* the tensors of a list may be on the CPU */
     SHARED_WRITES = 1 << 4, /* it may write to a tensor whose elements share memory */
     RESHAPES = 1 << 5, /* in place, it changes the shape and writes no element; a view's in-place form needs no flag */
-    ANY_SCALAR = 1 << 6, /* a tensor of rank 0 skips the kernel, so it may have any dtype */
+    ANY_SCALAR = 1 << 6,     /* a tensor of rank 0 skips the kernel, so it may have any dtype */
+    OUT = 1 << 7,            /* an overload with `out` exists too: `NAME.out`, or `NAME.OVERLOAD_out` */
+    CAST_OUT = OUT | 1 << 8, /* the same, and `out` may have any strides, and any dtype that can hold the result */
 };
 
 struct aten_row {

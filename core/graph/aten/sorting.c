@@ -114,23 +114,23 @@ const struct aten_row aten_sorting[] = {
     {"sort(Tensor self, " ORDER VALUES_AND_INDICES, sort, AS_FIRST, ORDERED},
     {"sort.stable(Tensor self, *, bool? stable, " ORDER VALUES_AND_INDICES, sort, AS_FIRST, ORDERED},
     {"argsort(Tensor self, " ORDER " -> Tensor", sort, AS_INDEX, ORDERED},
-    {"argsort.stable(Tensor self, *, bool stable, " ORDER " -> Tensor", sort, AS_INDEX, ORDERED},
+    {"argsort.stable(Tensor self, *, bool stable, " ORDER " -> Tensor", sort, AS_INDEX, ORDERED, OUT},
     {"topk(Tensor self, SymInt k, int dim=-1, bool largest=True, bool sorted=True)" VALUES_AND_INDICES, topk, AS_FIRST,
      REALS},
     {"multinomial(Tensor self, SymInt num_samples, bool replacement=False, *, Generator? generator=None) -> Tensor",
      multinomial, AS_INDEX, FLOATS},
 
-    {"bucketize.Tensor(Tensor self, Tensor boundaries, " SIDES ") -> Tensor", bucketize, AS_INDEX, REALS},
+    {"bucketize.Tensor(Tensor self, Tensor boundaries, " SIDES ") -> Tensor", bucketize, AS_INDEX, REALS, OUT},
     {"searchsorted.Tensor(Tensor sorted_sequence, Tensor self, " SIDES
      ", str? side=None, Tensor? sorter=None) -> Tensor",
-     searchsorted, AS_INDEX, REALS},
-    {"isin.Tensor_Tensor(Tensor elements, Tensor test_elements" AMONG, isin, AS_BOOL, REALS},
+     searchsorted, AS_INDEX, REALS, OUT},
+    {"isin.Tensor_Tensor(Tensor elements, Tensor test_elements" AMONG, isin, AS_BOOL, REALS, OUT},
     {"isin.Tensor_Scalar(Tensor elements, Scalar test_element" AMONG, isin, AS_BOOL, REALS},
 
     {"_unique2(Tensor self, bool sorted=True, bool return_inverse=False, bool return_counts=False) -> (Tensor, Tensor, "
      "Tensor)",
      unique, AS_FIRST, ORDERED},
-    {"histc(Tensor self, int bins=100, Scalar min=0, Scalar max=0) -> Tensor", histogram, AS_FIRST, REALS},
-    {"bincount(Tensor self, Tensor? weights=None, SymInt minlength=0) -> Tensor", bincount, AS_FIRST, INTEGERS},
+    {"histc(Tensor self, int bins=100, Scalar min=0, Scalar max=0) -> Tensor", histogram, AS_FIRST, REALS, OUT},
+    {"bincount(Tensor self, Tensor? weights=None, SymInt minlength=0) -> Tensor", bincount, AS_FIRST, INTEGERS, OUT},
     {0},
 };
