@@ -91,6 +91,7 @@ class Validity(OnnxTest):
         for item, words in [
             (node("y = LRN(x)", size=4), "needs an odd one"),
             (node("y = LpNormalization(x)", p=3), "must be 1 or 2"),
+            (node("y = Mod(x, x)", fmod=2), "must be 0 or 1"),
             ("y = Dropout(x, ratio)", "must be at least 0 and below 1"),
             (node("y = Pad(x, pads)", mode="reflect"), "has 1 to copy from at axis 3, but mode reflect needs 2"),
             (node("y = Resize(x, , twice)", mode="linear"), "mode linear cannot resize axis 1"),
@@ -254,6 +255,23 @@ class Subgraphs(OnnxTest):
         body = graph([field(1, name) for name in "icv"], ["d = Identity(c)", node("w = Cast(v)", to=7)], ["d", "w"])
         answer = verify([X, FLAG], [node("y = Loop(, c, x)", body=body)])
         self.assert_says(answer, False, "enters the body as f32[n, 3], but leaves it as i64[n, 3]")
+
+    def test_a_loop_that_surely_runs_may_pin_a_dimension(self):
+        def run(condition):
+            controls = [onnx_value("i", [], INT64), onnx_value("on", [], BOOL)]
+            body = graph(controls, ["more = Identity(on)", "b = Reshape(x, k)"], ["more", "b"])
+            nodes = [node(f"y = Loop(trips, {condition})", body=body)]
+            return verify([X, FLAG], nodes, weights=[integers("k", 4, 3), integers("trips", 2)])
+
+        self.assert_says(run(""), False, "works only when it is 4", at="b")
+        self.assert_gives(run("c"), [None, 4, 3])
+
+    def test_each_of_a_few_trips_has_its_conditions(self):
+        inputs = [onnx_value("i", [], INT64), onnx_value("on", [], BOOL), field(1, "a")]
+        body = graph(inputs, ["more = Identity(on)", "b = Reshape(a, k)", "e = Slice(b, one, far)"], ["more", "e"])
+        weights = [integers("k", -1, 2), integers("trips", 2), integers("one", 1), integers("far", 2**63 - 1)]
+        answer = verify([X], [node("y = Loop(trips, , x)", body=body)], weights=weights)
+        self.assertIn({"condition": "n % 2 == 0", "node": "b"}, answer["requires"])
 
     def test_a_loop_that_fills_a_sequence(self):
         body = graph([field(1, name) for name in "icv"], ["d = Identity(c)", "w = SequenceInsert(v, x)"], ["d", "w"])

@@ -1,6 +1,4 @@
 /* graph/onnx/control.c: operators that run a subgraph: If, Loop, Scan, and calls of local functions. */
-#include "graph/onnx/control.h"
-
 #include "graph/onnx/onnx.h"
 #include "graph/onnx/operands.h"
 
@@ -13,13 +11,6 @@ static const struct value *const *try_walk(struct step *step, const struct graph
         if (outputs[i]->kind == VALUE_UNKNOWN)
             return NULL;
     return outputs;
-}
-
-const struct value *const *walk_again(struct step *step, const struct graph *graph, const struct value *const *inputs,
-                                      size_t count)
-{
-    const struct value *const *outputs = try_walk(step, graph, inputs, count);
-    return outputs ? outputs : walk_subgraph(step, graph, inputs, count, RUNS);
 }
 
 static const struct graph *subgraph(struct step *step, const char *name, size_t outputs)
@@ -194,6 +185,13 @@ static bool settle(struct loop *loop)
     return widened;
 }
 
+static bool surely_starts(struct step *step)
+{
+    struct dim most = integer_input(step, 0, 1);
+    return (!given(step, 1) || truth_in(argument(step, 1)) == YES) && !dim_is_unknown(most) &&
+           holds(step, most, AT_LEAST, dim_of(1)) == YES;
+}
+
 /* How many trips are made. Without a condition of its own, ONNX Runtime still heeds the body's. */
 static struct dim trip_count(struct step *step, const struct value *goes_on)
 {
@@ -205,7 +203,7 @@ static struct dim trip_count(struct step *step, const struct value *goes_on)
         return dim_of(0);
     if (starts == YES && truth_in(goes_on) == YES && !dim_is_unknown(most))
         return larger_of(step, most, dim_of(0));
-    return any_size(step);
+    return size_from(step, dim_unknown(), surely_starts(step), "the number of trips");
 }
 
 /* The body's outputs on the last of a known number of trips. */
@@ -215,7 +213,7 @@ static const struct value *const *unroll(struct step *step, int64_t trips)
     const struct value *const *outputs = NULL;
     for (int64_t trip = 0; trip < trips; trip++) {
         set_control(&loop, 0, DTYPE_INT64, dim_of(trip));
-        outputs = walk_again(step, loop.body, loop.inputs, loop.count);
+        outputs = walk_subgraph(step, loop.body, loop.inputs, loop.count, RUNS);
         for (size_t i = 2; i < loop.count; i++)
             loop.inputs[i] = outputs[i - 1];
     }
@@ -260,9 +258,10 @@ static void loop(struct step *step)
 {
     struct loop loop = loop_start(step);
     bool widened = settle(&loop);
-    const struct value *const *outputs = walk_subgraph(step, loop.body, loop.inputs, loop.count, MAY_RUN);
+    enum certainty certainty = surely_starts(step) ? RUNS : MAY_RUN;
+    const struct value *const *outputs = walk_subgraph(step, loop.body, loop.inputs, loop.count, certainty);
     struct dim trips = trip_count(step, outputs[0]);
-    bool unrolled = widened && dim_is_static(trips) && trips.value > 0 && trips.value <= MAX_UNROLLED;
+    bool unrolled = widened && dim_is_static(trips) && trips.value > 0 && trips.value <= ONNX_MAX_UNROLLED;
     if (unrolled)
         outputs = unroll(step, trips.value);
     for (size_t i = 2; i < loop.count; i++)

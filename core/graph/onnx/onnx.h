@@ -15,6 +15,9 @@ enum {
 
     /* Floats decide shapes only as scales and as the ends of ranges, so longer tensors of them carry no contents. */
     ONNX_MAX_REALS = 16,
+
+    /* A loop is followed trip by trip, and a sequence mapped item by item, if there are no more than this many. */
+    ONNX_MAX_UNROLLED = 64,
 };
 
 /* One of a model's local functions. */

@@ -42,7 +42,8 @@ static void binary(struct step *step)
 
 static void mod(struct step *step)
 {
-    bool truncates = flag_attribute(step, "fmod", false);
+    int64_t truncates = int_attribute(step, "fmod", 0);
+    EXPECT(step, truncates == 0 || truncates == 1, "attribute fmod is %l, but must be 0 or 1", truncates);
     enum dtype dtype = any_tensor(step, 0)->dtype;
     EXPECT(step, truncates || dtype_category(dtype) != CATEGORY_FLOAT, "%A is %Y, so attribute fmod must be 1", 0,
            dtype);

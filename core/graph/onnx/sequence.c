@@ -2,7 +2,7 @@
  *
  * A short sequence is a VALUE_LIST, never an empty one, since that would have no dtype. Any other is a VALUE_SEQUENCE.
  */
-#include "graph/onnx/control.h"
+#include "graph/onnx/onnx.h"
 #include "graph/onnx/operands.h"
 
 /* Past this, a chain of insertions would copy quadratically. */
@@ -207,9 +207,7 @@ static const struct value *const *mapped_items(struct step *step, const struct g
         bool listed = input->kind == VALUE_LIST && position >= 0;
         items[i] = input->kind == VALUE_TENSOR ? input : listed ? input->items[position] : some_item(step, input);
     }
-    const struct value *const *outputs =
-        position > 0 ? walk_again(step, body, items, step->count)
-                     : walk_subgraph(step, body, items, step->count, position < 0 ? MAY_RUN : RUNS);
+    const struct value *const *outputs = walk_subgraph(step, body, items, step->count, position < 0 ? MAY_RUN : RUNS);
     for (size_t i = 0; i < body->outputs.count; i++)
         EXPECT(step, outputs[i]->kind == VALUE_TENSOR, "the body's output %zu must be a tensor, but is %V", i,
                outputs[i]);
@@ -236,7 +234,7 @@ static void sequence_map(struct step *step)
             length = need_equal(step, length, length_of(argument(step, i)), "%A has %D items, but %A has %D", 0, length,
                                 (int)i, length_of(argument(step, i)));
     const struct graph *body = attribute(step, "body")->graph;
-    if (argument(step, 0)->kind == VALUE_LIST && argument(step, 0)->count <= MAX_UNROLLED) {
+    if (argument(step, 0)->kind == VALUE_LIST && argument(step, 0)->count <= ONNX_MAX_UNROLLED) {
         map_one_by_one(step, body, argument(step, 0)->count);
         return;
     }
