@@ -218,6 +218,9 @@ class DtypeCorners(Case):
             self.assert_refused(infer(*call), phrase)
         self.assert_refused(infer("nansum", "f32[3]", dtype="int32"), "float32", "int32")
 
+    def test_rank_0_counts_in_a_cosine_similarity(self):
+        self.assertEqual(self.result("cosine_similarity", "f16[]", "bf16[2,3]", -1)["dtype"], "float32")
+
     def test_wide_unsigned_and_float8(self):
         for call, dtype in [
             (("mul", "u16[2]", 3), "uint16"),

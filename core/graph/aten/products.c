@@ -239,11 +239,17 @@ static void pdist(struct step *step)
     emit_contiguous(step, SHAPED(step, dim_floordiv(step->ctx, pairs, dim_of(2))));
 }
 
+/* Integers are converted to the common dtype. The two are then broadcast, so one of rank 0 promotes as any other. */
 static void cosine_similarity(struct step *step)
 {
-    struct tensor both =
-        broadcast_shape(step, (const struct tensor *[]){tensor_argument(step, 0), tensor_argument(step, 1)}, 2);
-    emit_contiguous(step, reduce_shape(step, &both, (axis_set)1 << axis_argument(step, 2, axis_count(&both)), false));
+    const struct tensor *pair[] = {tensor_argument(step, 0), tensor_argument(step, 1)};
+    struct tensor both = broadcast_shape(step, pair, 2);
+    struct tensor result = reduce_shape(step, &both, (axis_set)1 << axis_argument(step, 2, axis_count(&both)), false);
+    enum dtype dtype = call_of(step)->dtype;
+    for (size_t i = 0; i < COUNT(pair); i++)
+        if (dtype_among(pair[i]->dtype, FLOATS))
+            dtype = promoted_pair(step, dtype, pair[i]->dtype);
+    emit_typed(step, contiguous(step, result), dtype);
 }
 
 #define WEIGHED "*, Scalar beta=1, Scalar alpha=1) -> Tensor"
