@@ -2,7 +2,7 @@
 
 VERSION := 0.1.0
 BUILD ?= build
-OPTIMIZE ?= -O2
+OPTIMIZE ?= -O2 -fno-plt
 PYTHON ?= python3
 
 .DEFAULT_GOAL := all

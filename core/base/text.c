@@ -107,6 +107,15 @@ static bool eight_are_plain(const char *bytes)
     return !((outside | special) & ones * 0x80);
 }
 
+size_t utf8_span(const char *bytes, size_t size)
+{
+    size_t at = 0;
+    for (size_t length; at < size && bytes[at]; at += length)
+        if (!(length = size - at >= 8 && eight_are_plain(bytes + at) ? 8 : utf8_length(bytes + at, size - at)))
+            break;
+    return at;
+}
+
 void text_quoted(struct text *text, const char *bytes, size_t size)
 {
     text_char(text, '"');

@@ -214,11 +214,10 @@ static void read_input(struct scope scope, struct node *node, struct proto name,
 /* Names are keys in the answer, where two that are not text could come out the same. */
 static void require_text(struct context *ctx, struct proto name)
 {
-    for (size_t at = 0, length = 0; at < name.size; at += length)
-        if (!(length = (signed char)name.bytes[at] >= 0 ? name.bytes[at] != 0
-                                                        : utf8_length(name.bytes + at, name.size - at)))
-            fail(ctx, "the ONNX file is damaged: the name that starts \"%.*s\" is not text", (int)(at < 80 ? at : 80),
-                 name.bytes);
+    size_t good = utf8_span(name.bytes, name.size);
+    if (good < name.size)
+        fail(ctx, "the ONNX file is damaged: the name that starts \"%.*s\" is not text", (int)(good < 80 ? good : 80),
+             name.bytes);
 }
 
 static struct variable *read_output(struct scope scope, struct node *node, struct proto name)

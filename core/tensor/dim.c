@@ -94,9 +94,11 @@ struct range dim_range(struct dim dim)
 
 bool operands_are_known(struct context *ctx, struct dim a, struct dim b)
 {
+    if (!dim_is_vague(a) && !dim_is_vague(b))
+        return true;
     if (dim_is_run(a) || dim_is_run(b))
         fail(ctx, "*%s is a run of dimensions, so it cannot be part of an expression", dim_name(dim_is_run(a) ? a : b));
-    return !dim_is_unknown(a) && !dim_is_unknown(b);
+    return false;
 }
 
 static const struct product *product_times(struct context *ctx, const struct product *a, const struct product *b)

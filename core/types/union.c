@@ -105,20 +105,20 @@ static type_vector members_of(struct context *ctx, const struct type *const *typ
     return members;
 }
 
-const struct type *type_union(struct context *ctx, const struct type *const *types, size_t count)
+const struct type *type_union(struct context *ctx, const struct type *const *members, size_t count)
 {
     if (!count)
         fail(ctx, "a union needs at least one member");
-    type_vector members = members_of(ctx, types, count);
-    bool optional = fold_members(ctx, &members);
-    if (!members.count)
+    type_vector flat = members_of(ctx, members, count);
+    bool optional = fold_members(ctx, &flat);
+    if (!flat.count)
         return type_plain(KIND_NONE);
-    if (members.count > 1)
-        sort_members(ctx, &members);
-    if (members.count > MAX_UNION)
+    if (flat.count > 1)
+        sort_members(ctx, &flat);
+    if (flat.count > MAX_UNION)
         fail_limit(ctx, LIMIT_UNION);
 
-    type_vector kept = uncovered(ctx, &members, &members, is_made_needless_by);
+    type_vector kept = uncovered(ctx, &flat, &flat, is_made_needless_by);
     if (!kept.count)
         fail(ctx, "the members of this union give one name to classes that differ; give each class its own");
     const struct type *rest =

@@ -127,7 +127,7 @@ const struct aten_row aten_spectrograms[] = {
     {"stft.center" FRAMING "bool center=True, str pad_mode=\"reflect\", " SPECTRUM, stft, AS_COMPLEX, INEXACT, 0,
      CENTERED},
     {"istft" FRAMING "bool center=True, bool normalized=False, bool? onesided=None, int? length=None, bool "
-                     "return_complex=False) -> Tensor",
+     "return_complex=False) -> Tensor",
      istft, AS_COMPLEX, INEXACT},
     {0},
 };
