@@ -3,7 +3,7 @@
 
 /* Up to FEW premises go to the solver together, so that a witness respects them all. Past that, only those that share
  * names with the question do. */
-enum { FEW = 64, MOST_TIED = 16 };
+enum { FEW = 64, MOST_TIED = 4 };
 
 struct premise {
     struct condition condition;
