@@ -117,12 +117,38 @@ static void read_contents(struct context *ctx, const struct onnx_tensor *found, 
     value->reals = numbers;
 }
 
+static double element_total(const struct tensor *tensor)
+{
+    double count = 1;
+    for (int axis = 0; axis < tensor->rank; axis++)
+        count *= (double)tensor->shape[axis].value;
+    return count;
+}
+
+/* Of a table of positions that is too long to have contents. Weights are never int64. */
+static void read_extremes(struct context *ctx, const struct onnx_tensor *found, struct proto message,
+                          struct value *value)
+{
+    if (found->tensor.dtype != DTYPE_INT64 || found->external)
+        return;
+    double count = element_total(&found->tensor);
+    if (count <= MAX_CONTENTS || count > MAX_LISTED)
+        return;
+    proto_integers bits = element_bits(ctx, found, message);
+    if ((double)bits.count != count)
+        return;
+    struct dim ends[] = {dim_of(INT64_MAX), dim_of(INT64_MIN)};
+    for (size_t at = 0; at < bits.count; at++) {
+        ends[0].value = bits.items[at] < ends[0].value ? bits.items[at] : ends[0].value;
+        ends[1].value = bits.items[at] > ends[1].value ? bits.items[at] : ends[1].value;
+    }
+    value->extremes = scratch_copy(ctx, ends, sizeof ends);
+}
+
 /* A tensor that was stripped of all its bytes is let pass, as one with absent external data is. */
 static bool raw_size_fits(const struct onnx_tensor *found)
 {
-    double bits = dtype_bits(found->tensor.dtype);
-    for (int axis = 0; axis < found->tensor.rank; axis++)
-        bits *= (double)found->tensor.shape[axis].value;
+    double bits = dtype_bits(found->tensor.dtype) * element_total(&found->tensor);
     return !found->raw.size || found->external || ceil(bits / 8) == (double)found->raw.size;
 }
 
@@ -131,10 +157,12 @@ struct onnx_constant onnx_read_initializer(struct context *ctx, struct proto ten
     struct onnx_tensor found = onnx_read_tensor(ctx, tensor);
     struct value *value = value_tensor(ctx, found.tensor);
     struct onnx_constant constant = {.name = found.name, .value = value};
-    if (raw_size_fits(&found))
+    if (raw_size_fits(&found)) {
         read_contents(ctx, &found, tensor, value);
-    else
+        read_extremes(ctx, &found, tensor, value);
+    } else {
         constant.flaw = formatted(ctx, "is %s, which its %zu bytes do not fit", value_text(ctx, value), found.raw.size);
+    }
     return constant;
 }
 

@@ -34,7 +34,7 @@ static bool plainly_fits(const struct type *declared, const struct value *value)
 
 void claims_note(struct walk *walk, struct variable *variable, const struct node *node, struct claim *upstream)
 {
-    if (walk->trials || variable->value->kind == VALUE_UNKNOWN)
+    if (walk->trials || walk->repeats || variable->value->kind == VALUE_UNKNOWN)
         return;
     const struct value *value = variable->value;
     bool numbered = variable->declared_number && value->kind == VALUE_INT;

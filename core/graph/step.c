@@ -43,8 +43,9 @@ void assume(struct step *step, const char *format, ...)
 {
     MESSAGE(step, format);
     struct walk *walk = step->walk;
-    walk_note(walk, &walk->report.assumed,
-              (struct finding){node_name(step->node), step->node->op, message, walk->position});
+    if (walk_is_news(walk, step->node, message))
+        walk_note(walk, &walk->report.assumed,
+                  (struct finding){node_name(step->node), step->node->op, message, walk->position});
     walk->culprit = NULL;
 }
 

@@ -26,6 +26,7 @@ struct step {
     VECTOR(const struct value *) outputs; /* emitted so far */
     const void *notes;                    /* the operator set's own, for the length of the step */
     struct walk *walk;
+    bool malformed; /* see WELL_FORMED */
 };
 
 /* ---- Verdicts ---- */
@@ -45,6 +46,9 @@ void assume(struct step *step, const char *format, ...);
 
 /* Refuses unless `fact`. The message's arguments are evaluated only then. */
 #define EXPECT(step, fact, ...) ((fact) ? (void)0 : refuse(step, __VA_ARGS__))
+
+/* The same for what no sizes could mend, such as a dtype. It counts even in a branch that is never taken. */
+#define WELL_FORMED(step, fact, ...) ((fact) ? (void)0 : ((step)->malformed = true, refuse(step, __VA_ARGS__)))
 
 /* Refuses if the condition never holds, given what is required already. If it may fail, it goes to `requires`. */
 void need(struct step *step, struct condition condition, const char *format, ...);
@@ -143,6 +147,7 @@ struct value *emit_view(struct step *step, struct tensor tensor, const struct te
 
 enum certainty {
     RUNS,    /* it runs whenever the node does, so what it requires holds from then on */
+    AGAIN,   /* as RUNS, for one more look at a body whose nodes and declared types have been counted and heard */
     MAY_RUN, /* its errors are reported and its conditions listed, but nothing outside it relies on them */
     TRIAL,   /* nothing is reported: for finding the types that a loop settles on */
 };
@@ -155,5 +160,14 @@ struct autocast *step_autocast(struct step *step);
  * unknown, this node is skipped, unless it is a trial. */
 const struct value *const *walk_subgraph(struct step *step, const struct graph *graph,
                                          const struct value *const *inputs, size_t count, enum certainty certainty);
+
+/* A trial of a branch that is never taken. Refuses if a node in it, at any depth, is malformed. */
+const struct value *const *walk_idle_branch(struct step *step, const struct graph *graph);
+
+/* Whether a branch surely fails if it is taken just when the condition holds. Nothing is reported. */
+bool branch_fails(struct step *step, const struct graph *graph, struct condition condition);
+
+/* Whether the walk is still short enough to look at a subgraph more often than it must. */
+bool can_look_closer(const struct step *step);
 
 #endif

@@ -23,6 +23,17 @@ void walk_note(struct walk *walk, finding_vector *list, struct finding finding)
         PUSH(walk->ctx, list, finding);
 }
 
+bool walk_is_news(struct walk *walk, const struct node *node, const char *reason)
+{
+    if (walk->trials)
+        return false;
+    const char *key = formatted(walk->ctx, "%p %s", (const void *)node, reason);
+    if (table_get(walk->ctx, &walk->said, key, strlen(key)))
+        return false;
+    table_put(walk->ctx, &walk->said, key, strlen(key), walk);
+    return true;
+}
+
 /* ---- Storage ---- */
 
 /* Notes that the storage of each tensor in the value is in use now. */
@@ -155,8 +166,7 @@ static void apply_node(struct context *ctx, void *argument)
     struct step *step = &visit->step;
     const struct node *node = step->node;
     spend(ctx, 16);
-    if (node->flaw)
-        refuse(step, "%s", node->flaw);
+    WELL_FORMED(step, !node->flaw, "%s", node->flaw);
     step->count = node->argument_count;
     step->arguments = resolve(visit, node->arguments, node->argument_count);
     step->named = resolve(visit, node->named, node->named_count);
@@ -186,7 +196,9 @@ static void record(struct walk *walk, const struct visit *visit, enum outcome ou
 {
     struct report *report = &walk->report;
     const struct node *node = visit->step.node;
-    report->nodes++;
+    if (walk->repeats && (outcome == NODE_CHECKED || outcome == NODE_SKIPPED))
+        return;
+    report->nodes += !walk->repeats;
     if (outcome == NODE_CHECKED) {
         report->checked++;
         return;
@@ -196,8 +208,21 @@ static void record(struct walk *walk, const struct visit *visit, enum outcome ou
         return;
     }
     const char *reason = outcome == NODE_SKIPPED ? "the type of an argument is not known" : walk->reason;
-    walk_note(walk, outcome == NODE_REFUSED ? &report->errors : &report->unchecked,
-              (struct finding){node_name(node), node->op, reason, visit->position, node, walk->culprit});
+    if (walk_is_news(walk, node, reason))
+        walk_note(walk, outcome == NODE_REFUSED ? &report->errors : &report->unchecked,
+                  (struct finding){node_name(node), node->op, reason, visit->position, node, walk->culprit});
+}
+
+static void note_failure(struct walk *walk, const struct step *step, enum outcome outcome)
+{
+    struct idle_findings *idle = &walk->idle;
+    walk->refusals += outcome == NODE_REFUSED;
+    if (!idle->unsound)
+        idle->unsound = step->node;
+    if (outcome == NODE_REFUSED && step->malformed && !idle->malformed) {
+        idle->malformed = step->node;
+        idle->reason = walk->reason;
+    }
 }
 
 static void assign(struct walk *walk, struct variable *variable, const struct value *value, size_t revision)
@@ -254,6 +279,7 @@ static void visit_node(struct walk *walk, const struct node *node)
         /* What a failed node asked for on the way must not make errors of other nodes. */
         if (outcome == NODE_REFUSED)
             facts_retract(&walk->facts, mark);
+        note_failure(walk, step, outcome);
         walk->outcome = NODE_CHECKED;
         step->outputs.count = outcome == NODE_UNCHECKED ? step->outputs.count : 0;
     }
@@ -274,7 +300,7 @@ static void visit_node(struct walk *walk, const struct node *node)
     walk->report.results = step->outputs.items;
 }
 
-static void visit_nodes(struct walk *walk, const struct graph *graph)
+void walk_graph(struct walk *walk, const struct graph *graph)
 {
     for (size_t i = 0; i < graph->weights.count; i++) {
         graph->weights.items[i]->last_name = NULL;
@@ -299,25 +325,29 @@ const struct value *const *walk_subgraph(struct step *step, const struct graph *
     EXPECT(step, count == graph->inputs.count, "its subgraph takes %zu inputs, but is given %zu", graph->inputs.count,
            count);
     const struct value **outputs = NEW(ctx, const struct value *, graph->outputs.count);
-    struct fact_mark mark = certainty == RUNS ? (struct fact_mark){0} : facts_enter_branch(&walk->facts);
-    size_t first_claim = walk->claims.count;
+    bool runs = certainty == RUNS || certainty == AGAIN;
+    struct fact_mark mark = runs ? (struct fact_mark){0} : facts_enter_branch(&walk->facts);
+    size_t first_claim = walk->claims.count, refusals = walk->refusals;
     bool complete = true;
     spend(ctx, 16 + (int64_t)(count + graph->weights.count + graph->outputs.count));
     descend(ctx);
     walk->trials += certainty == TRIAL;
+    walk->repeats += certainty == AGAIN;
     for (size_t i = 0; i < count; i++) {
         assign(walk, graph->inputs.items[i], inputs[i], 0);
         claims_note(walk, graph->inputs.items[i], NULL, NULL);
     }
-    visit_nodes(walk, graph);
+    walk_graph(walk, graph);
     for (size_t i = 0; i < graph->outputs.count; i++) {
         outputs[i] = last_name_of(graph->outputs.items[i])->value;
         touch(walk, outputs[i]);
         complete &= outputs[i]->kind != VALUE_UNKNOWN;
     }
     walk->trials -= certainty == TRIAL;
+    walk->repeats -= certainty == AGAIN;
     ascend(ctx);
-    if (certainty != RUNS) {
+    if (!runs) {
+        walk->refusals = refusals;
         claims_settle(walk, first_claim);
         facts_leave_branch(&walk->facts, mark, certainty == MAY_RUN);
     }
@@ -396,7 +426,7 @@ static struct walk *walk_nodes(struct context *ctx, const struct program *progra
     inputs_start(walk);
     for (size_t i = 0; i < graph->inputs.count; i++)
         touch(walk, graph->inputs.items[i]->value);
-    visit_nodes(walk, graph);
+    walk_graph(walk, graph);
     for (size_t i = 0; i < graph->outputs.count; i++)
         touch(walk, graph->outputs.items[i]->value);
     visit_guards(walk);

@@ -33,6 +33,12 @@ struct shown {
     const struct type *type;
 };
 
+/* The first nodes of two sorts that a branch not taken has shown. */
+struct idle_findings {
+    const struct node *malformed, *unsound; /* the second was not checked, or does not fit the sizes */
+    const char *reason;                     /* why it is malformed */
+};
+
 struct walk {
     struct context *ctx;
     const struct program *program;
@@ -42,9 +48,13 @@ struct walk {
 
     size_t position; /* of the newest node, from 1 */
     int trials;      /* how many of the subgraphs being walked are trials */
+    int repeats;     /* and how many are walked AGAIN */
+    size_t refusals; /* of nodes that run whenever the subgraph being walked does */
     bool presumed;   /* see presume() */
 
     struct autocast autocast;
+    struct idle_findings idle;
+    struct table said; /* see walk_is_news() */
 
     /* Why the current node is unwinding; NODE_CHECKED if a fault is the cause. */
     enum outcome outcome;
@@ -64,6 +74,12 @@ struct walk {
 
 /* Adds to one of the report's lists, unless this is a trial. */
 void walk_note(struct walk *walk, finding_vector *list, struct finding finding);
+
+/* Visits each of a graph's nodes. Its inputs have their values. */
+void walk_graph(struct walk *walk, const struct graph *graph);
+
+/* False in a trial, and if an earlier walk of the node's graph has said the same of it. */
+bool walk_is_news(struct walk *walk, const struct node *node, const char *reason);
 
 /* ---- step.c and message.c ---- */
 

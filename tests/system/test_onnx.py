@@ -102,6 +102,15 @@ class Validity(OnnxTest):
             with self.subTest(words):
                 self.assert_says(verify([onnx_value("x", ["n", 3, 4, 4])], [item], weights=weights), False, words)
 
+    def test_a_recurrent_layer_needs_its_hidden_size(self):
+        for name, gates in [("RNN", 1), ("GRU", 3), ("LSTM", 4)]:
+            inputs = [
+                onnx_value("x", [5, 1, 2]),
+                onnx_value("w", [1, 3 * gates, 2]),
+                onnx_value("r", [1, 3 * gates, 3]),
+            ]
+            self.assert_says(verify(inputs, [f"y = {name}(x, w, r)"]), False, "attribute hidden_size is missing")
+
     def test_activations(self):
         def run(*names):
             inputs = [onnx_value("x", ["n", 1, 4]), onnx_value("w", [1, 6, 4]), onnx_value("r", [1, 6, 2])]
@@ -153,6 +162,49 @@ class Sizes(OnnxTest):
         self.assertEqual(run("n")["requires"], [{"condition": "n <= 511", "node": "y"}])
         self.assert_gives(run(511), [1, 511, 8])
         self.assert_says(run(512), False, "index 512 is out of range", at="y")
+
+    def test_positions_are_followed_beyond_small_tensors(self):
+        count = ["s = Shape(x)", "n = Size(x)", "r = Range(zero, n, one)"]
+        weights = [integers("zero", 0), integers("one", 1), integers("two", 2), integers("long", *range(300))]
+        for nodes, condition in [
+            (["p = Identity(long)"], "rows >= 300"),
+            (["p = Mul(r, two)"], "rows >= 399"),
+            ([node("p = ConstantOfShape(s)", value=integers("", 7))], "rows >= 8"),
+        ]:
+            with self.subTest(nodes):
+                inputs = [onnx_value("x", [200]), onnx_value("table", ["rows", 8])]
+                answer = verify(inputs, [*count, *nodes, "y = Gather(table, p)"], weights=weights)
+                self.assertEqual(answer["requires"], [{"condition": condition, "node": "y"}])
+                self.assertNotIn("assumed", answer)
+
+    def test_positions_that_are_not_known_are_assumed_to_fit(self):
+        for nodes in (["y = Gather(x, p)"], ["s = SequenceConstruct(x, x)", "y = SequenceAt(s, p)"]):
+            answer = verify([X, onnx_value("p", [], INT64)], nodes)
+            self.assertIs(answer["ok"], True)
+            self.assertIn("in range", answer["assumed"][0]["reason"])
+
+    def test_lengths_and_labels_are_positions_too(self):
+        def run(item):
+            return verify([onnx_value("x", [3, 3])], [item], weights=[integers("k", 1, 2, 4)])
+
+        self.assert_says(run("y = ReverseSequence(x, k)"), False, "holds 4, but must be from 0 to 3")
+        self.assert_says(run("y = SoftmaxCrossEntropyLoss(x, k)"), False, "index 4 is out of range")
+        self.assert_gives(run(node("y = SoftmaxCrossEntropyLoss(x, k)", ignore_index=4)), [])
+
+    def test_sizes_pass_through_padding_sums_and_scatters(self):
+        weights = [integers("zero", 0), integers("last", -1), integers("five", 5), integers("pads", -1, 2)]
+        for nodes, shape in [
+            (["t = Pad(s, pads, five)"], [3, 5, 5]),
+            (["t = CumSum(s, zero)"], ["n", "n + 3"]),
+            ([node("t = CumSum(s, zero)", exclusive=1, reverse=1)], [3, 0]),
+            (["t = ScatterElements(s, last, five)"], ["n", 5]),
+            ([node("t = ScatterElements(s, last, five)", reduction="add")], [None, None]),
+            (["at = Unsqueeze(zero, zero)", "t = ScatterND(s, at, five)"], [5, 3]),
+        ]:
+            with self.subTest(nodes):
+                self.assert_gives(
+                    verify([X], ["s = Shape(x)", *nodes, "y = ConstantOfShape(t)"], weights=weights), shape
+                )
 
     def test_a_scale_has_no_formula_where_float32_breaks_it(self):
         def run(size, scale):
@@ -232,7 +284,7 @@ class Subgraphs(OnnxTest):
         for otherwise, words in [
             ("b = Add(x, k)", "node b (Add) of the branch not taken: input 0 (x) is float32, but input 1 (k) is int64"),
             ("b = Shape(x)", "output 0 is float32 in the branch taken, but int64 in the other"),
-            ("b = Swish(x)", "node b (Swish) of the branch not taken: opset 21 lacks it"),
+            ("b = Swish(x)", "node b (Swish) of the branch not taken: Swish came with opset 24"),
         ]:
             with self.subTest(otherwise):
                 nodes = ["t = Equal(k, k)", self.branches(["a = Relu(x)"], [otherwise], "t")]
@@ -244,6 +296,73 @@ class Subgraphs(OnnxTest):
         answer = verify([X], nodes, weights=[integers("k", 7), integers("zero", 0)])
         rows = answer["outputs"][0]["type"]["shape"][0]
         self.assertEqual([eval(rows, {"n": n}) for n in (1, 7, 8, 20)], [2, 14, 7, 7])
+
+    def test_dtypes_count_at_any_depth_of_a_branch_not_taken(self):
+        wrong, right = graph([], ["p = Not(x)"], ["p"]), graph([], ["q = Relu(x)"], ["q"])
+        negate = function("r = local.Negate(v)", ["r = Not(v)"])
+        for otherwise in (
+            node("b = If(c)", then_branch=wrong, else_branch=right),
+            node("b = If(t)", then_branch=right, else_branch=wrong),
+            "b = local.Negate(x)",
+        ):
+            nodes = ["t = Equal(k, k)", self.branches(["a = Relu(x)"], [otherwise], "t")]
+            answer = verify([X, FLAG], nodes, weights=[integers("k", 7)], functions=[negate])
+            self.assert_says(answer, False, "is float32, but opset 21 allows bool", at="y")
+
+    def test_what_follows_a_misfit_in_a_branch_not_taken_is_assumed(self):
+        nodes = ["t = Equal(k, k)", self.branches(["a = Relu(x)"], ["r = Reshape(x, k)", "b = Not(r)"], "t")]
+        answer = verify([X], nodes, weights=[integers("k", 7)])
+        self.assertIn("stopped at node r (Reshape)", answer["assumed"][0]["reason"])
+
+    def test_sizes_must_avoid_a_branch_that_fails_at_them(self):
+        def run(then, otherwise):
+            nodes = [node("s = Shape(x)", end=1), "t = Greater(s, k)", self.branches([then], [otherwise], "t")]
+            return verify([X], nodes, weights=[integers("k", 7), integers("few", 4, 3), integers("many", 9, 3)])
+
+        self.assertEqual(run("a = Reshape(x, few)", "b = Relu(x)")["requires"], [{"condition": "n <= 7", "node": "y"}])
+        self.assertEqual(run("a = Relu(x)", "b = Reshape(x, many)")["requires"], [{"condition": "n >= 8", "node": "y"}])
+        self.assertEqual(run("a = Reshape(x, many)", "b = Reshape(x, few)")["requires"], [])
+        self.assert_says(run("a = Reshape(x, few)", "b = Reshape(x, many)"), False, "Reshape", at="b")
+
+    def test_a_dynamic_axis_is_presumed_not_to_be_squeezed(self):
+        choice = self.branches(["a = Squeeze(x, zero)"], ["b = Identity(x)"], "t")
+        nodes = [node("s = Shape(x)", end=1), "t = Equal(s, one)", choice]
+        answer = verify([X], nodes, weights=[integers("zero", 0), integers("one", 1)])
+        self.assert_gives(answer, ["n", 3])
+        self.assertEqual(answer["requires"], [{"condition": "n >= 2", "node": "y"}])
+
+    def loop(self, trips, nodes, carried=False):
+        """The body makes `b` from its counter `i`, and from `a`, which starts as `x`, if that is carried."""
+        inputs = [onnx_value("i", [], INT64), onnx_value("on", [], BOOL), *[field(1, "a")] * carried]
+        body = graph(inputs, ["more = Identity(on)", *nodes], ["more", "b"])
+        count = "Shape(x)" if trips == "n" else "Identity(count)"
+        nodes = [f"s = {count}", "trips = Gather(s, zero)", node(f"y = Loop(trips, {', x' * carried})", body=body)]
+        weights = [integers("zero", 0), integers("one", 1), integers("count", 0 if trips == "n" else trips)]
+        return verify([X, onnx_value("table", [50, 8])], nodes, weights=weights)
+
+    def test_a_counter_must_lie_within_what_it_indexes(self):
+        self.assertEqual(self.loop("n", ["b = Gather(table, i)"])["requires"], [{"condition": "n <= 50", "node": "b"}])
+        self.assert_gives(self.loop(50, ["b = Gather(table, i)"]), [50, 8])
+        for trips in (51, 1000):
+            self.assert_says(self.loop(trips, ["b = Gather(table, i)"]), False, "is out of range", at="b")
+
+    def test_a_slice_by_the_counter_is_exact(self):
+        start = "from = Unsqueeze(i, zero)"
+        self.assert_gives(self.loop("n", [start, "to = Add(from, one)", "b = Slice(x, from, to)"]), ["n", 1, 3])
+        self.assert_says(self.loop(3, [start, "b = Slice(table, zero, from)"]), False, "cannot be stacked", at="y")
+
+    def test_the_last_trip_of_a_long_loop_that_grows(self):
+        nodes = ["size = Shape(a)", "rows = Gather(size, zero)", "row = Gather(table, rows)", "e = Slice(x, zero, one)"]
+        nodes.append(node("b = Concat(a, e)", axis=0))
+        self.assert_says(self.loop(100, nodes, carried=True), False, "is out of range", at="row")
+        answer = self.loop("n", nodes, carried=True)
+        self.assertEqual(answer["requires"], [{"condition": "n <= 25", "node": "row"}])
+        self.assertIn("not each one was followed", answer["assumed"][-1]["reason"])
+
+    def test_a_loop_names_both_of_its_controls(self):
+        body = graph([field(1, name) for name in "ic"], ["d = Identity(c)", "w = Relu(x)"], ["d", "w"])
+        answer = verify([X], [node("y = Loop(k)", body=body)], weights=[integers("k", 2)])
+        self.assert_says(answer, False, "it needs inputs M and cond")
 
     def test_scopes(self):
         shadowing = self.branches(["x = Relu(x)", "a = Relu(x)"], ["b = Relu(x)"])

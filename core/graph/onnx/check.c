@@ -4,16 +4,10 @@
 #include "graph/onnx/schema.h"
 
 /* Refuses the node, unless it is of an opset so new that its schema may have grown. */
-#define CONFORM(step, fact, format, ...)                                                                               \
+#define CONFORM(step, fact, ...)                                                                                       \
     ((fact) ? (void)0                                                                                                  \
-            : ((step)->node->version > ONNX_NEWEST_OPSET ? cannot_tell : refuse)(step, "%s" format, place_of(step),    \
-                                                                                 __VA_ARGS__))
-
-/* A node that never runs is reported at another, so its notes say where it is. */
-static const char *place_of(const struct step *step)
-{
-    return step->notes ? step->notes : "";
-}
+            : ((step)->malformed = true,                                                                               \
+               ((step)->node->version > ONNX_NEWEST_OPSET ? cannot_tell : refuse)(step, __VA_ARGS__)))
 
 static bool is_sequence(const struct value *value)
 {
@@ -160,7 +154,7 @@ static void check_attributes(struct step *step)
     for (size_t i = 0; i < step->node->named_count; i++) {
         const char *name = step->node->named[i].name;
         unsigned bit = step->named[i]->kind == VALUE_NONE ? 0 : check_attribute(step, name, step->named[i]);
-        EXPECT(step, !(seen & bit), "it has attribute %s twice", name);
+        WELL_FORMED(step, !(seen & bit), "it has attribute %s twice", name);
         seen |= bit;
     }
     for (int i = 0; i < schema->attribute_count; i++)
@@ -176,34 +170,6 @@ static void check_form(struct step *step)
     for (size_t i = 0; i < step->count; i++)
         check_input(step, &schema->inputs, i);
     check_attributes(step);
-}
-
-/* As the last walk has left them. NULL if one is not known. */
-static const struct value *const *values_of(struct context *ctx, const struct argument *arguments, size_t count)
-{
-    const struct value **values = NEW(ctx, const struct value *, count);
-    for (size_t i = 0; i < count; i++) {
-        values[i] = arguments[i].variable ? arguments[i].variable->value : arguments[i].constant;
-        if (!values[i] || values[i]->kind == VALUE_UNKNOWN ||
-            (arguments[i].variable && values[i]->kind == VALUE_OPAQUE))
-            return NULL;
-    }
-    return values;
-}
-
-void check_idle_node(struct step *owner, const struct node *node)
-{
-    struct context *ctx = owner->ctx;
-    struct step step = {.ctx = ctx, .node = node, .count = node->argument_count, .walk = owner->walk};
-    step.notes = formatted(ctx, "node %s (%s) of the branch not taken: ", node_name(node), node->op);
-    EXPECT(&step, !node->flaw, "%s%s", place_of(&step), node->flaw);
-    if (node->operation || !(step.operation = onnx_operators.find(ctx, node)))
-        return;
-    EXPECT(&step, step.operation->apply == apply_schema, "%sopset %d lacks it", place_of(&step), node->version);
-    step.arguments = values_of(ctx, node->arguments, node->argument_count);
-    step.named = values_of(ctx, node->named, node->named_count);
-    if (step.arguments && step.named)
-        check_form(&step);
 }
 
 void apply_schema(struct step *step)

@@ -83,6 +83,10 @@ enum fold {
 void fold(struct step *step, enum fold operation, struct value *result, const struct value *const *operands,
           size_t count);
 
+/* Works out the running totals of a vector of integers, by FOLD_ADD or FOLD_MUL. */
+void fold_running(struct step *step, enum fold operation, struct value *result, const struct value *input,
+                  bool exclusive, bool reverse);
+
 /* Works out the one element that is left when all of a tensor's are joined by a binary operation. */
 void fold_all(struct step *step, enum fold operation, struct value *result, const struct value *input);
 

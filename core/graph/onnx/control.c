@@ -16,8 +16,8 @@ static const struct value *const *try_walk(struct step *step, const struct graph
 static const struct graph *subgraph(struct step *step, const char *name, size_t outputs)
 {
     const struct graph *graph = attribute(step, name)->graph;
-    EXPECT(step, graph->outputs.count == outputs, "its %s has %zu outputs, but needs %zu", name, graph->outputs.count,
-           outputs);
+    WELL_FORMED(step, graph->outputs.count == outputs, "its %s has %zu outputs, but needs %zu", name,
+                graph->outputs.count, outputs);
     return graph;
 }
 
@@ -64,25 +64,65 @@ static const struct value *either(struct context *ctx, const struct value *a, co
 /* A branch that is never taken may not fit the sizes at hand, but it must still be a graph with the right dtypes. */
 static void take_branch(struct step *step, const struct graph *taken, const struct graph *idle)
 {
-    const struct value *const *unused = walk_subgraph(step, idle, NULL, 0, TRIAL);
-    for (size_t i = 0; i < idle->nodes.count; i++)
-        check_idle_node(step, &idle->nodes.items[i]);
+    const struct value *const *unused = walk_idle_branch(step, idle);
     const struct value *const *outputs = walk_subgraph(step, taken, NULL, 0, RUNS);
     for (size_t i = 0; i < taken->outputs.count; i++) {
         enum dtype dtype = held_dtype(outputs[i]), other = held_dtype(unused[i]);
-        EXPECT(step, dtype == other || dtype == DTYPE_UNKNOWN || other == DTYPE_UNKNOWN,
-               "output %zu is %Y in the branch taken, but %Y in the other", i, dtype, other);
+        WELL_FORMED(step, dtype == other || dtype == DTYPE_UNKNOWN || other == DTYPE_UNKNOWN,
+                    "output %zu is %Y in the branch taken, but %Y in the other", i, dtype, other);
     }
     emit_all(step, outputs, taken->outputs.count);
 }
 
-/* Where sizes decide the branch, the condition is an expression worth 0 or 1, which chooses between differing sizes. */
+/* Where sizes decide the branch, the condition is an expression worth 0 or 1. */
+static bool sizes_decide(struct step *step)
+{
+    struct dim condition = integer_input(step, 0, 0);
+    return !dim_is_unknown(condition) && !dim_has_fresh(condition);
+}
+
+static struct condition taken_when(struct step *step, bool then)
+{
+    return condition_of(integer_input(step, 0, 0), EQUAL, dim_of(then));
+}
+
+/* If a branch fails at all the sizes that choose it, requires the other, and returns the condition's truth. */
+static enum truth avoid_failing_branch(struct step *step, const struct graph *then, const struct graph *otherwise)
+{
+    if (!can_look_closer(step)) {
+        assume(step, "each branch can run at the sizes that choose it");
+        return UNKNOWN;
+    }
+    bool then_fails = branch_fails(step, then, taken_when(step, true));
+    if (!then_fails && !branch_fails(step, otherwise, taken_when(step, false)))
+        return UNKNOWN;
+    need(step, taken_when(step, !then_fails), "its %s_branch cannot run at the sizes that choose it",
+         then_fails ? "then" : "else");
+    return truth_of(!then_fails);
+}
+
+static bool ends_with(const struct graph *graph, const char *op)
+{
+    return graph->nodes.count && !strcmp(graph->nodes.items[graph->nodes.count - 1].op, op);
+}
+
+/* An exporter squeezes a dynamic axis with a branch for size 1. As in Squeeze itself, the size is presumed not to be 1.
+ * Returns the condition's truth if so. */
+static enum truth avoid_squeezing_branch(struct step *step, const struct graph *then, const struct graph *otherwise)
+{
+    if (!ends_with(then, "Squeeze") || !ends_with(otherwise, "Identity") || otherwise->nodes.count > 1)
+        return UNKNOWN;
+    presume(step, integer_input(step, 0, 0), EQUAL, dim_of(0));
+    return NO;
+}
+
+/* The condition chooses between sizes that differ. */
 static const struct value *chosen(struct step *step, const struct value *joined, const struct value *then,
                                   const struct value *otherwise)
 {
     struct context *ctx = step->ctx;
     struct dim condition = integer_input(step, 0, 0);
-    if (!has_rank(joined) || dim_is_unknown(condition) || dim_has_fresh(condition))
+    if (!has_rank(joined) || !sizes_decide(step))
         return joined;
     struct value *value = value_copy(ctx, *joined);
     struct dim *shape = copy_of_shape(step, &joined->tensor);
@@ -103,6 +143,10 @@ static void if_else(struct step *step)
         need_that(step, element_count(step, any_tensor(step, 0)), EQUAL, dim_of(1),
                   "the condition must hold one element, but is %V", argument(step, 0));
     enum truth truth = truth_in(argument(step, 0));
+    if (truth == UNKNOWN && sizes_decide(step))
+        truth = avoid_failing_branch(step, then, otherwise);
+    if (truth == UNKNOWN && sizes_decide(step))
+        truth = avoid_squeezing_branch(step, then, otherwise);
     if (truth != UNKNOWN) {
         take_branch(step, truth == YES ? then : otherwise, truth == YES ? otherwise : then);
         return;
@@ -111,7 +155,7 @@ static void if_else(struct step *step)
     const struct value *const *second = walk_subgraph(step, otherwise, NULL, 0, MAY_RUN);
     for (size_t i = 0; i < count; i++) {
         const struct value *joined = either(step->ctx, first[i], second[i]);
-        EXPECT(step, joined, "output %zu is %V in then_branch, but %V in else_branch", i, first[i], second[i]);
+        WELL_FORMED(step, joined, "output %zu is %V in then_branch, but %V in else_branch", i, first[i], second[i]);
         if (opset(step) < 11 && has_rank(first[i]) && has_rank(second[i]))
             need_same_shape(step, &first[i]->tensor, &second[i]->tensor);
         emit(step, chosen(step, joined, first[i], second[i]));
@@ -152,14 +196,46 @@ static void set_control(struct loop *loop, size_t index, enum dtype dtype, struc
     loop->inputs[index] = value;
 }
 
+/* The number of any one trip, in a form which shows that it is below the most that are made. */
+static struct dim any_trip(struct step *step)
+{
+    struct context *ctx = step->ctx;
+    struct dim most = given(step, 0) ? integer_input(step, 0, 0) : dim_unknown();
+    if (dim_is_unknown(most) || holds(step, most, AT_LEAST, dim_of(1)) != YES)
+        return dim_unknown();
+    struct dim last = dim_sub(ctx, most, dim_of(1));
+    if (dim_is_static(last))
+        return last.value ? dim_fresh(ctx, (struct range){0, last.value}) : last;
+    return dim_min(ctx, any_size(step), last);
+}
+
+static bool reads(struct context *ctx, const struct graph *graph, const struct variable *variable)
+{
+    bool found = false;
+    descend(ctx);
+    for (size_t i = 0; i < graph->nodes.count && !found; i++) {
+        const struct node *node = &graph->nodes.items[i];
+        spend(ctx, 1 + (int64_t)(node->argument_count + node->named_count));
+        for (size_t at = 0; at < node->argument_count; at++)
+            found |= node->arguments[at].variable == variable;
+        for (size_t at = 0; at < node->named_count; at++) {
+            const struct value *named = node->named[at].constant;
+            found |= named && named->kind == VALUE_GRAPH && reads(ctx, named->graph, variable);
+        }
+    }
+    ascend(ctx);
+    return found;
+}
+
 static struct loop loop_start(struct step *step)
 {
-    size_t count = step->count > 2 ? step->count : 2;
+    size_t count = step->count;
+    WELL_FORMED(step, count >= 2, "it needs inputs M and cond, though their names may be empty");
     EXPECT(step, step->node->output_count >= count - 2, "it carries %zu values, but has only %zu outputs", count - 2,
            step->node->output_count);
     struct loop loop = {step, subgraph(step, "body", step->node->output_count + 1), count,
                         NEW(step->ctx, const struct value *, count)};
-    set_control(&loop, 0, DTYPE_INT64, dim_unknown());
+    set_control(&loop, 0, DTYPE_INT64, any_trip(step));
     set_control(&loop, 1, DTYPE_BOOL, dim_of(1)); /* the body runs only while it holds */
     for (size_t i = 2; i < count; i++)
         loop.inputs[i] = argument(step, i);
@@ -176,8 +252,8 @@ static bool settle(struct loop *loop)
         changed = false;
         for (size_t i = 2; outputs && i < loop->count; i++) {
             const struct value *joined = either(step->ctx, loop->inputs[i], outputs[i - 1]);
-            EXPECT(step, joined, "%A enters the body as %V, but leaves it as %V", (int)i, loop->inputs[i],
-                   outputs[i - 1]);
+            WELL_FORMED(step, joined, "%A enters the body as %V, but leaves it as %V", (int)i, loop->inputs[i],
+                        outputs[i - 1]);
             changed |= joined != loop->inputs[i];
             loop->inputs[i] = joined;
         }
@@ -195,8 +271,8 @@ static bool surely_starts(struct step *step)
 /* How many trips are made. Without a condition of its own, ONNX Runtime still heeds the body's. */
 static struct dim trip_count(struct step *step, const struct value *goes_on)
 {
-    EXPECT(step, held_dtype(goes_on) == DTYPE_BOOL && goes_on->kind == VALUE_TENSOR,
-           "the body's first output must be a bool tensor, but is %V", goes_on);
+    WELL_FORMED(step, held_dtype(goes_on) == DTYPE_BOOL && goes_on->kind == VALUE_TENSOR,
+                "the body's first output must be a bool tensor, but is %V", goes_on);
     enum truth starts = given(step, 1) ? truth_in(argument(step, 1)) : YES;
     struct dim most = given(step, 0) ? integer_input(step, 0, 0) : dim_unknown();
     if (starts == NO)
@@ -206,14 +282,33 @@ static struct dim trip_count(struct step *step, const struct value *goes_on)
     return size_from(step, dim_unknown(), surely_starts(step), "the number of trips");
 }
 
-/* The body's outputs on the last of a known number of trips. */
-static const struct value *const *unroll(struct step *step, int64_t trips)
+/* The body's outputs on one trip. What it stacks must be as on an `earlier` one, if that is not NULL. */
+static const struct value *const *walk_trip(struct loop *loop, struct dim number, const struct value *const *earlier,
+                                            enum certainty certainty)
+{
+    struct step *step = loop->step;
+    set_control(loop, 0, DTYPE_INT64, number);
+    const struct value *const *outputs = walk_subgraph(step, loop->body, loop->inputs, loop->count, certainty);
+    for (size_t i = loop->count - 1; earlier && i < loop->body->outputs.count; i++) {
+        if (!has_rank(earlier[i]) || !has_rank(outputs[i]))
+            continue;
+        static const char differs[] =
+            "the body's output %zu is %V on one trip and %V on another, so it cannot be stacked";
+        const struct tensor *a = &earlier[i]->tensor, *b = &outputs[i]->tensor;
+        EXPECT(step, a->rank == b->rank, differs, i, earlier[i], outputs[i]);
+        for (int axis = 0; axis < a->rank; axis++)
+            need_that(step, a->shape[axis], EQUAL, b->shape[axis], differs, i, earlier[i], outputs[i]);
+    }
+    return outputs;
+}
+
+/* The body's outputs on the last of the first `trips` trips. */
+static const struct value *const *unroll(struct step *step, int64_t trips, enum certainty certainty)
 {
     struct loop loop = loop_start(step);
     const struct value *const *outputs = NULL;
     for (int64_t trip = 0; trip < trips; trip++) {
-        set_control(&loop, 0, DTYPE_INT64, dim_of(trip));
-        outputs = walk_subgraph(step, loop.body, loop.inputs, loop.count, RUNS);
+        outputs = walk_trip(&loop, dim_of(trip), outputs, certainty);
         for (size_t i = 2; i < loop.count; i++)
             loop.inputs[i] = outputs[i - 1];
     }
@@ -226,7 +321,7 @@ static struct dim grown(struct step *step, struct dim first, struct dim before, 
 {
     if (!dim_has_fresh(last) || dim_is_unknown(first))
         return last;
-    struct dim growth = dim_sub(step->ctx, after, before);
+    struct dim growth = settled(step, dim_sub(step->ctx, after, before));
     return dim_has_fresh(growth) || dim_is_unknown(growth)
                ? last
                : dim_add(step->ctx, first, dim_mul(step->ctx, growth, trips));
@@ -254,6 +349,24 @@ static const struct value *final_value(const struct loop *loop, size_t index, co
     return value_copy(step->ctx, last);
 }
 
+/* Of trips that differ and cannot all be followed, follows the first two and the last, where they surely run. `any` is
+ * what the body gives on any trip. */
+static void sample_trips(const struct loop *loop, const struct value *const *any, struct dim trips)
+{
+    struct step *step = loop->step;
+    assume(step, "sizes and positions that change from trip to trip fit on every trip; not each one was followed");
+    if (!surely_starts(step) || !can_look_closer(step))
+        return;
+    const struct value *const *early = unroll(step, holds(step, trips, AT_LEAST, dim_of(2)) == YES ? 2 : 1, AGAIN);
+    if (dim_has_fresh(trips))
+        return;
+    struct dim number = settled(step, dim_sub(step->ctx, trips, dim_of(1)));
+    struct loop last = loop_start(step);
+    for (size_t i = 2; i < loop->count; i++)
+        last.inputs[i] = has_rank(loop->inputs[i]) ? final_value(loop, i, any[i - 1], number) : loop->inputs[i];
+    walk_trip(&last, number, early, AGAIN);
+}
+
 static void loop(struct step *step)
 {
     struct loop loop = loop_start(step);
@@ -261,9 +374,12 @@ static void loop(struct step *step)
     enum certainty certainty = surely_starts(step) ? RUNS : MAY_RUN;
     const struct value *const *outputs = walk_subgraph(step, loop.body, loop.inputs, loop.count, certainty);
     struct dim trips = trip_count(step, outputs[0]);
-    bool unrolled = widened && dim_is_static(trips) && trips.value > 0 && trips.value <= ONNX_MAX_UNROLLED;
+    bool varies = !dim_is(trips, 0) && (widened || reads(step->ctx, loop.body, loop.body->inputs.items[0]));
+    bool unrolled = varies && dim_is_static(trips) && trips.value <= ONNX_MAX_UNROLLED && can_look_closer(step);
     if (unrolled)
-        outputs = unroll(step, trips.value);
+        outputs = unroll(step, trips.value, widened ? RUNS : AGAIN);
+    else if (varies)
+        sample_trips(&loop, outputs, trips);
     for (size_t i = 2; i < loop.count; i++)
         emit(step, unrolled ? outputs[i - 1] : final_value(&loop, i, outputs[i - 1], trips));
     for (size_t i = loop.count - 1; i < loop.body->outputs.count; i++)
@@ -293,8 +409,8 @@ static struct tensor scanned(struct step *step, const struct tensor *input, int6
 
 static void need_same_state(struct step *step, const struct value *before, const struct value *after)
 {
-    EXPECT(step, after->kind == VALUE_TENSOR && held_dtype(after) == held_dtype(before),
-           "a state enters the body as %V, but leaves it as %V", before, after);
+    WELL_FORMED(step, after->kind == VALUE_TENSOR && held_dtype(after) == held_dtype(before),
+                "a state enters the body as %V, but leaves it as %V", before, after);
     if (has_rank(after))
         need_same_shape(step, &before->tensor, &after->tensor);
 }

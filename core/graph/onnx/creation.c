@@ -44,6 +44,9 @@ static void constant_of_shape(struct step *step)
     fill = fill ? fill : &fallback;
     EXPECT(step, contents_count(&fill->tensor) == 1, "attribute value must hold one element, but is %V", fill);
     struct value *output = result_typed(step, fill->tensor.dtype, sizes_of(step, argument(step, 0), "the shape"));
+    if (fill->integers)
+        output->extremes =
+            scratch_copy(step->ctx, DIMS(fill->integers[0], fill->integers[0]).items, 2 * sizeof(struct dim));
     struct elements elements = elements_of(step->ctx, output);
     for (int at = 0; at < elements.count; at++)
         copy_element(elements, at, fill, 0);

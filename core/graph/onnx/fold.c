@@ -265,6 +265,7 @@ struct folding {
     struct value *result;
     const struct value *const *operands;
     size_t count;
+    bool exclusive, reverse; /* of a running total */
 };
 
 static void store(const struct folding *folding, struct elements elements, int at, struct number number)
@@ -300,6 +301,20 @@ static void fold_pointwise(struct context *ctx, void *argument)
     }
 }
 
+static void fold_along(struct context *ctx, void *argument)
+{
+    const struct folding *folding = argument;
+    const struct value *input = folding->operands[0];
+    struct elements elements = elements_of(ctx, folding->result);
+    struct number total = {.integer = dim_of(folding->operation == FOLD_MUL)};
+    for (int i = 0; i < elements.count; i++) {
+        int at = folding->reverse ? elements.count - 1 - i : i;
+        struct number next = fold_numbers(folding->step, folding->operation, total, number_at(input, at));
+        store(folding, elements, at, folding->exclusive ? total : next);
+        total = next;
+    }
+}
+
 static void fold_together(struct context *ctx, void *argument)
 {
     const struct folding *folding = argument;
@@ -310,7 +325,7 @@ static void fold_together(struct context *ctx, void *argument)
     store(folding, elements_of(ctx, folding->result), 0, total);
 }
 
-/* Positions stay a range when they are cast to another index type, or moved by one number. */
+/* Positions stay a range when they are cast to another index type, or moved or multiplied by one number. */
 static void fold_extremes(struct context *ctx, void *argument)
 {
     const struct folding *folding = argument;
@@ -338,7 +353,7 @@ static bool keeps_extremes(const struct folding *folding)
 {
     enum fold operation = folding->operation;
     enum dtype dtype = folding->result->tensor.dtype;
-    return (operation == FOLD_CAST || operation == FOLD_ADD || operation == FOLD_SUB) &&
+    return (operation == FOLD_CAST || operation == FOLD_ADD || operation == FOLD_SUB || operation == FOLD_MUL) &&
            (dtype == DTYPE_INT64 || dtype == DTYPE_INT32) &&
            (folding->operands[0]->extremes || folding->operands[folding->count - 1]->extremes);
 }
@@ -371,6 +386,14 @@ void fold(struct step *step, enum fold operation, struct value *result, const st
         try_folding(fold_pointwise, &folding);
     else if (keeps_extremes(&folding))
         try_folding(fold_extremes, &folding);
+}
+
+void fold_running(struct step *step, enum fold operation, struct value *result, const struct value *input,
+                  bool exclusive, bool reverse)
+{
+    struct folding folding = {step, operation, result, &input, 1, exclusive, reverse};
+    if (input->integers)
+        try_folding(fold_along, &folding);
 }
 
 void fold_all(struct step *step, enum fold operation, struct value *result, const struct value *input)

@@ -161,6 +161,7 @@ static void roi_align(struct step *step)
     struct dim regions = tensor_argument(step, 1)->shape[0];
     need_shape(step, 1, DIMS(regions, dim_of(4)));
     need_shape(step, 2, DIMS(regions));
+    need_elements_within(step, 2, dim_of(0), dim_sub(step->ctx, tensor_argument(step, 0)->shape[0], dim_of(1)));
     struct dim height = positive_attribute(step, "output_height", 1),
                width = positive_attribute(step, "output_width", 1);
     result_shaped(step, DIMS(regions, tensor_argument(step, 0)->shape[1], height, width));

@@ -59,13 +59,18 @@ static void need_indices_within(struct step *step, const struct tensor *data, in
                !dim_is(data->shape[axis], 0) ||
                    holds(step, element_count(step, tensor_argument(step, 1)), AT_LEAST, dim_of(1)) != YES,
                "%N is empty at axis %d, so every index is out of range", data, axis);
-    for (int at = 0, count = indices->integers ? contents_count(&indices->tensor) : 0; at < count; at++)
-        if (!dim_is_unknown(indices->integers[at]))
-            wrap_index(step, data, first + at % width, indices->integers[at]);
-    if (!indices->integers && indices->extremes && width == 1 &&
-        holds(step, element_count(step, tensor_argument(step, 1)), AT_LEAST, dim_of(1)) == YES)
-        for (int end = 1; end >= 0; end--) /* the last mostly implies the first */
-            wrap_index(step, data, first, indices->extremes[end]);
+    if (!width)
+        return;
+    if (width > 1 && !indices->integers && indices->extremes) {
+        assume(step, "each column of %A is in range for its own axis", 1);
+        return;
+    }
+    struct dims known = bounding_elements(step, 1);
+    for (int i = 0; i < known.count; i++) {
+        int at = indices->integers ? i : 1 - i; /* the last of a range mostly implies the first */
+        if (!dim_is_unknown(known.items[at]))
+            wrap_index(step, data, first + at % width, known.items[at]);
+    }
 }
 
 static void gather_contents(struct step *step, struct value *output, int axis)
@@ -108,11 +113,45 @@ static void gather_elements(struct step *step)
         gather_contents(step, output, 0);
 }
 
+/* Emits the data. Returns its elements, to be overwritten, if the updates replace them at known positions. */
+static struct elements scattered(struct step *step)
+{
+    const struct value *data = argument(step, 0), *indices = argument(step, 1);
+    struct value *output = result(step, data->tensor);
+    if (!has_contents(data) || !indices->integers ||
+        !all_static((struct dims){contents_count(&indices->tensor), indices->integers}) ||
+        (attribute(step, "reduction") && !attribute_is(step, "reduction", "none")))
+        return (struct elements){0};
+    struct elements elements = elements_of(step->ctx, output);
+    for (int at = 0; at < elements.count; at++)
+        copy_element(elements, at, data, at);
+    return elements;
+}
+
+/* A known index, counted from the front of an axis of the data. */
+static int64_t position_of(const struct step *step, int at, int axis)
+{
+    int64_t index = argument(step, 1)->integers[at].value;
+    return index < 0 ? index + any_tensor(step, 0)->shape[axis].value : index;
+}
+
 static void scatter_elements(struct step *step)
 {
     picked_elements(step);
     need_same_shape(step, tensor_argument(step, 1), tensor_argument(step, 2));
-    same_shape(step);
+    struct elements elements = scattered(step);
+    if (!elements.count)
+        return;
+    const struct tensor *data = any_tensor(step, 0), *indices = any_tensor(step, 1);
+    int axis = axis_attribute(step, 0, data->rank);
+    struct placement across;
+    place_broadcast(&across, data, data->rank);
+    across.strides[axis] = 0;
+    for (int at = 0, count = contents_count(indices); at < count; at++) {
+        int64_t to = placed_index(&across, indices, at) + position_of(step, at, axis) * elements_after(data, axis);
+        if (to < elements.count)
+            copy_element(elements, (int)to, argument(step, 2), at);
+    }
 }
 
 /* The shape of what the indices pick: each of their rows names a position in the axes after the batch. */
@@ -141,7 +180,19 @@ static void gather_nd(struct step *step)
 static void scatter_nd(struct step *step)
 {
     need_shape(step, 2, picked_slices(step));
-    same_shape(step);
+    struct elements elements = scattered(step);
+    if (!elements.count)
+        return;
+    const struct tensor *data = any_tensor(step, 0), *indices = any_tensor(step, 1);
+    int width = (int)indices->shape[indices->rank - 1].value;
+    int64_t inner = elements_after(data, width - 1);
+    for (int row = 0, rows = contents_count(indices) / width; row < rows; row++) {
+        int64_t start = 0;
+        for (int axis = 0; axis < width; axis++)
+            start += position_of(step, row * width + axis, axis) * elements_after(data, axis);
+        for (int at = 0; at < inner; at++)
+            copy_element(elements, (int)start + at, argument(step, 2), row * inner + at);
+    }
 }
 
 static void tensor_scatter(struct step *step)
@@ -155,6 +206,8 @@ static void tensor_scatter(struct step *step)
     need_that(step, update->shape[axis], AT_MOST, cache->shape[axis], "%N has %D positions, but %N has room for %D",
               update, update->shape[axis], cache, cache->shape[axis]);
     need_shape(step, 2, DIMS(cache->shape[0]));
+    if (!attribute_is(step, "mode", "circular"))
+        need_elements_within(step, 2, dim_of(0), dim_sub(step->ctx, cache->shape[axis], update->shape[axis]));
     same_shape(step);
 }
 
@@ -164,6 +217,7 @@ static void reverse_sequence(struct step *step)
     EXPECT(step, (batch == 0 && time == 1) || (batch == 1 && time == 0),
            "batch_axis is %l and time_axis %l, but one must be 0 and the other 1", batch, time);
     need_shape(step, 1, DIMS(tensor_argument(step, 0)->shape[batch]));
+    need_elements_within(step, 1, dim_of(0), tensor_argument(step, 0)->shape[time]);
     same_shape(step);
 }
 

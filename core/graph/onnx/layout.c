@@ -80,6 +80,7 @@ static void transpose(struct step *step)
     const struct tensor *input = tensor_argument(step, 0);
     struct dims order = permutation(step, input->rank);
     struct value *output = result(step, permute_shape(step, input, order));
+    output->extremes = argument(step, 0)->extremes;
     if (!has_contents(argument(step, 0)))
         return;
     struct placement placement = {0};
@@ -216,6 +217,21 @@ static void need_pad_source(struct step *step, const struct tensor *input, int a
               attribute(step, "mode")->string, least);
 }
 
+/* Of a vector of integers that is padded with a constant. */
+static void pad_contents(struct step *step, struct value *output, struct dim before)
+{
+    const struct value *input = argument(step, 0);
+    if (!input->integers || !dim_is_static(before) || before.value < -MAX_CONTENTS ||
+        (attribute(step, "mode") && !attribute_is(step, "mode", "constant")))
+        return;
+    struct elements elements = elements_of(step->ctx, output);
+    for (int at = 0; at < elements.count; at++) {
+        int64_t from = at - before.value;
+        bool inside = from >= 0 && from < input->tensor.shape[0].value;
+        elements.integers[at] = inside ? input->integers[from] : integer_input(step, 2, 0);
+    }
+}
+
 static void pad(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
@@ -238,7 +254,9 @@ static void pad(struct step *step)
         if (known)
             need_pad_source(step, input, axes[i], before[axes[i]], after[axes[i]]);
     }
-    result(step, pad_shape(step, input, before, after));
+    struct value *output = result(step, pad_shape(step, input, before, after));
+    if (input->rank == 1)
+        pad_contents(step, output, before[0]);
 }
 
 static void center_crop_pad(struct step *step)

@@ -71,6 +71,12 @@ static void loss(struct step *step)
     struct tensor targets = reduce_shape(step, scores, (axis_set)1 << 1, false);
     need_shape(step, 1, shape_of(&targets));
     need_shape(step, 2, DIMS(scores->shape[1]));
+    struct dims labels = bounding_elements(step, 1);
+    const struct value *ignored = attribute(step, "ignore_index");
+    for (int at = 0; at < labels.count; at++)
+        if (!dim_is_unknown(labels.items[at]) &&
+            (!ignored || holds(step, labels.items[at], EQUAL, ignored->integer) == NO))
+            wrap_index(step, scores, 1, labels.items[at]);
     result_shaped(step, attribute_is(step, "reduction", "none") ? shape_of(&targets) : (struct dims){0});
     if (step->node->output_count > 1)
         same_shape(step);
@@ -111,8 +117,7 @@ static void recurrent(struct step *step)
     bool batch_first = int_attribute(step, "layout", 0);
     struct dim length = input[batch_first], batch = input[!batch_first];
     struct dim directions = dim_of(attribute_is(step, "direction", "bidirectional") ? 2 : 1);
-    struct dim hidden = attribute(step, "hidden_size") ? positive_attribute(step, "hidden_size", 0)
-                                                       : tensor_argument(step, 2)->shape[2];
+    struct dim hidden = positive_attribute(step, "hidden_size", 0);
     struct dim gates = dim_mul(ctx, hidden, dim_of(variant(step)));
     struct dims state = batch_first ? DIMS(batch, directions, hidden) : DIMS(directions, batch, hidden);
     need_activations(step, directions.value);
@@ -120,6 +125,7 @@ static void recurrent(struct step *step)
     need_shape(step, 2, DIMS(directions, gates, hidden));
     need_shape(step, 3, DIMS(directions, dim_mul(ctx, gates, dim_of(2))));
     need_shape(step, 4, DIMS(batch));
+    need_elements_within(step, 4, dim_of(0), length);
     need_shape(step, 5, state);
     need_shape(step, 6, state);
     need_shape(step, 7, DIMS(directions, dim_mul(ctx, hidden, dim_of(3))));
@@ -211,6 +217,7 @@ static void rotary_embedding(struct step *step)
     need_shape(step, 1, cache);
     need_shape(step, 2, cache);
     need_shape(step, 3, DIMS(input.batch, input.length));
+    need_elements_within(step, 3, dim_of(0), dim_sub(step->ctx, cache.items[0], dim_of(1)));
     same_shape(step);
 }
 
@@ -219,7 +226,7 @@ static void rotary_embedding(struct step *step)
 #define LOSS "ignore_index:int reduction:none|sum|mean"
 #define RECURRENT_INPUTS "X:T(3) W:T R:T(3) B:T? sequence_lens:int32? initial_h:T?"
 #define RECURRENT                                                                                                      \
-    "hidden_size:int direction:forward|reverse|bidirectional layout:int@14 activations:strings "                       \
+    "hidden_size:int! direction:forward|reverse|bidirectional layout:int@14 activations:strings "                      \
     "activation_alpha:floats activation_beta:floats clip:float output_sequence:int@..6"
 
 /* clang-format off */

@@ -98,6 +98,13 @@ static inline struct dims shape_of(const struct tensor *tensor)
 /* Needs an input, if it is given, to have this shape. */
 void need_shape(struct step *step, size_t index, struct dims shape);
 
+/* The elements of an input that decide whether all lie within some bounds: all, or the two extremes. If there may be
+ * others, that is listed as assumed. */
+struct dims bounding_elements(struct step *step, size_t index);
+
+/* Needs the elements of an input, if it is given, to lie from `least` to `most`. */
+void need_elements_within(struct step *step, size_t index, struct dim least, struct dim most);
+
 /* A copy of the first `kept` sizes of a tensor, and then those of `rest`. */
 struct dims extended(struct step *step, const struct tensor *tensor, int kept, struct dims rest);
 

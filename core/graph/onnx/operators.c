@@ -19,6 +19,7 @@ static void refuse_absent(struct step *step)
 {
     const struct word *name = step->operation->row;
     const struct node *node = step->node;
+    step->malformed = true;
     EXPECT(step, node->version >= name->first_opset, "%s came with opset %d, but the model imports opset %d", node->op,
            name->first_opset, node->version);
     refuse(step, "%s was withdrawn after opset %d, but the model imports opset %d", node->op, name->last_opset,

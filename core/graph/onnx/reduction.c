@@ -38,12 +38,16 @@ static void top_k(struct step *step)
     result(step, top);
 }
 
+/* The row's variant is its `enum fold`. */
 static void cumulative(struct step *step)
 {
     struct dim axis = integer_input(step, 1, 0);
     if (dim_is_static(axis))
         wrap_axis(step, axis.value, tensor_argument(step, 0)->rank, "axis");
-    same_shape(step);
+    struct value *output = result(step, *any_tensor(step, 0));
+    if (output->tensor.rank == 1)
+        fold_running(step, variant(step), output, argument(step, 0), flag_attribute(step, "exclusive", false),
+                     flag_attribute(step, "reverse", false));
 }
 
 /* The row's variant is the opset from which the axis defaults to the last. */
@@ -94,8 +98,8 @@ const struct onnx_row onnx_reduction[] = {
     {"TopK", "X:T K:int64(one)@10 -> Values:T Indices:int64", "T: floats numbers@11 bfloat16@24",
      "axis:int k:int!@..9 largest:int@11 sorted:int@11", top_k},
     {"CumSum@11", "x:T(1..) axis:index(one) -> y:T", "T: float32 float64 wide float16@14 bfloat16@14",
-     "exclusive:int reverse:int", cumulative},
-    {"CumProd@26", "x:T(1..) axis:index(one) -> y:T", SUMMED, "exclusive:int reverse:int", cumulative},
+     "exclusive:int reverse:int", cumulative, FOLD_ADD},
+    {"CumProd@26", "x:T(1..) axis:index(one) -> y:T", SUMMED, "exclusive:int reverse:int", cumulative, FOLD_MUL},
     {"Softmax", SOFTMAX, along_axis, 13},
     {"LogSoftmax", SOFTMAX, along_axis, 13},
     {"Hardmax", SOFTMAX, along_axis, 13},

@@ -76,10 +76,6 @@ const struct schema *schema_read(struct context *ctx, const struct onnx_row *row
 /* Holds the node against its schema, then runs the rule. */
 void apply_schema(struct step *step);
 
-/* Holds a node of a branch that is not taken against all of its schema but ranks, as loading a model does. The branch
- * has just been walked on trial. It is `owner` that is refused. */
-void check_idle_node(struct step *owner, const struct node *node);
-
 static inline const struct schema *schema_of(const struct step *step)
 {
     return step->operation->row;

@@ -55,8 +55,10 @@ static int64_t position_in(struct step *step, size_t index, int spare)
     struct dim length = length_of(argument(step, 0)), last = dim_add(ctx, length, dim_of(spare - 1));
     struct dim position = given(step, index) ? position_input(step, index) : last;
     need_that(step, last, AT_LEAST, dim_of(0), "the sequence is empty");
-    if (dim_is_unknown(position))
+    if (dim_is_unknown(position)) {
+        assume(step, "the position, which is not known, is in range");
         return -1;
+    }
     need_that(step, position, AT_MOST, last, "position %D is past the end of a sequence of %D", position, length);
     need_that(step, dim_add(ctx, position, length), AT_LEAST, dim_of(0),
               "position %D is before the start of a sequence of %D", position, length);

@@ -204,6 +204,7 @@ static void max_unpool(struct step *step)
         need_that(step, element_count(step, &output), AT_LEAST, element_count(step, &least),
                   "output_shape gives %T, which has no room for %T", &output, &least);
     }
+    need_elements_within(step, 1, dim_of(0), dim_sub(step->ctx, element_count(step, &output), dim_of(1)));
     result(step, output);
 }
 
