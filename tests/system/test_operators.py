@@ -129,6 +129,13 @@ class Devices(Case):
         self.assertEqual(self.result("_to_copy", on("cpu", 2), device="cuda:1")["device"], "cuda:1")
         self.assertEqual(self.result("type_as", on("cpu", 2), on("cuda:1", 5))["device"], "cuda:1")
 
+    def test_a_device_by_position_chooses_its_overload(self):
+        self.assertEqual(self.result("to", on("cpu", 2), "cuda")["device"], "cuda")
+        self.assertEqual(infer("to", "f32[2]", "cuda:1")["op"], "aten.to.prim_Device")
+        self.assertEqual(infer("to", "f32[2]", "cuda", "float16")["op"], "aten.to.device")
+        self.assertEqual(infer("to", "f32[2]", "float16")["op"], "aten.to.dtype")
+        self.assertIn("flaot16", infer("to", "f32[2]", "cuda", "flaot16")["detail"])
+
     def test_an_assertion_about_a_tensor(self):
         self.assertTrue(infer("_assert_tensor_metadata", on("cpu", 2), [2], [1], "float32", device="cpu")["ok"])
         self.assert_refused(infer("_assert_tensor_metadata", on("cpu", 2), device="cuda:0"), "cuda:0", "cpu")
@@ -233,6 +240,40 @@ class DtypeCorners(Case):
         self.assert_refused(infer("mul", "u16[2]", "i32[2]"), "uint16", "int32")
         for call in [("add", "u16[2]", 1), ("where", "bool[2]", "u16[2]", "u16[2]")]:
             self.assertIsNone(infer(*call)["ok"], call)
+
+
+class LayoutCorners(Case):
+    def test_running_statistics_that_overlap(self):
+        shared = tensor([3], strides=[0])
+        for training in (True, False):
+            for statistics in ((shared, "f32[3]"), ("f32[3]", shared)):
+                answer = infer("instance_norm", "f32[2,3,4]", None, None, *statistics, training, 0.1, 1e-5, False)
+                self.assert_refused(answer, "running_", "share their memory")
+        self.result("instance_norm", "f32[2,3,4]", shared, shared, "f32[3]", "f32[3]", True, 0.1, 1e-5, False)
+
+    def test_channels_last_max_pooling_of_narrow_integers(self):
+        def image(dtype, width):
+            return tensor([1, 2, 1, width], dtype, strides=[2 * width, 1, 2 * width, 2])
+
+        for dtype, most in (("uint8", 127), ("int8", 127), ("int16", 32767)):
+            self.result("max_pool2d", image(dtype, most), 1)
+            self.assert_refused(infer("max_pool2d", image(dtype, most + 1), 1), f"{most + 1} positions", str(most))
+        self.assert_refused(infer("max_pool3d", tensor([1, 2, 4, 4, 8], "uint8", strides=[256, 1, 64, 16, 2]), 1))
+        self.result("max_pool3d", "u8[1,2,4,4,8]", 1)
+
+    def test_max_pool3d_keeps_a_single_image_channels_last(self):
+        shape, strides = [2, 4, 4, 8], [1, 64, 16, 2]
+        self.assertEqual(self.result("max_pool3d", tensor(shape, strides=strides), 1)["strides"], strides)
+        self.assert_refused(infer("max_pool3d", tensor(shape, "uint8", strides=strides), 1), "128 positions")
+        self.assert_refused(infer("max_pool3d", tensor([1, 6, 6, 2], strides=[72, 1, 12, 6]), 1), "channels_last")
+
+    def test_batch_norm_keeps_a_dense_format(self):
+        def strides(weight):
+            dense = tensor([1, 3, 2, 2], strides=[1, 1, 6, 3])
+            return self.result("batch_norm", dense, weight, None, None, None, True, 0.1, 1e-5, False)["strides"]
+
+        self.assertEqual(strides("f32[3]"), [12, 1, 6, 3])
+        self.assertEqual(strides(tensor([3], strides=[2])), [12, 4, 2, 1])
 
 
 class GroupedProducts(Case):

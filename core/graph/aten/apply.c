@@ -88,16 +88,20 @@ static const char *result_device(struct step *step, const struct aten_operation 
 
 /* ---- Writing into an argument ---- */
 
-static void need_writable(struct step *step, const struct tensor *target, const struct tensor *result)
+void need_no_overlap(struct step *step, const struct tensor *target)
 {
-    need_castable(step, result->dtype, target);
-    if (call_of(step)->operation->row->flags & SHARED_WRITES || !target->strides)
-        return;
-    for (int axis = 0; axis < target->rank; axis++)
+    for (int axis = 0; target->strides && axis < target->rank; axis++)
         if (dim_is(target->strides[axis], 0) && !dim_is(element_count(step, target), 0))
             need_that(step, target->shape[axis], AT_MOST, dim_of(1),
                       "%N is written to, but the %D elements along its axis %d share their memory; clone it first",
                       target, target->shape[axis], axis);
+}
+
+static void need_writable(struct step *step, const struct tensor *target, const struct tensor *result)
+{
+    need_castable(step, result->dtype, target);
+    if (!(call_of(step)->operation->row->flags & SHARED_WRITES))
+        need_no_overlap(step, target);
 }
 
 /* Takes back the one result that the rule emitted. */

@@ -151,6 +151,9 @@ void need_pickable(struct step *step, const struct tensor *tensor, int axis, str
 void need_element_count(struct step *step, const struct tensor *tensor, struct dim count);
 void need_dtype(struct step *step, const struct tensor *tensor, enum dtype dtype);
 
+/* Of a tensor that is written to: needs that no axis repeats one element. */
+void need_no_overlap(struct step *step, const struct tensor *target);
+
 /* Needs int64 or int32. */
 void need_index_dtype(struct step *step, const struct tensor *tensor);
 

@@ -214,6 +214,9 @@ const struct aten_row aten_copies[] = {
     {"to.device(Tensor(a) self, Device device, ScalarType dtype, " CONVERSION, convert, AS_FIRST, STORED, 0, 4},
     {"to.dtype_layout(Tensor(a) self, *, " TENSOR_OPTIONS ", " CONVERSION, convert, AS_FIRST, STORED, 0, 6},
     {"to.other(Tensor(a) self, Tensor other, " CONVERSION, convert_like, AS_FIRST, STORED, ANY_DEVICES, 3},
+    {"to.prim_Device(Tensor(a) self, Device? device, int? dtype=None, bool non_blocking=False, bool copy=False) -> "
+     "Tensor(b|a)",
+     convert, AS_FIRST, STORED, 0, 4},
     {"type_as" BINARY, convert_like, AS_FIRST, STORED, ANY_DEVICES, 2},
 
     {"empty_like" LIKE, clone, AS_FIRST, STORED},

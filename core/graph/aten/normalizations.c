@@ -67,6 +67,27 @@ static void need_running_statistics(struct step *step, bool training)
     EXPECT(step, mean == variance, "give both running_mean and running_var, or neither");
 }
 
+static bool parameters_are_contiguous(struct step *step)
+{
+    for (size_t i = 0; i < COUNT(parameter_roles); i++) {
+        const struct tensor *parameter = parameter_tensor(step, parameter_roles[i]);
+        if (parameter && !is_contiguous(step, parameter))
+            return false;
+    }
+    return true;
+}
+
+/* A dense input keeps its format, even where the strides of its axes of size 1 suggest another. */
+static struct tensor batch_layout(struct step *step, const struct tensor *input)
+{
+    enum memory_format format = input->rank == 5 ? FORMAT_CHANNELS_LAST_3D : FORMAT_CHANNELS_LAST;
+    if (is_contiguous(step, input))
+        return contiguous(step, *input);
+    if (tensor_is_contiguous(step->ctx, input, format) == YES && parameters_are_contiguous(step))
+        return in_format(step, *input, format);
+    return formatted_like(step, *input, input);
+}
+
 static void emit_batch_norm(struct step *step, bool checked)
 {
     const struct tensor *input = tensor_argument(step, 0);
@@ -74,7 +95,7 @@ static void emit_batch_norm(struct step *step, bool checked)
     need_channel_parameters(step, input, checked);
     need_running_statistics(step, training);
     enum dtype dtype = parameter_dtype(step, input);
-    emit_result(step, is_contiguous(step, input) ? contiguous(step, *input) : formatted_like(step, *input, input));
+    emit_result(step, batch_layout(step, input));
     emit_statistics(step, input, SHAPED(step, training || off_cpu(input) ? input->shape[1] : dim_of(0)), dtype);
 }
 
@@ -95,12 +116,17 @@ static void native_batch_norm(struct step *step)
         emit_typed(step, compacted(step, tensor_argument(step, index)), tensor_argument(step, index)->dtype);
 }
 
+/* The running statistics are copied back even when they are only read. */
 static void instance_norm(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
     need_channel_parameters(step, input, true);
     need_running_statistics(step, bool_argument(step, 5));
     parameter_dtype(step, input);
+    if (parameter_tensor(step, ROLE_RUNNING_MEAN)) {
+        need_no_overlap(step, parameter_tensor(step, ROLE_RUNNING_MEAN));
+        need_no_overlap(step, parameter_tensor(step, ROLE_RUNNING_VAR));
+    }
     emit_contiguous(step, *input);
 }
 

@@ -106,10 +106,19 @@ static const char *full_name(struct context *ctx, const char *schema)
     return formatted(ctx, "aten.%.*s%s", size, schema, memchr(schema, '.', (size_t)size) ? "" : ".default");
 }
 
+/* TorchScript's own schemas call a dtype an integer. */
+static const char *schema_to_bind(struct context *ctx, const char *schema)
+{
+    const char *dtype = strstr(schema, " int? dtype");
+    if (!dtype)
+        return formatted(ctx, "aten::%s", schema);
+    return formatted(ctx, "aten::%.*s ScalarType%s", (int)(dtype - schema), schema, strchr(dtype, '?'));
+}
+
 static struct operation *make_operation(struct context *ctx, const struct aten_row *row, enum aten_form form)
 {
     const char *schema = schema_in_form(ctx, row, form);
-    const char *name = full_name(ctx, schema), *qualified = formatted(ctx, "aten::%s", schema);
+    const char *name = full_name(ctx, schema), *qualified = schema_to_bind(ctx, schema);
     struct aten_operation made = {
         .operation.name = intern_name(ctx, name, strlen(name)),
         .operation.signature = parse_signature(ctx, qualified, strlen(qualified), RULES_TORCH),

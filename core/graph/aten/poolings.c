@@ -3,6 +3,7 @@
 
 #include "graph/aten/dtypes.h"
 #include "graph/aten/strides.h"
+#include "tensor/layout.h"
 
 /* Needs channels and the spatial axes, with or without a batch before them. Returns the axis of the channels. */
 static int channel_axis_of(struct step *step, const struct tensor *self)
@@ -35,12 +36,50 @@ static struct tensor pooled(struct step *step, const struct tensor *self)
     return pool_shape(step, self, windows.along, count);
 }
 
+/* Whether max pooling takes its channels-last kernel. Along three axes it does so for a single dense image too. */
+static enum truth pools_channels_last(struct step *step, const struct tensor *self)
+{
+    int count = variant_of(step);
+    if (self->rank == count + 2) {
+        struct tensor model = count == 1 ? axis_inserted(step, self, 2) : *self;
+        return looks_channels_last(step, &model);
+    }
+    if (count < 3)
+        return NO;
+    struct tensor batch = axis_inserted(step, self, 0);
+    enum truth dense =
+        is_contiguous(step, self) ? NO : tensor_is_contiguous(step->ctx, &batch, FORMAT_CHANNELS_LAST_3D);
+    EXPECT(step, dense != NO || off_cpu(self) || looks_channels_last(step, self) != YES,
+           "%N has no batch axis and the strides of channels_last, which is for two spatial axes; make it contiguous",
+           self);
+    return dense;
+}
+
+/* On the CPU, that kernel counts positions in a signed integer as wide as an element. */
+static void need_countable_positions(struct step *step, const struct tensor *self, enum truth channels_last)
+{
+    bool narrow = self->dtype == DTYPE_UINT8 || self->dtype == DTYPE_INT8 || self->dtype == DTYPE_INT16;
+    if (!narrow || off_cpu(self) || channels_last == NO)
+        return;
+    int64_t most = self->dtype == DTYPE_INT16 ? INT16_MAX : INT8_MAX;
+    struct dim positions =
+        dim_product(step->ctx, self->shape + channel_axis_of(step, self) + 1, (size_t)variant_of(step));
+    if (channels_last == YES)
+        need_that(step, positions, AT_MOST, dim_of(most),
+                  "%N has %D positions in each channel, but channels-last %Y may have at most %l; make it contiguous",
+                  self, positions, self->dtype, most);
+    else if (holds(step, positions, AT_MOST, dim_of(most)) != YES)
+        assume(step, "%N is not channels-last, or has at most %l positions in each channel", self, most);
+}
+
 static void max_pool(struct step *step)
 {
     const struct tensor *self = tensor_argument(step, 0);
     struct tensor result = pooled(step, self);
     bool own_kernel = variant_of(step) == 1 && step->operation->signature->return_count == 1;
-    emit_with_indices(step, own_kernel ? contiguous(step, result) : pooled_layout(step, result, self));
+    enum truth channels_last = own_kernel ? NO : pools_channels_last(step, self);
+    need_countable_positions(step, self, channels_last);
+    emit_with_indices(step, channels_last_if(step, channels_last, result, channel_axis_of(step, self)));
 }
 
 static void need_divisor(struct step *step, size_t index)
