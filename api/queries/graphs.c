@@ -19,6 +19,22 @@ static struct walk_options read_options(struct request *request)
     return options;
 }
 
+/* A name with no namespace is ATen's, unless the user declares it. */
+static void imply_namespace(struct context *ctx, const struct walk_options *options, struct graph *graph)
+{
+    struct table declared = {0};
+    for (size_t i = 0; i < options->declared.count; i++)
+        table_put_name(ctx, &declared, options->declared.items[i]->name, options->declared.items[i]);
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        struct node *node = &graph->nodes.items[i];
+        if (strchr(node->op, '.') || strchr(node->op, ':') || table_get_name(ctx, &declared, node->op))
+            continue;
+        struct node qualified = *node;
+        qualified.op = formatted(ctx, "aten.%s", node->op);
+        node->operation = torch_operators.find(ctx, &qualified);
+    }
+}
+
 static void put_results(struct text *out, const struct report *report)
 {
     const struct type **types = NEW(out->ctx, const struct type *, report->result_count);
@@ -39,6 +55,7 @@ static enum truth answer_infer(struct request *request)
     options.unmeasured = true;
     struct node call = read_call(request, request->root, NULL);
     struct program program = {.operators = &torch_operators, .graph.nodes = {&call, 1}};
+    imply_namespace(request->ctx, &options, &program.graph);
     struct report report = walk_request(request, &program, &options, request->root);
     if (report.verdict == YES)
         put_string(out, "op", report.operation->name);
@@ -62,6 +79,7 @@ static enum truth answer_graph(struct request *request)
 {
     struct walk_options options = read_options(request);
     struct program program = {.operators = &torch_operators, .graph = read_graph(request)};
+    imply_namespace(request->ctx, &options, &program.graph);
     struct report report = walk_request(request, &program, &options, request_field(request, "nodes"));
     const struct finding *error = report.errors.items;
     if (report.verdict == NO && error->source)

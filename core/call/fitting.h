@@ -48,8 +48,6 @@ struct clash {
     size_t other_pair; /* for a tie, the pair that gave the name its size; otherwise `pair` */
 };
 
-typedef VECTOR(struct condition) condition_vector;
-
 /* Set the first group, add pairs, then call fitting_finish(). All of it lives in scratch. */
 struct fitting {
     struct context *ctx;

@@ -196,7 +196,7 @@ static bool absorb(struct facts *facts, struct condition condition, const char *
         choose_removal(facts, condition.any[0], &symbol, &replacement))
         return remove_name(facts, symbol, replacement, node);
     if (condition_has_fresh(&condition) && !has_one_name(facts->ctx, &condition))
-        return true; /* it is assumed, and would only weigh on the solver */
+        return facts_assume(facts, condition);
     if (facts_solve(facts, &condition, 1, NULL) == NO)
         return false;
     PUSH(facts->ctx, &facts->open, condition);
@@ -257,8 +257,9 @@ static void list_absorbed(struct facts *facts, struct fact_mark before, struct c
 
 static void undo(struct facts *facts, struct fact_mark mark)
 {
-    if (facts->open.count > mark.open)
+    if (facts->open.count > mark.open || facts->assumed.count > mark.assumed)
         facts->stamp++;
+    facts->assumed.count = mark.assumed;
     facts->open.count = mark.open;
     while (facts->changes.count > mark.changes) {
         struct fate_change last = facts->changes.items[--facts->changes.count];
@@ -275,6 +276,8 @@ enum fact_outcome facts_require(struct facts *facts, struct condition condition,
     condition = decision->simplified;
     if (condition_is_vague(&condition))
         return FACT_ASSUMED;
+    if (facts_contradict_assumed(facts, condition))
+        return FACT_CONFLICTS;
     struct fact_mark before = facts_mark(facts);
     if (!absorb(facts, condition, node)) {
         undo(facts, before);

@@ -30,7 +30,13 @@ struct facts {
     int64_t spent;  /* of the allowance; setting it to 0 gives a new one */
     bool overdrawn; /* the allowance ran out, so some conditions were not checked together */
 
-    VECTOR(struct condition) open; /* those that no replacement expresses */
+    condition_vector open; /* those that no replacement expresses */
+
+    /* Those that tie a size without a name to other sizes. They can refute a condition, but never prove one, which
+     * would keep it from being listed. They have an allowance of their own. */
+    condition_vector assumed;
+    int64_t spent_on_assumed;
+
     VECTOR(struct fate_change) changes;
     struct table fates, applied, restored, decided;
     size_t stamp; /* different after each change of any kind */
@@ -76,12 +82,12 @@ bool facts_superseded(const struct facts *facts, size_t entry);
 /* ---- Going back. What is required inside a branch is forgotten when it ends. ---- */
 
 struct fact_mark {
-    size_t open, changes, entries;
+    size_t open, assumed, changes, entries;
 };
 
 static inline struct fact_mark facts_mark(const struct facts *facts)
 {
-    return (struct fact_mark){facts->open.count, facts->changes.count, facts->entries.count};
+    return (struct fact_mark){facts->open.count, facts->assumed.count, facts->changes.count, facts->entries.count};
 }
 
 /* Forgets all that was required since the mark. */

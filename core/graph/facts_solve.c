@@ -4,6 +4,8 @@
 enum {
     ALLOWANCE = 10000000, /* steps of solving */
     MOST_PER_SOLVE = 1000000,
+    ASSUMED_ALLOWANCE = 1000000,
+    MOST_PER_ASSUMED = 50000,
     MOST_RELATED = 32, /* how many of the newest open conditions a question is held against */
 };
 
@@ -11,10 +13,11 @@ enum {
 
 struct problem {
     struct facts *facts;
-    VECTOR(struct condition) conditions;
+    condition_vector conditions;
     size_t asked; /* how many of them are the question's own */
     struct solution *solution;
     bool only_with_facts; /* do not search if no fact bears on the question */
+    bool with_assumed;
     enum truth outcome;
 };
 
@@ -26,14 +29,23 @@ static bool shares_a_name(const struct condition *condition, const dim_vector *s
     return false;
 }
 
-/* Adds the newest open conditions that share a name with the problem, at any remove. */
+/* Writes up to MOST_RELATED conditions as they now stand, and returns how many. */
+static size_t newest(struct facts *facts, const condition_vector *list, struct condition *out)
+{
+    size_t count = list->count < MOST_RELATED ? list->count : MOST_RELATED;
+    for (size_t i = 0; i < count; i++)
+        out[i] = facts_applied(facts, list->items[list->count - 1 - i]);
+    return count;
+}
+
+/* Adds the newest conditions that share a name with the problem, at any remove. */
 static void add_related(struct context *ctx, struct problem *problem)
 {
-    const struct facts *facts = problem->facts;
-    struct condition others[MOST_RELATED];
-    size_t count = facts->open.count < MOST_RELATED ? facts->open.count : MOST_RELATED;
-    for (size_t i = 0; i < count; i++)
-        others[i] = facts_applied(problem->facts, facts->open.items[facts->open.count - 1 - i]);
+    struct facts *facts = problem->facts;
+    struct condition others[2 * MOST_RELATED];
+    size_t count = newest(facts, &facts->open, others);
+    if (problem->with_assumed)
+        count += newest(facts, &facts->assumed, others + count);
     dim_vector symbols = {0};
     for (size_t next = 0; next < problem->conditions.count; next++) {
         condition_collect_symbols(ctx, &problem->conditions.items[next], &symbols);
@@ -101,8 +113,54 @@ static bool ruled_out(struct facts *facts, const struct condition *conditions, s
     return ask((struct problem){.facts = facts, .only_with_facts = true}, conditions, count) == NO;
 }
 
+/* ---- Assumptions ---- */
+
+static bool refuted_with_assumed(struct facts *facts, struct condition condition, bool only_with_facts)
+{
+    if (facts->spent_on_assumed >= ASSUMED_ALLOWANCE)
+        return false;
+    struct problem problem = {.facts = facts, .asked = 1, .only_with_facts = only_with_facts, .with_assumed = true};
+    PUSH(facts->ctx, &problem.conditions, condition);
+    facts->spent_on_assumed += solve_within(facts->ctx, &problem, MOST_PER_ASSUMED);
+    return problem.outcome == NO;
+}
+
+bool facts_contradict_assumed(struct facts *facts, struct condition condition)
+{
+    return facts->assumed.count && refuted_with_assumed(facts, condition, true);
+}
+
+bool facts_assume(struct facts *facts, struct condition condition)
+{
+    if (refuted_with_assumed(facts, condition, false))
+        return false;
+    PUSH(facts->ctx, &facts->assumed, condition);
+    return true;
+}
+
+/* ---- All together ---- */
+
+/* What the questions so far may have missed about sizes without names. */
+static bool assumptions_refuted(struct facts *facts)
+{
+    if (facts->open.count <= MOST_RELATED && facts->assumed.count <= MOST_RELATED && !facts->overdrawn &&
+        facts->spent_on_assumed < ASSUMED_ALLOWANCE)
+        return false;
+    struct problem problem = {.facts = facts};
+    const condition_vector *lists[] = {&facts->open, &facts->assumed};
+    for (size_t list = 0; list < COUNT(lists); list++)
+        for (size_t i = 0; i < lists[list]->count; i++)
+            if (condition_has_fresh(&lists[list]->items[i]))
+                PUSH(facts->ctx, &problem.conditions, facts_applied(facts, lists[list]->items[i]));
+    if (problem.conditions.count)
+        solve_within(facts->ctx, &problem, MOST_PER_SOLVE);
+    return problem.outcome == NO;
+}
+
 enum truth facts_consistent(struct facts *facts, const struct solution *likely)
 {
+    if (assumptions_refuted(facts))
+        return NO;
     if (!facts->overdrawn && facts->open.count <= MOST_RELATED)
         return YES;
     struct problem problem = {.facts = facts};

@@ -21,4 +21,10 @@ struct condition facts_applied(struct facts *facts, struct condition condition);
 /* facts_solve(), but UNKNOWN at no cost if no open condition bears on this one. */
 enum truth facts_solve_with_open(struct facts *facts, const struct condition *condition, struct solution *solution);
 
+/* Whether a simplified condition cannot hold together with `facts->assumed`. */
+bool facts_contradict_assumed(struct facts *facts, struct condition condition);
+
+/* Adds a simplified condition to `facts->assumed`. Returns false instead if it cannot hold. */
+bool facts_assume(struct facts *facts, struct condition condition);
+
 #endif

@@ -34,6 +34,8 @@ enum truth condition_simplify(struct context *ctx, struct condition *condition);
 
 struct condition condition_substitute(struct context *ctx, struct condition condition, dim_lookup *lookup, void *state);
 
+typedef VECTOR(struct condition) condition_vector;
+
 /* Whether it compares an unknown dimension, so that no choice of sizes decides it. */
 bool condition_is_vague(const struct condition *condition);
 

@@ -8,7 +8,7 @@
 #include "tensor/range.h"
 #include "tensor/sum.h"
 
-enum { FUEL = 6000, DEEPEST = 160, MOST_RESIDUES = 64 };
+enum { FUEL = 6000, DEEPEST = 160, MOST_RESIDUES = 64, MOST_CHAINED = 128 };
 
 typedef VECTOR(struct condition) problem;
 
@@ -21,6 +21,7 @@ struct search {
     VECTOR(struct choice) choices;
     int64_t horizon; /* how far above its least size a symbol with no upper bound is followed */
     int fuel, depth;
+    int splitting; /* how many splits of a range lie above this case */
 };
 
 static int64_t least_size(struct dim symbol)
@@ -65,6 +66,15 @@ static bool keep_in_range(struct context *ctx, problem *open, struct dim value, 
            keep(ctx, open, condition_of(value, AT_MOST, dim_of(range.max)));
 }
 
+static struct condition replaced(struct context *ctx, struct condition condition, struct dim symbol, struct dim value)
+{
+    for (int i = 0; i < condition.count; i++) {
+        condition.any[i].left = dim_replace(ctx, condition.any[i].left, symbol, value);
+        condition.any[i].right = dim_replace(ctx, condition.any[i].right, symbol, value);
+    }
+    return condition;
+}
+
 static void take_step(struct context *ctx, void *argument)
 {
     struct step *step = argument;
@@ -75,11 +85,7 @@ static void take_step(struct context *ctx, void *argument)
         return;
     for (size_t i = 0; i < step->count; i++) {
         struct condition condition = step->conditions[i];
-        for (int j = 0; replacing && j < condition.count; j++) {
-            condition.any[j].left = dim_replace(ctx, condition.any[j].left, step->symbol, step->value);
-            condition.any[j].right = dim_replace(ctx, condition.any[j].right, step->symbol, step->value);
-        }
-        if (!keep(ctx, &open, condition))
+        if (!keep(ctx, &open, replacing ? replaced(ctx, condition, step->symbol, step->value) : condition))
             return;
     }
     step->outcome = search_groups(ctx, step->search, open);
@@ -267,6 +273,63 @@ static void probe_least_sizes(struct context *ctx, void *argument)
     probe->holds = holds_at_least_sizes(ctx, probe->search, probe->open);
 }
 
+/* Finds one of `symbols` that an inequality bounds below by others, and writes it as that bound and a new slack. */
+static bool bounded_below(struct context *ctx, struct condition condition, dim_vector symbols, struct dim *symbol,
+                          struct dim *value)
+{
+    struct comparison only = condition.any[0];
+    if (condition.count != 1 || (only.relation != AT_LEAST && only.relation != AT_MOST))
+        return false;
+    struct dim factor, rest,
+        excess = only.relation == AT_LEAST ? dim_sub(ctx, only.left, only.right) : dim_sub(ctx, only.right, only.left);
+    for (size_t i = 0; i < symbols.count; i++) {
+        *symbol = symbols.items[i];
+        if (dim_mentions(excess, *symbol) && dim_linear_in(ctx, excess, *symbol, &factor, &rest) && dim_is(factor, 1) &&
+            rest.sum) {
+            *value = dim_sub(ctx, dim_fresh(ctx, RANGE_ANY_SIZE), rest);
+            return true;
+        }
+    }
+    return false;
+}
+
+struct chain {
+    problem open;
+    dim_vector symbols;
+    bool broken;
+};
+
+/* No splitting of ranges refutes `a < b, b <= a`. Putting each inequality into the later ones does. */
+static void follow_chain(struct context *ctx, void *argument)
+{
+    struct chain *chain = argument;
+    size_t count = chain->open.count;
+    struct condition *conditions = scratch_copy(ctx, chain->open.items, count * sizeof *conditions);
+    for (size_t i = 0; i + 1 < count; i++) {
+        struct dim symbol, value;
+        spend(ctx, (int64_t)(count + chain->symbols.count));
+        if (!bounded_below(ctx, conditions[i], chain->symbols, &symbol, &value))
+            continue;
+        for (size_t j = i + 1; j < count; j++) {
+            if (!condition_mentions(&conditions[j], symbol))
+                continue;
+            conditions[j] = replaced(ctx, conditions[j], symbol, value);
+            struct condition simplified = conditions[j];
+            if ((chain->broken = condition_simplify(ctx, &simplified) == NO))
+                return;
+        }
+    }
+}
+
+static bool chain_is_broken(struct context *ctx, problem open, dim_vector symbols)
+{
+    struct chain chain = {open, symbols, false};
+    if (open.count > 1 && open.count <= MOST_CHAINED && symbols.count > 1 && !attempt(ctx, follow_chain, &chain) &&
+        !fault_is_algebraic(&ctx->fault))
+        fail_again(ctx);
+    return chain.broken;
+}
+
 /* Searches conditions that hang together by their symbols. */
 static enum truth search_group(struct context *ctx, struct search *search, problem open, dim_vector symbols)
 {
@@ -284,10 +347,14 @@ static enum truth search_group(struct context *ctx, struct search *search, probl
     for (size_t i = 0; i < open.count; i++)
         if (open.items[i].count > 1)
             return try_alternatives(ctx, search, open, i);
+    if (!search->splitting && chain_is_broken(ctx, open, symbols))
+        return NO;
+    search->splitting++;
     int64_t period = find_period(ctx, open, symbols, &symbol);
-    if (period)
-        return try_residues(ctx, search, open, symbol, period);
-    return try_ranges(ctx, search, open, symbols);
+    enum truth outcome =
+        period ? try_residues(ctx, search, open, symbol, period) : try_ranges(ctx, search, open, symbols);
+    search->splitting--;
+    return outcome;
 }
 
 static enum truth search_groups(struct context *ctx, struct search *search, problem open)

@@ -52,6 +52,14 @@ class Arguments(unittest.TestCase):
         self.assertEqual(infer("aten::max", "f32[2,3]", 1)["op"], "aten.max.dim")
         self.assertEqual(infer("aten::max", "f32[2,3]", "f32[3]")["op"], "aten.max.other")
 
+    def test_a_name_with_no_namespace_is_atens_unless_declared(self):
+        self.assertEqual(infer("matmul", "f32[2,3]", "f32[3]")["op"], "aten.matmul.default")
+        self.assertIs(infer("matmul", "f32[2,3]", "f32[4]")["ok"], False)
+        self.assertIsNone(infer("mylib::matmul", "f32[2,3]", "f32[3]")["ok"])
+        call = {"op": "relu", "args": [ref("x")], "outputs": ["y"]}
+        self.assertEqual(shape(graph({"x": "f32[3]"}, call), "y"), [3])
+        self.assertEqual(shape(graph({"x": "f32[3]"}, call, operators=["relu(f32[n] x) -> f32[n,n]"]), "y"), [3, 3])
+
     def test_text_is_read_as_the_parameter_directs(self):
         answer = infer("aten.zeros", ["n", "2*n + 1"], kwargs={"dtype": "torch.bfloat16", "device": "cuda:0"})
         output = answer["outputs"][0]
@@ -220,7 +228,7 @@ class Suggestions(unittest.TestCase):
     def test_a_mistyped_operator_gets_the_nearest(self):
         for op, nearest in {
             "aten.matmull": "aten.matmul",
-            "relu": "aten.relu",
+            "reluu": "aten.relu",
             "aten.add.tensor": "aten.add.Tensor",
         }.items():
             self.assertIn(f'did you mean "{nearest}"?', infer(op)["reason"])
@@ -252,6 +260,30 @@ class UnnamedSizes(unittest.TestCase):
     def test_assumptions_that_contradict_each_other_are_a_no(self):
         even, longer = node("a", "view", "%x", [-1, 2]), node("b", "constant_pad_nd", "%x", [0, 1])
         self.assertEqual(graph({"x": "f32[?]"}, even, longer, node("c", "view", "%b", [-1, 2]))["node"], "c")
+
+    def test_assumptions_about_several_sizes_are_held_together(self):
+        def fits(name, inner, outer, start):
+            return [
+                node(f"{name}_size", "sym_size.int", inner, 0),
+                node(name, "narrow", outer, 0, start, f"%{name}_size"),
+            ]
+
+        inputs = {"x": "f32[?]", "y": "f32[?]", "z": "f32[?]", "two": "f32[2]"}
+        chain = fits("a", "%x", "%y", 1) + fits("b", "%y", "%z", 1)
+        self.assertIs(graph(inputs, *chain, *fits("c", "%x", "%z", 2))["ok"], True)
+        self.assertEqual(graph(inputs, *chain, *fits("c", "%z", "%x", 0))["node"], "c")
+        self.assertEqual(graph(inputs, *chain, *fits("c", "%z", "%two", 1))["node"], "c")
+        named = {name: f"f32[{name}]" for name in "xyz"}
+        self.assertEqual(graph(named, *chain, *fits("c", "%z", "%x", 0))["node"], "c")
+        others = {f"other{i}": "f32[?]" for i in range(40)}
+        between = [step for name in others for step in fits(f"in_{name}", "%x", f"%{name}", 0)]
+        self.assertIs(graph(inputs | others, *chain, *between)["ok"], True)
+        self.assertIs(graph(inputs | others, *chain, *between, *fits("c", "%z", "%x", 0))["ok"], False)
+
+    def test_an_assumption_hides_no_condition(self):
+        nodes = [node("size", "sym_size.int", "%x", 0), node("a", "narrow", "%y", 0, 3, "%size")]
+        answer = graph({"x": "f32[?]", "y": "f32[n]"}, *nodes, node("c", "narrow", "%y", 0, 0, 2))
+        self.assertTrue({"n >= 2", "n >= 3"} & {condition for condition, _ in conditions(answer)}, answer)
 
     def test_a_sequence_gives_its_element(self):
         answer = graph({"x": "Sequence[f32[3]]"}, node("y", "operator.getitem", "%x", 0))
