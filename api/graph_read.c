@@ -161,10 +161,15 @@ static struct argument read_argument(struct request *request, struct field field
     return (struct argument){.variable = read_reference(request, reference, names)};
 }
 
-struct node read_call(struct request *request, struct field call, const struct names *names)
+enum { NODE_OP, NODE_ARGS, NODE_OUTPUTS, NODE_KWARGS, NODE_FIELD_COUNT };
+
+static const char *const node_keys[] = {
+    [NODE_OP] = "op", [NODE_ARGS] = "args", [NODE_OUTPUTS] = "outputs", [NODE_KWARGS] = "kwargs", NULL};
+
+static struct node read_call_fields(struct request *request, const struct field *fields, const struct names *names)
 {
-    struct field args = field_member(call, "args"), kwargs = field_member(call, "kwargs");
-    struct node node = {.op = read_string(request, field_member(call, "op"))};
+    struct field args = fields[NODE_ARGS], kwargs = fields[NODE_KWARGS];
+    struct node node = {.op = read_string(request, fields[NODE_OP])};
     node.argument_count = read_optional_array(request, args);
     node.arguments = read_arguments(request, args, node.argument_count, names);
     if (!field_given(kwargs))
@@ -179,6 +184,13 @@ struct node read_call(struct request *request, struct field call, const struct n
     }
     node.named = named;
     return node;
+}
+
+struct node read_call(struct request *request, struct field call, const struct names *names)
+{
+    struct field fields[NODE_FIELD_COUNT];
+    find_members(call, node_keys, fields);
+    return read_call_fields(request, fields, names);
 }
 
 /* ---- Graphs ---- */
@@ -209,9 +221,11 @@ static variable_vector read_variables(struct request *request, struct field obje
 
 static struct node read_node(struct request *request, struct field field, struct names *names)
 {
-    read_object(request, field, FIELDS("op", "args", "outputs", "kwargs"));
-    struct node node = read_call(request, field, names);
-    struct field list = field_member(field, "outputs");
+    struct field fields[NODE_FIELD_COUNT];
+    if (!find_members(field, node_keys, fields))
+        read_object(request, field, node_keys);
+    struct node node = read_call_fields(request, fields, names);
+    struct field list = fields[NODE_OUTPUTS];
     node.output_count = read_optional_array(request, list);
     struct variable **outputs = NEW(request->ctx, struct variable *, node.output_count);
     for (size_t i = 0; i < node.output_count; i++) {

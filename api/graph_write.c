@@ -84,6 +84,8 @@ static void put_variables(struct text *out, const char *key, const variable_vect
 
 static void put_values(struct text *out, const struct graph *graph, const struct report *report)
 {
+    enum { USUAL_VALUE_BYTES = 128 };
+    text_reserve(out, graph->nodes.count * USUAL_VALUE_BYTES); /* growing leaves each outgrown copy behind */
     put_open(out, "values", '{');
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const struct node *node = &graph->nodes.items[i];

@@ -78,6 +78,22 @@ static const char *alternatives(struct context *ctx, const char *word, const cha
     return nearest.best ? suggest_phrase(ctx, &nearest) : text_end(&all);
 }
 
+bool find_members(struct field object, const char *const *keys, struct field *members)
+{
+    for (size_t i = 0; keys[i]; i++)
+        members[i] = (struct field){.parent = object.json, .key = keys[i]};
+    if (!json_is_object(object.json))
+        return false;
+    bool all_known = true;
+    for (void *at = json_object_iter(object.json); at; at = json_object_iter_next(object.json, at)) {
+        int index = position(json_object_iter_key(at), keys);
+        if (index >= 0)
+            members[index].json = json_object_iter_value(at);
+        all_known &= index >= 0;
+    }
+    return all_known;
+}
+
 void read_object(struct request *request, struct field field, const char *const *allowed)
 {
     if (!json_is_object(field.json))

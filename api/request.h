@@ -60,6 +60,10 @@ static inline struct field request_field(const struct request *request, const ch
     return field_member(request->root, key);
 }
 
+/* field_member() for each key, in one pass, which is quicker than hashing each. Returns false if there are other
+ * members, or if this is no object. */
+bool find_members(struct field object, const char *const *keys, struct field *members);
+
 /* Whether it is there and not `null`. */
 static inline bool field_given(struct field field)
 {

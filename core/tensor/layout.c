@@ -126,8 +126,8 @@ static enum truth is_packed(struct context *ctx, const struct tensor *tensor, co
     struct dim extent = dim_of(1);
     for (int i = 0; i < rank; i++) {
         struct dim size = tensor->shape[order[i]];
-        enum truth single = dim_equal(ctx, size, dim_of(1));
         enum truth adjoins = dim_equal(ctx, tensor->strides[order[i]], extent);
+        enum truth single = adjoins == YES ? UNKNOWN : dim_equal(ctx, size, dim_of(1));
         if (single == NO && adjoins == NO)
             return NO;
         if (single != YES && adjoins != YES)

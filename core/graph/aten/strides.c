@@ -211,10 +211,24 @@ static bool all_in_format(struct step *step, const struct tensor *result, struct
     return true;
 }
 
+/* Whether every operand has the very shape and strides of the result, which takes no algebra to see. */
+static bool all_alike(const struct tensor *result, struct tensors operands)
+{
+    for (size_t i = 0; i < operands.count; i++) {
+        const struct tensor *operand = operands.items[i];
+        if (operand->rank != result->rank || !operand->strides || !result->strides ||
+            !same_dims(operand->shape, result->shape, result->rank) ||
+            !same_dims(operand->strides, result->strides, result->rank))
+            return false;
+    }
+    return true;
+}
+
 struct tensor ordered_like(struct step *step, struct tensor tensor, struct tensors operands)
 {
-    if (tensor.rank <= 1 || all_in_format(step, &tensor, operands, FORMAT_CONTIGUOUS))
-        return contiguous(step, tensor);
+    struct tensor usual = contiguous(step, tensor);
+    if (tensor.rank <= 1 || all_alike(&usual, operands) || all_in_format(step, &tensor, operands, FORMAT_CONTIGUOUS))
+        return usual;
     if (tensor.rank == 4 && all_in_format(step, &tensor, operands, FORMAT_CHANNELS_LAST))
         return in_format(step, tensor, FORMAT_CHANNELS_LAST);
     return sorted_like(step, tensor, operands);
