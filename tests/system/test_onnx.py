@@ -324,6 +324,13 @@ class Subgraphs(OnnxTest):
         self.assertEqual(run("a = Reshape(x, many)", "b = Reshape(x, few)")["requires"], [])
         self.assert_says(run("a = Reshape(x, few)", "b = Reshape(x, many)"), False, "Reshape", at="b")
 
+    def test_a_branch_that_fails_at_every_size_is_a_no(self):
+        choice = self.branches(["a = Relu(x)"], ["b = MatMul(w, w)"], "t")
+        nodes = [node("s = Shape(x)", end=1), "t = Greater(s, k)", choice]
+        self.assert_says(
+            verify([X, onnx_value("w", [2, 3])], nodes, weights=[integers("k", 7)]), False, "MatMul", at="b"
+        )
+
     def test_a_dynamic_axis_is_presumed_not_to_be_squeezed(self):
         choice = self.branches(["a = Squeeze(x, zero)"], ["b = Identity(x)"], "t")
         nodes = [node("s = Shape(x)", end=1), "t = Equal(s, one)", choice]

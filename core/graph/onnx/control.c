@@ -96,6 +96,9 @@ static enum truth avoid_failing_branch(struct step *step, const struct graph *th
     bool then_fails = branch_fails(step, then, taken_when(step, true));
     if (!then_fails && !branch_fails(step, otherwise, taken_when(step, false)))
         return UNKNOWN;
+    /* One that fails at every size is a broken graph and no limit on sizes. Walking both branches reports it. */
+    if (branch_fails(step, then_fails ? then : otherwise, condition_of(dim_of(0), EQUAL, dim_of(0))))
+        return UNKNOWN;
     need(step, taken_when(step, !then_fails), "its %s_branch cannot run at the sizes that choose it",
          then_fails ? "then" : "else");
     return truth_of(!then_fails);
