@@ -7,8 +7,8 @@
 #include "tensor/scope.h"
 
 enum {
-    /* What a context may keep between requests. */
-    LASTING_BUDGET = 1 << 20,
+    /* What a context may keep between requests. With less, a mix of operators keeps parsing their schemas anew. */
+    LASTING_BUDGET = 2 << 20,
     /* A request this large might come near the limits on work and memory. It starts with empty caches, so that
      * whether it passes them never depends on earlier requests. */
     LARGE_REQUEST = 256 << 10,
