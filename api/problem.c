@@ -1,7 +1,7 @@
 /* api/problem.c: writing problem objects, even when the job has used up its memory. */
 #include "api/problem.h"
 
-#include "api/answer.h"
+#include "api/json/answer.h"
 
 static const struct {
     int status;

@@ -1,8 +1,8 @@
 /* api/query.c: running a query: its request read and checked, its answer framed, its faults made problems. */
 #include "api/query.h"
 
-#include "api/answer.h"
-#include "api/named_files.h"
+#include "api/json/answer.h"
+#include "api/json/named_files.h"
 #include "api/problem.h"
 #include "tensor/scope.h"
 

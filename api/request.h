@@ -26,7 +26,7 @@ struct filler {
     uint64_t size;
 };
 
-/* Only the command line gives a request these: see api/named_files.h. */
+/* Only the command line gives a request these: see api/json/named_files.h. */
 struct named_files;
 
 struct request {
@@ -35,7 +35,7 @@ struct request {
     struct file file;          /* for INPUT_FILE */
     enum rules rules;          /* the `rules` field, which is read for every query that lists it */
     struct field blame;        /* the field that a fault points at; the root unless blame() says otherwise */
-    struct text out;           /* the answer so far; see api/answer.h */
+    struct text out;           /* the answer so far; see api/json/answer.h */
     struct filler filler;      /* a binary answer's tail */
     struct named_files *files; /* NULL unless the request may name files */
 };

@@ -1,9 +1,9 @@
 /* server/main.c: choosing a command, running it, and turning its faults into messages. */
 #include "api/problem.h"
-#include "server/engine.h"
-#include "server/help.h"
-#include "server/mapping.h"
-#include "server/output.h"
+#include "server/cli/help.h"
+#include "server/cli/output.h"
+#include "server/runtime/engine.h"
+#include "server/runtime/mapping.h"
 
 #include <errno.h>
 #include <stdio.h>

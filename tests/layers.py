@@ -6,11 +6,12 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 # "shaped" is the public header, which only api/ implements.
-LAYERS = ["base", "tensor", "types", "parse", "array", "call", "graph", "formats", "shaped", "api", "server"]
+CORE = ["base", "tensor", "types", "parse", "array", "call", "graph", "ops", "formats", "model", "triton"]
+LAYERS = [*CORE, "shaped", "api", "server"]
 LIBRARIES = {
     "microhttpd.h": {"server"},
-    "jansson.h": {"base", "formats", "api", "server"},
-    "base/json.h": {"base", "formats", "api", "server"},
+    "jansson.h": {"base", "formats", "model", "api", "server"},
+    "base/json.h": {"base", "formats", "model", "api", "server"},
     "zip.h": {"formats"},
     "pb_decode.h": {"formats"},
 }

@@ -32,10 +32,11 @@ check-cases: $(BUILD)/shaped
 	$(PYTHON) tests/conformance/run.py --binary $< $(sort $(wildcard tests/conformance/cases/*.jsonl*))
 
 check-system: $(BUILD)/shaped
-	SHAPED=$(abspath $<) $(PYTHON) -m unittest discover -s tests/system -p '$(or $(ONLY),test_*).py'
+	SHAPED=$(abspath $<) PYTHONPATH=tests/support \
+		$(PYTHON) -m unittest discover -s tests/system -t tests -p '$(or $(ONLY),test_*).py'
 
 check-outside: $(BUILD)/shaped
-	SHAPED=$(abspath $<) SHAPED_DATA=$(abspath $(SHAPED_DATA)) PYTHONPATH=tests/system \
+	SHAPED=$(abspath $<) SHAPED_DATA=$(abspath $(SHAPED_DATA)) PYTHONPATH=tests/support \
 		$(PYTHON) -m unittest discover -s tests/outside -p '$(or $(ONLY),test_*).py'
 
 C_FILES := $(sort $(shell find core api server include tests -name '*.[ch]'))

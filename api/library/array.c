@@ -18,7 +18,7 @@ static const struct array *given_array(struct context *ctx, const shaped_array *
 
 static enum dtype required_dtype(struct context *ctx, const char *name)
 {
-    name = given(ctx, name, "dtype");
+    name = given_pointer(ctx, name, "dtype");
     return dtype_parse(ctx, name, strlen(name), RULES_NONE);
 }
 
@@ -28,7 +28,7 @@ static shaped_array *filled(shaped_context *context, const char *dtype, const in
     if (rank < 0)
         fail(ctx, "expected a rank of 0 or more, found %d", rank);
     return public_array(
-        array_new(ctx, required_dtype(ctx, dtype), rank ? given(ctx, sizes, "sizes") : NULL, rank, fill));
+        array_new(ctx, required_dtype(ctx, dtype), rank ? given_pointer(ctx, sizes, "sizes") : NULL, rank, fill));
 }
 
 shaped_array *shaped_array_zeros(shaped_context *context, const char *dtype, const int64_t *sizes, int rank)
@@ -68,7 +68,7 @@ static void *slice(shaped_context *context, const shaped_array *array, const cha
     const struct array *inner = typed_array(ctx, array, dtype);
     if (!array_is_contiguous(inner))
         fail(ctx, "the array is not contiguous, so it has no slice; use shaped_array_view()");
-    given(ctx, count, "count");
+    given_pointer(ctx, count, "count");
     *count = (size_t)array_count(inner);
     return inner->data;
 }
@@ -90,7 +90,7 @@ static void *view(shaped_context *context, const shaped_array *array, const char
     const struct array *inner = typed_array(ctx, array, dtype);
     if (rank != RANK_UNKNOWN && rank != inner->rank)
         fail(ctx, "expected an array of rank %d, found one of rank %d", rank, inner->rank);
-    given(ctx, layout, "layout");
+    given_pointer(ctx, layout, "layout");
     *layout = (shaped_layout){inner->rank, inner->shape, inner->strides};
     return inner->data;
 }

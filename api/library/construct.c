@@ -30,7 +30,7 @@ static void parse_as_signature(struct context *ctx, void *argument)
 
 static struct parsing parsed(struct context *ctx, const char *text, void (*parse)(struct context *, void *))
 {
-    struct parsing parsing = {.text = given(ctx, text, "the text")};
+    struct parsing parsing = {.text = given_pointer(ctx, text, "the text")};
     earn(ctx, strlen(parsing.text));
     with_dim_scopes(ctx, parse, &parsing);
     return parsing;
@@ -51,7 +51,7 @@ const shaped_signature *shaped_parse_signature(shaped_context *context, const ch
 const shaped_type *shaped_parse_cpp_type(shaped_context *context, const char *text, bool fake)
 {
     ENTER(context, NULL);
-    return public_type(parse_cpp_type(ctx, text, strlen(given(ctx, text, "the text")), fake));
+    return public_type(parse_cpp_type(ctx, text, strlen(given_pointer(ctx, text, "the text")), fake));
 }
 
 const shaped_type *shaped_plain(shaped_kind kind)
@@ -99,7 +99,7 @@ const shaped_type *shaped_named_tuple(shaped_context *context, const char *name,
                                       const shaped_type *const *elements, size_t count)
 {
     ENTER(context, NULL);
-    return public_type(type_named_tuple(ctx, given(ctx, name, "the name"), given_names(ctx, fields, count),
+    return public_type(type_named_tuple(ctx, given_pointer(ctx, name, "the name"), given_names(ctx, fields, count),
                                         given_types(ctx, elements, count), count));
 }
 
@@ -112,7 +112,7 @@ const shaped_type *shaped_union(shaped_context *context, const shaped_type *cons
 const shaped_type *shaped_var(shaped_context *context, const char *name)
 {
     ENTER(context, NULL);
-    return public_type(type_var(ctx, given(ctx, name, "the name")));
+    return public_type(type_var(ctx, given_pointer(ctx, name, "the name")));
 }
 
 const shaped_type *shaped_literal_bool(shaped_context *context, bool value)
@@ -130,15 +130,15 @@ const shaped_type *shaped_literal_int(shaped_context *context, int64_t value)
 const shaped_type *shaped_literal_str(shaped_context *context, const char *value)
 {
     ENTER(context, NULL);
-    return public_type(type_literal(ctx, (struct literal){KIND_STR, .string = given(ctx, value, "the value")}));
+    return public_type(type_literal(ctx, (struct literal){KIND_STR, .string = given_pointer(ctx, value, "the value")}));
 }
 
 const shaped_type *shaped_enum(shaped_context *context, const char *name, const shaped_type *value,
                                const char *const *members, size_t count)
 {
     ENTER(context, NULL);
-    return public_type(
-        type_enum(ctx, given(ctx, name, "the name"), given_type(ctx, value), given_names(ctx, members, count), count));
+    return public_type(type_enum(ctx, given_pointer(ctx, name, "the name"), given_type(ctx, value),
+                                 given_names(ctx, members, count), count));
 }
 
 static const shaped_type *with_body(struct context *ctx, enum kind kind, const char *name, const shaped_body *body)
@@ -156,7 +156,7 @@ static const shaped_type *with_body(struct context *ctx, enum kind kind, const c
         .methods = methods,
         .module = body->is_module,
     };
-    return public_type(type_class(ctx, kind, given(ctx, name, "the name"), &inner));
+    return public_type(type_class(ctx, kind, given_pointer(ctx, name, "the name"), &inner));
 }
 
 const shaped_type *shaped_class(shaped_context *context, const char *name, const shaped_body *body)
@@ -174,7 +174,7 @@ const shaped_type *shaped_interface(shaped_context *context, const char *name, c
 const shaped_type *shaped_function(shaped_context *context, const char *name, const shaped_signature *signature)
 {
     ENTER(context, NULL);
-    return public_type(type_function(ctx, given(ctx, name, "the name"), given_signature(ctx, signature)));
+    return public_type(type_function(ctx, given_pointer(ctx, name, "the name"), given_signature(ctx, signature)));
 }
 
 const shaped_type *shaped_with_parts(shaped_context *context, const shaped_type *type, const shaped_type *const *parts)

@@ -69,7 +69,7 @@ void fail_on_null(struct context *ctx)
     fail(ctx, "a type or a signature is NULL");
 }
 
-const void *given(struct context *ctx, const void *pointer, const char *what)
+const void *given_pointer(struct context *ctx, const void *pointer, const char *what)
 {
     if (!pointer)
         fail(ctx, "%s is NULL", what);
@@ -91,7 +91,7 @@ const struct type *const *given_types(struct context *ctx, const shaped_type *co
 const char *const *given_names(struct context *ctx, const char *const *names, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        given(ctx, names ? names[i] : NULL, "a name");
+        given_pointer(ctx, names ? names[i] : NULL, "a name");
     return names;
 }
 

@@ -63,7 +63,7 @@ static inline const struct signature *given_signature(struct context *ctx, const
 }
 
 /* Returns `pointer`. `what` names the argument. */
-const void *given(struct context *ctx, const void *pointer, const char *what) __attribute__((returns_nonnull));
+const void *given_pointer(struct context *ctx, const void *pointer, const char *what) __attribute__((returns_nonnull));
 
 /* Arrays of `count` items, which may be NULL if that is 0. */
 const struct type *const *given_types(struct context *ctx, const shaped_type *const *types, size_t count);

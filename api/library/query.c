@@ -30,7 +30,7 @@ static void join_filler(struct context *ctx, void *argument)
 static void ask(struct context *ctx, void *argument)
 {
     struct asking *asking = argument;
-    const char *name = given(ctx, asking->name, "the query's name");
+    const char *name = given_pointer(ctx, asking->name, "the query's name");
     char *rest = scratch_string(ctx, name, strlen(name));
     name = strsep(&rest, "?");
     const struct query *query = query_named(ctx, name, strlen(name));
@@ -40,7 +40,7 @@ static void ask(struct context *ctx, void *argument)
         if (*key)
             PUSH(ctx, &parameters, {key, value});
     }
-    const char *body = asking->size ? given(ctx, asking->body, "the request") : "";
+    const char *body = asking->size ? given_pointer(ctx, asking->body, "the request") : "";
     asking->reply = query_run(asking->queries, query, body, asking->size, parameters.items, parameters.count);
     if (asking->reply.filler.size && !attempt(asking->queries, join_filler, &asking->reply))
         asking->reply = problem_from_fault(&(struct request){.ctx = asking->queries}, NULL);

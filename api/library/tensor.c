@@ -33,7 +33,7 @@ static struct dim *unknown_dims(struct context *ctx, int rank)
 static const struct dim *given_dims(struct context *ctx, const int64_t *numbers, int rank, const char *what)
 {
     struct dim *dims = unknown_dims(ctx, rank);
-    numbers = rank > 0 ? given(ctx, numbers, what) : NULL;
+    numbers = rank > 0 ? given_pointer(ctx, numbers, what) : NULL;
     for (int i = 0; i < rank; i++)
         if (numbers[i] != -1)
             dims[i] = dim_of(numbers[i]);
@@ -60,7 +60,7 @@ shaped_verdict shaped_describe_tensor(shaped_context *context, const shaped_type
         [DEFINED] = SHAPED_NO, [UNDEFINED] = SHAPED_YES, [POSSIBLY_UNDEFINED] = SHAPED_UNKNOWN};
     ENTER(context, SHAPED_FAILED);
     const struct tensor *inner = given_tensor(ctx, tensor);
-    given(ctx, info, "the place for the description");
+    given_pointer(ctx, info, "the place for the description");
     *info = (shaped_tensor_info){
         .dtype = inner->dtype ? dtype_name(inner->dtype) : NULL,
         .device = inner->device,
@@ -121,7 +121,7 @@ shaped_verdict shaped_stride_properties(shaped_context *context, const shaped_ty
     const struct stride_property *known = tensor_properties(ctx, inner);
     if (!known)
         return inner->rank == 0 ? SHAPED_YES : SHAPED_UNKNOWN;
-    given(ctx, properties, "the array of properties");
+    given_pointer(ctx, properties, "the array of properties");
     for (int i = 0; i < inner->rank; i++)
         properties[i] = (shaped_stride_property){known[i].index, public_verdict(known[i].contiguous), known[i].stride};
     return SHAPED_YES;
@@ -236,7 +236,7 @@ static void read_dims(struct context *ctx, void *argument)
 {
     const struct shape_reading *reading = argument;
     for (int i = 0; i < reading->count; i++) {
-        const char *text = given(ctx, reading->texts ? reading->texts[i] : NULL, "a dimension");
+        const char *text = given_pointer(ctx, reading->texts ? reading->texts[i] : NULL, "a dimension");
         reading->dims[i] = parse_shape_entry(ctx, text, strlen(text));
     }
 }

@@ -1,7 +1,7 @@
 /* api/queries/array.c: the `array` query: a .npy file of zeros or ones. Only its header is ever held in memory. */
 #include "array/array.h"
+#include "api/json/type_json.h"
 #include "api/query.h"
-#include "api/type_json.h"
 #include "array/npy.h"
 #include "base/suggest.h"
 #include "types/print.h"

@@ -1,8 +1,8 @@
 /* api/queries/bind.c: the `bind` query: a call with every argument at its position. */
-#include "api/call_json.h"
-#include "api/doubt.h"
+#include "api/json/call_json.h"
+#include "api/json/doubt.h"
+#include "api/json/type_json.h"
 #include "api/query.h"
-#include "api/type_json.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,9 +1,9 @@
 /* api/queries/broadcast.c: the `broadcast` query. */
 #include "tensor/broadcast.h"
 
-#include "api/doubt.h"
+#include "api/json/doubt.h"
+#include "api/json/type_json.h"
 #include "api/query.h"
-#include "api/type_json.h"
 #include "tensor/solve.h"
 
 /* Each axis may be possible alone while no sizes satisfy them all, as with [n + 1, n + 1] and [2, 3]. */

@@ -1,8 +1,8 @@
 /* api/queries/call.c: the `call` query. */
-#include "api/call_json.h"
-#include "api/doubt.h"
+#include "api/json/call_json.h"
+#include "api/json/doubt.h"
+#include "api/json/type_json.h"
 #include "api/query.h"
-#include "api/type_json.h"
 #include "call/overload.h"
 #include "types/print.h"
 

@@ -1,8 +1,8 @@
 /* api/queries/check.c: named assertions over any query. */
-#include "api/answer.h"
-#include "api/expectation.h"
+#include "api/checks/expectation.h"
+#include "api/checks/waiver.h"
+#include "api/json/answer.h"
 #include "api/query.h"
-#include "api/waiver.h"
 
 #include <inttypes.h>
 

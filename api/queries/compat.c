@@ -1,9 +1,9 @@
 /* api/queries/compat.c: whether a change breaks anyone, between signatures, lists of them, or models. */
-#include "api/answer.h"
-#include "api/comparison.h"
-#include "api/named_files.h"
+#include "api/json/answer.h"
+#include "api/json/comparison.h"
+#include "api/json/named_files.h"
+#include "api/json/type_json.h"
 #include "api/query.h"
-#include "api/type_json.h"
 #include "call/signature_compat.h"
 #include "tensor/scope.h"
 

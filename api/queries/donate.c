@@ -1,10 +1,10 @@
 /* api/queries/donate.c: the `donate` query, and the trees that it takes. */
 #include "call/donate.h"
 
-#include "api/call_json.h"
-#include "api/doubt.h"
+#include "api/json/call_json.h"
+#include "api/json/doubt.h"
+#include "api/json/type_json.h"
 #include "api/query.h"
-#include "api/type_json.h"
 #include "call/asarray.h"
 #include "tensor/layout.h"
 #include "types/print.h"

@@ -1,8 +1,8 @@
 /* api/queries/dtypes.c: the queries `dtype`, `promote` and `asarray`. */
-#include "api/call_json.h"
-#include "api/doubt.h"
+#include "api/json/call_json.h"
+#include "api/json/doubt.h"
+#include "api/json/type_json.h"
 #include "api/query.h"
-#include "api/type_json.h"
 #include "call/asarray.h"
 #include "types/print.h"
 

@@ -1,10 +1,10 @@
 /* api/queries/fits.c: whether a model accepts these inputs, and what comes out. */
-#include "api/answer.h"
-#include "api/comparison.h"
-#include "api/interface_json.h"
-#include "api/named_files.h"
+#include "api/json/answer.h"
+#include "api/json/comparison.h"
+#include "api/json/interface_json.h"
+#include "api/json/named_files.h"
+#include "api/json/type_json.h"
 #include "api/query.h"
-#include "api/type_json.h"
 #include "tensor/scope.h"
 
 /* A type, a constant, or a file that holds one tensor. */

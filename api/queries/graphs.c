@@ -1,8 +1,8 @@
 /* api/queries/graphs.c: `infer` and `graph`: what comes out of one PyTorch operator, or of many. */
-#include "api/answer.h"
-#include "api/graph_json.h"
+#include "api/json/answer.h"
+#include "api/json/graph_json.h"
+#include "api/json/type_json.h"
 #include "api/query.h"
-#include "api/type_json.h"
 #include "types/print.h"
 
 static struct walk_options read_options(struct request *request)

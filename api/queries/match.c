@@ -1,8 +1,8 @@
 /* api/queries/match.c: the `match` query. */
 #include "types/match.h"
-#include "api/answer.h"
+#include "api/json/answer.h"
+#include "api/json/type_json.h"
 #include "api/query.h"
-#include "api/type_json.h"
 
 static void put_bindings(struct text *out, const struct match *match)
 {

@@ -1,8 +1,8 @@
 /* api/queries/model.c: the `model` query. */
 #include "formats/model.h"
-#include "api/comparison.h"
-#include "api/interface_json.h"
-#include "api/named_files.h"
+#include "api/json/comparison.h"
+#include "api/json/interface_json.h"
+#include "api/json/named_files.h"
 #include "api/query.h"
 
 static enum truth answer_model(struct request *request)

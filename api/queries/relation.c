@@ -1,8 +1,8 @@
 /* api/queries/relation.c: the queries that relate types: `equal`, `subtype`, `unify` and `subtract`. */
 #include "types/relation.h"
-#include "api/answer.h"
+#include "api/json/answer.h"
+#include "api/json/type_json.h"
 #include "api/query.h"
-#include "api/type_json.h"
 #include "types/print.h"
 
 /* `pointer` names the field that the diagnostic speaks of. */

@@ -1,7 +1,7 @@
 /* api/queries/signature.c: the `signature` query: a schema or a `def` line, taken apart. */
-#include "api/answer.h"
+#include "api/json/answer.h"
+#include "api/json/type_json.h"
 #include "api/query.h"
-#include "api/type_json.h"
 
 /* The names of Python's inspect.Parameter kinds. */
 static const char *const passing_names[] = {

@@ -1,7 +1,7 @@
 /* api/queries/type.c: the queries that describe one type: `type` and `tensor`. */
-#include "api/answer.h"
+#include "api/json/answer.h"
+#include "api/json/type_json.h"
 #include "api/query.h"
-#include "api/type_json.h"
 #include "tensor/layout.h"
 #include "types/map.h"
 #include "types/print.h"

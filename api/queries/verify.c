@@ -1,5 +1,5 @@
 /* api/queries/verify.c: `verify`: walking a model file's graph from its inputs alone. */
-#include "api/graph_json.h"
+#include "api/json/graph_json.h"
 #include "api/query.h"
 #include "formats/program.h"
 

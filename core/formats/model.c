@@ -2,13 +2,13 @@
 #include "formats/model.h"
 
 #include "base/json.h"
-#include "formats/bytes.h"
-#include "formats/checkpoint.h"
-#include "formats/coreml.h"
-#include "formats/npy.h"
-#include "formats/onnx.h"
-#include "formats/pt2.h"
-#include "formats/safetensors.h"
+#include "formats/coreml/coreml.h"
+#include "formats/numpy/npy.h"
+#include "formats/onnx/onnx.h"
+#include "formats/safetensors/safetensors.h"
+#include "formats/torch/checkpoint.h"
+#include "formats/torch/pt2.h"
+#include "formats/wire/bytes.h"
 
 #define READABLE "expected ONNX, Core ML, .pt2, a PyTorch checkpoint, safetensors or .npy"
 

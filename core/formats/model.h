@@ -3,7 +3,7 @@
 #ifndef SHAPED_FORMATS_MODEL_H
 #define SHAPED_FORMATS_MODEL_H
 
-#include "call/interface.h"
+#include "formats/interface.h"
 
 enum model_format { MODEL_ONNX, MODEL_COREML, MODEL_PT2, MODEL_TORCH, MODEL_SAFETENSORS, MODEL_NPY, MODEL_COUNT };
 

@@ -2,8 +2,8 @@
 #include "formats/program.h"
 
 #include "formats/model.h"
-#include "formats/onnx_graph.h"
-#include "formats/pt2_graph.h"
+#include "formats/onnx/graph.h"
+#include "formats/torch/pt2_graph.h"
 
 struct program program_read(struct context *ctx, const char *bytes, size_t size)
 {

@@ -2,7 +2,7 @@
 #ifndef SHAPED_FORMATS_PROGRAM_H
 #define SHAPED_FORMATS_PROGRAM_H
 
-#include "call/interface.h"
+#include "formats/interface.h"
 #include "graph/walk.h"
 
 /* Tells the format from the bytes. Fails on one that holds no graph to check. Names of dimensions belong to the

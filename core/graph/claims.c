@@ -50,7 +50,7 @@ void claims_note(struct walk *walk, struct variable *variable, const struct node
 
 /* ---- At the end ---- */
 
-struct hearing {
+struct claim_check {
     struct walk *walk;
     struct claim *claim;
     const char *difference; /* once one is found */
@@ -61,24 +61,23 @@ static const char *claimant(const struct claim *claim)
     return claim->node ? node_name(claim->node) : claim->variable->name;
 }
 
-static void note(struct hearing *hearing, finding_vector *list, const char *reason)
+static void note(struct claim_check *check, finding_vector *list, const char *reason)
 {
-    const struct claim *claim = hearing->claim;
+    const struct claim *claim = check->claim;
     const char *name = claimant(claim);
-    walk_note(hearing->walk, list,
-              (struct finding){name, claim->node ? claim->node->op : NULL, reason, claim->position});
+    walk_note(check->walk, list, (struct finding){name, claim->node ? claim->node->op : NULL, reason, claim->position});
 }
 
-static bool differ(struct hearing *hearing, const char *difference)
+static bool differ(struct claim_check *check, const char *difference)
 {
-    hearing->difference = difference;
+    check->difference = difference;
     return false;
 }
 
-static bool take_on_trust(struct hearing *hearing, const char *what, const char *claimed)
+static bool take_on_trust(struct claim_check *check, const char *what, const char *claimed)
 {
-    note(hearing, &hearing->walk->report.assumed,
-         formatted(hearing->walk->ctx, "%s of %s is %s, as declared", what, hearing->claim->variable->name, claimed));
+    note(check, &check->walk->report.assumed,
+         formatted(check->walk->ctx, "%s of %s is %s, as declared", what, check->claim->variable->name, claimed));
     return true;
 }
 
@@ -165,9 +164,9 @@ static bool is_refuted(struct walk *walk, struct condition equality, const char 
 }
 
 /* `axis` is -1 for a number that is no tensor's size. */
-static bool size_fits(struct hearing *hearing, struct dim claimed, struct dim found, int axis)
+static bool size_fits(struct claim_check *check, struct dim claimed, struct dim found, int axis)
 {
-    struct walk *walk = hearing->walk;
+    struct walk *walk = check->walk;
     struct context *ctx = walk->ctx;
     if (dim_same(claimed, found) || (!dim_is_static(claimed) && !is_grounded(walk, claimed)))
         return true;
@@ -181,63 +180,62 @@ static bool size_fits(struct hearing *hearing, struct dim claimed, struct dim fo
     /* An input's unnamed size may be tied to a name in ways that the file cannot say, but it is surely no constant. */
     bool open = dim_is_static(claimed) && is_grounded(walk, facts_restore(ctx, found, &walk->facts));
     if (equal == UNKNOWN && !open && (dim_has_fresh(found) || dim_is_unknown(found)))
-        return take_on_trust(hearing, place, dim_text(ctx, claimed));
+        return take_on_trust(check, place, dim_text(ctx, claimed));
     if (equal == UNKNOWN && !is_refuted(walk, equality, &words)) {
-        const struct claim *claim = hearing->claim;
+        const struct claim *claim = check->claim;
         enum fact_outcome outcome = facts_require(&walk->facts, equality, claimant(claim));
         if (outcome == FACT_HOLDS || outcome == FACT_ASSUMED)
-            return outcome == FACT_HOLDS || take_on_trust(hearing, place, dim_text(ctx, claimed));
+            return outcome == FACT_HOLDS || take_on_trust(check, place, dim_text(ctx, claimed));
     }
-    return differ(hearing,
-                  words ? formatted(ctx, "%s differs: %s", place, words) : formatted(ctx, "%s differs", place));
+    return differ(check, words ? formatted(ctx, "%s differs: %s", place, words) : formatted(ctx, "%s differs", place));
 }
 
-static bool tensor_fits(struct hearing *hearing, const struct tensor *claimed, const struct tensor *found)
+static bool tensor_fits(struct claim_check *check, const struct tensor *claimed, const struct tensor *found)
 {
     if (claimed->dtype && !found->dtype)
-        take_on_trust(hearing, "the dtype", dtype_name(claimed->dtype));
+        take_on_trust(check, "the dtype", dtype_name(claimed->dtype));
     else if (claimed->dtype && claimed->dtype != found->dtype)
-        return differ(hearing, "the dtypes differ");
+        return differ(check, "the dtypes differ");
     if (devices_differ(claimed, found))
-        return differ(hearing, formatted(hearing->walk->ctx, "it is on %s, not on %s", found->device, claimed->device));
+        return differ(check, formatted(check->walk->ctx, "it is on %s, not on %s", found->device, claimed->device));
     if (!tensor_is_ranked(claimed))
         return true;
     if (found->rank == RANK_UNKNOWN)
-        return take_on_trust(hearing, "the shape", shape_text(hearing->walk->ctx, claimed->shape, claimed->rank));
+        return take_on_trust(check, "the shape", shape_text(check->walk->ctx, claimed->shape, claimed->rank));
     if (claimed->rank != found->rank)
-        return differ(hearing, "the ranks differ");
+        return differ(check, "the ranks differ");
     for (int i = 0; i < claimed->rank; i++)
-        if (!size_fits(hearing, claimed->shape[i], found->shape[i], i))
+        if (!size_fits(check, claimed->shape[i], found->shape[i], i))
             return false;
     return true;
 }
 
-static bool fits(struct hearing *hearing, const struct type *declared, const struct value *value)
+static bool fits(struct claim_check *check, const struct type *declared, const struct value *value)
 {
     if (value->kind == VALUE_UNKNOWN ||
         (declared->kind != KIND_TENSOR && declared->kind != KIND_LIST && declared->kind != KIND_OPTIONAL))
         return true;
     if (declared->kind == KIND_OPTIONAL)
         return value->kind == VALUE_NONE ||
-               fits(hearing, declared->parts[0], value->kind == VALUE_OPTIONAL ? value->element : value);
+               fits(check, declared->parts[0], value->kind == VALUE_OPTIONAL ? value->element : value);
     if (declared->kind == KIND_TENSOR && value->kind == VALUE_TENSOR)
-        return tensor_fits(hearing, &declared->tensor, &value->tensor);
+        return tensor_fits(check, &declared->tensor, &value->tensor);
     if (declared->kind == KIND_LIST && value->kind == VALUE_SEQUENCE)
-        return fits(hearing, declared->parts[0], value->element);
+        return fits(check, declared->parts[0], value->element);
     if (declared->kind != KIND_LIST || value->kind != VALUE_LIST)
-        return differ(hearing, "their kinds differ");
-    spend(hearing->walk->ctx, (int64_t)value->count);
+        return differ(check, "their kinds differ");
+    spend(check->walk->ctx, (int64_t)value->count);
     for (size_t i = 0; i < value->count; i++)
-        if (!fits(hearing, declared->parts[0], value->items[i]))
+        if (!fits(check, declared->parts[0], value->items[i]))
             return false;
     return true;
 }
 
 /* Whether the claim is wrong only by a known fault of the exporter's, which does not stop a run. */
-static bool is_excused(struct hearing *hearing)
+static bool is_excused(struct claim_check *check)
 {
-    struct walk *walk = hearing->walk;
-    const struct claim *claim = hearing->claim;
+    struct walk *walk = check->walk;
+    const struct claim *claim = check->claim;
     const struct operator_set *operators = walk->program->operators;
     const struct type *declared = claim->variable->declared;
     if (!operators->spurious_axis || !claim->node || !declared || declared->kind != KIND_TENSOR ||
@@ -251,39 +249,38 @@ static bool is_excused(struct hearing *hearing)
     for (int i = 0; i < meant.rank; i++)
         shape[i] = meant.shape[i + (i >= axis)];
     meant.shape = shape;
-    return tensor_fits(hearing, &meant, &claim->value->tensor);
+    return tensor_fits(check, &meant, &claim->value->tensor);
 }
 
-static void hear(struct context *ctx, void *argument)
+static void check_claim(struct context *ctx, void *argument)
 {
-    struct hearing *hearing = argument;
-    struct claim *claim = hearing->claim;
+    struct claim_check *check = argument;
+    struct claim *claim = check->claim;
     const struct variable *variable = claim->variable;
     const struct dim *number = variable->declared_number;
-    if (number ? size_fits(hearing, *number, claim->value->integer, -1)
-               : fits(hearing, variable->declared, claim->value))
+    if (number ? size_fits(check, *number, claim->value->integer, -1) : fits(check, variable->declared, claim->value))
         return;
     claim->refuted = true;
-    if ((claim->upstream && claim->upstream->refuted) || is_excused(hearing))
+    if ((claim->upstream && claim->upstream->refuted) || is_excused(check))
         return;
-    const struct value *found = value_change_dims(ctx, claim->value, facts_apply, &hearing->walk->facts);
+    const struct value *found = value_change_dims(ctx, claim->value, facts_apply, &check->walk->facts);
     const char *claimed = number ? dim_text(ctx, *number) : brief_text(ctx, variable->declared);
-    note(hearing, &hearing->walk->report.errors,
+    note(check, &check->walk->report.errors,
          formatted(ctx, "%s is declared %s, but is %s; %s", variable->name, claimed, value_text(ctx, found),
-                   hearing->difference));
+                   check->difference));
 }
 
 void claims_settle(struct walk *walk, size_t first)
 {
     struct context *ctx = walk->ctx;
     for (size_t i = first; i < walk->claims.count; i++) {
-        struct hearing hearing = {walk, walk->claims.items[i], NULL};
-        if (attempt(ctx, hear, &hearing))
+        struct claim_check check = {walk, walk->claims.items[i], NULL};
+        if (attempt(ctx, check_claim, &check))
             continue;
         if (!fault_is_algebraic(&ctx->fault))
             fail_again(ctx);
-        note(&hearing, &walk->report.unchecked,
-             formatted(ctx, "the declared type of %s: %s", hearing.claim->variable->name, ctx->fault.detail));
+        note(&check, &walk->report.unchecked,
+             formatted(ctx, "the declared type of %s: %s", check.claim->variable->name, ctx->fault.detail));
     }
     walk->claims.count = first;
 }

@@ -6,9 +6,9 @@
 
 enum { MOST_PINNABLE = 4 }; /* names in one condition that are each tried for having a single size */
 
-struct fate_change {
-    struct fate *fate;
-    struct fate before;
+struct record_change {
+    struct name_record *record;
+    struct name_record before;
 };
 
 struct facts facts_start(struct context *ctx)
@@ -18,59 +18,59 @@ struct facts facts_start(struct context *ctx)
 
 /* ---- Names ---- */
 
-static struct fate *known_fate(const struct facts *facts, struct dim symbol)
+static struct name_record *known_record(const struct facts *facts, struct dim symbol)
 {
-    return table_get(facts->ctx, &facts->fates, &symbol, sizeof symbol);
+    return table_get(facts->ctx, &facts->records, &symbol, sizeof symbol);
 }
 
-struct fate *facts_fate(struct facts *facts, struct dim symbol)
+struct name_record *facts_record(struct facts *facts, struct dim symbol)
 {
-    struct fate *fate = known_fate(facts, symbol);
-    if (!fate) {
-        fate = NEW(facts->ctx, struct fate, 1);
-        *fate = (struct fate){.original = symbol, .current = symbol, .order = facts->fates.count};
-        table_put(facts->ctx, &facts->fates, &fate->original, sizeof symbol, fate);
+    struct name_record *record = known_record(facts, symbol);
+    if (!record) {
+        record = NEW(facts->ctx, struct name_record, 1);
+        *record = (struct name_record){.original = symbol, .current = symbol, .order = facts->records.count};
+        table_put(facts->ctx, &facts->records, &record->original, sizeof symbol, record);
     }
-    return fate;
+    return record;
 }
 
-static void change(struct facts *facts, struct fate *fate, struct dim current, const char *node)
+static void change(struct facts *facts, struct name_record *record, struct dim current, const char *node)
 {
-    PUSH(facts->ctx, &facts->changes, {fate, *fate});
-    fate->current = current;
-    fate->node = node;
+    PUSH(facts->ctx, &facts->changes, {record, *record});
+    record->current = current;
+    record->node = node;
     facts->revision = ++facts->stamp;
 }
 
 void facts_fix(struct facts *facts, struct dim symbol, int64_t size)
 {
-    change(facts, facts_fate(facts, symbol), dim_of(size), NULL);
+    change(facts, facts_record(facts, symbol), dim_of(size), NULL);
 }
 
-static void narrow(struct facts *facts, struct fate *fate, struct range range, const char *node)
+static void narrow(struct facts *facts, struct name_record *record, struct range range, const char *node)
 {
     struct context *ctx = facts->ctx;
     struct dim narrower = dim_of(range.min);
     if (range.min != range.max) {
-        const char *name = dim_name(fate->original);
-        narrower = dim_has_fresh(fate->original) ? dim_fresh(ctx, range) : dim_symbol(ctx, name, strlen(name), range);
-        table_put(ctx, &facts->fates, scratch_copy(ctx, &narrower, sizeof narrower), sizeof narrower, fate);
+        const char *name = dim_name(record->original);
+        narrower = dim_has_fresh(record->original) ? dim_fresh(ctx, range) : dim_symbol(ctx, name, strlen(name), range);
+        table_put(ctx, &facts->records, scratch_copy(ctx, &narrower, sizeof narrower), sizeof narrower, record);
     }
-    change(facts, fate, narrower, node);
+    change(facts, record, narrower, node);
 }
 
 static struct dim current_name(struct context *ctx, struct dim symbol, void *facts)
 {
-    const struct fate *fate = known_fate(facts, symbol);
-    while (fate && dim_is_symbol(fate->current)) {
-        const struct fate *next = known_fate(facts, symbol = fate->current);
-        fate = next == fate ? NULL : next;
+    const struct name_record *record = known_record(facts, symbol);
+    while (record && dim_is_symbol(record->current)) {
+        const struct name_record *next = known_record(facts, symbol = record->current);
+        record = next == record ? NULL : next;
         spend(ctx, 1);
     }
-    if (!fate)
+    if (!record)
         return symbol;
     descend(ctx);
-    struct dim current = facts_apply(ctx, fate->current, facts);
+    struct dim current = facts_apply(ctx, record->current, facts);
     ascend(ctx);
     return current;
 }
@@ -78,8 +78,8 @@ static struct dim current_name(struct context *ctx, struct dim symbol, void *fac
 static struct dim original_name(struct context *ctx, struct dim symbol, void *facts)
 {
     (void)ctx;
-    const struct fate *fate = known_fate(facts, symbol);
-    return fate ? fate->original : symbol;
+    const struct name_record *record = known_record(facts, symbol);
+    return record ? record->original : symbol;
 }
 
 struct substitution {
@@ -133,7 +133,7 @@ static uint64_t removal_rank(struct facts *facts, struct dim symbol, struct dim 
     if (!fresh && dim_has_fresh(replacement))
         return 0;
     return (uint64_t)fresh << 62 | (uint64_t)(dim_range(replacement).min >= 0) << 61 |
-           (facts_fate(facts, symbol)->order + 1);
+           (facts_record(facts, symbol)->order + 1);
 }
 
 /* Finds the name to remove by `left == right`, and what it equals. */
@@ -162,7 +162,7 @@ static bool choose_removal(struct facts *facts, struct comparison equation, stru
 static bool remove_name(struct facts *facts, struct dim symbol, struct dim replacement, const char *node)
 {
     struct range range = dim_range(symbol);
-    change(facts, facts_fate(facts, symbol), replacement, node);
+    change(facts, facts_record(facts, symbol), replacement, node);
     struct condition bounds[] = {condition_of(replacement, AT_LEAST, dim_of(range.min)),
                                  condition_of(replacement, AT_MOST, dim_of(range.max))};
     for (size_t i = 0; i < COUNT(bounds); i++) {
@@ -189,7 +189,7 @@ static bool absorb(struct facts *facts, struct condition condition, const char *
     struct dim symbol, replacement;
     struct range range;
     if (condition_as_interval(facts->ctx, &condition, &symbol, &range)) {
-        narrow(facts, facts_fate(facts, symbol), range, node);
+        narrow(facts, facts_record(facts, symbol), range, node);
         return true;
     }
     if (condition.count == 1 && condition.any[0].relation == EQUAL &&
@@ -213,7 +213,7 @@ static void pin_names(struct facts *facts, const struct condition *condition, co
     for (size_t i = 0; i < found.symbols.count && i < MOST_PINNABLE; i++) {
         struct condition other = condition_of(found.symbols.items[i], NOT_EQUAL, dim_of(found.sizes[i]));
         if (facts_solve(facts, &other, 1, NULL) == NO)
-            change(facts, facts_fate(facts, found.symbols.items[i]), dim_of(found.sizes[i]), node);
+            change(facts, facts_record(facts, found.symbols.items[i]), dim_of(found.sizes[i]), node);
     }
 }
 
@@ -240,16 +240,16 @@ bool facts_superseded(const struct facts *facts, size_t entry)
 static void list_absorbed(struct facts *facts, struct fact_mark before, struct condition condition, const char *node)
 {
     bool one_change = facts->changes.count == before.changes + 1 && facts->open.count == before.open;
-    struct fate *fate = one_change ? facts->changes.items[before.changes].fate : NULL;
-    if (fate && dim_is_static(fate->current)) {
-        list(facts, condition_of(fate->original, EQUAL, fate->current), node);
-    } else if (fate && known_fate(facts, fate->current) == fate) {
-        struct range now = dim_range(fate->current),
+    struct name_record *record = one_change ? facts->changes.items[before.changes].record : NULL;
+    if (record && dim_is_static(record->current)) {
+        list(facts, condition_of(record->original, EQUAL, record->current), node);
+    } else if (record && known_record(facts, record->current) == record) {
+        struct range now = dim_range(record->current),
                      was = dim_range(facts->changes.items[before.changes].before.current);
         if (now.min > was.min)
-            list_bound(facts, &fate->lower, condition_of(fate->original, AT_LEAST, dim_of(now.min)), node);
+            list_bound(facts, &record->lower, condition_of(record->original, AT_LEAST, dim_of(now.min)), node);
         if (now.max < was.max)
-            list_bound(facts, &fate->upper, condition_of(fate->original, AT_MOST, dim_of(now.max)), node);
+            list_bound(facts, &record->upper, condition_of(record->original, AT_MOST, dim_of(now.max)), node);
     } else {
         list(facts, condition, node);
     }
@@ -262,8 +262,8 @@ static void undo(struct facts *facts, struct fact_mark mark)
     facts->assumed.count = mark.assumed;
     facts->open.count = mark.open;
     while (facts->changes.count > mark.changes) {
-        struct fate_change last = facts->changes.items[--facts->changes.count];
-        *last.fate = last.before;
+        struct record_change last = facts->changes.items[--facts->changes.count];
+        *last.record = last.before;
         facts->revision = ++facts->stamp;
     }
 }

@@ -9,7 +9,7 @@
 #include "tensor/solve.h"
 
 /* What a name has become. */
-struct fate {
+struct name_record {
     struct dim original, current;
     size_t order;        /* of first appearance: of two equal names, the earlier stays */
     const char *node;    /* the last to change it */
@@ -37,16 +37,16 @@ struct facts {
     condition_vector assumed;
     int64_t spent_on_assumed;
 
-    VECTOR(struct fate_change) changes;
-    struct table fates, applied, restored, decided;
+    VECTOR(struct record_change) changes;
+    struct table records, applied, restored, decided;
     size_t stamp; /* different after each change of any kind */
     int branches;
 };
 
 struct facts facts_start(struct context *ctx);
 
-/* The name's fate, which the first call starts. */
-struct fate *facts_fate(struct facts *facts, struct dim symbol);
+/* The name's record, which the first call starts. */
+struct name_record *facts_record(struct facts *facts, struct dim symbol);
 
 /* Makes a name stand for one size, whatever its range. */
 void facts_fix(struct facts *facts, struct dim symbol, int64_t size);

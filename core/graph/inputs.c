@@ -26,10 +26,10 @@ static struct dim note_names(struct context *ctx, struct dim dim, void *state)
     dim_vector symbols = {0};
     dim_collect_symbols(ctx, dim, &symbols);
     for (size_t i = 0; i < symbols.count; i++) {
-        const struct fate *fate = facts_fate(&walk->facts, symbols.items[i]);
-        if (!table_put(ctx, &walk->input_names, &fate->original, sizeof fate->original, fate))
+        const struct name_record *record = facts_record(&walk->facts, symbols.items[i]);
+        if (!table_put(ctx, &walk->input_names, &record->original, sizeof record->original, record))
             PUSH(ctx, &walk->report.dynamic,
-                 {fate->original, origin->input->name, axis_of(origin->input->value, fate->original)});
+                 {record->original, origin->input->name, axis_of(origin->input->value, record->original)});
     }
     return dim;
 }
@@ -141,11 +141,11 @@ void inputs_start(struct walk *walk)
 static const char *pinned_by(struct walk *walk, const struct dynamic_dim *dynamic)
 {
     struct context *ctx = walk->ctx;
-    const struct fate *fate = facts_fate(&walk->facts, dynamic->symbol);
-    if (!fate->node || !dim_is_static(facts_apply(ctx, dynamic->symbol, &walk->facts)))
+    const struct name_record *record = facts_record(&walk->facts, dynamic->symbol);
+    if (!record->node || !dim_is_static(facts_apply(ctx, dynamic->symbol, &walk->facts)))
         return NULL;
-    struct dim equal = facts_restore(ctx, fate->current, &walk->facts);
-    return table_get(ctx, &walk->input_names, &equal, sizeof equal) ? NULL : fate->node;
+    struct dim equal = facts_restore(ctx, record->current, &walk->facts);
+    return table_get(ctx, &walk->input_names, &equal, sizeof equal) ? NULL : record->node;
 }
 
 void inputs_check_pinned(struct walk *walk, struct walk *unfixed)

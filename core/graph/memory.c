@@ -188,7 +188,7 @@ static struct dim sample_size(struct context *ctx, struct dim symbol, void *stat
     (void)ctx;
     const struct sampling *sampling = state;
     struct range range = dim_range(symbol);
-    bool large = sampling->sample && (facts_fate(sampling->facts, symbol)->order + sampling->sample) % 2;
+    bool large = sampling->sample && (facts_record(sampling->facts, symbol)->order + sampling->sample) % 2;
     return dim_of(large && range.min < 1024 ? lesser(range.max, 1024) : greater(range.min, 0));
 }
 

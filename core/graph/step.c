@@ -30,7 +30,7 @@ void cannot_tell(struct step *step, const char *format, ...)
     step_stop(step, NODE_UNCHECKED, message);
 }
 
-void condemn(struct step *step, const char *format, ...)
+void refuse_unnoticed(struct step *step, const char *format, ...)
 {
     MESSAGE(step, format);
     struct walk *walk = step->walk;

@@ -36,7 +36,7 @@ _Noreturn void refuse(struct step *step, const char *format, ...);
 
 /* The node is wrong, but the framework does not notice, and reads out of bounds. The rule goes on. It is an error,
  * which is listed after those that stop a run. */
-void condemn(struct step *step, const char *format, ...);
+void refuse_unnoticed(struct step *step, const char *format, ...);
 
 /* The node cannot be checked. Outputs emitted so far are kept, and the rest are unknown. */
 _Noreturn void cannot_tell(struct step *step, const char *format, ...);

@@ -430,7 +430,7 @@ static struct walk *walk_nodes(struct context *ctx, const struct program *progra
     for (size_t i = 0; i < graph->outputs.count; i++)
         touch(walk, graph->outputs.items[i]->value);
     visit_guards(walk);
-    walk->facts.spent = 0; /* however hard the nodes were, declared types get their hearing */
+    walk->facts.spent = 0; /* however hard the nodes were, declared types get their check */
     claims_settle(walk, 0);
     return walk;
 }

@@ -64,7 +64,7 @@ struct walk {
     struct table declared; /* name to struct operation */
 
     struct table input_names; /* the symbols in `report.dynamic` */
-    finding_vector unnoticed; /* see condemn() */
+    finding_vector unnoticed; /* see refuse_unnoticed() */
     VECTOR(struct claim *) claims;
     VECTOR(struct storage *) storages;
     struct shown shown[32];

@@ -1,7 +1,7 @@
 /* server/http/access_log.c: writing the access log. */
 #include "server/http/access_log.h"
 
-#include "api/answer.h"
+#include "api/json/answer.h"
 #include "server/http/metrics.h"
 
 #include <netdb.h>
@@ -40,17 +40,17 @@ struct entry {
 static void write_entry(struct context *ctx, void *argument)
 {
     const struct entry *entry = argument;
-    const struct passage *passage = &entry->exchange->passage;
+    const struct request_trace *trace = &entry->exchange->trace;
     struct text out = {.ctx = ctx};
     put_open(&out, NULL, '{');
     put_time(&out);
     put_client(&out, entry->exchange->connection);
-    put_string(&out, "method", passage->logged_target);
-    put_string(&out, "path", passage->logged_target + strlen(passage->logged_target) + 1);
-    put_int(&out, "status", passage->outcome.status);
-    put_string(&out, "outcome", outcome_name(&passage->outcome));
-    put_int(&out, "bytes_in", (int64_t)passage->received);
-    put_int(&out, "bytes_out", (int64_t)passage->outcome.size);
+    put_string(&out, "method", trace->logged_target);
+    put_string(&out, "path", trace->logged_target + strlen(trace->logged_target) + 1);
+    put_int(&out, "status", trace->outcome.status);
+    put_string(&out, "outcome", outcome_name(&trace->outcome));
+    put_int(&out, "bytes_in", (int64_t)trace->received);
+    put_int(&out, "bytes_out", (int64_t)trace->outcome.size);
     put_int(&out, "microseconds", entry->duration / 1000);
     text_put(&out, "}\n");
     fwrite(out.data, 1, out.size, stdout);

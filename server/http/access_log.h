@@ -4,7 +4,7 @@
 
 #include "server/http/exchange.h"
 
-/* A passage's `logged_target`, to be freed with free(); NULL if memory is short. */
+/* A trace's `logged_target`, to be freed with free(); NULL if memory is short. */
 char *access_log_target(const char *method, const char *path);
 
 /* It ends the job of the loop's context. The loop flushes standard output before it waits. */

@@ -2,7 +2,7 @@
 #ifndef SHAPED_SERVER_HTTP_ADDRESS_H
 #define SHAPED_SERVER_HTTP_ADDRESS_H
 
-#include "server/command.h"
+#include "server/cli/command.h"
 
 #include <sys/socket.h>
 

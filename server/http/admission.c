@@ -45,12 +45,12 @@ static struct context *fresh_context(const struct exchange *exchange)
 static size_t body_limit(const struct exchange *exchange)
 {
     const struct settings *settings = &exchange->loop->service->settings;
-    return exchange->passage.route->takes_files ? settings->max_upload : settings->max_body;
+    return exchange->trace.route->takes_files ? settings->max_upload : settings->max_body;
 }
 
 static struct reply too_large(const struct exchange *exchange)
 {
-    const char *limit = exchange->passage.route->takes_files ? "max_upload" : "max_body";
+    const char *limit = exchange->trace.route->takes_files ? "max_upload" : "max_body";
     char detail[100];
     snprintf(detail, sizeof detail, "past the %s limit: at most %zu bytes in a request", limit, body_limit(exchange));
     return reply_problem(fresh_context(exchange), MHD_HTTP_CONTENT_TOO_LARGE, detail, limit);
@@ -67,14 +67,14 @@ static bool refuse_with_header(struct exchange *exchange, int status, const char
                                const char *value)
 {
     refuse(exchange, reply_problem(fresh_context(exchange), status, detail, NULL));
-    if (exchange->passage.outcome.response)
-        MHD_add_response_header(exchange->passage.outcome.response, name, value);
+    if (exchange->trace.outcome.response)
+        MHD_add_response_header(exchange->trace.outcome.response, name, value);
     return false;
 }
 
 static bool admit_method(struct exchange *exchange, const char *method)
 {
-    bool posted = !exchange->passage.route->get;
+    bool posted = !exchange->trace.route->get;
     if (posted ? !strcmp(method, "POST") : !strcmp(method, "GET") || !strcmp(method, "HEAD"))
         return true;
     return refuse_with_header(exchange, MHD_HTTP_METHOD_NOT_ALLOWED,
@@ -96,7 +96,7 @@ static bool admit_size(struct exchange *exchange, uint64_t size)
 bool admit(struct exchange *exchange, const char *method, const char *path, uint64_t declared_size)
 {
     const struct service *service = exchange->loop->service;
-    const struct route *route = exchange->passage.route;
+    const struct route *route = exchange->trace.route;
     if (service->settings.token.bytes && !(route && route->is_public) &&
         !has_token(exchange->connection, service->settings.token))
         return refuse_with_header(exchange, MHD_HTTP_UNAUTHORIZED,
@@ -113,24 +113,24 @@ bool admit(struct exchange *exchange, const char *method, const char *path, uint
 
 bool admit_bytes(struct exchange *exchange, const char *bytes, size_t size, struct reply *refusal)
 {
-    struct passage *passage = &exchange->passage;
+    struct request_trace *trace = &exchange->trace;
     struct budget *budget = &exchange->loop->service->budget;
-    if (passage->received > body_limit(exchange)) {
+    if (trace->received > body_limit(exchange)) {
         *refusal = too_large(exchange);
         return false;
     }
     /* A GET may need no token, so its body must hold no memory. */
-    if (passage->route->get)
+    if (trace->route->get)
         return true;
-    if (passage->received > SMALL_REQUEST) {
-        if (!budget_take(budget, passage->received - passage->charged)) {
+    if (trace->received > SMALL_REQUEST) {
+        if (!budget_take(budget, trace->received - trace->charged)) {
             /* At once, or uploads that are growing together would all be refused while this one is freed. */
-            budget_give(budget, passage->charged);
-            passage->charged = 0;
-            *refusal = budget_refusal(fresh_context(exchange), budget, passage->received);
+            budget_give(budget, trace->charged);
+            trace->charged = 0;
+            *refusal = budget_refusal(fresh_context(exchange), budget, trace->received);
             return false;
         }
-        passage->charged = passage->received;
+        trace->charged = trace->received;
     }
     if (!buffer_add(&exchange->body, bytes, size)) {
         *refusal = reply_problem(fresh_context(exchange), MHD_HTTP_SERVICE_UNAVAILABLE, NO_MEMORY, NULL);

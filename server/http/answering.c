@@ -1,9 +1,9 @@
 /* server/http/answering.c: choosing where a request is answered, and charging for what it needs there. */
 #include "server/http/answering.h"
 
-#include "server/engine.h"
 #include "server/http/batch.h"
 #include "server/http/memo.h"
+#include "server/runtime/engine.h"
 
 /* ---- URL parameters ---- */
 
@@ -15,11 +15,11 @@ static bool is_fail(const char *key)
 static enum MHD_Result note_parameter(void *argument, enum MHD_ValueKind kind, const char *key, const char *value)
 {
     (void)kind;
-    struct passage *passage = argument;
+    struct request_trace *trace = argument;
     if (is_fail(key))
-        passage->fails |= !value || (strcmp(value, "0") != 0 && strcasecmp(value, "false") != 0);
+        trace->fails |= !value || (strcmp(value, "0") != 0 && strcasecmp(value, "false") != 0);
     else if (*key)
-        passage->parameters++;
+        trace->parameters++;
     return MHD_YES;
 }
 
@@ -44,11 +44,11 @@ static struct reply run_query(struct exchange *exchange, struct context *ctx)
 {
     struct parameters parameters;
     parameters.count = 0;
-    if (exchange->passage.parameters)
+    if (exchange->trace.parameters)
         MHD_get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, keep_parameter, &parameters);
-    struct reply reply = query_run(ctx, exchange->passage.route->query, exchange->body.data, exchange->body.size,
+    struct reply reply = query_run(ctx, exchange->trace.route->query, exchange->body.data, exchange->body.size,
                                    parameters.items, parameters.count);
-    exchange->passage.job_bytes = engine_job_bytes();
+    exchange->trace.job_bytes = engine_job_bytes();
     return reply;
 }
 
@@ -63,24 +63,24 @@ static void keep_reply(struct exchange *exchange, struct context *ctx, const str
 static bool answer_light_query(struct exchange *exchange)
 {
     struct loop *loop = exchange->loop;
-    struct passage *passage = &exchange->passage;
-    struct memo_key key = {passage->route->query, {exchange->body.data, exchange->body.size}};
+    struct request_trace *trace = &exchange->trace;
+    struct memo_key key = {trace->route->query, {exchange->body.data, exchange->body.size}};
     /* A draining daemon adds a header to each response, so it shares none. */
-    if (loop->memo && !passage->parameters && key.body.size && !loop->service->draining) {
-        const struct outcome *known = memo_find(loop->memo, &key);
-        passage->memo = known ? MEMO_HIT : MEMO_MISS;
+    if (loop->memo && !trace->parameters && key.body.size && !loop->service->draining) {
+        const struct request_outcome *known = memo_find(loop->memo, &key);
+        trace->memo = known ? MEMO_HIT : MEMO_MISS;
         if (known) {
-            passage->outcome = *known;
+            trace->outcome = *known;
             return true;
         }
     }
     struct reply reply = run_query(exchange, loop->ctx);
     if (loop->ctx->overworked) {
-        passage->memo = MEMO_UNUSED;
+        trace->memo = MEMO_UNUSED;
         return false;
     }
     keep_reply(exchange, loop->ctx, &reply);
-    if (passage->memo == MEMO_MISS && passage->outcome.status != MHD_HTTP_SERVICE_UNAVAILABLE)
+    if (trace->memo == MEMO_MISS && trace->outcome.status != MHD_HTTP_SERVICE_UNAVAILABLE)
         memo_offer(loop->memo, &key, &reply);
     return true;
 }
@@ -95,14 +95,14 @@ static void resume(void *exchange)
 static void answer_heavy_query(struct task *task, struct context *ctx)
 {
     struct exchange *exchange = (struct exchange *)task;
-    size_t for_body = exchange->passage.charged;
+    size_t for_body = exchange->trace.charged;
     struct reply reply = engine_settle(run_query(exchange, ctx), for_body);
     keep_reply(exchange, ctx, &reply);
 
     context_restart(ctx);
     buffer_free(&exchange->body);
     budget_give(&exchange->loop->service->budget, for_body);
-    exchange->passage.charged -= for_body;
+    exchange->trace.charged -= for_body;
     loop_post(exchange->loop, resume, exchange);
 }
 
@@ -118,16 +118,16 @@ static bool hand_to_worker(struct exchange *exchange)
 
 bool answer_request(struct exchange *exchange)
 {
-    struct passage *passage = &exchange->passage;
-    const struct query *query = passage->route->query;
-    if (passage->route->get) {
+    struct request_trace *trace = &exchange->trace;
+    const struct query *query = trace->route->query;
+    if (trace->route->get) {
         route_answer(exchange);
         return true;
     }
-    MHD_get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, note_parameter, passage);
+    MHD_get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, note_parameter, trace);
     if (!query)
         return batch_answer(exchange);
-    passage->fails |= query->always_fails;
+    trace->fails |= query->always_fails;
     bool looks_light = exchange->body.size <= SMALL_REQUEST && query->input == INPUT_JSON;
     return (looks_light && answer_light_query(exchange)) || hand_to_worker(exchange);
 }

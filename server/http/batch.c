@@ -1,16 +1,16 @@
 /* server/http/batch.c: a batch's slices on their way through the workers to the client. */
 #include "server/http/batch.h"
 
-#include "server/command.h"
+#include "server/cli/command.h"
 #include "server/http/response.h"
-#include "server/slice.h"
+#include "server/runtime/slice.h"
 
 #include <stdlib.h>
 
 enum { PARTS_PER_THREAD = 2 };
 
 struct part {
-    struct slice slice;
+    struct batch_slice slice;
     struct stream *stream;
     bool is_ready;
     size_t sent;
@@ -113,7 +113,7 @@ static ssize_t read_answers(void *state, uint64_t offset, char *bytes, size_t mo
     size_t left = part->slice.answers.size - part->sent, size = left < most ? left : most;
     memcpy(bytes, part->slice.answers.data + part->sent, size);
     part->sent += size;
-    stream->exchange->passage.outcome.size = offset + size;
+    stream->exchange->trace.outcome.size = offset + size;
     exchange_progress(stream->exchange, size);
     return (ssize_t)size;
 }
@@ -135,7 +135,7 @@ static bool keep_answers(struct stream *stream, struct part *part)
     const struct buffer *answers = &part->slice.answers;
     bool has_room = budget_take(budget, answers->size);
     if (has_room) {
-        stream->exchange->passage.charged += answers->size;
+        stream->exchange->trace.charged += answers->size;
         stream->any_fails |= part->slice.exit_code != EXIT_YES;
         part->sent = answers->size;
         if (!part->slice.broken && buffer_add(&stream->gathered, answers->data, answers->size))
@@ -153,8 +153,8 @@ static void set_outcome(struct exchange *exchange, struct MHD_Response *response
 {
     if (response)
         MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, JSON_LINES);
-    exchange->passage.has_outcome = true;
-    exchange->passage.outcome = (struct outcome){response, MHD_HTTP_OK, truth_of(is_yes), size};
+    exchange->trace.has_outcome = true;
+    exchange->trace.outcome = (struct request_outcome){response, MHD_HTTP_OK, truth_of(is_yes), size};
 }
 
 static void gather(struct stream *stream)
@@ -198,11 +198,11 @@ static struct stream *stream_new(struct exchange *exchange)
         .exchange = exchange,
         .body = exchange->body,
         .uncut = {exchange->body.data, exchange->body.size},
-        .charged = exchange->passage.charged,
+        .charged = exchange->trace.charged,
         .part_count = part_count,
     };
     exchange->body = (struct buffer){0};
-    exchange->passage.charged = 0;
+    exchange->trace.charged = 0;
     loop->in_flight++;
     return stream;
 }
@@ -211,7 +211,7 @@ bool batch_answer(struct exchange *exchange)
 {
     struct context *ctx = exchange->loop->ctx;
     context_restart(ctx);
-    if (exchange->passage.parameters) {
+    if (exchange->trace.parameters) {
         struct reply refusal =
             reply_problem(ctx, MHD_HTTP_BAD_REQUEST, "a batch takes no URL parameter but \"fail\"", NULL);
         exchange_reply(exchange, &refusal);
@@ -220,7 +220,7 @@ bool batch_answer(struct exchange *exchange)
     struct stream *stream = stream_new(exchange);
     if (!stream)
         return true;
-    if (exchange->passage.fails && next_part(stream)) {
+    if (exchange->trace.fails && next_part(stream)) {
         stream->waiting = gather;
         exchange_suspend(exchange);
         return false;

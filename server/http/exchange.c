@@ -76,8 +76,8 @@ void exchange_progress(struct exchange *exchange, size_t bytes)
 
 void exchange_reply(struct exchange *exchange, const struct reply *reply)
 {
-    exchange->passage.has_outcome = true;
-    exchange->passage.outcome = (struct outcome){
+    exchange->trace.has_outcome = true;
+    exchange->trace.outcome = (struct request_outcome){
         .response = response_of(reply),
         .status = reply->status,
         .verdict = reply->verdict,
@@ -89,23 +89,23 @@ bool exchange_charge(struct exchange *exchange, struct context *ctx, size_t byte
 {
     struct budget *budget = &exchange->loop->service->budget;
     if (!bytes || budget_take(budget, bytes)) {
-        exchange->passage.charged += bytes;
+        exchange->trace.charged += bytes;
         return true;
     }
-    struct reply refusal = budget_refusal(ctx, budget, exchange->passage.charged + bytes);
+    struct reply refusal = budget_refusal(ctx, budget, exchange->trace.charged + bytes);
     exchange_reply(exchange, &refusal);
     return false;
 }
 
 static enum MHD_Result queue_outcome(struct exchange *exchange)
 {
-    struct passage *passage = &exchange->passage;
-    struct outcome *outcome = &passage->outcome;
+    struct request_trace *trace = &exchange->trace;
+    struct request_outcome *outcome = &trace->outcome;
     if (!outcome->response)
         return MHD_NO;
-    if (passage->fails && outcome->status == MHD_HTTP_OK && outcome->verdict != YES)
+    if (trace->fails && outcome->status == MHD_HTTP_OK && outcome->verdict != YES)
         outcome->status = MHD_HTTP_UNPROCESSABLE_CONTENT;
-    if (passage->memo == MEMO_UNUSED && exchange->loop->service->draining)
+    if (trace->memo == MEMO_UNUSED && exchange->loop->service->draining)
         MHD_add_response_header(outcome->response, MHD_HTTP_HEADER_CONNECTION, "close");
     exchange->deadline =
         exchange->loop->now + settings_of(exchange)->request_timeout + (int64_t)outcome->size * TIME_PER_BYTE;
@@ -116,12 +116,12 @@ static enum MHD_Result queue_outcome(struct exchange *exchange)
 
 static enum MHD_Result begin(struct exchange *exchange, const char *method, const char *path)
 {
-    struct passage *passage = &exchange->passage;
-    *passage = (struct passage){.started = clock_now(), .route = route_find(exchange->loop->service, path)};
+    struct request_trace *trace = &exchange->trace;
+    *trace = (struct request_trace){.started = clock_now(), .route = route_find(exchange->loop->service, path)};
     exchange->loop->in_flight++;
-    exchange->deadline = passage->started + settings_of(exchange)->request_timeout;
+    exchange->deadline = trace->started + settings_of(exchange)->request_timeout;
     if (settings_of(exchange)->access_log)
-        passage->logged_target = access_log_target(method, path);
+        trace->logged_target = access_log_target(method, path);
 
     uint64_t declared = declared_body_size(exchange->connection);
     /* Replying now closes the connection, so a refusal waits for the end of a small body. */
@@ -134,12 +134,12 @@ static enum MHD_Result begin(struct exchange *exchange, const char *method, cons
 static enum MHD_Result receive(struct exchange *exchange, const char *bytes, size_t size)
 {
     struct reply refusal;
-    exchange->passage.received += size;
+    exchange->trace.received += size;
     exchange_progress(exchange, size);
-    if (exchange->passage.has_outcome || admit_bytes(exchange, bytes, size, &refusal))
+    if (exchange->trace.has_outcome || admit_bytes(exchange, bytes, size, &refusal))
         return MHD_YES;
     response_send_mid_upload(exchange->socket, &refusal);
-    exchange->passage.outcome = (struct outcome){.status = refusal.status, .size = refusal.size};
+    exchange->trace.outcome = (struct request_outcome){.status = refusal.status, .size = refusal.size};
     exchange->lingers = true;
     return MHD_NO;
 }
@@ -158,7 +158,7 @@ enum MHD_Result exchange_handle(void *unused, struct MHD_Connection *connection,
         *upload_size = 0;
         return receive(exchange, upload, size);
     }
-    if (!exchange->passage.has_outcome && !answer_request(exchange))
+    if (!exchange->trace.has_outcome && !answer_request(exchange))
         return MHD_YES;
     return queue_outcome(exchange);
 }
@@ -172,20 +172,20 @@ void exchange_completed(void *unused, struct MHD_Connection *connection, void **
         return;
     *state = NULL;
     struct loop *loop = exchange->loop;
-    struct passage *passage = &exchange->passage;
+    struct request_trace *trace = &exchange->trace;
     int64_t now = clock_now();
-    metrics_count(loop, passage, now - passage->started);
-    if (passage->logged_target)
-        access_log_write(exchange, now - passage->started);
-    free(passage->logged_target);
+    metrics_count(loop, trace, now - trace->started);
+    if (trace->logged_target)
+        access_log_write(exchange, now - trace->started);
+    free(trace->logged_target);
 
-    if (passage->outcome.response && passage->memo != MEMO_HIT)
-        MHD_destroy_response(passage->outcome.response);
+    if (trace->outcome.response && trace->memo != MEMO_HIT)
+        MHD_destroy_response(trace->outcome.response);
     exchange->body.size = 0;
     if (exchange->body.capacity > SMALL_REQUEST)
         buffer_free(&exchange->body);
-    if (passage->charged)
-        budget_give(&loop->service->budget, passage->charged);
+    if (trace->charged)
+        budget_give(&loop->service->budget, trace->charged);
     exchange->deadline = now + settings_of(exchange)->idle_timeout;
     loop->in_flight--;
     loop->has_replied = true;

@@ -2,13 +2,13 @@
 #ifndef SHAPED_SERVER_HTTP_EXCHANGE_H
 #define SHAPED_SERVER_HTTP_EXCHANGE_H
 
-#include "server/buffer.h"
 #include "server/http/loop.h"
 #include "server/http/routes.h"
-#include "server/workers.h"
+#include "server/runtime/buffer.h"
+#include "server/runtime/workers.h"
 
 /* A reply, ready to be queued. */
-struct outcome {
+struct request_outcome {
     struct MHD_Response *response; /* NULL if memory was short */
     int status;                    /* as the reply had it: 200 for any verdict */
     enum truth verdict;
@@ -18,7 +18,7 @@ struct outcome {
 enum memo_use { MEMO_UNUSED, MEMO_MISS, MEMO_HIT };
 
 /* What starts afresh with each request. */
-struct passage {
+struct request_trace {
     const struct route *route; /* NULL if the path is unknown */
     int64_t started;
     uint64_t received;
@@ -28,7 +28,7 @@ struct passage {
     bool fails;         /* an answer other than yes is a 422 */
     bool has_outcome;   /* it is known, though perhaps not yet queued */
     enum memo_use memo; /* the memo owns the response after a hit */
-    struct outcome outcome;
+    struct request_outcome outcome;
     char *logged_target; /* with the access log on: the method, a NUL and the path */
 };
 
@@ -42,7 +42,7 @@ struct exchange {
     int64_t deadline; /* when the client is dropped */
     bool lingers;     /* see linger.h */
     struct buffer body;
-    struct passage passage;
+    struct request_trace trace;
 };
 
 /* libmicrohttpd's callbacks. */

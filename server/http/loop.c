@@ -4,11 +4,11 @@
  * 128 connections are ready, and its own timeout lets a client drip bytes for ever. */
 #include "server/http/loop.h"
 
-#include "server/engine.h"
 #include "server/http/exchange.h"
 #include "server/http/memo.h"
 #include "server/http/metrics.h"
-#include "server/workers.h"
+#include "server/runtime/engine.h"
+#include "server/runtime/workers.h"
 
 #include <stdio.h>
 #include <stdlib.h>

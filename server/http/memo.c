@@ -1,8 +1,8 @@
 /* server/http/memo.c: a table with one entry to a slot. A collision only evicts, so the hash needs no secret. */
 #include "server/http/memo.h"
 
-#include "server/engine.h"
 #include "server/http/response.h"
+#include "server/runtime/engine.h"
 
 #include <stdlib.h>
 
@@ -17,7 +17,7 @@ enum {
 
 struct entry {
     const struct query *query;
-    struct outcome outcome;
+    struct request_outcome outcome;
     size_t size;
     char body[];
 };
@@ -67,7 +67,7 @@ void memo_free(struct memo *memo)
     free(memo);
 }
 
-const struct outcome *memo_find(const struct memo *memo, struct memo_key *key)
+const struct request_outcome *memo_find(const struct memo *memo, struct memo_key *key)
 {
     key->hash = XXH3_64bits(key->body.bytes, key->body.size) + (uintptr_t)key->query / sizeof(void *);
     const struct slot *slot = &memo->slots[key->hash % SLOTS];

@@ -15,7 +15,7 @@ struct memo *memo_new(size_t most);
 void memo_free(struct memo *memo);
 
 /* Returns NULL if there is none. The response lives at least until the next memo_offer(). */
-const struct outcome *memo_find(const struct memo *memo, struct memo_key *key);
+const struct request_outcome *memo_find(const struct memo *memo, struct memo_key *key);
 
 /* Follows a miss. A reply is kept the second time that it is offered, so requests that come once cost little. */
 void memo_offer(struct memo *memo, const struct memo_key *key, const struct reply *reply);

@@ -1,8 +1,8 @@
 /* server/http/metrics.c: each counter has one writer, so counting takes no lock and no atomic addition. */
 #include "server/http/metrics.h"
 
-#include "server/engine.h"
-#include "server/input.h"
+#include "server/runtime/engine.h"
+#include "server/runtime/input.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -35,7 +35,7 @@ struct tally *tallies_new(const struct service *service)
     return required(calloc(service->route_count + 1, sizeof(struct tally)));
 }
 
-static enum result result_of(const struct outcome *outcome)
+static enum result result_of(const struct request_outcome *outcome)
 {
     switch (outcome->status) {
     case 0:
@@ -52,7 +52,7 @@ static enum result result_of(const struct outcome *outcome)
     }
 }
 
-const char *outcome_name(const struct outcome *outcome)
+const char *outcome_name(const struct request_outcome *outcome)
 {
     return result_names[result_of(outcome)];
 }
@@ -63,20 +63,20 @@ static void add(struct tally *tally, size_t counter, uint64_t amount)
     atomic_store_explicit(&tally->counters[counter], before + amount, memory_order_relaxed);
 }
 
-void metrics_count(struct loop *loop, const struct passage *passage, int64_t duration)
+void metrics_count(struct loop *loop, const struct request_trace *trace, int64_t duration)
 {
     const struct service *service = loop->service;
-    bool has_own = passage->route && !passage->route->get;
-    struct tally *tally = &loop->tallies[has_own ? (size_t)(passage->route - service->routes) : service->route_count];
+    bool has_own = trace->route && !trace->route->get;
+    struct tally *tally = &loop->tallies[has_own ? (size_t)(trace->route - service->routes) : service->route_count];
     size_t bucket = 0;
     while (bucket < COUNT(bounds) && duration > bounds[bucket] * 1000)
         bucket++;
-    add(tally, RESULTS + result_of(&passage->outcome), 1);
+    add(tally, RESULTS + result_of(&trace->outcome), 1);
     add(tally, BUCKETS + bucket, 1);
     add(tally, NANOSECONDS, (uint64_t)duration);
-    add(tally, JOB_BYTES, passage->job_bytes);
-    if (passage->memo != MEMO_UNUSED)
-        add(tally, passage->memo == MEMO_HIT ? MEMO_HITS : MEMO_MISSES, 1);
+    add(tally, JOB_BYTES, trace->job_bytes);
+    if (trace->memo != MEMO_UNUSED)
+        add(tally, trace->memo == MEMO_HIT ? MEMO_HITS : MEMO_MISSES, 1);
 }
 
 /* ---- Reporting ---- */

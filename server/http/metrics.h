@@ -8,10 +8,10 @@
 struct tally *tallies_new(const struct service *service);
 
 /* Counts a request that has ended. Only the loop's own thread may call it. */
-void metrics_count(struct loop *loop, const struct passage *passage, int64_t duration);
+void metrics_count(struct loop *loop, const struct request_trace *trace, int64_t duration);
 
 /* "yes", "no", "cannot_tell", "invalid", "limit", "unavailable" or "abandoned". */
-const char *outcome_name(const struct outcome *outcome);
+const char *outcome_name(const struct request_outcome *outcome);
 
 void get_metrics(const struct service *service, struct text *out);
 

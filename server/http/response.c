@@ -1,7 +1,7 @@
 /* server/http/response.c: copying a reply out of its job, and streaming a filler. */
 #include "server/http/response.h"
 
-#include "server/output.h"
+#include "server/cli/output.h"
 
 #include <stdio.h>
 #include <stdlib.h>

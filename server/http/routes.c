@@ -1,13 +1,13 @@
 /* server/http/routes.c: the table of paths, and the answers to GET. */
 #include "server/http/routes.h"
 
-#include "api/answer.h"
-#include "api/graph_json.h"
+#include "api/json/answer.h"
+#include "api/json/graph_json.h"
 #include "base/suggest.h"
-#include "server/engine.h"
 #include "server/http/assets.h"
 #include "server/http/exchange.h"
 #include "server/http/metrics.h"
+#include "server/runtime/engine.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -132,7 +132,7 @@ struct reply route_not_found(struct context *ctx, const struct service *service,
 static void write_body(struct context *ctx, void *argument)
 {
     struct exchange *exchange = argument;
-    const struct route *route = exchange->passage.route;
+    const struct route *route = exchange->trace.route;
     struct text out = {.ctx = ctx};
     route->get(exchange->loop->service, &out);
     exchange_reply(exchange, &(struct reply){.status = MHD_HTTP_OK,
@@ -150,7 +150,7 @@ void route_answer(struct exchange *exchange)
         struct reply problem = reply_problem(ctx, MHD_HTTP_SERVICE_UNAVAILABLE, ctx->fault.detail, NULL);
         exchange_reply(exchange, &problem);
     }
-    struct MHD_Response *response = exchange->passage.outcome.response;
+    struct MHD_Response *response = exchange->trace.outcome.response;
     if (response) {
         MHD_add_response_header(response, "Content-Security-Policy", CONTENT_SECURITY_POLICY);
         MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");

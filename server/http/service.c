@@ -1,10 +1,10 @@
 /* server/http/service.c: the main thread: starting, accepting and draining. */
 #include "server/http/service.h"
 
-#include "server/engine.h"
 #include "server/http/loop.h"
 #include "server/http/routes.h"
-#include "server/workers.h"
+#include "server/runtime/engine.h"
+#include "server/runtime/workers.h"
 
 #include <errno.h>
 #include <malloc.h>

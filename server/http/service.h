@@ -5,7 +5,7 @@
 #ifndef SHAPED_SERVER_HTTP_SERVICE_H
 #define SHAPED_SERVER_HTTP_SERVICE_H
 
-#include "server/budget.h"
+#include "server/runtime/budget.h"
 
 #include <time.h>
 

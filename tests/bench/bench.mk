@@ -5,7 +5,7 @@
 .PHONY: bench
 bench: $(BUILD)/shaped $(addprefix $(BUILD)/bench/,floor empty query) ## Time every door beside its floor and its peers
 	@deploy/packages.sh install bench
-	@SHAPED=$(abspath $(BUILD)/shaped) PYTHONPATH=tests/system $(PYTHON) tests/bench/run.py $(ONLY) \
+	@SHAPED=$(abspath $(BUILD)/shaped) PYTHONPATH=tests/support $(PYTHON) tests/bench/run.py $(ONLY) \
 		$(if $(BENCH_SEED),--seed $(BENCH_SEED)) $(if $(PEER_PYTHON),--peer-python $(PEER_PYTHON))
 
 $(BUILD)/bench/floor: $(BUILD)/obj/tests/bench/floor.o

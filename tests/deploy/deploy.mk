@@ -3,4 +3,4 @@
 .PHONY: test-deploy
 test-deploy: $(BUILD)/shaped ## Build, run and query the image; install from each package; validate deploy/
 	@deploy/packages.sh install test deb deploy
-	SHAPED=$(abspath $<) PYTHONPATH=tests/system $(PYTHON) -m unittest discover -v -s tests/deploy -p '$(or $(ONLY),test_*).py'
+	SHAPED=$(abspath $<) PYTHONPATH=tests/support $(PYTHON) -m unittest discover -v -s tests/deploy -p '$(or $(ONLY),test_*).py'

@@ -1,6 +1,6 @@
 /* tests/fuzz/mil.c: a Core ML ValueType, as JSON if it starts with a brace and otherwise in binary. */
-#include "formats/mil.h"
-#include "api/mil_json.h"
+#include "formats/coreml/mil.h"
+#include "api/json/mil_json.h"
 #include "parse/parse.h"
 #include "tests/fuzz/support.h"
 #include "types/print.h"

@@ -3,7 +3,7 @@
 #ifndef SHAPED_TESTS_FUZZ_MODEL_SUPPORT_H
 #define SHAPED_TESTS_FUZZ_MODEL_SUPPORT_H
 
-#include "api/interface_json.h"
+#include "api/json/interface_json.h"
 #include "formats/model.h"
 #include "tests/fuzz/support.h"
 

@@ -1,7 +1,7 @@
 /* tests/fuzz/triton.c: a repository in one input: configs and ONNX files in turn, with "\f\f" between them. The models
  * are named "a", "b" and so on. */
-#include "formats/triton.h"
-#include "formats/onnx.h"
+#include "triton/triton.h"
+#include "formats/onnx/onnx.h"
 #include "tests/fuzz/support.h"
 
 enum { MODELS = 4 };

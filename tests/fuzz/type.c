@@ -1,5 +1,5 @@
 /* tests/fuzz/type.c: any text is a type or an error, and a type's text and JSON both read back as that type. */
-#include "api/type_json.h"
+#include "api/json/type_json.h"
 #include "parse/parse.h"
 #include "tests/fuzz/support.h"
 #include "types/print.h"

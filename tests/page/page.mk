@@ -5,7 +5,7 @@ LINT_MORE += lint-page
 .PHONY: test-page lint-page
 test-page: $(BUILD)/shaped ## Test the page in Chromium
 	@deploy/packages.sh install test page
-	SHAPED=$(abspath $<) PYTHONPATH=tests/system $(PYTHON) -m unittest discover -s tests/page $(if $(ONLY),-k '$(ONLY)')
+	SHAPED=$(abspath $<) PYTHONPATH=tests/support $(PYTHON) -m unittest discover -s tests/page $(if $(ONLY),-k '$(ONLY)')
 
 lint-page:
 	tsc --noEmit --allowJs --checkJs --strict --noUnusedLocals --target es2022 --module es2022 --moduleResolution node \

@@ -6,9 +6,9 @@ TSAN_OPTIONS := halt_on_error=1:atexit_sleep_ms=0:report_thread_leaks=0
 .PHONY: soak test-race
 soak: $(BUILD)/shaped ## Hold the daemon under load, for a few minutes
 	@deploy/packages.sh install test soak
-	SHAPED=$(abspath $<) PYTHONPATH=tests/system $(PYTHON) -m unittest discover -v -s tests/soak -p '$(or $(ONLY),test_*).py'
+	SHAPED=$(abspath $<) PYTHONPATH=tests:tests/support $(PYTHON) -m unittest discover -v -s tests/soak -p '$(or $(ONLY),test_*).py'
 
 test-race: ## Run the tests of the doors under TSan
 	@$(MAKE) BUILD=$(BUILD)/race OPTIMIZE=-O1 VARIANT=-fsanitize=thread all
-	cd tests/system && SHAPED=$(abspath $(BUILD)/race/shaped) TSAN_OPTIONS=$(TSAN_OPTIONS) \
-		$(PYTHON) -m unittest test_threads test_batch test_hold test_operating
+	PYTHONPATH=tests:tests/support SHAPED=$(abspath $(BUILD)/race/shaped) TSAN_OPTIONS=$(TSAN_OPTIONS) \
+		$(PYTHON) -m unittest system.cli.test_batch $(addprefix system.http.test_,threads under_pressure operating)

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from harness import Daemon, encoded, read_response, request_head, shaped
 from samples import EXPLOSIONS, YES, numbered_lines, wide
-from test_hold import SMALL, cap_address_space, checkpoint
+from system.http.test_under_pressure import SMALL, cap_address_space, checkpoint
 
 
 def seconds_for(action):

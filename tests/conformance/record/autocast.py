@@ -31,7 +31,7 @@ def with_floats(call, first, others):
 def calls(folder):
     """Two calls of each operator, in each mix of floating-point dtypes."""
     taken = collections.Counter()
-    for suite in ("ops", "further_ops"):
+    for suite in ("ops", "ops_uncommon"):
         with gzip.open(folder / f"{suite}.jsonl.gz", "rt") as lines:
             for case in map(json.loads, lines):
                 call = case["request"]

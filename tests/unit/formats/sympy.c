@@ -1,5 +1,5 @@
 /* tests/unit/formats/sympy.c: both forms of SymPy's text. */
-#include "formats/sympy.h"
+#include "formats/torch/sympy.h"
 #include "parse/parse.h"
 #include "tests/unit/support.h"
 

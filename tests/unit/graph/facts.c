@@ -104,5 +104,5 @@ ENGINE_TEST(facts, open_conditions_that_leave_one_size_pin_the_name)
     facts_require(&facts, condition_of(dim_mod(ctx, n, dim_of(8)), EQUAL, dim_of(0)), "first");
     facts_require(&facts, condition_of(n, AT_MOST, dim_of(15)), "second");
     cr_assert(dim_is(facts_apply(ctx, n, &facts), 8));
-    cr_assert_str_eq(facts_fate(&facts, n)->node, "second");
+    cr_assert_str_eq(facts_record(&facts, n)->node, "second");
 }

@@ -1,0 +1,292 @@
+/* api/json/graph_read.c: a request's calls and graphs. Strings stay text until a parameter says what they are. */
+#include "api/json/graph_json.h"
+#include "api/json/type_json.h"
+#include "parse/parse.h"
+#include "tensor/scope.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+/* ---- Options ---- */
+
+/* "batch:8" or "batch=8". The name may hold either sign itself. */
+static struct fixed_dim read_fixed_dim(struct request *request, struct field field)
+{
+    const char *text = read_string(request, field), *size = text + strlen(text);
+    while (size > text && size[-1] != ':' && size[-1] != '=')
+        size--;
+    char *end;
+    errno = 0;
+    long long number = strtoll(size, &end, 10);
+    if (size - text < 2 || end == size || end[strspn(end, " ")] || number < 0 || errno)
+        field_fail(request, field, "\"%.80s\" is not a name and a size; write it as batch:8 or batch=8", text);
+    const char *name = text + strspn(text, " "), *name_end = size - 1;
+    while (name_end > name && name_end[-1] == ' ')
+        name_end--;
+    return (struct fixed_dim){scratch_string(request->ctx, name, (size_t)(name_end - name)), number};
+}
+
+static void read_fixed_dims(struct request *request, struct field field, struct walk_options *options)
+{
+    const char *name;
+    json_t *size;
+    if (!json_is_object(field.json)) {
+        for (size_t i = 0, count = read_optional_array(request, field); i < count; i++)
+            PUSH(request->ctx, &options->fixed, read_fixed_dim(request, field_item(field, i)));
+        return;
+    }
+    json_object_foreach (field.json, name, size) {
+        struct field member = {size, field.json, name};
+        if (read_integer(request, member) < 0)
+            field_fail(request, member, "a size cannot be negative");
+        PUSH(request->ctx, &options->fixed, {name, json_integer_value(size)});
+    }
+}
+
+struct declaration {
+    const char *text;
+    size_t size;
+    const struct signature *signature;
+};
+
+static void parse_declaration(struct context *ctx, void *argument)
+{
+    struct declaration *declaration = argument;
+    declaration->signature = parse_signature(ctx, declaration->text, declaration->size, RULES_TORCH);
+}
+
+/* The length of the declaration that starts the text: a line, or more while a bracket is open. */
+static size_t declaration_length(const char *text)
+{
+    size_t size = 0;
+    for (long open = 0; text[size] && (text[size] != '\n' || open > 0); size++)
+        open += (text[size] == '(' || text[size] == '[') - (text[size] == ')' || text[size] == ']');
+    return size;
+}
+
+/* Signatures, one to a line. Blank lines and those that start with # are passed over. */
+static void read_declarations(struct request *request, struct field field, struct walk_options *options)
+{
+    struct context *ctx = request->ctx;
+    const char *text = read_string(request, field), *at = text + (has_bom(text, strlen(text)) ? 3 : 0);
+    struct field before = blame(request, field);
+    while (*(at += strspn(at, " \t\r\n"))) {
+        struct declaration declaration = {at, *at == '#' ? strcspn(at, "\n") : declaration_length(at)};
+        at += declaration.size;
+        if (*declaration.text == '#')
+            continue;
+        while (strchr(" \t\r\n", declaration.text[declaration.size - 1]))
+            declaration.size--;
+        if (!attempt(ctx, parse_declaration, &declaration)) {
+            size_t line = 1;
+            for (; text < declaration.text; text++)
+                line += *text == '\n';
+            if (ctx->fault.kind != FAULT_INVALID)
+                fail_again(ctx);
+            fail_at_column(ctx, ctx->fault.column, "the operator declared on line %zu: %s", line, ctx->fault.detail);
+        }
+        PUSH(ctx, &options->declared, declaration.signature);
+    }
+    blame(request, before);
+}
+
+struct walk_options read_walk_options(struct request *request)
+{
+    struct walk_options options = {0};
+    struct field operators = request_field(request, "operators");
+    read_fixed_dims(request, request_field(request, "dim"), &options);
+    for (size_t i = 0, count = read_optional_array(request, operators); i < count; i++)
+        read_declarations(request, field_item(operators, i), &options);
+    if (options.declared.count)
+        dim_scope_next(request->ctx);
+    return options;
+}
+
+/* ---- Calls ---- */
+
+static struct variable *read_reference(struct request *request, struct field field, const struct names *names)
+{
+    const char *name = read_string(request, field);
+    struct variable *variable = variable_find(request->ctx, names, name, json_string_length(field.json));
+    if (!variable)
+        field_fail(request, field, "\"%.80s\" is no input, weight or output of an earlier node", name);
+    return variable;
+}
+
+static const struct value *read_constant(struct request *request, struct field field)
+{
+    struct context *ctx = request->ctx;
+    switch (json_typeof(field.json)) {
+    case JSON_INTEGER:
+        return value_int(ctx, dim_of(json_integer_value(field.json)));
+    case JSON_REAL:
+        return value_float(ctx, real_of(json_real_value(field.json)));
+    case JSON_STRING:
+        return value_string(ctx, json_string_value(field.json));
+    case JSON_OBJECT:
+        if (!json_object_get(field.json, "kind") &&
+            (json_object_get(field.json, "name") || json_object_get(field.json, "min") ||
+             json_object_get(field.json, "max")))
+            return value_int(ctx, read_dim(request, field));
+        return value_of_type(ctx, read_type(request, field));
+    case JSON_NULL:
+        return &value_none;
+    default:
+        return value_bool(truth_of(json_is_true(field.json)));
+    }
+}
+
+static struct argument read_argument(struct request *request, struct field field, const struct names *names);
+
+static const struct argument *read_arguments(struct request *request, struct field array, size_t count,
+                                             const struct names *names)
+{
+    struct argument *arguments = scratch(request->ctx, count * sizeof *arguments);
+    for (size_t i = 0; i < count; i++)
+        arguments[i] = read_argument(request, field_item(array, i), names);
+    return arguments;
+}
+
+static struct argument read_argument(struct request *request, struct field field, const struct names *names)
+{
+    if (json_is_array(field.json)) {
+        size_t count = json_array_size(field.json);
+        return (struct argument){.count = count, .items = read_arguments(request, field, count, names)};
+    }
+    struct field reference = json_is_object(field.json) ? field_member(field, "ref") : (struct field){0};
+    if (!reference.json)
+        return (struct argument){.constant = read_constant(request, field)};
+    if (json_object_size(field.json) > 1)
+        read_object(request, field, FIELDS("ref"));
+    return (struct argument){.variable = read_reference(request, reference, names)};
+}
+
+enum { NODE_OP, NODE_ARGS, NODE_OUTPUTS, NODE_KWARGS, NODE_FIELD_COUNT };
+
+static const char *const node_keys[] = {
+    [NODE_OP] = "op", [NODE_ARGS] = "args", [NODE_OUTPUTS] = "outputs", [NODE_KWARGS] = "kwargs", NULL};
+
+static struct node read_call_fields(struct request *request, const struct field *fields, const struct names *names)
+{
+    struct field args = fields[NODE_ARGS], kwargs = fields[NODE_KWARGS];
+    struct node node = {.op = read_string(request, fields[NODE_OP])};
+    node.argument_count = read_optional_array(request, args);
+    node.arguments = read_arguments(request, args, node.argument_count, names);
+    if (!field_given(kwargs))
+        return node;
+    read_object(request, kwargs, NULL);
+    struct argument *named = NEW(request->ctx, struct argument, json_object_size(kwargs.json));
+    const char *key;
+    json_t *value;
+    json_object_foreach (kwargs.json, key, value) {
+        named[node.named_count] = read_argument(request, (struct field){value, kwargs.json, key}, names);
+        named[node.named_count++].name = key;
+    }
+    node.named = named;
+    return node;
+}
+
+struct node read_call(struct request *request, struct field call, const struct names *names)
+{
+    struct field fields[NODE_FIELD_COUNT];
+    find_members(call, node_keys, fields);
+    return read_call_fields(request, fields, names);
+}
+
+/* ---- Graphs ---- */
+
+static struct variable *define(struct request *request, struct field field, struct names *names, const char *name)
+{
+    struct variable *variable = variable_define(request->ctx, names, name, strlen(name));
+    if (!variable)
+        field_fail(request, field, "\"%.80s\" is defined twice; give each value a name of its own", name);
+    return variable;
+}
+
+static variable_vector read_variables(struct request *request, struct field object, struct names *names)
+{
+    variable_vector variables = {0};
+    const char *name;
+    json_t *type;
+    if (field_given(object))
+        read_object(request, object, NULL);
+    json_object_foreach (object.json, name, type) {
+        struct field member = {type, object.json, name};
+        struct variable *variable = define(request, member, names, name);
+        variable->declared = read_type(request, member);
+        PUSH(request->ctx, &variables, variable);
+    }
+    return variables;
+}
+
+static struct node read_node(struct request *request, struct field field, struct names *names)
+{
+    struct field fields[NODE_FIELD_COUNT];
+    if (!find_members(field, node_keys, fields))
+        read_object(request, field, node_keys);
+    struct node node = read_call_fields(request, fields, names);
+    struct field list = fields[NODE_OUTPUTS];
+    node.output_count = read_optional_array(request, list);
+    struct variable **outputs = NEW(request->ctx, struct variable *, node.output_count);
+    for (size_t i = 0; i < node.output_count; i++) {
+        struct field name = field_item(list, i);
+        if (field_given(name))
+            outputs[i] = define(request, name, names, read_string(request, name));
+    }
+    node.outputs = outputs;
+    node.label = node.op;
+    return node;
+}
+
+struct graph read_graph(struct request *request)
+{
+    struct context *ctx = request->ctx;
+    struct field nodes = request_field(request, "nodes"), outputs = request_field(request, "outputs");
+    struct field inputs = request_field(request, "inputs");
+    size_t count = read_array(request, nodes);
+    struct names names = {0};
+    table_reserve(ctx, &names.table, count + json_object_size(inputs.json));
+    struct graph graph = {.inputs = read_variables(request, inputs, &names)};
+    graph.weights = read_variables(request, request_field(request, "weights"), &names);
+    for (size_t i = 0; i < graph.weights.count; i++)
+        graph.weights.items[i]->value = value_laid_out(ctx, value_of_type(ctx, graph.weights.items[i]->declared));
+    graph.nodes.items = scratch(ctx, count * sizeof *graph.nodes.items);
+    for (; graph.nodes.count < count; graph.nodes.count++)
+        graph.nodes.items[graph.nodes.count] = read_node(request, field_item(nodes, graph.nodes.count), &names);
+    for (size_t i = 0, total = read_optional_array(request, outputs); i < total; i++)
+        PUSH(ctx, &graph.outputs, read_reference(request, field_item(outputs, i), &names));
+    return graph;
+}
+
+/* ---- Walking ---- */
+
+struct walking {
+    const struct program *program;
+    struct walk_options *options;
+    struct report report;
+};
+
+static void walk(struct context *ctx, void *argument)
+{
+    struct walking *walking = argument;
+    walking->report = walk_program(ctx, walking->program, walking->options);
+}
+
+struct report walk_request(struct request *request, const struct program *program, struct walk_options *options,
+                           struct field calls)
+{
+    struct walking walking = {program, options};
+    if (attempt(request->ctx, walk, &walking))
+        return walking.report;
+    const struct node *node = options->faulty_node;
+    const struct argument *argument = options->faulty_argument;
+    if (node && argument && calls.json) {
+        struct field call =
+            json_is_array(calls.json) ? field_item(calls, (size_t)(node - program->graph.nodes.items)) : calls;
+        blame(request, argument->name ? field_member(field_member(call, "kwargs"), argument->name)
+                                      : field_item(field_member(call, "args"), (size_t)(argument - node->arguments)));
+    } else if (!node && options->fixed.count && request->ctx->fault.kind == FAULT_INVALID) {
+        blame(request, request_field(request, "dim"));
+    }
+    fail_again(request->ctx);
+}

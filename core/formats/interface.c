@@ -1,0 +1,88 @@
+/* formats/interface.c: what every reader of an interface ends with, and its totals. */
+#include "formats/interface.h"
+
+#include "types/print.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+struct shape static_shape(struct context *ctx, const int64_t *sizes, size_t count)
+{
+    if (count > MAX_RANK)
+        fail_limit(ctx, LIMIT_RANK);
+    struct dim *dims = NEW(ctx, struct dim, count);
+    for (size_t i = 0; i < count; i++) {
+        if (sizes[i] < 0)
+            fail(ctx, "the file is damaged: a tensor has the size %" PRId64, sizes[i]);
+        dims[i] = dim_of(sizes[i]);
+    }
+    return (struct shape){(int)count, dims};
+}
+
+/* Returns -1 if a size is not known. */
+static int64_t element_count(struct context *ctx, const struct tensor *tensor)
+{
+    if (tensor->rank == RANK_UNKNOWN)
+        return -1;
+    for (int i = 0; i < tensor->rank; i++)
+        if (!dim_is_static(tensor->shape[i]))
+            return -1;
+    return dim_product(ctx, tensor->shape, (size_t)tensor->rank).value;
+}
+
+void totals_add(struct context *ctx, struct totals *totals, const struct tensor *tensor)
+{
+    totals->count++;
+    int64_t elements = element_count(ctx, tensor), bits;
+    if (elements < 0 || tensor->dtype == DTYPE_UNKNOWN || totals->elements < 0)
+        totals->elements = totals->nbytes = -1;
+    else if (__builtin_mul_overflow(elements, dtype_bits(tensor->dtype), &bits) ||
+             __builtin_add_overflow(totals->nbytes, bits / 8 + (bits % 8 != 0), &totals->nbytes) ||
+             __builtin_add_overflow(totals->elements, elements, &totals->elements))
+        fail(ctx, "the tensors are too large to count in 64 bits");
+}
+
+struct totals interface_weight_totals(struct context *ctx, const struct interface *interface)
+{
+    struct totals totals = {0};
+    if (interface->weights_unknown)
+        totals.elements = totals.nbytes = -1;
+    for (size_t i = 0; i < interface->weights.count; i++) {
+        const struct type *type = interface->weights.items[i].type;
+        totals_add(ctx, &totals, type->kind == KIND_TENSOR ? &type->tensor : &TENSOR_ANY);
+    }
+    return totals;
+}
+
+static void check_names(struct context *ctx, const entry_vector *entries, const char *noun)
+{
+    struct table seen = {0};
+    table_reserve(ctx, &seen, entries->count);
+    for (size_t i = 0; i < entries->count; i++) {
+        const struct entry *entry = &entries->items[i];
+        const struct type *earlier = *entry->name ? table_put_name(ctx, &seen, entry->name, entry->type) : NULL;
+        if (earlier && earlier != entry->type)
+            fail(ctx, "two %s are named \"%.120s\": one is %.120s, the other %.120s", noun, entry->name,
+                 type_text(ctx, earlier), type_text(ctx, entry->type));
+    }
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(((const struct entry *)a)->name, ((const struct entry *)b)->name);
+}
+
+void interface_finish(struct context *ctx, struct interface *interface)
+{
+    check_names(ctx, &interface->inputs, "inputs");
+    check_names(ctx, &interface->outputs, "outputs");
+    check_names(ctx, &interface->states, "states");
+    check_names(ctx, &interface->weights, "weights");
+    if (interface->weights.count)
+        qsort(interface->weights.items, interface->weights.count, sizeof(struct entry), by_name);
+}
+
+bool format_is(const struct interface *interface, const char *format)
+{
+    return interface->format && !strcmp(interface->format, format);
+}

@@ -1,0 +1,57 @@
+/* formats/interface.h: what a model takes, gives and holds, whatever its file format. All of it is in scratch. */
+#ifndef SHAPED_FORMATS_INTERFACE_H
+#define SHAPED_FORMATS_INTERFACE_H
+
+#include "tensor/condition.h"
+#include "types/type.h"
+
+struct shape {
+    int rank;
+    const struct dim *dims;
+};
+
+/* A shape from a file's sizes. Fails on a negative one, and past LIMIT_RANK. */
+struct shape static_shape(struct context *ctx, const int64_t *sizes, size_t count);
+
+struct entry {
+    const char *name;        /* "" if the file stores none */
+    const struct type *type; /* `optional` for an input that may be left out; `any` if the file does not say */
+    size_t shape_count;      /* Core ML's enumerated shapes: the only ones accepted */
+    const struct shape *shapes;
+    const char *image; /* the colour space of an image, or NULL */
+    const char *key;   /* where a .pt2's caller passes or finds it, "logits" or "1.0"; NULL if that is its position */
+};
+
+typedef VECTOR(struct entry) entry_vector;
+typedef VECTOR(const struct entry *) entry_list;
+
+/* Of some tensors, each rounded up to a whole byte. Strings take no bytes. */
+struct totals {
+    int64_t count;
+    int64_t elements, nbytes; /* both -1 if a shape or a dtype is not known */
+};
+
+struct interface {
+    const char *format;                   /* "onnx", "coreml", ...; NULL if a written interface names none */
+    entry_vector inputs, outputs, states; /* in the file's order */
+    entry_vector weights;                 /* sorted bytewise by name */
+    entry_vector overridable;             /* ONNX inputs that are also weights, and so are not among `inputs` */
+    bool weights_unknown;                 /* the file holds weights without naming them, as older Core ML models do */
+    struct totals constants;              /* of tensors that are part of the code, as ONNX `Constant` nodes are */
+
+    /* What the graph needs of the inputs' sizes, if it was walked; and whether that is all it needs. */
+    const struct requirements *requirements;
+    bool requirements_complete;
+};
+
+bool format_is(const struct interface *interface, const char *format);
+
+/* Fails if a total passes 64 bits. */
+void totals_add(struct context *ctx, struct totals *totals, const struct tensor *tensor);
+
+struct totals interface_weight_totals(struct context *ctx, const struct interface *interface);
+
+/* Sorts the weights. Fails if a list gives one name two types; a model may well return one value twice. */
+void interface_finish(struct context *ctx, struct interface *interface);
+
+#endif

@@ -1,0 +1,158 @@
+/* formats/numpy/npy.c: the header is a Python dict literal with the keys `descr`, `fortran_order` and `shape`. */
+#include "formats/numpy/npy.h"
+
+#include "formats/wire/bytes.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+enum { VERSION_AT = sizeof NPY_MAGIC - 1, LENGTH_AT = VERSION_AT + 2 };
+
+struct header {
+    struct context *ctx;
+    const char *at; /* in a copy that ends in a NUL */
+    const char *descr;
+    enum truth fortran_order;
+    bool has_shape;
+    VECTOR(int64_t) sizes;
+};
+
+static _Noreturn void expected(struct header *header, const char *what)
+{
+    fail(header->ctx, "the .npy header is damaged: expected %s before \"%.20s\"", what, header->at);
+}
+
+static bool accept(struct header *header, const char *token)
+{
+    header->at += strspn(header->at, " \t\r\n");
+    if (strncmp(header->at, token, strlen(token)) != 0)
+        return false;
+    header->at += strlen(token);
+    return true;
+}
+
+static void expect(struct header *header, const char *token)
+{
+    if (!accept(header, token))
+        expected(header, token);
+}
+
+static const char *read_quoted(struct header *header)
+{
+    const char *end = accept(header, "'") || accept(header, "\"") ? strchr(header->at, header->at[-1]) : NULL;
+    if (!end)
+        expected(header, "a string");
+    const char *string = scratch_string(header->ctx, header->at, (size_t)(end - header->at));
+    header->at = end + 1;
+    return string;
+}
+
+/* Whether another item comes before `closing`. A comma may follow the last. */
+static bool more(struct header *header, const char *closing, bool first)
+{
+    if (accept(header, closing))
+        return false;
+    if (!first)
+        expect(header, ",");
+    return !accept(header, closing);
+}
+
+static void read_sizes(struct header *header)
+{
+    header->has_shape = true;
+    header->sizes.count = 0;
+    expect(header, "(");
+    while (more(header, ")", !header->sizes.count)) {
+        char *end;
+        errno = 0;
+        int64_t size = strtoll(header->at, &end, 10);
+        if (end == header->at || errno)
+            expected(header, "a size");
+        PUSH(header->ctx, &header->sizes, size);
+        header->at = end;
+        accept(header, "L"); /* as Python 2 wrote them */
+    }
+}
+
+static void read_member(struct header *header)
+{
+    const char *key = read_quoted(header);
+    expect(header, ":");
+    if (!strcmp(key, "descr")) {
+        if (accept(header, "["))
+            fail(header->ctx, "the .npy file holds records, not a tensor; save each field as an array of its own");
+        header->descr = read_quoted(header);
+    } else if (!strcmp(key, "fortran_order")) {
+        header->fortran_order = truth_of(accept(header, "True"));
+        if (header->fortran_order == NO)
+            expect(header, "False");
+    } else if (!strcmp(key, "shape")) {
+        read_sizes(header);
+    } else {
+        fail(header->ctx, "the .npy header is damaged: it has the unknown key \"%.40s\"", key);
+    }
+}
+
+/* Sets the bytes that an element takes, which for a string its dtype does not say. */
+static enum dtype read_descr(struct context *ctx, const char *descr, int64_t *item_size)
+{
+    const char *code = descr + (*descr && strchr("<>|=", *descr));
+    if (*code == 'S' || *code == 'U') {
+        *item_size = (int64_t)(uint32_t)strtoul(code + 1, NULL, 10) * (*code == 'U' ? 4 : 1);
+        return DTYPE_STRING;
+    }
+    for (const char *order = "<|"; *order; order++) {
+        const char *name = formatted(ctx, "%c%.8s", *order, code);
+        enum dtype dtype = dtype_from(NAMING_TYPESTR, name, strlen(name));
+        *item_size = dtype_bits(dtype) / 8;
+        if (dtype != DTYPE_UNKNOWN)
+            return dtype;
+    }
+    fail(ctx, "the .npy file has the dtype \"%.40s\", which is no tensor's%s", descr,
+         *code == 'O'   ? ": it holds pickled Python objects"
+         : *code == 'V' ? ": NumPy saves bfloat16 and the like without their names; use safetensors"
+                        : "");
+}
+
+static const struct dim *strides_of(struct context *ctx, struct shape shape, bool fortran_order)
+{
+    struct dim *strides = NEW(ctx, struct dim, (size_t)shape.rank), step = dim_of(1);
+    for (int i = 0; i < shape.rank; i++) {
+        int axis = fortran_order ? i : shape.rank - 1 - i;
+        strides[axis] = step;
+        if (shape.dims[axis].value)
+            step = dim_mul(ctx, step, shape.dims[axis]);
+    }
+    return strides;
+}
+
+void npy_read(struct context *ctx, const char *bytes, size_t size, struct interface *interface)
+{
+    require_bytes(ctx, ".npy", size, 0, LENGTH_AT);
+    int version = (unsigned char)bytes[VERSION_AT];
+    if (version < 1 || version > 3)
+        fail(ctx, "the .npy file is of version %d; this release reads versions 1 to 3", version);
+    size_t width = version == 1 ? 2 : 4, start = LENGTH_AT + width;
+    require_bytes(ctx, ".npy", size, LENGTH_AT, width);
+    size_t length = little_endian(bytes + LENGTH_AT, width);
+    require_bytes(ctx, ".npy", size, start, length);
+
+    struct header header = {.ctx = ctx, .at = scratch_string(ctx, bytes + start, length)};
+    expect(&header, "{");
+    for (bool first = true; more(&header, "}", first); first = false)
+        read_member(&header);
+    if (!header.descr || header.fortran_order == UNKNOWN || !header.has_shape)
+        fail(ctx, "the .npy header is damaged: it needs \"descr\", \"fortran_order\" and \"shape\"");
+
+    int64_t item_size;
+    struct shape shape = static_shape(ctx, header.sizes.items, header.sizes.count);
+    struct tensor tensor = {
+        .dtype = read_descr(ctx, header.descr, &item_size),
+        .rank = shape.rank,
+        .shape = shape.dims,
+        .strides = strides_of(ctx, shape, header.fortran_order == YES),
+    };
+    struct dim nbytes = dim_mul(ctx, dim_product(ctx, shape.dims, (size_t)shape.rank), dim_of(item_size));
+    require_bytes(ctx, ".npy", size, start + length, (uint64_t)nbytes.value);
+    PUSH(ctx, &interface->weights, (struct entry){.name = "", .type = type_tensor(ctx, &tensor)});
+}

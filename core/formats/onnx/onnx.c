@@ -1,0 +1,257 @@
+/* formats/onnx/onnx.c: an ONNX model's interface. The field numbers are those of onnx.proto. */
+#include "formats/onnx/onnx.h"
+
+#include "parse/parse.h"
+
+#include <inttypes.h>
+
+enum { MODEL_IR_VERSION = 1, MODEL_GRAPH = 7 };
+enum { GRAPH_NODE = 1, GRAPH_INITIALIZER = 5, GRAPH_INPUT = 11, GRAPH_OUTPUT = 12, GRAPH_SPARSE_INITIALIZER = 15 };
+enum { NODE_OP_TYPE = 4, NODE_ATTRIBUTE = 5, NODE_DOMAIN = 7 };
+enum { ATTRIBUTE_TENSOR = 5, ATTRIBUTE_FLOATS = 7, ATTRIBUTE_INTS = 8, ATTRIBUTE_STRINGS = 9 };
+enum { ATTRIBUTE_NAME = 1, ATTRIBUTE_SPARSE_TENSOR = 22 };
+enum { VALUE_NAME = 1, VALUE_TYPE = 2 };
+enum { TYPE_TENSOR = 1, TYPE_SEQUENCE = 4, TYPE_MAP = 5, TYPE_OPAQUE = 7, TYPE_SPARSE = 8, TYPE_OPTIONAL = 9 };
+enum { TYPE_ELEMENT = 1, TYPE_SHAPE = 2, MAP_KEY = 1, MAP_VALUE = 2, SHAPE_DIM = 1, DIM_VALUE = 1, DIM_NAME = 2 };
+enum { TENSOR_DIMS = 1, TENSOR_DTYPE = 2, TENSOR_NAME = 8, TENSOR_RAW = 9, TENSOR_LOCATION = 14 };
+enum { SPARSE_VALUES = 1, SPARSE_DIMS = 3 };
+
+/* ---- Types ---- */
+
+static enum dtype known_dtype(struct context *ctx, int64_t number)
+{
+    enum dtype dtype = dtype_from_onnx(number);
+    if (dtype == DTYPE_UNKNOWN)
+        fail(ctx, "the ONNX file has the element type %" PRId64 ", which this release does not know", number);
+    return dtype;
+}
+
+static struct dim read_dimension(struct context *ctx, struct proto message)
+{
+    struct dim dim = dim_unknown();
+    for (struct proto_field field; proto_next(ctx, &message, &field);) {
+        if (field.tag == PROTO_VARINT(DIM_VALUE))
+            dim = field.value < 0 ? dim_unknown() : dim_of(field.value);
+        else if (field.tag == PROTO_BYTES(DIM_NAME) && field.data.size)
+            dim = parse_dim_or_name(ctx, proto_string(ctx, field.data), field.data.size);
+        else if (field.tag == PROTO_BYTES(DIM_NAME))
+            dim = dim_unknown();
+    }
+    /* Exporters also write "-1" as a name. */
+    return dim_range(dim).max < 0 ? dim_unknown() : dim;
+}
+
+static const struct type *read_tensor_type(struct context *ctx, struct proto message)
+{
+    struct dim dims[MAX_RANK];
+    struct tensor tensor = TENSOR_ANY;
+    int64_t dtype = proto_find(ctx, message, PROTO_VARINT(TYPE_ELEMENT)).value;
+    if (dtype)
+        tensor.dtype = known_dtype(ctx, dtype);
+    struct proto shape = proto_message(ctx, message, TYPE_SHAPE);
+    if (shape.bytes) {
+        tensor.rank = 0;
+        tensor.shape = dims;
+    }
+    for (struct proto_field field; proto_next(ctx, &shape, &field);) {
+        if (field.tag != PROTO_BYTES(SHAPE_DIM))
+            continue;
+        if (tensor.rank == MAX_RANK)
+            fail_limit(ctx, LIMIT_RANK);
+        dims[tensor.rank++] = read_dimension(ctx, field.data);
+    }
+    return type_tensor(ctx, &tensor);
+}
+
+static const struct type *read_inner_type(struct context *ctx, struct proto message, uint32_t number)
+{
+    descend(ctx);
+    const struct type *type = onnx_read_type(ctx, proto_message(ctx, message, number));
+    ascend(ctx);
+    return type;
+}
+
+static const struct type *read_map_type(struct context *ctx, struct proto message)
+{
+    enum dtype key = known_dtype(ctx, proto_find(ctx, message, PROTO_VARINT(MAP_KEY)).value);
+    const struct type *value = read_inner_type(ctx, message, MAP_VALUE);
+    return type_dict(ctx, type_plain(key == DTYPE_STRING ? KIND_STR : KIND_INT), value);
+}
+
+const struct type *onnx_read_type(struct context *ctx, struct proto type)
+{
+    /* The type's denotation is numbered among the members of its oneof, so they are asked for on either side. */
+    struct proto_field member = proto_oneof(ctx, type, TYPE_TENSOR, TYPE_MAP);
+    if (!member.tag)
+        member = proto_oneof(ctx, type, TYPE_OPAQUE, TYPE_OPTIONAL);
+    switch (proto_number(&member)) {
+    case TYPE_TENSOR:
+    case TYPE_SPARSE:
+        return read_tensor_type(ctx, member.data);
+    case TYPE_SEQUENCE:
+        return type_list(ctx, read_inner_type(ctx, member.data, TYPE_ELEMENT), LENGTH_UNKNOWN);
+    case TYPE_OPTIONAL:
+        return type_wrap(ctx, KIND_OPTIONAL, read_inner_type(ctx, member.data, TYPE_ELEMENT));
+    case TYPE_MAP:
+        return read_map_type(ctx, member.data);
+    default:
+        return type_plain(KIND_ANY);
+    }
+}
+
+struct entry onnx_read_value_info(struct context *ctx, struct proto value_info)
+{
+    const char *name = proto_string(ctx, proto_find(ctx, value_info, PROTO_BYTES(VALUE_NAME)).data);
+    return (struct entry){.name = name, .type = onnx_read_type(ctx, proto_message(ctx, value_info, VALUE_TYPE))};
+}
+
+/* ---- Tensors ---- */
+
+static void set_shape(struct context *ctx, struct onnx_tensor *tensor, const proto_integers *sizes)
+{
+    struct shape shape = static_shape(ctx, sizes->items, sizes->count);
+    tensor->tensor.rank = shape.rank;
+    tensor->tensor.shape = shape.dims;
+}
+
+struct onnx_tensor onnx_read_tensor(struct context *ctx, struct proto tensor)
+{
+    struct onnx_tensor found = {0};
+    proto_integers sizes = {0};
+    int64_t dtype = 0;
+    for (struct proto_field field; proto_next(ctx, &tensor, &field);) {
+        if (proto_number(&field) == TENSOR_DIMS)
+            proto_add_integers(ctx, &field, &sizes);
+        else if (field.tag == PROTO_VARINT(TENSOR_DTYPE))
+            dtype = field.value;
+        else if (field.tag == PROTO_BYTES(TENSOR_NAME))
+            found.name = field.data;
+        else if (field.tag == PROTO_BYTES(TENSOR_RAW))
+            found.raw = field.data;
+        else if (field.tag == PROTO_VARINT(TENSOR_LOCATION))
+            found.external = field.value != 0;
+    }
+    found.tensor.dtype = known_dtype(ctx, dtype);
+    set_shape(ctx, &found, &sizes);
+    return found;
+}
+
+struct onnx_tensor onnx_read_sparse_tensor(struct context *ctx, struct proto sparse)
+{
+    struct onnx_tensor found = onnx_read_tensor(ctx, proto_message(ctx, sparse, SPARSE_VALUES));
+    proto_integers sizes = {0};
+    for (struct proto_field field; proto_next(ctx, &sparse, &field);)
+        if (proto_number(&field) == SPARSE_DIMS)
+            proto_add_integers(ctx, &field, &sizes);
+    set_shape(ctx, &found, &sizes);
+    found.raw = (struct proto){0};
+    return found;
+}
+
+/* ---- Constants ---- */
+
+/* How many values the attribute's list has, packed or not. */
+static int64_t list_length(struct context *ctx, struct proto attribute)
+{
+    proto_integers integers = {0};
+    size_t count = 0;
+    for (struct proto_field field; proto_next(ctx, &attribute, &field);) {
+        if (proto_number(&field) == ATTRIBUTE_INTS)
+            proto_add_integers(ctx, &field, &integers);
+        else if (field.tag == PROTO_BYTES(ATTRIBUTE_FLOATS))
+            count += field.data.size / sizeof(float);
+        else
+            count += field.tag == PROTO_FIXED32(ATTRIBUTE_FLOATS) || field.tag == PROTO_BYTES(ATTRIBUTE_STRINGS);
+    }
+    return (int64_t)(count + integers.count);
+}
+
+static void count_constant(struct context *ctx, struct proto attribute, struct totals *totals)
+{
+    static const struct {
+        const char *name;
+        enum dtype dtype;
+        int rank;
+    } plain[] = {
+        {"value_float", DTYPE_FLOAT32, 0}, {"value_floats", DTYPE_FLOAT32, 1}, {"value_int", DTYPE_INT64, 0},
+        {"value_ints", DTYPE_INT64, 1},    {"value_string", DTYPE_STRING, 0},  {"value_strings", DTYPE_STRING, 1},
+    };
+    struct proto name = proto_find(ctx, attribute, PROTO_BYTES(ATTRIBUTE_NAME)).data;
+    struct onnx_tensor value = {0};
+    if (proto_is(name, "value"))
+        value = onnx_read_tensor(ctx, proto_message(ctx, attribute, ATTRIBUTE_TENSOR));
+    else if (proto_is(name, "sparse_value"))
+        value = onnx_read_sparse_tensor(ctx, proto_message(ctx, attribute, ATTRIBUTE_SPARSE_TENSOR));
+    struct dim length;
+    for (size_t i = 0; !value.tensor.dtype && i < COUNT(plain); i++) {
+        if (proto_is(name, plain[i].name)) {
+            length = dim_of(list_length(ctx, attribute));
+            value.tensor = (struct tensor){.dtype = plain[i].dtype, .rank = plain[i].rank, .shape = &length};
+        }
+    }
+    if (value.tensor.dtype)
+        totals_add(ctx, totals, &value.tensor);
+}
+
+static void read_node(struct context *ctx, struct proto node, struct totals *constants)
+{
+    if (!proto_is(proto_find(ctx, node, PROTO_BYTES(NODE_OP_TYPE)).data, "Constant"))
+        return;
+    struct proto domain = proto_find(ctx, node, PROTO_BYTES(NODE_DOMAIN)).data;
+    if (domain.size && !proto_is(domain, "ai.onnx"))
+        return;
+    for (struct proto_field field; proto_next(ctx, &node, &field);)
+        if (field.tag == PROTO_BYTES(NODE_ATTRIBUTE))
+            count_constant(ctx, field.data, constants);
+}
+
+/* ---- The model ---- */
+
+static struct entry weight_of(struct context *ctx, struct onnx_tensor tensor)
+{
+    return (struct entry){.name = proto_string(ctx, tensor.name), .type = type_tensor(ctx, &tensor.tensor)};
+}
+
+static void read_graph(struct context *ctx, struct proto graph, struct interface *interface)
+{
+    for (struct proto_field field; proto_next(ctx, &graph, &field);) {
+        if (field.tag == PROTO_BYTES(GRAPH_NODE))
+            read_node(ctx, field.data, &interface->constants);
+        else if (field.tag == PROTO_BYTES(GRAPH_INITIALIZER))
+            PUSH(ctx, &interface->weights, weight_of(ctx, onnx_read_tensor(ctx, field.data)));
+        else if (field.tag == PROTO_BYTES(GRAPH_SPARSE_INITIALIZER))
+            PUSH(ctx, &interface->weights, weight_of(ctx, onnx_read_sparse_tensor(ctx, field.data)));
+        else if (field.tag == PROTO_BYTES(GRAPH_INPUT))
+            PUSH(ctx, &interface->inputs, onnx_read_value_info(ctx, field.data));
+        else if (field.tag == PROTO_BYTES(GRAPH_OUTPUT))
+            PUSH(ctx, &interface->outputs, onnx_read_value_info(ctx, field.data));
+    }
+}
+
+static void set_aside_stored_inputs(struct context *ctx, struct interface *interface)
+{
+    struct table stored = {0};
+    table_reserve(ctx, &stored, interface->weights.count);
+    for (size_t i = 0; i < interface->weights.count; i++)
+        table_put_name(ctx, &stored, interface->weights.items[i].name, &interface->weights.items[i]);
+    entry_vector all = interface->inputs;
+    interface->inputs = (entry_vector){0};
+    for (size_t i = 0; i < all.count; i++) {
+        entry_vector *list =
+            table_get_name(ctx, &stored, all.items[i].name) ? &interface->overridable : &interface->inputs;
+        PUSH(ctx, list, all.items[i]);
+    }
+}
+
+void onnx_read(struct context *ctx, const char *bytes, size_t size, struct interface *interface)
+{
+    struct proto model = {bytes, size};
+    int64_t ir_version = proto_find(ctx, model, PROTO_VARINT(MODEL_IR_VERSION)).value;
+    for (struct proto_field field; proto_next(ctx, &model, &field);)
+        if (field.tag == PROTO_BYTES(MODEL_GRAPH))
+            read_graph(ctx, field.data, interface);
+    set_aside_stored_inputs(ctx, interface);
+    /* Until version 4 every weight had to be listed as an input, so listing one meant nothing. */
+    if (ir_version < 4)
+        interface->overridable.count = 0;
+}

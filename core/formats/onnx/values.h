@@ -1,0 +1,23 @@
+/* formats/onnx/values.h: the constants in an ONNX graph: initializers and attributes. */
+#ifndef SHAPED_FORMATS_ONNX_VALUES_H
+#define SHAPED_FORMATS_ONNX_VALUES_H
+
+#include "formats/onnx/onnx.h"
+#include "graph/value.h"
+
+struct onnx_constant {
+    struct proto name;
+    const struct value *value; /* NULL for an attribute that is a graph or a reference */
+    const char *flaw;          /* a tensor's bytes do not fit its shape */
+    struct proto graph;        /* a GraphProto, if `bytes` is not NULL */
+    struct proto reference;    /* the name of the enclosing function's attribute, if `size` is not 0 */
+};
+
+/* A TensorProto, with its contents if it is small. */
+struct onnx_constant onnx_read_initializer(struct context *ctx, struct proto tensor);
+struct onnx_constant onnx_read_sparse_initializer(struct context *ctx, struct proto sparse);
+
+/* An AttributeProto, as ops/onnx/onnx.h describes it. */
+struct onnx_constant onnx_read_attribute(struct context *ctx, struct proto attribute);
+
+#endif

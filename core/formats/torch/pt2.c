@@ -1,0 +1,342 @@
+/* formats/torch/pt2.c: an ExportedProgram's JSON, as torch/_export/serde/schema.py lays it out. */
+#include "formats/torch/pt2.h"
+
+#include "formats/torch/sympy.h"
+#include "formats/wire/bytes.h"
+#include "tensor/scope.h"
+
+#define FLAT_PROGRAM "serialized_exported_program.json"
+
+enum { LATEST_SCHEMA = 8, LAYOUT_STRIDED = 7 };
+
+static _Noreturn void damaged(struct context *ctx, const char *key)
+{
+    fail(ctx, "the .pt2 file is damaged: \"%.120s\" is missing or not of the expected form", key);
+}
+
+json_t *pt2_member(struct context *ctx, const json_t *object, const char *key, json_type type)
+{
+    json_t *value = json_object_get(object, key);
+    if (!value || json_typeof(value) != type)
+        damaged(ctx, key);
+    return value;
+}
+
+const char *pt2_string(struct context *ctx, const json_t *object, const char *key)
+{
+    return json_string_value(pt2_member(ctx, object, key, JSON_STRING));
+}
+
+const char *pt2_variant(struct context *ctx, const json_t *object, json_t **value)
+{
+    if (json_object_size(object) != 1)
+        fail(ctx, "the .pt2 file is damaged, or from an early PyTorch: a union does not have exactly one member");
+    void *only = json_object_iter((json_t *)object);
+    *value = json_object_iter_value(only);
+    return json_object_iter_key(only);
+}
+
+/* ---- The archive ---- */
+
+bool is_pt2(struct context *ctx, const struct archive *archive)
+{
+    return archive_has(ctx, archive, "archive_format") || archive_has(ctx, archive, FLAT_PROGRAM);
+}
+
+/* A package may give its programs any names. */
+static const char *program_member(struct context *ctx, const struct archive *archive)
+{
+    if (archive_has(ctx, archive, "models/model.json"))
+        return "models/model.json";
+    if (archive_has(ctx, archive, FLAT_PROGRAM))
+        return FLAT_PROGRAM;
+    const char *found = NULL;
+    for (size_t i = 0; i < archive_count(archive); i++) {
+        const char *name = archive_name(archive, i), *suffix = strrchr(name, '.');
+        if (!bytes_start_with(name, strlen(name), "models/") || !suffix || strcmp(suffix, ".json") != 0)
+            continue;
+        if (found)
+            fail(ctx, "the .pt2 file holds several programs (%.80s, %.80s); save one alone, or name it \"model\"",
+                 found, name);
+        found = name;
+    }
+    if (!found)
+        fail(ctx, "the .pt2 file holds no exported program, as an AOTInductor package does not; "
+                  "give the file that torch.export.save wrote");
+    return found;
+}
+
+/* Older releases wrote no bound as a number next to the limit. */
+static int64_t read_bound(const json_t *bound, int64_t none)
+{
+    int64_t value = json_integer_value(bound);
+    return json_is_integer(bound) && value > INT64_MIN + 2 && value < INT64_MAX - 1 ? value : none;
+}
+
+/* The range of an expression, such as `2*s0 + 1`, follows from those of its symbols. */
+static void declare_ranges(struct context *ctx, json_t *constraints)
+{
+    const char *name;
+    json_t *bounds;
+    json_object_foreach (constraints, name, bounds) {
+        struct range range = {read_bound(json_object_get(bounds, "min_val"), INT64_MIN),
+                              read_bound(json_object_get(bounds, "max_val"), INT64_MAX)};
+        if (dim_name_is_plain(name, strlen(name)))
+            dim_declare(ctx, name, strlen(name), range);
+    }
+}
+
+/* Older releases wrote Infinity and NaN bare, as Python does and JSON does not. Later ones put them in quotes. */
+static json_t *parse_program(struct context *ctx, const char *text, size_t size)
+{
+    static const char *const words[] = {": -Infinity", ": Infinity", ": NaN"};
+    struct text mended = {.ctx = ctx};
+    size_t copied = 0;
+    bool suspect = memmem(text, size, "Infinity}", 9) || memmem(text, size, "NaN}", 4), quoted = false;
+    for (size_t at = 0; suspect && at < size; at += quoted && text[at] == '\\' ? 2 : 1) {
+        quoted ^= text[at] == '"';
+        for (size_t i = 0; !quoted && i < COUNT(words); i++) {
+            if (!bytes_start_with(text + at, size - at, words[i]))
+                continue;
+            text_add(&mended, text + copied, at - copied);
+            text_printf(&mended, ":\"%s\"", words[i] + 2);
+            copied = at + strlen(words[i]);
+        }
+    }
+    if (copied)
+        text_add(&mended, text + copied, size - copied);
+    return json_parse(ctx, copied ? mended.data : text, copied ? mended.size : size, "the program in the .pt2 file");
+}
+
+static struct pt2 *open_program(struct context *ctx, const struct archive *archive)
+{
+    size_t size;
+    const char *member = program_member(ctx, archive), *text = archive_read(ctx, archive, member, &size);
+    struct pt2 *pt2 = NEW(ctx, struct pt2, 1);
+    pt2->archive = archive;
+    pt2->name = scratch_string(ctx, basename(member), strlen(basename(member)) - strlen(".json"));
+    pt2->program = parse_program(ctx, text, size);
+    int64_t schema = json_integer_value(json_object_get(json_object_get(pt2->program, "schema_version"), "major"));
+    if (schema > LATEST_SCHEMA)
+        fail(ctx, "the .pt2 file has schema version %" PRId64 "; this release reads up to %d", schema, LATEST_SCHEMA);
+    const json_t *module = pt2_member(ctx, pt2->program, "graph_module", JSON_OBJECT);
+    pt2->graph = pt2_member(ctx, module, "graph", JSON_OBJECT);
+    pt2->signature = pt2_member(ctx, module, "signature", JSON_OBJECT);
+    declare_ranges(ctx, pt2_member(ctx, pt2->program, "range_constraints", JSON_OBJECT));
+    return pt2;
+}
+
+struct pt2 *pt2_open(struct context *ctx, const char *bytes, size_t size)
+{
+    return open_program(ctx, archive_open(ctx, bytes, size));
+}
+
+/* ---- Tensors ---- */
+
+struct dim pt2_expression(struct context *ctx, struct pt2 *pt2, const char *text)
+{
+    struct dim *known = table_get_name(ctx, &pt2->dims, text);
+    if (!known) {
+        known = NEW(ctx, struct dim, 1);
+        *known = sympy_dim(ctx, text);
+        table_put_name(ctx, &pt2->dims, scratch_string(ctx, text, strlen(text)), known);
+    }
+    return *known;
+}
+
+struct dim pt2_dim(struct context *ctx, struct pt2 *pt2, const json_t *sym_int)
+{
+    json_t *value;
+    pt2_variant(ctx, sym_int, &value);
+    if (json_is_integer(value))
+        return dim_of(json_integer_value(value));
+    return pt2_expression(ctx, pt2, pt2_string(ctx, value, "expr_str"));
+}
+
+enum dtype pt2_dtype(int64_t number)
+{
+    static const enum dtype dtypes[] = {
+        [1] = DTYPE_UINT8,
+        [2] = DTYPE_INT8,
+        [3] = DTYPE_INT16,
+        [4] = DTYPE_INT32,
+        [5] = DTYPE_INT64,
+        [6] = DTYPE_FLOAT16,
+        [7] = DTYPE_FLOAT32,
+        [8] = DTYPE_FLOAT64,
+        [9] = DTYPE_COMPLEX32,
+        [10] = DTYPE_COMPLEX64,
+        [11] = DTYPE_COMPLEX128,
+        [12] = DTYPE_BOOL,
+        [13] = DTYPE_BFLOAT16,
+        [28] = DTYPE_UINT16,
+        [29] = DTYPE_FLOAT8_E4M3FN,
+        [30] = DTYPE_FLOAT8_E5M2,
+        [31] = DTYPE_FLOAT8_E4M3FNUZ,
+        [32] = DTYPE_FLOAT8_E5M2FNUZ,
+    };
+    return number > 0 && number < (int64_t)COUNT(dtypes) ? dtypes[number] : DTYPE_UNKNOWN;
+}
+
+const char *pt2_device(struct context *ctx, const json_t *device)
+{
+    const char *type = pt2_string(ctx, device, "type");
+    const json_t *index = json_object_get(device, "index");
+    return json_is_integer(index) ? formatted(ctx, "%s:%lld", type, json_integer_value(index)) : type;
+}
+
+static struct shape read_dims(struct context *ctx, struct pt2 *pt2, const json_t *meta, const char *key)
+{
+    const json_t *list = pt2_member(ctx, meta, key, JSON_ARRAY);
+    size_t count = json_array_size(list);
+    if (count > MAX_RANK)
+        fail_limit(ctx, LIMIT_RANK);
+    struct dim *dims = NEW(ctx, struct dim, count);
+    for (size_t i = 0; i < count; i++)
+        dims[i] = pt2_dim(ctx, pt2, json_array_get(list, i));
+    return (struct shape){(int)count, dims};
+}
+
+struct tensor pt2_tensor(struct context *ctx, struct pt2 *pt2, const json_t *meta)
+{
+    int64_t dtype = json_integer_value(pt2_member(ctx, meta, "dtype", JSON_INTEGER));
+    if (pt2_dtype(dtype) == DTYPE_UNKNOWN)
+        fail(ctx, "the .pt2 file has the scalar type %" PRId64 ", which this release does not know", dtype);
+    struct shape shape = read_dims(ctx, pt2, meta, "sizes"), strides = read_dims(ctx, pt2, meta, "strides");
+    bool strided = json_integer_value(json_object_get(meta, "layout")) == LAYOUT_STRIDED && strides.rank == shape.rank;
+    for (int i = 0; strided && i < strides.rank; i++)
+        strided = !dim_is_unknown(strides.dims[i]);
+    return (struct tensor){
+        .dtype = pt2_dtype(dtype),
+        .rank = shape.rank,
+        .shape = shape.dims,
+        .strides = strided ? strides.dims : NULL,
+        .device = pt2_device(ctx, json_object_get(meta, "device")),
+        .requires_grad = truth_of(json_is_true(json_object_get(meta, "requires_grad"))),
+    };
+}
+
+/* ---- The interface ---- */
+
+/* `argument` is a TensorArgument. */
+static struct entry tensor_entry(struct context *ctx, struct pt2 *pt2, const json_t *argument)
+{
+    const char *name = pt2_string(ctx, argument, "name");
+    const json_t *values = pt2_member(ctx, pt2->graph, "tensor_values", JSON_OBJECT);
+    struct tensor tensor = pt2_tensor(ctx, pt2, pt2_member(ctx, values, name, JSON_OBJECT));
+    return (struct entry){.name = name, .type = type_tensor(ctx, &tensor)};
+}
+
+static const struct type *constant_type(struct context *ctx, const char *variant, const json_t *value)
+{
+    if (!strcmp(variant, "as_none"))
+        return type_plain(KIND_NONE);
+    if (!strcmp(variant, "as_float"))
+        return type_plain(KIND_FLOAT);
+    if (!strcmp(variant, "as_bool"))
+        return type_literal(ctx, (struct literal){KIND_BOOL, .number = json_is_true(value)});
+    if (!strcmp(variant, "as_int") && json_is_integer(value))
+        return type_literal(ctx, (struct literal){KIND_INT, .number = json_integer_value(value)});
+    if (!strcmp(variant, "as_string") && json_is_string(value))
+        return type_literal(ctx, (struct literal){KIND_STR, .string = json_string_value(value)});
+    return type_plain(KIND_ANY);
+}
+
+static struct entry argument_entry(struct context *ctx, struct pt2 *pt2, const json_t *argument)
+{
+    static const struct {
+        const char *variant;
+        enum kind kind;
+    } symbolic[] = {{"as_sym_int", KIND_SYMINT}, {"as_sym_float", KIND_SYMFLOAT}, {"as_sym_bool", KIND_SYMBOOL}};
+    json_t *value;
+    const char *variant = pt2_variant(ctx, argument, &value);
+    if (!strcmp(variant, "as_tensor"))
+        return tensor_entry(ctx, pt2, value);
+    for (size_t i = 0; i < COUNT(symbolic); i++) {
+        if (strcmp(variant, symbolic[i].variant) != 0)
+            continue;
+        variant = pt2_variant(ctx, value, &value);
+        if (json_is_string(value) && !strcmp(variant, "as_name"))
+            return (struct entry){.name = json_string_value(value), .type = type_plain(symbolic[i].kind)};
+    }
+    const char *name = string_in(value, "name");
+    return (struct entry){.name = name ? name : "", .type = constant_type(ctx, variant, value)};
+}
+
+static void read_input(struct context *ctx, struct pt2 *pt2, const json_t *spec, struct interface *interface)
+{
+    json_t *body, *value;
+    const char *variant = pt2_variant(ctx, spec, &body);
+    if (!strcmp(variant, "user_input")) {
+        PUSH(ctx, &interface->inputs, argument_entry(ctx, pt2, json_object_get(body, "arg")));
+    } else if (!strcmp(variant, "constant_input")) {
+        variant = pt2_variant(ctx, json_object_get(body, "value"), &value);
+        const char *name = pt2_string(ctx, body, "name");
+        PUSH(ctx, &interface->inputs, (struct entry){.name = name, .type = constant_type(ctx, variant, value)});
+    } else if (!strcmp(variant, "parameter") || !strcmp(variant, "buffer") || !strcmp(variant, "tensor_constant")) {
+        struct entry weight = tensor_entry(ctx, pt2, json_object_get(body, "arg"));
+        weight.name = pt2_string(ctx, body, formatted(ctx, "%s_name", variant));
+        PUSH(ctx, &interface->weights, weight);
+    }
+}
+
+/* ---- Where callers pass and find each value ---- */
+
+typedef VECTOR(const char *) key_vector;
+
+/* Adds the path of each leaf of a serialised pytree. A dict's context, and a ModelOutput's, is its keys as JSON. */
+static void add_keys(struct context *ctx, const json_t *tree, const char *path, key_vector *keys)
+{
+    if (!string_in(tree, "type")) {
+        PUSH(ctx, keys, *path ? path : "0");
+        return;
+    }
+    if (strlen(path) > MAX_NAME)
+        fail_limit(ctx, LIMIT_NAME);
+    const char *context = string_in(tree, "context");
+    const json_t *names = NULL, *children = json_object_get(tree, "children_spec"), *child;
+    if (context && context[0] == '[')
+        names = json_parse(ctx, context, strlen(context), "a list of keys in the .pt2 file");
+    size_t index;
+    json_array_foreach (children, index, child) {
+        const char *name = json_string_value(json_array_get(names, index));
+        name = name ? name : formatted(ctx, "%zu", index);
+        add_keys(ctx, child, *path ? formatted(ctx, "%s.%s", path, name) : name, keys);
+    }
+}
+
+/* The tree of inputs is a pair: the positional arguments, then the keywords. */
+static void read_keys(struct context *ctx, const struct pt2 *pt2, bool inputs, entry_vector *entries)
+{
+    const json_t *calls = json_object_get(json_object_get(pt2->program, "graph_module"), "module_call_graph");
+    const char *text =
+        string_in(json_object_get(json_array_get(calls, 0), "signature"), inputs ? "in_spec" : "out_spec");
+    if (!text || text[0] != '[')
+        return;
+    const json_t *tree = json_array_get(json_parse(ctx, text, strlen(text), "a tree in the .pt2 file"), 1);
+    key_vector keys = {0};
+    for (size_t i = 0; i < (inputs ? 2 : 1); i++)
+        add_keys(ctx, inputs ? json_array_get(json_object_get(tree, "children_spec"), i) : tree, "", &keys);
+    for (size_t i = 0; keys.count == entries->count && i < keys.count; i++)
+        if (strcmp(keys.items[i], formatted(ctx, "%zu", i)) != 0)
+            entries->items[i].key = keys.items[i];
+}
+
+void pt2_read(struct context *ctx, const struct archive *archive, struct interface *interface)
+{
+    struct pt2 *pt2 = open_program(ctx, archive);
+    const json_t *inputs = pt2_member(ctx, pt2->signature, "input_specs", JSON_ARRAY);
+    for (size_t i = 0; i < json_array_size(inputs); i++)
+        read_input(ctx, pt2, json_array_get(inputs, i), interface);
+    const json_t *outputs = pt2_member(ctx, pt2->signature, "output_specs", JSON_ARRAY);
+    for (size_t i = 0; i < json_array_size(outputs); i++) {
+        json_t *body;
+        const char *variant = pt2_variant(ctx, json_array_get(outputs, i), &body);
+        if (!strcmp(variant, "user_output"))
+            PUSH(ctx, &interface->outputs, argument_entry(ctx, pt2, json_object_get(body, "arg")));
+        else if (!strcmp(variant, "loss_output"))
+            PUSH(ctx, &interface->outputs, tensor_entry(ctx, pt2, json_object_get(body, "arg")));
+    }
+    read_keys(ctx, pt2, true, &interface->inputs);
+    read_keys(ctx, pt2, false, &interface->outputs);
+}

@@ -1,0 +1,52 @@
+/* formats/torch/pt2.h: a torch.export archive: its JSON, its symbolic sizes and its tensors.
+ *
+ * Each function fails on JSON that does not have the schema's form. */
+#ifndef SHAPED_FORMATS_TORCH_PT2_H
+#define SHAPED_FORMATS_TORCH_PT2_H
+
+#include "base/json.h"
+#include "formats/interface.h"
+#include "formats/wire/archive.h"
+
+/* It lives until the job ends. */
+struct pt2 {
+    const struct archive *archive;
+    const char *name;  /* the program's, after which its other members are named: "model" */
+    json_t *program;   /* the whole ExportedProgram */
+    json_t *graph;     /* graph_module.graph */
+    json_t *signature; /* graph_module.signature */
+    struct table dims; /* SymPy text to what it was read as */
+};
+
+bool is_pt2(struct context *ctx, const struct archive *archive);
+
+/* Opens the archive, in either layout, and declares its `range_constraints` in the current scope. */
+struct pt2 *pt2_open(struct context *ctx, const char *bytes, size_t size);
+
+/* SymPy text, in constructor or printed form. A function that dimensions cannot express gives `?`. Symbols have their
+ * ranges and the file's names, those that depend on data (`u0`) too. */
+struct dim pt2_expression(struct context *ctx, struct pt2 *pt2, const char *text);
+
+/* A SymInt: {"as_int": 3} or {"as_expr": {"expr_str": ...}}. */
+struct dim pt2_dim(struct context *ctx, struct pt2 *pt2, const json_t *sym_int);
+
+/* The dtype with this number in the schema's ScalarType, or DTYPE_UNKNOWN. */
+enum dtype pt2_dtype(int64_t number);
+
+/* A Device, {"type": "cuda", "index": 0}, as "cuda:0". */
+const char *pt2_device(struct context *ctx, const json_t *device);
+
+/* A TensorMeta, which is a value of a graph's `tensor_values`. Its arrays are in scratch. */
+struct tensor pt2_tensor(struct context *ctx, struct pt2 *pt2, const json_t *meta);
+
+/* A member that the schema requires. */
+json_t *pt2_member(struct context *ctx, const json_t *object, const char *key, json_type type);
+const char *pt2_string(struct context *ctx, const json_t *object, const char *key);
+
+/* The schema's unions are objects of one member. Returns its key, such as "as_tensor", and sets `*value`. */
+const char *pt2_variant(struct context *ctx, const json_t *object, json_t **value);
+
+/* The archive's inputs, outputs and weights. */
+void pt2_read(struct context *ctx, const struct archive *archive, struct interface *interface);
+
+#endif

@@ -1,0 +1,371 @@
+/* formats/torch/pt2_graph.c: an ExportedProgram's nodes, arguments and declared types. */
+#include "formats/torch/pt2_graph.h"
+
+#include "graph/operator.h"
+#include "tensor/solve.h"
+
+#include <stdlib.h>
+
+/* One graph being read. A subgraph sees no names but its own. */
+struct reader {
+    struct context *ctx;
+    struct pt2 *pt2;
+    const json_t *graph;
+    struct names names;
+    const char *flaw; /* the first since it was last taken */
+};
+
+static struct graph *read_subgraph(const struct reader *outer, const json_t *json, const char **flaw);
+
+/* ---- Names ---- */
+
+static void note_flaw(struct reader *reader, const char *format, const char *name)
+{
+    if (!reader->flaw)
+        reader->flaw = formatted(reader->ctx, format, name);
+}
+
+static const char *take_flaw(struct reader *reader)
+{
+    const char *flaw = reader->flaw;
+    reader->flaw = NULL;
+    return flaw;
+}
+
+static const struct type *read_tensor_type(const struct reader *reader, const json_t *meta)
+{
+    struct tensor tensor = pt2_tensor(reader->ctx, reader->pt2, meta);
+    tensor.requires_grad = UNKNOWN;
+    return type_tensor(reader->ctx, &tensor);
+}
+
+/* The serializer makes up "NODE_unused_2" for a result that nothing reads, such as a norm's statistics. Its type is a
+ * fake tensor's, which real kernels do not always keep to. */
+static bool is_filler(const char *name)
+{
+    const char *mark = strstr(name, "_unused_");
+    const char *index = mark ? mark + strlen("_unused_") : "";
+    return *index && !index[strspn(index, "0123456789")];
+}
+
+static struct variable *define(struct reader *reader, const char *name, bool is_result)
+{
+    struct context *ctx = reader->ctx;
+    struct variable *variable = variable_define(ctx, &reader->names, name, strlen(name));
+    if (!variable) {
+        note_flaw(reader, "%s is defined twice", name);
+        variable = variable_define(ctx, &(struct names){0}, name, strlen(name));
+    }
+    const json_t *meta = json_object_get(json_object_get(reader->graph, "tensor_values"), name);
+    const json_t *number = meta ? NULL : json_object_get(json_object_get(reader->graph, "sym_int_values"), name);
+    if (meta && !(is_result && is_filler(name)))
+        variable->declared = read_tensor_type(reader, meta);
+    if (number)
+        variable->declared_number =
+            scratch_copy(ctx, (struct dim[]){pt2_dim(ctx, reader->pt2, number)}, sizeof(struct dim));
+    return variable;
+}
+
+static struct argument refer(struct reader *reader, const char *name)
+{
+    struct variable *variable = variable_find(reader->ctx, &reader->names, name, strlen(name));
+    if (!variable)
+        note_flaw(reader, "it reads %s, which nothing before it defines", name);
+    return (struct argument){.variable = variable, .constant = variable ? NULL : &value_unknown};
+}
+
+/* ---- Arguments ---- */
+
+/* The name in a TensorArgument, or in a symbolic number that is no constant. NULL if there is none. */
+static const char *name_in(const json_t *value)
+{
+    const json_t *name = json_object_get(value, "name");
+    return json_string_value(name ? name : json_object_get(value, "as_name"));
+}
+
+static const struct value *enumerated(struct context *ctx, const char *variant, int64_t number)
+{
+    static const char *const layouts[] = {"sparse_coo", "sparse_csr", "sparse_csc", "sparse_bsr",
+                                          "sparse_bsc", "_mkldnn",    "strided"};
+    static const int formats[] = {FORMAT_CONTIGUOUS, FORMAT_CHANNELS_LAST, FORMAT_CHANNELS_LAST_3D, FORMAT_PRESERVE};
+    size_t index = (size_t)number - 1;
+    if (!strcmp(variant, "as_scalar_type") && pt2_dtype(number))
+        return value_copy(ctx, (struct value){.kind = VALUE_DTYPE, .dtype = pt2_dtype(number)});
+    if (!strcmp(variant, "as_layout") && index < COUNT(layouts))
+        return value_string(ctx, layouts[index]);
+    if (!strcmp(variant, "as_memory_format") && index < COUNT(formats))
+        return value_copy(ctx, (struct value){.kind = VALUE_MEMORY_FORMAT, .memory_format = formats[index]});
+    return &value_unknown;
+}
+
+/* A variant that this release does not know is an unknown value, so its node is not checked. */
+static const struct value *read_constant(struct context *ctx, const char *variant, const json_t *value)
+{
+    if (!strcmp(variant, "as_none"))
+        return &value_none;
+    if (json_is_boolean(value))
+        return value_bool(truth_of(json_is_true(value)));
+    if (strstr(variant, "float")) /* infinities and NaN are written as strings */
+        return value_float(
+            ctx, real_of(json_is_string(value) ? strtod(json_string_value(value), NULL) : json_number_value(value)));
+    if (json_is_string(value))
+        return value_string(ctx, json_string_value(value));
+    if (json_is_integer(value))
+        return strstr(variant, "_int") ? value_int(ctx, dim_of(json_integer_value(value)))
+                                       : enumerated(ctx, variant, json_integer_value(value));
+    if (!strcmp(variant, "as_device"))
+        return value_string(ctx, pt2_device(ctx, value));
+    return strcmp(variant, "as_complex") ? &value_unknown : value_of_type(ctx, type_plain(KIND_COMPLEX));
+}
+
+/* Whether the variant's value, or each of its items, is itself a union: a symbolic number or an optional tensor. */
+static bool holds_union(const char *variant, const json_t *value)
+{
+    return json_is_object(value) && !name_in(value) && (strstr(variant, "_sym_") || strstr(variant, "_optional_"));
+}
+
+static struct argument read_variant(struct reader *reader, const char *variant, json_t *value)
+{
+    struct context *ctx = reader->ctx;
+    while (holds_union(variant, value))
+        variant = pt2_variant(ctx, value, &value);
+    if (!strcmp(variant, "as_graph")) {
+        const char *flaw = NULL;
+        const struct graph *graph = read_subgraph(reader, pt2_member(ctx, value, "graph", JSON_OBJECT), &flaw);
+        if (flaw)
+            note_flaw(reader, "in its subgraph, %s", flaw);
+        return (struct argument){.constant = value_copy(ctx, (struct value){.kind = VALUE_GRAPH, .graph = graph})};
+    }
+    if (name_in(value))
+        return refer(reader, name_in(value));
+    if (!json_is_array(value))
+        return (struct argument){.constant = read_constant(ctx, variant, value)};
+    struct argument *items = NEW(ctx, struct argument, json_array_size(value));
+    for (size_t i = 0; i < json_array_size(value); i++)
+        items[i] = read_variant(reader, variant, json_array_get(value, i));
+    return (struct argument){.count = json_array_size(value), .items = items};
+}
+
+static struct argument read_argument(struct reader *reader, const json_t *json)
+{
+    json_t *value;
+    const char *variant = pt2_variant(reader->ctx, json, &value);
+    return read_variant(reader, variant, value);
+}
+
+/* Defines what a node's output or a graph's input names, flattened. One with no name adds NULL. */
+static void define_all(struct reader *reader, const char *variant, json_t *value, variable_vector *variables)
+{
+    while (holds_union(variant, value))
+        variant = pt2_variant(reader->ctx, value, &value);
+    for (size_t i = 0; i < json_array_size(value); i++)
+        define_all(reader, variant, json_array_get(value, i), variables);
+    if (!json_is_array(value))
+        PUSH(reader->ctx, variables, name_in(value) ? define(reader, name_in(value), true) : NULL);
+}
+
+/* ---- Nodes ---- */
+
+enum { ARGUMENT_POSITIONAL = 1 };
+
+/* Older files do not say how an argument was passed. Only a schema's operators take them by name. */
+static bool is_positional(const json_t *input, const char *name, const char *target)
+{
+    const json_t *kind = json_object_get(input, "kind");
+    if (json_is_integer(kind) && json_integer_value(kind) > 0)
+        return json_integer_value(kind) == ARGUMENT_POSITIONAL;
+    return !*name || strncmp(target, "torch.ops.", 10) != 0;
+}
+
+static struct node read_node(struct reader *reader, const json_t *json)
+{
+    struct context *ctx = reader->ctx;
+    const char *target = pt2_string(ctx, json, "target");
+    const json_t *inputs = pt2_member(ctx, json, "inputs", JSON_ARRAY),
+                 *outputs = pt2_member(ctx, json, "outputs", JSON_ARRAY);
+    size_t count = json_array_size(inputs);
+    struct argument *arguments = NEW(ctx, struct argument, count);
+    struct node node = {.op = strncmp(target, "torch.ops.", 10) ? target : target + 10, .arguments = arguments};
+    for (size_t i = 0; i < count; i++) {
+        const json_t *input = json_array_get(inputs, i);
+        const char *name = pt2_string(ctx, input, "name");
+        arguments[i] = read_argument(reader, json_object_get(input, "arg"));
+        if (node.argument_count == i && is_positional(input, name, target))
+            node.argument_count++;
+        else
+            arguments[i].name = name;
+    }
+    node.named = arguments + node.argument_count;
+    node.named_count = count - node.argument_count;
+
+    variable_vector defined = {0};
+    for (size_t i = 0; i < json_array_size(outputs); i++) {
+        json_t *value;
+        const char *variant = pt2_variant(ctx, json_array_get(outputs, i), &value);
+        define_all(reader, variant, value, &defined);
+    }
+    node.outputs = defined.items;
+    node.output_count = defined.count;
+    node.label = node.op;
+    node.flaw = take_flaw(reader);
+    return node;
+}
+
+/* ---- Graphs ---- */
+
+/* A variable outside the graph's names, for an input or output that is a constant. */
+static struct variable *constant_variable(struct context *ctx, const char *name, const struct value *value)
+{
+    struct variable *variable = variable_define(ctx, &(struct names){0}, name, strlen(name));
+    variable->value = value ? value : &value_unknown;
+    return variable;
+}
+
+static struct variable *read_input(struct reader *reader, const json_t *json)
+{
+    static const struct {
+        const char *variant;
+        enum kind kind;
+    } others[] = {{"as_sym_float", KIND_FLOAT}, {"as_sym_bool", KIND_BOOL}, {"as_custom_obj", KIND_PYOBJECT}};
+    struct context *ctx = reader->ctx;
+    json_t *value;
+    const char *variant = pt2_variant(ctx, json, &value);
+    if (!name_in(value))
+        return constant_variable(ctx, "", read_argument(reader, json).constant);
+    struct variable *input = define(reader, name_in(value), false);
+    if (input->declared_number)
+        input->value = value_int(ctx, *input->declared_number);
+    for (size_t i = 0; i < COUNT(others); i++)
+        if (!strcmp(variant, others[i].variant))
+            input->value = value_of_type(ctx, type_plain(others[i].kind));
+    return input;
+}
+
+/* Returns the first flaw that is no node's, or NULL. */
+static const char *read_graph(struct reader *reader, struct graph *graph)
+{
+    struct context *ctx = reader->ctx;
+    const json_t *inputs = pt2_member(ctx, reader->graph, "inputs", JSON_ARRAY);
+    const json_t *nodes = pt2_member(ctx, reader->graph, "nodes", JSON_ARRAY);
+    const json_t *outputs = pt2_member(ctx, reader->graph, "outputs", JSON_ARRAY);
+    for (size_t i = 0; i < json_array_size(inputs); i++)
+        PUSH(ctx, &graph->inputs, read_input(reader, json_array_get(inputs, i)));
+    const char *flaw = take_flaw(reader);
+    for (size_t i = 0; i < json_array_size(nodes); i++)
+        PUSH(ctx, &graph->nodes, read_node(reader, json_array_get(nodes, i)));
+    for (size_t i = 0; i < json_array_size(outputs); i++) {
+        struct argument output = read_argument(reader, json_array_get(outputs, i));
+        PUSH(ctx, &graph->outputs, output.variable ? output.variable : constant_variable(ctx, "", output.constant));
+    }
+    return flaw || !reader->flaw ? flaw : formatted(ctx, "an output is missing: %s", reader->flaw);
+}
+
+static struct graph *read_subgraph(const struct reader *outer, const json_t *json, const char **flaw)
+{
+    struct graph *graph = NEW(outer->ctx, struct graph, 1);
+    *flaw = read_graph(&(struct reader){outer->ctx, outer->pt2, json}, graph);
+    return graph;
+}
+
+/* ---- The signature ---- */
+
+/* The stored tensors of one kind, by name; NULL in the flat layout, which pickles them. */
+static const json_t *read_stored(struct context *ctx, const struct pt2 *pt2, const char *kind)
+{
+    size_t size;
+    const char *member = formatted(ctx, "data/%s/%s_%s_config.json", kind, pt2->name, kind);
+    if (!archive_has(ctx, pt2->archive, member))
+        return NULL;
+    const char *text = archive_read(ctx, pt2->archive, member, &size);
+    return json_object_get(json_parse(ctx, text, size, member), "config");
+}
+
+/* A weight is what the archive stores, which is not always what the graph was traced with. */
+static void load_weight(struct reader *reader, struct variable *weight, const char *name, const json_t *const stored[2],
+                        struct program *program)
+{
+    struct context *ctx = reader->ctx;
+    const json_t *entry = json_object_get(stored[0], name);
+    entry = entry ? entry : json_object_get(stored[1], name);
+    const json_t *meta = json_object_get(entry, "tensor_meta");
+    const struct type *type = json_is_object(meta) ? read_tensor_type(reader, meta) : weight->declared;
+    if (type)
+        weight->value = value_of_type(ctx, type);
+    if (!entry && stored[0] && stored[1])
+        PUSH(ctx, &program->flaws, formatted(ctx, "the archive does not hold the weight %s", name));
+    PUSH(ctx, &program->graph.weights, weight);
+}
+
+static void sort_inputs(struct reader *reader, struct program *program)
+{
+    struct context *ctx = reader->ctx;
+    const json_t *specs = pt2_member(ctx, reader->pt2->signature, "input_specs", JSON_ARRAY);
+    const json_t *const stored[] = {read_stored(ctx, reader->pt2, "weights"),
+                                    read_stored(ctx, reader->pt2, "constants")};
+    variable_vector all = program->graph.inputs;
+    if (json_array_size(specs) != all.count)
+        fail(ctx, "the .pt2 file is damaged: its signature has %zu inputs, and its graph %zu", json_array_size(specs),
+             all.count);
+    program->graph.inputs = (variable_vector){0};
+    for (size_t i = 0; i < all.count; i++) {
+        json_t *body;
+        const char *variant = pt2_variant(ctx, json_array_get(specs, i), &body);
+        if (!strcmp(variant, "parameter") || !strcmp(variant, "buffer") || !strcmp(variant, "tensor_constant"))
+            load_weight(reader, all.items[i], pt2_string(ctx, body, formatted(ctx, "%s_name", variant)), stored,
+                        program);
+        if (!strcmp(variant, "constant_input"))
+            all.items[i]->name = pt2_string(ctx, body, "name");
+        if (!strcmp(variant, "user_input") || !strcmp(variant, "constant_input"))
+            PUSH(ctx, &program->graph.inputs, all.items[i]);
+    }
+}
+
+/* Mutations, gradients and tokens are no outputs. */
+static void keep_user_outputs(struct context *ctx, const struct pt2 *pt2, variable_vector *outputs)
+{
+    const json_t *specs = pt2_member(ctx, pt2->signature, "output_specs", JSON_ARRAY);
+    size_t kept = 0;
+    if (json_array_size(specs) != outputs->count)
+        fail(ctx, "the .pt2 file is damaged: its signature has %zu outputs, and its graph %zu", json_array_size(specs),
+             outputs->count);
+    for (size_t i = 0; i < outputs->count; i++)
+        if (json_object_get(json_array_get(specs, i), "user_output") ||
+            json_object_get(json_array_get(specs, i), "loss_output"))
+            outputs->items[kept++] = outputs->items[i];
+    outputs->count = kept;
+}
+
+/* Each symbolic size carries a hint: what it was while the program was traced. */
+static const struct solution *read_example(struct context *ctx, struct pt2 *pt2, const variable_vector *inputs)
+{
+    struct solution *example = NEW(ctx, struct solution, 1);
+    VECTOR(int64_t) sizes = {0};
+    for (size_t i = 0; i < inputs->count; i++) {
+        const json_t *meta = json_object_get(json_object_get(pt2->graph, "tensor_values"), inputs->items[i]->name);
+        const json_t *shape = json_object_get(meta, "sizes");
+        for (size_t axis = 0; axis < json_array_size(shape); axis++) {
+            const json_t *size = json_array_get(shape, axis);
+            const json_t *hint = json_object_get(json_object_get(json_object_get(size, "as_expr"), "hint"), "as_int");
+            if (json_is_integer(hint) && dim_is_symbol(pt2_dim(ctx, pt2, size))) {
+                PUSH(ctx, &example->symbols, pt2_dim(ctx, pt2, size));
+                PUSH(ctx, &sizes, json_integer_value(hint));
+            }
+        }
+    }
+    example->sizes = sizes.items;
+    return example;
+}
+
+void pt2_read_program(struct context *ctx, const char *bytes, size_t size, struct program *program)
+{
+    struct pt2 *pt2 = pt2_open(ctx, bytes, size);
+    struct reader reader = {ctx, pt2, pt2->graph};
+    *program = (struct program){.format = "pt2", .operators = &torch_operators, .habitual_minimum = 2};
+    const char *flaw = read_graph(&reader, &program->graph);
+    if (flaw)
+        PUSH(ctx, &program->flaws, flaw);
+    sort_inputs(&reader, program);
+    keep_user_outputs(ctx, pt2, &program->graph.outputs);
+    program->example = read_example(ctx, pt2, &program->graph.inputs);
+    pt2_read_guards(ctx, pt2, program);
+}

@@ -1,0 +1,205 @@
+/* ops/aten/call.c: reading arguments, checking them and emitting results, for every ATen rule. */
+#include "ops/aten/call.h"
+
+#include "ops/aten/strides.h"
+
+const char *parameter_name(const struct step *step, size_t index)
+{
+    return step->operation->signature->parameters[index].name;
+}
+
+int axis_argument(struct step *step, size_t index, int count)
+{
+    return wrap_axis(step, int_argument(step, index), count, parameter_name(step, index));
+}
+
+struct dim bounded_argument(struct step *step, size_t index, int64_t least)
+{
+    struct dim value = dim_argument(step, index);
+    need_that(step, value, AT_LEAST, dim_of(least), "%A must be at least %l, but is %D", (int)index, least, value);
+    return value;
+}
+
+struct tensor shape_argument(struct step *step, size_t index)
+{
+    struct dims sizes = dims_argument(step, index);
+    struct tensor result = with_shape(step, &TENSOR_ANY, sizes.items, sizes.count);
+    for (int axis = 0; axis < sizes.count; axis++)
+        need_that(step, sizes.items[axis], AT_LEAST, dim_of(0), "entry %d of %A must be at least 0, but is %D", axis,
+                  (int)index, sizes.items[axis]);
+    return result;
+}
+
+struct tensor strided_argument(struct step *step, size_t index)
+{
+    struct tensor result = shape_argument(step, index), strides = shape_argument(step, index + 1);
+    EXPECT(step, result.rank == strides.rank, "%A has %d entries, but %A has %d", (int)index, result.rank,
+           (int)index + 1, strides.rank);
+    result.strides = strides.shape;
+    return result;
+}
+
+int choice_argument(struct step *step, size_t index, const char *const *choices)
+{
+    const struct value *value = argument(step, index);
+    if (value->kind == VALUE_NONE)
+        return -1;
+    for (int choice = 0; value->kind == VALUE_STRING && choices[choice]; choice++)
+        if (strcmp(value->string, choices[choice]) == 0)
+            return choice;
+    struct text known = {.ctx = step->ctx};
+    for (int choice = 0; choices[choice]; choice++)
+        text_printf(&known, "%s\"%s\"", choice == 0 ? "" : choices[choice + 1] ? ", " : " or ", choices[choice]);
+    refuse(step, "%A must be %s, but is %V", (int)index, text_end(&known), value);
+}
+
+int format_argument(struct step *step, int fallback)
+{
+    const struct value *format = argument(step, position_of(step, ROLE_MEMORY_FORMAT));
+    return format->kind == VALUE_MEMORY_FORMAT ? format->memory_format : fallback;
+}
+
+struct real real_of_value(const struct value *value)
+{
+    if (value->kind == VALUE_BOOL && value->truth != UNKNOWN)
+        return real_of(value->truth == YES);
+    if (value->kind == VALUE_INT)
+        return real_of_dim(value->integer);
+    return value->kind == VALUE_FLOAT ? value->real : real_unknown();
+}
+
+struct tensors some_tensors_argument(struct step *step, size_t index)
+{
+    struct tensors tensors = tensors_argument(step, index);
+    EXPECT(step, tensors.count, "%A must hold at least one tensor, but is empty", (int)index);
+    return tensors;
+}
+
+void need_not_negative(struct step *step, size_t index)
+{
+    struct real real = real_of_value(argument(step, index));
+    EXPECT(step, !real_is_constant(real) || real.factor >= 0, "%A must be at least 0, but is %V", (int)index,
+           argument(step, index));
+}
+
+void need_filled(struct step *step, const struct tensor *tensor, int first)
+{
+    for (int axis = first; axis < tensor->rank; axis++)
+        need_that(step, tensor->shape[axis], AT_LEAST, dim_of(1), "axis %d of %N must be at least 1, but is %D", axis,
+                  tensor, tensor->shape[axis]);
+}
+
+void need_size(struct step *step, const struct tensor *tensor, int axis, struct dim size)
+{
+    need_that(step, axis_size(tensor, axis), EQUAL, size, "axis %d of %N must be %D, but is %D", axis, tensor, size,
+              axis_size(tensor, axis));
+}
+
+void need_exact_shape(struct step *step, const struct tensor *tensor, const struct tensor *wanted)
+{
+    EXPECT(step, tensor->rank == wanted->rank, "%N must have shape %s, but is %T", tensor,
+           shape_text(step->ctx, wanted->shape, wanted->rank), tensor);
+    for (int axis = 0; axis < tensor->rank; axis++)
+        need_size(step, tensor, axis, wanted->shape[axis]);
+}
+
+void need_broadcast_pair(struct step *step, const struct tensor *a, int a_axis, const struct tensor *b, int b_axis)
+{
+    struct dim left = a->shape[a_axis], right = b->shape[b_axis], one = dim_of(1);
+    if (!dim_same(left, right))
+        need(step, (struct condition){3, {{left, EQUAL, right}, {left, EQUAL, one}, {right, EQUAL, one}}},
+             "%N has size %D at axis %d, but %N has %D at axis %d", a, left, a_axis, b, right, b_axis);
+}
+
+void need_pickable(struct step *step, const struct tensor *tensor, int axis, struct dim picks)
+{
+    need(step, (struct condition){2, {{axis_size(tensor, axis), AT_LEAST, dim_of(1)}, {picks, EQUAL, dim_of(0)}}},
+         "%N has size 0 at axis %d, so there is nothing to index", tensor, axis);
+}
+
+void need_element_count(struct step *step, const struct tensor *tensor, struct dim count)
+{
+    struct dim found = element_count(step, tensor);
+    need_that(step, found, EQUAL, count, "%N must have %D elements, but %T has %D", tensor, count, tensor, found);
+}
+
+void need_dtype(struct step *step, const struct tensor *tensor, enum dtype dtype)
+{
+    EXPECT(step, tensor->dtype == dtype, "%N must be %Y, but is %Y", tensor, dtype, tensor->dtype);
+}
+
+void need_index_dtype(struct step *step, const struct tensor *tensor)
+{
+    EXPECT(step, tensor->dtype == DTYPE_INT64 || tensor->dtype == DTYPE_INT32, "%N must be int64 or int32, but is %Y",
+           tensor, tensor->dtype);
+}
+
+struct tensor tensor_of(struct step *step, const struct dim *shape, int rank)
+{
+    struct dim *copy = new_dims(step->ctx, (size_t)rank);
+    for (int axis = 0; axis < rank; axis++)
+        copy[axis] = shape[axis];
+    return with_shape(step, &TENSOR_ANY, copy, rank);
+}
+
+static struct tensor finished(const struct step *step, const struct tensor *tensor, enum dtype dtype)
+{
+    return (struct tensor){dtype, tensor->rank, tensor->shape, tensor->strides, .device = call_of(step)->device};
+}
+
+void emit_typed(struct step *step, struct tensor tensor, enum dtype dtype)
+{
+    emit_tensor(step, finished(step, &tensor, dtype));
+}
+
+void emit_result(struct step *step, struct tensor tensor)
+{
+    emit_typed(step, tensor, call_of(step)->dtype);
+}
+
+void emit_contiguous(struct step *step, struct tensor tensor)
+{
+    emit_result(step, contiguous(step, tensor));
+}
+
+void emit_alias(struct step *step, struct tensor tensor)
+{
+    if (call_of(step)->operation->form == FORM_COPYING)
+        emit_contiguous(step, tensor);
+    else
+        emit_view(step, finished(step, &tensor, call_of(step)->dtype), tensor_argument(step, 0));
+}
+
+void emit_with_indices(struct step *step, struct tensor tensor)
+{
+    emit_result(step, tensor);
+    if (step->operation->signature->return_count > 1)
+        emit_typed(step, tensor, DTYPE_INT64);
+}
+
+void emit_gradients(struct step *step, const struct tensor *gradients)
+{
+    int index = (int)step->count - 1;
+    const struct value *mask = step->arguments[index];
+    EXPECT(step, mask->kind == VALUE_LIST && mask->count == 3, "%A must have 3 entries, but is %V", index, mask);
+    for (size_t i = 0; i < mask->count; i++) {
+        enum truth wanted = truth_of_value(step, mask->items[i]);
+        if (wanted == UNKNOWN)
+            cannot_tell(step, "%A is not known", index);
+        if (wanted == YES)
+            emit_typed(step, gradients[i], gradients[i].dtype);
+        else
+            emit(step, &value_none);
+    }
+}
+
+struct dim data_dependent_size(struct step *step)
+{
+    return dim_fresh(step->ctx, RANGE_ANY_SIZE);
+}
+
+struct dim some_of(struct step *step, const struct tensor *tensor)
+{
+    int64_t most = dim_range(element_count(step, tensor)).max;
+    return most ? dim_fresh(step->ctx, (struct range){0, most}) : dim_of(0);
+}

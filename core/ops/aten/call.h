@@ -1,0 +1,194 @@
+/* ops/aten/call.h: what an ATen rule has besides graph/step.h: arguments by role, and results.
+ *
+ * The result's dtype and device are settled from the row before the rule runs, so a rule deals in shapes and strides.
+ * Every tensor argument has a known rank and dtype by then. */
+#ifndef SHAPED_OPS_ATEN_CALL_H
+#define SHAPED_OPS_ATEN_CALL_H
+
+#include "ops/aten/row.h"
+#include "ops/rules/rules.h"
+#include "tensor/device.h"
+
+/* Parameters that mean the same in every schema, wherever they stand. */
+enum role {
+    ROLE_BIAS,
+    ROLE_CEIL_MODE,
+    ROLE_DEVICE,
+    ROLE_DILATION,
+    ROLE_DIM,
+    ROLE_DTYPE,
+    ROLE_GROUPS,
+    ROLE_KEEPDIM,
+    ROLE_KERNEL_SIZE,
+    ROLE_LAYOUT,
+    ROLE_MEMORY_FORMAT,
+    ROLE_OUTPUT_PADDING,
+    ROLE_PADDING,
+    ROLE_REDUCTION,
+    ROLE_RUNNING_MEAN,
+    ROLE_RUNNING_VAR,
+    ROLE_SIZE,
+    ROLE_STRIDE,
+    ROLE_TRAINING,
+    ROLE_TRANSPOSED,
+    ROLE_WEIGHT,
+    ROLE_COUNT
+};
+
+enum aten_form { FORM_PLAIN, FORM_IN_PLACE, FORM_COPYING, FORM_OUT, FORM_COUNT };
+
+/* A row in one of its forms, with what was read from its schema. It lives in the context's lasting memory. */
+struct aten_operation {
+    struct operation operation;
+    const struct aten_row *row;
+    enum aten_form form;
+    bool writes_result;            /* into its first argument */
+    uint32_t operands;             /* bit i is set if parameter i is one */
+    uint8_t positions[ROLE_COUNT]; /* past the last parameter for a role that the schema lacks */
+};
+
+/* Fills in the rest of an operation whose signature, row and form are set. */
+void aten_prepare(struct aten_operation *operation);
+
+struct aten_call {
+    const struct aten_operation *operation;
+    enum dtype dtype;   /* of the result */
+    enum dtype common;  /* that the operands are converted to */
+    const char *device; /* NULL if unknown */
+};
+
+static inline const struct aten_call *call_of(const struct step *step)
+{
+    return step->notes;
+}
+
+static inline int variant_of(const struct step *step)
+{
+    return call_of(step)->operation->row->variant;
+}
+
+/* ---- Arguments ---- */
+
+/* For the readers of graph/step.h, to which a parameter that the schema lacks is None. */
+static inline size_t position_of(const struct step *step, enum role role)
+{
+    return call_of(step)->operation->positions[role];
+}
+
+/* False for None. */
+static inline bool flag_argument(struct step *step, size_t index)
+{
+    return given(step, index) && bool_argument(step, index);
+}
+
+/* PyTorch lets a tensor of rank 0 pass for one with a single axis of size 1. */
+static inline int axis_count(const struct tensor *tensor)
+{
+    return tensor->rank ? tensor->rank : 1;
+}
+
+static inline struct dim axis_size(const struct tensor *tensor, int axis)
+{
+    return tensor->rank ? tensor->shape[axis] : dim_of(1);
+}
+
+static inline bool on_cpu(const struct tensor *tensor)
+{
+    return tensor->device && strncmp(tensor->device, "cpu", 3) == 0;
+}
+
+/* A tensor whose device is unknown is neither on the CPU nor off it, and is laid out as if on it. */
+static inline bool off_cpu(const struct tensor *tensor)
+{
+    return tensor->device && !on_cpu(tensor);
+}
+
+const char *parameter_name(const struct step *step, size_t index);
+
+/* One of `count` axes, counted from the front. */
+int axis_argument(struct step *step, size_t index, int count);
+
+/* An integer that is needed to be at least `least`. */
+struct dim bounded_argument(struct step *step, size_t index, int64_t least);
+
+/* A tensor whose shape is a list of sizes, each of which is needed to be at least 0. */
+struct tensor shape_argument(struct step *step, size_t index);
+
+/* The same, with the list of strides that follows it. */
+struct tensor strided_argument(struct step *step, size_t index);
+
+/* The index of a string among `choices`, which end with NULL; -1 for None. Refuses any other. */
+int choice_argument(struct step *step, size_t index, const char *const *choices);
+
+/* `memory_format`, or `fallback` for None. */
+int format_argument(struct step *step, int fallback);
+
+/* A number of any kind. A complex one is unknown. */
+struct real real_of_value(const struct value *value);
+
+/* A list of one or more tensors. */
+struct tensors some_tensors_argument(struct step *step, size_t index);
+
+/* ---- Checks ---- */
+
+/* Of a floating-point argument, as far as it is known. */
+void need_not_negative(struct step *step, size_t index);
+
+/* Needs each axis from `first` on to have at least one element. */
+void need_filled(struct step *step, const struct tensor *tensor, int first);
+
+void need_size(struct step *step, const struct tensor *tensor, int axis, struct dim size);
+
+/* Needs the rank and the sizes of `wanted`, which is no argument. */
+void need_exact_shape(struct step *step, const struct tensor *tensor, const struct tensor *wanted);
+
+/* Needs two axes to be equal, or one of them to be 1. */
+void need_broadcast_pair(struct step *step, const struct tensor *a, int a_axis, const struct tensor *b, int b_axis);
+
+/* Needs an axis to have elements, unless `picks` of them are none. */
+void need_pickable(struct step *step, const struct tensor *tensor, int axis, struct dim picks);
+
+void need_element_count(struct step *step, const struct tensor *tensor, struct dim count);
+void need_dtype(struct step *step, const struct tensor *tensor, enum dtype dtype);
+
+/* Of a tensor that is written to: needs that no axis repeats one element. */
+void need_no_overlap(struct step *step, const struct tensor *target);
+
+/* Needs int64 or int32. */
+void need_index_dtype(struct step *step, const struct tensor *tensor);
+
+/* ---- Results. Each gets the call's device. ---- */
+
+/* A tensor of this shape, which is copied, with nothing else set. */
+struct tensor tensor_of(struct step *step, const struct dim *shape, int rank);
+
+#define SHAPED(step, ...) tensor_of(step, (struct dim[]){__VA_ARGS__}, (int)COUNT(((struct dim[]){__VA_ARGS__})))
+
+/* With this dtype, and the strides that it has; NULL ones are unknown. */
+void emit_typed(struct step *step, struct tensor tensor, enum dtype dtype);
+
+/* The same with the call's dtype. */
+void emit_result(struct step *step, struct tensor tensor);
+
+/* The same with contiguous strides. */
+void emit_contiguous(struct step *step, struct tensor tensor);
+
+/* A view of the first argument, with the call's dtype. */
+void emit_alias(struct step *step, struct tensor tensor);
+
+/* One for each result in the schema: the last of several holds indices. */
+void emit_with_indices(struct step *step, struct tensor tensor);
+
+/* Three, of which those that the last argument, `output_mask`, does not ask for are None. */
+void emit_gradients(struct step *step, const struct tensor *gradients);
+
+/* For a pointwise call in which a rank or a dtype is not known: emits the rest, and cannot tell. Otherwise returns. */
+void emit_if_partial(struct step *step, struct aten_call *call);
+
+/* A size that depends on the tensors' values. */
+struct dim data_dependent_size(struct step *step);
+
+/* The same, for some of a tensor's elements. */
+struct dim some_of(struct step *step, const struct tensor *tensor);
+
+#endif

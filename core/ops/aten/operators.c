@@ -1,0 +1,219 @@
+/* ops/aten/operators.c: finding an operator by any spelling of its name.
+ *
+ * Nothing is read at start-up. The first use of a spelling searches the tables and parses the schemas that it names;
+ * from then on it is one lookup. */
+#include "ops/aten/call.h"
+
+#include "parse/parse.h"
+
+static const struct aten_row *const families[] = {
+    aten_pointwise, aten_views,          aten_reshapes, aten_products,    aten_copies,   aten_reductions,
+    aten_factories, aten_normalizations, aten_joins,    aten_splits,      aten_indexing, aten_convolutions,
+    aten_gathers,   aten_attention,      aten_poolings, aten_resamplings, aten_paddings, aten_metadata,
+    aten_sorting,   aten_einsum,         aten_losses,   aten_recurrent,   aten_fourier,  aten_spectrograms,
+};
+
+/* Remembered for a spelling that names nothing. */
+static const struct operation no_operation;
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static bool has_form(const struct aten_row *row, enum aten_form form)
+{
+    static const unsigned flags[] = {[FORM_IN_PLACE] = IN_PLACE, [FORM_COPYING] = COPYING, [FORM_OUT] = OUT};
+    return form == FORM_PLAIN || row->flags & flags[form];
+}
+
+/* What follows the first parameter, which every other form spells anew. */
+static const char *after_first_parameter(const char *parameters)
+{
+    const char *rest = parameters + strlen("(Tensor");
+    return strpbrk(*rest == '(' ? strchr(rest, ')') + 1 : rest, ",)");
+}
+
+/* The overloads with `out` that are named against the rule. */
+static const struct {
+    const char *plain, *overload;
+} out_names[] = {
+    {"add.Tensor(", "out"},
+    {"all.dim(", "out"},
+    {"all(", "all_out"},
+    {"any.dim(", "out"},
+    {"any(", "all_out"},
+    {"copysign.Tensor(", "out"},
+    {"div.Tensor(", "out"},
+    {"div.Tensor_mode(", "out_mode"},
+    {"divide.Tensor(", "out"},
+    {"max.other(", "out"},
+    {"max(", "unary_out"},
+    {"mean.dim(", "out"},
+    {"mean(", "dtype_out"},
+    {"min.other(", "out"},
+    {"min(", "unary_out"},
+    {"mul.Tensor(", "out"},
+    {"multiply.Tensor(", "out"},
+    {"norm.ScalarOpt_dim(", "out"},
+    {"prod.dim_int(", "int_out"},
+    {"std.dim(", "out"},
+    {"sub.Tensor(", "out"},
+    {"subtract.Tensor(", "out"},
+    {"sum.dim_IntList(", "IntList_out"},
+    {"true_divide.Tensor(", "out"},
+    {"var.dim(", "out"},
+    {"xlogy.Tensor(", "OutTensor"},
+};
+
+static const char *schema_with_out(struct context *ctx, const char *schema)
+{
+    const char *dot = schema + strcspn(schema, ".("), *parameters = strchr(dot, '(');
+    const char *overload = *dot == '.' ? formatted(ctx, "%.*s_out", (int)(parameters - dot) - 1, dot + 1) : "out";
+    for (size_t i = 0; i < COUNT(out_names); i++)
+        if (starts_with(schema, out_names[i].plain))
+            overload = out_names[i].overload;
+    return formatted(ctx, "%.*s.%s%.*s%s, Tensor(a!) out) -> Tensor(a!)", (int)(dot - schema), schema, overload,
+                     (int)(strstr(parameters, ") -> ") - parameters), parameters, strchr(parameters, '*') ? "" : ", *");
+}
+
+/* The schema of one form of a row, without its namespace. */
+static const char *schema_in_form(struct context *ctx, const struct aten_row *row, enum aten_form form)
+{
+    const char *schema = row->schema;
+    if (form == FORM_PLAIN)
+        return schema;
+    if (form == FORM_OUT)
+        return schema_with_out(ctx, schema);
+    int name_size = (int)strcspn(schema, ".(");
+    const char *parameters = strchr(schema, '('), *rest = after_first_parameter(parameters);
+    const char *results = strstr(rest, ") -> ");
+    struct text out = {.ctx = ctx};
+    if (form == FORM_IN_PLACE && starts_with(schema, "__"))
+        text_printf(&out, "__i%.*s", name_size - 2, schema + 2);
+    else
+        text_printf(&out, "%.*s%s", name_size, schema, form == FORM_IN_PLACE ? "_" : "_copy");
+    const char *alias = form == FORM_IN_PLACE ? "(a!)" : "";
+    text_printf(&out, "%.*s(Tensor%s self%.*s) -> Tensor%s%s", (int)(parameters - schema) - name_size,
+                schema + name_size, alias, (int)(results - rest), rest, alias, strstr(results, "[]") ? "[]" : "");
+    return text_end(&out);
+}
+
+/* "aten.add.Tensor", "aten.relu.default" */
+static const char *full_name(struct context *ctx, const char *schema)
+{
+    int size = (int)strcspn(schema, "(");
+    return formatted(ctx, "aten.%.*s%s", size, schema, memchr(schema, '.', (size_t)size) ? "" : ".default");
+}
+
+/* TorchScript's own schemas call a dtype an integer. */
+static const char *schema_to_bind(struct context *ctx, const char *schema)
+{
+    const char *dtype = strstr(schema, " int? dtype");
+    if (!dtype)
+        return formatted(ctx, "aten::%s", schema);
+    return formatted(ctx, "aten::%.*s ScalarType%s", (int)(dtype - schema), schema, strchr(dtype, '?'));
+}
+
+static struct operation *make_operation(struct context *ctx, const struct aten_row *row, enum aten_form form)
+{
+    const char *schema = schema_in_form(ctx, row, form);
+    const char *name = full_name(ctx, schema), *qualified = schema_to_bind(ctx, schema);
+    struct aten_operation made = {
+        .operation.name = intern_name(ctx, name, strlen(name)),
+        .operation.signature = parse_signature(ctx, qualified, strlen(qualified), RULES_TORCH),
+        .row = row,
+        .form = form,
+    };
+    aten_prepare(&made);
+    struct aten_operation *kept = lasting_copy(ctx, &made, sizeof made);
+    kept->operation.row = kept;
+    return &kept->operation;
+}
+
+/* Whether "add", "add.Tensor" or "relu.default" names the schema. */
+static bool names_schema(const char *name, const char *schema)
+{
+    size_t size = strcspn(name, ".");
+    if (size != strcspn(schema, ".(") || strncmp(name, schema, size) != 0)
+        return false;
+    if (!name[size] || strcmp(name + size, ".default") == 0)
+        return !name[size] || schema[size] == '(';
+    return starts_with(schema, name) && schema[strlen(name)] == '(';
+}
+
+/* A form's name starts with its row's, but for `__iand__` and the like. That spares spelling out most forms. */
+static bool may_name(const char *name, const struct aten_row *row)
+{
+    const char *schema = row->schema;
+    if (name[0] != schema[0] || (name[1] != schema[1] && schema[1] != '(' && schema[1] != '.'))
+        return false;
+    return strncmp(name, schema, strcspn(schema, ".(")) == 0 || starts_with(name, "__i");
+}
+
+/* Returns the chain of the overloads that the name covers. A bare one covers those with `out`, or those without. */
+static const struct operation *search(struct context *ctx, const char *name, bool with_out)
+{
+    bool bare = !strchr(name, '.');
+    const struct operation *first = &no_operation, **link = &first;
+    for (size_t family = 0; family < COUNT(families); family++)
+        for (const struct aten_row *row = families[family]; row->schema; row++)
+            for (enum aten_form form = FORM_PLAIN; form < FORM_COUNT && may_name(name, row); form++) {
+                if (!has_form(row, form) || (bare && with_out != (form == FORM_OUT)) ||
+                    !names_schema(name, schema_in_form(ctx, row, form)))
+                    continue;
+                struct operation *found = make_operation(ctx, row, form);
+                *link = found;
+                link = &found->next;
+            }
+    return first;
+}
+
+/* What follows the namespace, or NULL if that is another's. */
+static const char *local_name(const char *spelling)
+{
+    static const char *const prefixes[] = {"aten.", "aten::", "torch.ops.aten.", "torch._ops.aten."};
+    for (size_t i = 0; i < COUNT(prefixes); i++)
+        if (starts_with(spelling, prefixes[i]))
+            return spelling + strlen(prefixes[i]);
+    return NULL;
+}
+
+static bool passes_out(const struct node *node)
+{
+    for (size_t i = 0; i < node->named_count; i++)
+        if (strcmp(node->named[i].name, "out") == 0)
+            return true;
+    return false;
+}
+
+static const struct operation *find(struct context *ctx, const struct node *node)
+{
+    const char *name = local_name(node->op);
+    if (!name)
+        return NULL;
+    struct table *cache = &ctx->caches[CACHE_OPERATORS];
+    bool with_out = passes_out(node);
+    size_t size = strlen(name) + with_out; /* the final NUL tells the two keys apart */
+    const struct operation *found = table_get(ctx, cache, name, size);
+    if (!found) {
+        spend(ctx, 500);
+        found = search(ctx, name, with_out);
+        table_put(ctx, cache, lasting_copy(ctx, name, strlen(name) + 1), size, found);
+    }
+    return found == &no_operation ? NULL : found;
+}
+
+static void list(struct context *ctx, operator_listing *listing)
+{
+    for (size_t family = 0; family < COUNT(families); family++)
+        for (const struct aten_row *row = families[family]; row->schema; row++)
+            for (enum aten_form form = FORM_PLAIN; form < FORM_COUNT; form++) {
+                if (!has_form(row, form))
+                    continue;
+                const char *schema = schema_in_form(ctx, row, form);
+                PUSH(ctx, listing, {full_name(ctx, schema), formatted(ctx, "aten::%s", schema)});
+            }
+}
+
+const struct operator_set aten_operators = {.name = "aten", .find = find, .list = list, .strided = true};

@@ -1,0 +1,290 @@
+/* ops/aten/products.c: products of vectors and matrices, and distances between their rows. */
+#include "ops/aten/call.h"
+
+#include "ops/aten/dtypes.h"
+#include "ops/aten/strides.h"
+#include "tensor/layout.h"
+#include "tensor/promote.h"
+
+/* A variant gives the ranks of the two factors. */
+#define RANKS(left, right) ((left)*10 + (right))
+
+/* The product of the arguments from `first` on. Their batches do not broadcast. */
+static struct tensor fixed_product(struct step *step, size_t first)
+{
+    const struct tensor *left = tensor_argument(step, first), *right = tensor_argument(step, first + 1);
+    need_rank(step, left, variant_of(step) / 10, variant_of(step) / 10);
+    need_rank(step, right, variant_of(step) % 10, variant_of(step) % 10);
+    if (left->rank < 3)
+        return matmul_shape(step, left, right);
+    struct dim batch = need_same_size(step, left, 0, right, 0);
+    need_same_size(step, left, 2, right, 1);
+    return SHAPED(step, batch, left->shape[1], right->shape[2]);
+}
+
+static void product(struct step *step)
+{
+    emit_contiguous(step, fixed_product(step, 0));
+}
+
+static void emit_with_addend(struct step *step, const struct tensor *addend, struct tensor result)
+{
+    result.dtype = call_of(step)->dtype;
+    if (addend)
+        need_broadcasts_to(step, addend, &result);
+    emit_contiguous(step, result);
+}
+
+static void add_product(struct step *step)
+{
+    emit_with_addend(step, tensor_argument(step, 0), fixed_product(step, 1));
+}
+
+/* The addend is copied into the result, so it may have another dtype. */
+static void add_vector_product(struct step *step)
+{
+    const struct tensor *matrix = tensor_argument(step, 1);
+    need_same_dtype(step, matrix, tensor_argument(step, 2));
+    need_dtype_among(step, matrix, NUMBERS);
+    struct tensor result = fixed_product(step, 1);
+    need_broadcasts_to(step, tensor_argument(step, 0), &result);
+    emit_typed(step, contiguous(step, result), matrix->dtype);
+}
+
+static void add_summed_products(struct step *step)
+{
+    struct tensor products = fixed_product(step, 1);
+    emit_with_addend(step, tensor_argument(step, 0), axis_removed(step, &products, 0));
+}
+
+static void matmul(struct step *step)
+{
+    emit_contiguous(step, matmul_shape(step, tensor_argument(step, 0), tensor_argument(step, 1)));
+}
+
+/* A bias that is fused into the product must have its dtype. Otherwise it is added in place. */
+static void linear(struct step *step)
+{
+    const struct tensor *input = tensor_argument(step, 0), *weight = tensor_argument(step, 1);
+    const struct tensor *bias = optional_tensor_argument(step, 2);
+    need_same_dtype(step, input, weight);
+    need_rank(step, input, 1, MAX_RANK);
+    need_rank(step, weight, bias && input->rank == 2 ? 2 : 1, 2);
+    need_same_size(step, input, input->rank - 1, weight, weight->rank - 1);
+    if (bias && (input->rank == 2 || (bias->rank == 1 && is_contiguous(step, input) && is_contiguous(step, bias))))
+        need_same_dtype(step, input, bias);
+    else if (bias)
+        need_castable(step, bias->dtype, input);
+    emit_with_addend(step, bias,
+                     weight->rank == 2 ? with_size(step, input, input->rank - 1, weight->shape[0])
+                                       : axis_removed(step, input, input->rank - 1));
+}
+
+static void outer(struct step *step)
+{
+    const struct tensor *left = tensor_argument(step, 0), *right = tensor_argument(step, 1);
+    need_rank(step, left, 1, 1);
+    need_rank(step, right, 1, 1);
+    emit_contiguous(step, SHAPED(step, left->shape[0], right->shape[0]));
+}
+
+/* A contracted axis of size 1 broadcasts, by a sum over its partner. */
+static void tensordot(struct step *step)
+{
+    const struct tensor *left = tensor_argument(step, 0), *right = tensor_argument(step, 1);
+    struct dims lefts = dims_argument(step, 2), rights = dims_argument(step, 3);
+    EXPECT(step, lefts.count == rights.count, "%A has %d entries, but %A has %d", 2, lefts.count, 3, rights.count);
+    struct tensor rows = reduce_shape(step, left, wrap_axes(step, lefts, left->rank, "dims_self"), false);
+    struct tensor columns = reduce_shape(step, right, wrap_axes(step, rights, right->rank, "dims_other"), false);
+    for (int i = 0; i < lefts.count; i++) {
+        int here = wrap_axis(step, lefts.items[i].value, left->rank, "dims_self");
+        int there = wrap_axis(step, rights.items[i].value, right->rank, "dims_other");
+        need_broadcast_pair(step, left, here, right, there);
+    }
+    for (int axis = 0; axis < columns.rank; axis++)
+        rows = axis_appended(step, &rows, columns.shape[axis], dim_unknown());
+    emit_contiguous(step, rows);
+}
+
+static void cross(struct step *step)
+{
+    const struct tensor *both[] = {tensor_argument(step, 0), tensor_argument(step, 1)};
+    need_rank(step, both[1], both[0]->rank, both[0]->rank);
+    int axis = axis_argument(step, 2, both[0]->rank);
+    need_size(step, both[0], axis, dim_of(3));
+    need_size(step, both[1], axis, dim_of(3));
+    emit_contiguous(step, broadcast_shape(step, both, 2));
+}
+
+static void bilinear(struct step *step)
+{
+    const struct tensor *left = tensor_argument(step, 0), *right = tensor_argument(step, 1),
+                        *weight = tensor_argument(step, 2);
+    need_rank(step, left, 1, MAX_RANK);
+    need_rank(step, right, left->rank, left->rank);
+    need_rank(step, weight, 3, 3);
+    int last = left->rank - 1;
+    for (int axis = 0; axis < last; axis++)
+        need_same_size(step, left, axis, right, axis);
+    need_same_size(step, left, last, weight, 1);
+    need_same_size(step, right, last, weight, 2);
+    if (given(step, 3))
+        need_element_count(step, tensor_argument(step, 3), weight->shape[0]);
+    emit_contiguous(step, with_size(step, left, last, weight->shape[0]));
+}
+
+/* LAPACK gives each matrix in column order. */
+static void inverse(struct step *step)
+{
+    const struct tensor *matrices = tensor_argument(step, 0);
+    need_rank(step, matrices, 2, MAX_RANK);
+    need_same_size(step, matrices, matrices->rank - 2, matrices, matrices->rank - 1);
+    EXPECT(step, dtype_bits(dtype_real_of(matrices->dtype)) >= 32, "%N must be at least as wide as float32, but is %Y",
+           matrices, matrices->dtype);
+    struct tensor rows = contiguous(step, *matrices);
+    emit_result(step, axes_swapped(step, &rows, rows.rank - 2, rows.rank - 1));
+}
+
+/* ---- Grouped products ---- */
+
+/* How many elements fill the 16 bytes to which the kernels align rows. */
+static struct dim alignment_of(const struct tensor *tensor)
+{
+    return dim_of(128 / dtype_bits(tensor->dtype));
+}
+
+/* The rows or the columns must be packed, and aligned. */
+static void need_aligned_matrices(struct step *step, const struct tensor *matrices)
+{
+    if (!matrices->strides)
+        cannot_tell(step, "the strides of %N are not known, and must be aligned", matrices);
+    for (int packed = matrices->rank - 2, other = packed + 1; packed < matrices->rank; packed++, other--) {
+        struct dim stride = matrices->strides[other];
+        if (holds(step, matrices->strides[packed], EQUAL, dim_of(1)) != YES ||
+            holds(step, stride, AT_LEAST, matrices->shape[packed]) == NO)
+            continue;
+        need_that(step, stride, AT_LEAST, matrices->shape[packed], "the elements of %N overlap; use contiguous",
+                  matrices);
+        need_that(step, dim_mod(step->ctx, stride, alignment_of(matrices)), EQUAL, dim_of(0),
+                  "%N has stride %D at axis %d, but needs a multiple of %D", matrices, stride, other,
+                  alignment_of(matrices));
+        return;
+    }
+    refuse(step, "%N is %T, but its rows or its columns must be packed; use contiguous", matrices, matrices);
+}
+
+/* A factor of rank 3 has a matrix for each group, and `offs` cuts one of rank 2 into groups. Returns their number. */
+static struct dim count_groups(struct step *step, const struct tensor *left, const struct tensor *right)
+{
+    const struct tensor *offsets = optional_tensor_argument(step, 2);
+    if (left->rank == 3 && right->rank == 3) {
+        EXPECT(step, !offsets, "%A must be None, as %N and %N both have rank 3", 2, left, right);
+        return need_same_size(step, left, 0, right, 0);
+    }
+    EXPECT(step, offsets, "%A is needed, as %N has rank 2", 2, left->rank == 2 ? left : right);
+    need_rank(step, offsets, 1, 1);
+    need_dtype(step, offsets, DTYPE_INT32);
+    return left->rank == right->rank ? offsets->shape[0]
+                                     : need_same_size(step, left->rank == 3 ? left : right, 0, offsets, 0);
+}
+
+/* The result's rows are padded to the alignment. */
+static void grouped_product(struct step *step)
+{
+    const struct tensor *left = tensor_argument(step, 0), *right = tensor_argument(step, 1);
+    const struct value *dtype = argument(step, 4);
+    need_same_dtype(step, left, right);
+    EXPECT(step, left->dtype != DTYPE_FLOAT64, "%N must be float32, float16 or bfloat16, but is float64", left);
+    EXPECT(step, !given(step, 3), "%A must be None; add it afterwards", 3);
+    EXPECT(step, dtype->kind != VALUE_DTYPE || dtype->dtype == left->dtype, "%A is %V, but %N is %Y", 4, dtype, left,
+           left->dtype);
+    need_rank(step, left, 2, 3);
+    need_rank(step, right, 2, 3);
+    if (left->rank == 3 || right->rank == 3)
+        need_same_size(step, left, left->rank - 1, right, right->rank - 2);
+    struct dim groups = count_groups(step, left, right), columns = right->shape[right->rank - 1];
+    need_aligned_matrices(step, left);
+    need_aligned_matrices(step, right);
+    struct dim rows = left->shape[left->rank - 2], unit = alignment_of(left);
+    struct tensor result =
+        left->rank == right->rank ? SHAPED(step, groups, rows, columns) : SHAPED(step, rows, columns);
+    struct dim padded = dim_mul(step->ctx, dim_ceildiv(step->ctx, columns, unit), unit);
+    result.strides = off_cpu(left) ? NULL : contiguous(step, with_size(step, &result, result.rank - 1, padded)).strides;
+    emit_result(step, result);
+}
+
+/* ---- Distances ---- */
+
+static void cdist(struct step *step)
+{
+    const struct tensor *left = tensor_argument(step, 0), *right = tensor_argument(step, 1);
+    need_not_negative(step, 2);
+    need_rank(step, left, 2, MAX_RANK);
+    need_rank(step, right, 2, MAX_RANK);
+    need_same_size(step, left, left->rank - 1, right, right->rank - 1);
+    struct tensor columns = axes_swapped(step, right, right->rank - 2, right->rank - 1);
+    emit_contiguous(step, matmul_shape(step, left, &columns));
+}
+
+static void pdist(struct step *step)
+{
+    const struct tensor *self = tensor_argument(step, 0);
+    need_not_negative(step, 1);
+    need_rank(step, self, 2, 2);
+    if (holds(step, self->shape[0], AT_MOST, dim_of(1)) != YES)
+        need_dtype_among(step, self, FLOATS);
+    EXPECT(step, !self->strides || tensor_is_contiguous(step->ctx, self, FORMAT_CONTIGUOUS) != NO,
+           "%N must be contiguous", self);
+    struct dim pairs = dim_mul(step->ctx, self->shape[0], dim_sub(step->ctx, self->shape[0], dim_of(1)));
+    emit_contiguous(step, SHAPED(step, dim_floordiv(step->ctx, pairs, dim_of(2))));
+}
+
+/* Integers are converted to the common dtype. The two are then broadcast, so one of rank 0 promotes as any other. */
+static void cosine_similarity(struct step *step)
+{
+    const struct tensor *pair[] = {tensor_argument(step, 0), tensor_argument(step, 1)};
+    struct tensor both = broadcast_shape(step, pair, 2);
+    struct tensor result = reduce_shape(step, &both, (axis_set)1 << axis_argument(step, 2, axis_count(&both)), false);
+    enum dtype dtype = call_of(step)->dtype;
+    for (size_t i = 0; i < COUNT(pair); i++)
+        if (dtype_among(pair[i]->dtype, FLOATS))
+            dtype = promoted_pair(step, dtype, pair[i]->dtype);
+    emit_typed(step, contiguous(step, result), dtype);
+}
+
+#define WEIGHED "*, Scalar beta=1, Scalar alpha=1) -> Tensor"
+
+const struct aten_row aten_products[] = {
+    {"matmul" BINARY, matmul, AS_ALL, NUMBERS, OUT},
+    {"linalg_matmul" BINARY, matmul, AS_ALL, NUMBERS},
+    {"linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor", linear, AS_FIRST, NUMBERS, OUT},
+    {"dot(Tensor self, Tensor tensor) -> Tensor", product, AS_ALL, NUMBERS, OUT, RANKS(1, 1)},
+    {"vdot" BINARY, product, AS_ALL, NUMBERS, OUT, RANKS(1, 1)},
+    {"mv(Tensor self, Tensor vec) -> Tensor", product, AS_ALL, NUMBERS, OUT, RANKS(2, 1)},
+    {"mm(Tensor self, Tensor mat2) -> Tensor", product, AS_ALL, NUMBERS, OUT, RANKS(2, 2)},
+    {"bmm(Tensor self, Tensor mat2) -> Tensor", product, AS_ALL, NUMBERS, OUT, RANKS(3, 3)},
+    {"addmv(Tensor self, Tensor mat, Tensor vec, " WEIGHED, add_vector_product, AS_FIRST, COMPUTED, IN_PLACE | OUT,
+     RANKS(2, 1)},
+    {"addmm(Tensor self, Tensor mat1, Tensor mat2, " WEIGHED, add_product, AS_ALL, NUMBERS, IN_PLACE | OUT,
+     RANKS(2, 2)},
+    {"baddbmm(Tensor self, Tensor batch1, Tensor batch2, " WEIGHED, add_product, AS_ALL, NUMBERS, IN_PLACE | OUT,
+     RANKS(3, 3)},
+    {"addbmm(Tensor self, Tensor batch1, Tensor batch2, " WEIGHED, add_summed_products, AS_ALL, NUMBERS, IN_PLACE | OUT,
+     RANKS(3, 3)},
+    {"outer(Tensor self, Tensor vec2) -> Tensor", outer, AS_PROMOTED, COMPUTED, OUT},
+    {"tensordot(Tensor self, Tensor other, int[] dims_self, int[] dims_other) -> Tensor", tensordot, AS_ALL, COMPUTED,
+     OUT},
+    {"linalg_cross(Tensor self, Tensor other, *, int dim=-1) -> Tensor", cross, AS_ALL, NUMBERS, OUT},
+    {"bilinear(Tensor input1, Tensor input2, Tensor weight, Tensor? bias=None) -> Tensor", bilinear, AS_ALL, NUMBERS},
+    {"_grouped_mm(Tensor self, Tensor mat2, Tensor? offs=None, Tensor? bias=None, ScalarType? out_dtype=None) -> "
+     "Tensor",
+     grouped_product, AS_FIRST, FLOATS},
+    {"linalg_inv(Tensor A) -> Tensor", inverse, AS_FIRST, INEXACT},
+
+    {"cdist(Tensor x1, Tensor x2, float p=2., int? compute_mode=None) -> Tensor", cdist, AS_ALL, FLOATS},
+    {"_cdist_forward(Tensor x1, Tensor x2, float p, int? compute_mode) -> Tensor", cdist, AS_ALL, FLOATS, OUT},
+    {"_pdist_forward(Tensor self, float p=2.) -> Tensor", pdist, AS_FIRST, COMPUTED, OUT},
+    {"cosine_similarity(Tensor x1, Tensor x2, int dim=1, float eps=1e-08) -> Tensor", cosine_similarity, AS_PROMOTED,
+     FLOATS},
+    {0},
+};

@@ -1,0 +1,165 @@
+/* ops/onnx/creation.c: operators that make a tensor from attributes, from sizes or from nothing. */
+#include "ops/rules/contents.h"
+#include "ops/schema/operands.h"
+
+/* A Constant's number or string, or its list of them. */
+static void constant_from_plain(struct step *step, const char *name, const struct value *value)
+{
+    enum dtype dtype = strstr(name, "int") ? DTYPE_INT64 : strstr(name, "float") ? DTYPE_FLOAT32 : DTYPE_STRING;
+    bool listed = value->kind == VALUE_LIST;
+    struct dim length = dim_of(listed ? (int64_t)value->count : 1);
+    struct elements elements = elements_of(step->ctx, result_typed(step, dtype, (struct dims){listed, &length}));
+    for (int at = 0; at < elements.count; at++) {
+        const struct value *item = listed ? value->items[at] : value;
+        if (elements.integers)
+            elements.integers[at] = item->integer;
+        else
+            elements.reals[at] = item->real;
+    }
+}
+
+static void constant(struct step *step)
+{
+    size_t count = 0, last = 0;
+    for (size_t i = 0; i < step->node->named_count; i++) {
+        const char *name = step->node->named[i].name;
+        if (step->named[i]->kind != VALUE_NONE && (name[0] == 'v' || name[0] == 's')) {
+            count++;
+            last = i;
+        }
+    }
+    EXPECT(step, count == 1, "it needs exactly one attribute that holds a value, but has %zu", count);
+    const struct value *value = step->named[last];
+    if (value->kind == VALUE_TENSOR)
+        emit(step, value);
+    else
+        constant_from_plain(step, step->node->named[last].name, value);
+}
+
+static void constant_of_shape(struct step *step)
+{
+    static const struct real zero = {0, {1}};
+    static const struct value fallback = {VALUE_TENSOR, .tensor = {DTYPE_FLOAT32}, .reals = &zero};
+    const struct value *fill = attribute(step, "value");
+    fill = fill ? fill : &fallback;
+    EXPECT(step, contents_count(&fill->tensor) == 1, "attribute value must hold one element, but is %V", fill);
+    struct value *output = result_typed(step, fill->tensor.dtype, sizes_of(step, argument(step, 0), "the shape"));
+    if (fill->integers)
+        output->extremes =
+            scratch_copy(step->ctx, DIMS(fill->integers[0], fill->integers[0]).items, 2 * sizeof(struct dim));
+    struct elements elements = elements_of(step->ctx, output);
+    for (int at = 0; at < elements.count; at++)
+        copy_element(elements, at, fill, 0);
+}
+
+static int clamped_axis(int64_t axis, int rank)
+{
+    if (axis < 0)
+        return axis < -rank ? 0 : (int)axis + rank;
+    return axis < rank ? (int)axis : rank;
+}
+
+static void shape(struct step *step)
+{
+    const struct tensor *input = any_tensor(step, 0);
+    if (input->rank == RANK_UNKNOWN) {
+        result_of_rank(step, 1);
+        return;
+    }
+    int start = clamped_axis(int_attribute(step, "start", 0), input->rank);
+    int end = clamped_axis(int_attribute(step, "end", input->rank), input->rank);
+    struct value *output = result_shaped(step, DIMS(dim_of(end > start ? end - start : 0)));
+    if (end > start)
+        output->integers = input->shape + start;
+}
+
+static void size(struct step *step)
+{
+    const struct tensor *input = any_tensor(step, 0);
+    struct dim *count = new_dims(step->ctx, 1);
+    *count = input->rank == RANK_UNKNOWN ? any_size(step) : element_count(step, input);
+    result_shaped(step, (struct dims){0})->integers = count;
+}
+
+static struct dim integer_range_length(struct step *step, struct dim start, struct dim limit, struct dim delta)
+{
+    if (dim_is_unknown(start) || dim_is_unknown(limit) || dim_is_unknown(delta))
+        return dim_unknown();
+    need_that(step, delta, NOT_EQUAL, dim_of(0), "delta may not be 0");
+    return dim_ceildiv(step->ctx, dim_sub(step->ctx, limit, start), delta);
+}
+
+static struct real real_input(const struct step *step, size_t index)
+{
+    return argument(step, index)->reals ? argument(step, index)->reals[0] : real_unknown();
+}
+
+static struct dim real_range_length(struct step *step)
+{
+    struct real span = real_sub(step->ctx, real_input(step, 1), real_input(step, 0)), delta = real_input(step, 2);
+    EXPECT(step, !real_is_constant(delta) || delta.factor != 0, "delta may not be 0");
+    if (any_tensor(step, 0)->dtype == DTYPE_FLOAT32 && real_is_constant(span))
+        span.factor = (float)span.factor;
+    return real_round(step->ctx, real_div(step->ctx, span, delta), ROUND_UP);
+}
+
+static void range(struct step *step)
+{
+    struct context *ctx = step->ctx;
+    bool floats = dtype_category(any_tensor(step, 0)->dtype) == CATEGORY_FLOAT;
+    struct dim start = integer_input(step, 0, 0), delta = integer_input(step, 2, 0);
+    struct dim length =
+        floats ? real_range_length(step) : integer_range_length(step, start, integer_input(step, 1, 0), delta);
+    length = dim_is_unknown(length) ? any_size(step) : larger_of(step, length, dim_of(0));
+    struct value *output = result_shaped(step, DIMS(length));
+    if (floats)
+        return;
+    if (!dim_has_fresh(length)) {
+        struct dim ends[] = {start, dim_add(ctx, start, dim_mul(ctx, dim_sub(ctx, length, dim_of(1)), delta))};
+        output->extremes = scratch_copy(ctx, ends, sizeof ends);
+    }
+    struct elements elements = elements_of(ctx, output);
+    for (int at = 0; at < elements.count; at++)
+        elements.integers[at] = at ? dim_add(ctx, elements.integers[at - 1], delta) : start;
+}
+
+static void eye_like(struct step *step)
+{
+    const struct tensor *input = tensor_argument(step, 0);
+    result_typed(step, dtype_attribute(step, "dtype", input->dtype), shape_of(input));
+}
+
+static void random_tensor(struct step *step)
+{
+    result_typed(step, dtype_attribute(step, "dtype", DTYPE_FLOAT32),
+                 sizes_of(step, attribute(step, "shape"), "shape"));
+}
+
+static void multinomial(struct step *step)
+{
+    struct dim batch = tensor_argument(step, 0)->shape[0], samples = positive_attribute(step, "sample_size", 1);
+    result_typed(step, dtype_attribute(step, "dtype", DTYPE_INT32), DIMS(batch, samples));
+}
+
+#define ANYTHING "T: plain bfloat16@13 " NARROW_SINCE(19)
+#define REAL "T: floats bfloat16@22"
+
+/* clang-format off */
+const struct schema_row onnx_creation[] = {
+    /* Only floats were allowed before opset 9, but exporters wrote integers then, and ONNX Runtime takes them. */
+    {"Constant", "-> output:T", ANYTHING,
+     "value:tensor sparse_value:tensor@11 value_int:int@12 value_ints:ints@12 value_float:float@12 "
+     "value_floats:floats@12 value_string:string@12 value_strings:strings@12", constant},
+    {"ConstantOfShape@9", "input:int64(1) -> output:T", "T: numbers bool bfloat16@20 " NARROW_SINCE(20), "value:tensor",
+     constant_of_shape},
+    {"Shape", "data:T -> shape:int64", ANYTHING, "start:int@15 end:int@15", shape},
+    {"Size", "data:T -> size:int64", ANYTHING, "", size},
+    {"Range@11", "start:T(one) limit:T(one) delta:T(one) -> output:T", "T: float32 float64 int16 index", "", range},
+    {"EyeLike@9", "input:T(2) -> output:U", "T: numbers bool bfloat16@22 U: numbers bool bfloat16@22", "dtype:int k:int",
+     eye_like},
+    {"RandomNormal", "-> output:T", REAL, "shape:ints! dtype:int seed:float mean:float scale:float", random_tensor},
+    {"RandomUniform", "-> output:T", REAL, "shape:ints! dtype:int seed:float low:float high:float", random_tensor},
+    {"Multinomial@7", "input:T(2) -> output:index", REAL, "dtype:int seed:float sample_size:int", multinomial},
+    {0},
+};
+/* clang-format on */

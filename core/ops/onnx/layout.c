@@ -1,0 +1,319 @@
+/* ops/onnx/layout.c: operators that reshape, reorder, join, split, repeat and pad. */
+#include "ops/rules/contents.h"
+#include "ops/schema/operands.h"
+
+/* Emits the first input's elements, in their order, under another shape. */
+static void reshaped(struct step *step, struct tensor tensor)
+{
+    const struct value *input = argument(step, 0);
+    struct value *output = emit_view(step, tensor, &input->tensor);
+    output->extremes = input->extremes;
+    if (has_contents(input) && contents_count(&tensor) == contents_count(&input->tensor)) {
+        output->integers = input->integers;
+        output->reals = input->reals;
+    }
+}
+
+static void identity(struct step *step)
+{
+    emit(step, argument(step, 0));
+}
+
+static void reshape(struct step *step)
+{
+    const struct value *shape = operand(step, 1, "shape");
+    struct dims listed = integers_of(step, shape, "shape");
+    struct dim *sizes = new_dims(step->ctx, (size_t)listed.count);
+    for (int i = 0; i < listed.count; i++)
+        sizes[i] = dim_is_unknown(listed.items[i]) ? any_size(step) : listed.items[i];
+    bool zero_copies = !flag_attribute(step, "allowzero", false);
+    reshaped(step, reshape_shape(step, tensor_argument(step, 0), (struct dims){listed.count, sizes}, zero_copies));
+}
+
+static void flatten(struct step *step)
+{
+    const struct tensor *input = tensor_argument(step, 0);
+    int64_t listed = int_attribute(step, "axis", 1);
+    int axis = listed == input->rank ? input->rank : wrap_axis(step, listed, input->rank, "axis");
+    struct tensor back = flatten_shape(step, input, axis, input->rank);
+    reshaped(step, flatten_shape(step, &back, 0, axis));
+}
+
+static void squeeze(struct step *step)
+{
+    const struct tensor *input = tensor_argument(step, 0);
+    struct dims axes = integers_of(step, operand(step, 1, "axes"), "axes");
+    if (!all_static(axes)) {
+        result_of_rank(step, input->rank - axes.count);
+        return;
+    }
+    axis_set chosen = axes.count ? axes_in(step, axes, input->rank) : unit_axes(step, input, all_axes(input->rank));
+    reshaped(step, squeeze_shape(step, input, chosen));
+}
+
+static void unsqueeze(struct step *step)
+{
+    const struct tensor *input = tensor_argument(step, 0);
+    struct dims axes = integers_of(step, operand(step, 1, "axes"), "axes");
+    int rank = input->rank + axes.count;
+    if (all_static(axes))
+        reshaped(step, unsqueeze_shape(step, input, wrap_axes(step, axes, rank, "axes")));
+    else
+        result_of_rank(step, rank);
+}
+
+static struct dims permutation(struct step *step, int rank)
+{
+    struct dims order = integers_of(step, attribute(step, "perm"), "perm");
+    for (int i = 0; i < order.count; i++)
+        EXPECT(step, order.items[i].value >= 0, "perm holds %D, but may not be negative", order.items[i]);
+    if (order.count)
+        return order;
+    struct dim *reversed = new_dims(step->ctx, (size_t)rank);
+    for (int axis = 0; axis < rank; axis++)
+        reversed[axis] = dim_of(rank - 1 - axis);
+    return (struct dims){rank, reversed};
+}
+
+static void transpose(struct step *step)
+{
+    const struct tensor *input = tensor_argument(step, 0);
+    struct dims order = permutation(step, input->rank);
+    struct value *output = result(step, permute_shape(step, input, order));
+    output->extremes = argument(step, 0)->extremes;
+    if (!has_contents(argument(step, 0)))
+        return;
+    struct placement placement = {0};
+    for (int axis = 0; axis < input->rank; axis++)
+        placement.strides[axis] = elements_after(input, (int)order.items[axis].value);
+    copy_placed(step->ctx, output, argument(step, 0), &placement);
+}
+
+static void expand(struct step *step)
+{
+    const struct tensor *input = tensor_argument(step, 0);
+    struct dims sizes = sizes_of(step, argument(step, 1), "shape");
+    struct tensor target = with_shape(step, input, sizes.items, sizes.count);
+    struct value *output = result(step, broadcast_shape(step, (const struct tensor *[]){input, &target}, 2));
+    output->extremes = argument(step, 0)->extremes;
+    if (!has_contents(argument(step, 0)))
+        return;
+    struct placement placement;
+    place_broadcast(&placement, input, output->tensor.rank);
+    copy_placed(step->ctx, output, argument(step, 0), &placement);
+}
+
+/* The first opset tiles one axis, and takes its number and the count as floats. */
+static void legacy_tile(struct step *step, const struct tensor *input)
+{
+    struct dim axis = integer_input(step, 2, 0);
+    if (!dim_is_static(axis)) {
+        result_of_rank(step, input->rank);
+        return;
+    }
+    int tiled = wrap_axis(step, axis.value, input->rank, "axis");
+    struct dim tiles = size_from(step, integer_input(step, 1, 1), 0, "tiles");
+    result(step, with_size(step, input, tiled, dim_mul(step->ctx, input->shape[tiled], tiles)));
+}
+
+static void tile(struct step *step)
+{
+    const struct tensor *input = tensor_argument(step, 0);
+    if (opset(step) < 6) {
+        legacy_tile(step, input);
+        return;
+    }
+    struct dims repeats = sizes_of(step, argument(step, 1), "repeats");
+    need_entries(step, repeats, input->rank, "repeats");
+    struct dim *shape = new_dims(step->ctx, (size_t)input->rank);
+    for (int axis = 0; axis < input->rank; axis++)
+        shape[axis] = dim_mul(step->ctx, input->shape[axis], repeats.items[axis]);
+    struct value *output = result(step, with_shape(step, input, shape, input->rank));
+    output->extremes = argument(step, 0)->extremes;
+    if (input->rank != 1 || !has_contents(argument(step, 0)))
+        return;
+    struct elements elements = elements_of(step->ctx, output);
+    for (int at = 0; at < elements.count; at++)
+        copy_element(elements, at, argument(step, 0), at % input->shape[0].value);
+}
+
+static void concatenate_contents(struct step *step, struct value *output, int axis)
+{
+    bool any_known = false;
+    for (size_t i = 0; i < step->count; i++) {
+        any_known |= has_contents(argument(step, i));
+        if (!dim_is_static(any_tensor(step, i)->shape[axis]))
+            return;
+    }
+    struct elements elements = any_known ? elements_of(step->ctx, output) : (struct elements){0};
+    for (int at = 0, row = 0; at < elements.count; row++) {
+        for (size_t i = 0; i < step->count; i++) {
+            int64_t width = any_tensor(step, i)->shape[axis].value * elements_after(&output->tensor, axis);
+            for (int64_t column = 0; column < width; column++)
+                copy_element(elements, at++, argument(step, i), row * width + column);
+        }
+    }
+}
+
+static void concat(struct step *step)
+{
+    struct tensors inputs = all_tensors(step);
+    int axis = axis_attribute(step, 1, inputs.items[0]->rank);
+    concatenate_contents(step, result(step, concatenate_shape(step, inputs, axis)), axis);
+}
+
+static struct dims piece_sizes(struct step *step, const struct tensor *input, int axis)
+{
+    int64_t count = (int64_t)step->node->output_count, asked = int_attribute(step, "num_outputs", count);
+    const struct value *listed = operand(step, 1, "split");
+    bool uneven = attribute(step, "num_outputs");
+    EXPECT(step, opset(step) < 18 || uneven != (listed != NULL),
+           "it needs either input split or attribute num_outputs");
+    EXPECT(step, asked == count, "num_outputs is %l, but it has %l outputs", asked, count);
+    struct dims sizes = sizes_of(step, listed, "split");
+    if (sizes.count) {
+        EXPECT(step, sizes.count == count, "split has %d sizes, but it has %l outputs", sizes.count, count);
+        need_split(step, input, axis, sizes);
+        return sizes;
+    }
+    struct dim size = input->shape[axis];
+    struct dim piece = uneven ? dim_ceildiv(step->ctx, size, dim_of(count))
+                              : exact_quotient(step, size, dim_of(count), "the size to split", "the number of outputs");
+    return split_sizes(step, input, axis, piece, count, uneven);
+}
+
+static void split(struct step *step)
+{
+    const struct value *input = argument(step, 0);
+    int axis = axis_attribute(step, 0, tensor_argument(step, 0)->rank);
+    struct dims sizes = piece_sizes(step, &input->tensor, axis);
+    bool carries = has_contents(input) && all_static(sizes);
+    struct placement placement;
+    if (carries)
+        place_broadcast(&placement, &input->tensor, input->tensor.rank);
+    for (int i = 0; i < sizes.count; i++) {
+        struct value *piece = result(step, with_size(step, &input->tensor, axis, sizes.items[i]));
+        if (carries) {
+            copy_placed(step->ctx, piece, input, &placement);
+            placement.offset += sizes.items[i].value * placement.strides[axis];
+        }
+    }
+}
+
+/* Every mode but `constant` copies from what cropping has left of the axis. */
+static void need_pad_source(struct step *step, const struct tensor *input, int axis, struct dim before,
+                            struct dim after)
+{
+    struct context *ctx = step->ctx;
+    struct dim zero = dim_of(0), one = dim_of(1);
+    if (!attribute(step, "mode") || attribute_is(step, "mode", "constant") ||
+        holds(step, larger_of(step, before, after), AT_LEAST, one) != YES ||
+        holds(step, element_count(step, input), AT_LEAST, one) != YES)
+        return;
+    struct dim cropped = dim_add(ctx, smaller_of(step, before, zero), smaller_of(step, after, zero));
+    struct dim left = dim_add(ctx, input->shape[axis], cropped);
+    struct dim least = dim_of(attribute_is(step, "mode", "reflect") ? 2 : 1);
+    need_that(step, left, AT_LEAST, least, "%N has %D to copy from at axis %d, but mode %s needs %D", input, left, axis,
+              attribute(step, "mode")->string, least);
+}
+
+/* Of a vector of integers that is padded with a constant. */
+static void pad_contents(struct step *step, struct value *output, struct dim before)
+{
+    const struct value *input = argument(step, 0);
+    if (!input->integers || !dim_is_static(before) || before.value < -MAX_CONTENTS ||
+        (attribute(step, "mode") && !attribute_is(step, "mode", "constant")))
+        return;
+    struct elements elements = elements_of(step->ctx, output);
+    for (int at = 0; at < elements.count; at++) {
+        int64_t from = at - before.value;
+        bool inside = from >= 0 && from < input->tensor.shape[0].value;
+        elements.integers[at] = inside ? input->integers[from] : integer_input(step, 2, 0);
+    }
+}
+
+static void pad(struct step *step)
+{
+    const struct tensor *input = tensor_argument(step, 0);
+    const struct value *listed_axes = operand(step, 3, "axes");
+    struct dims pads = integers_of(step, operand(step, 1, opset(step) < 2 ? "paddings" : "pads"), "pads");
+    int count = listed_axes ? integers_of(step, listed_axes, "axes").count : input->rank;
+    need_entries(step, pads, 2 * count, "pads");
+    const int *axes = chosen_axes(step, listed_axes, input->rank, count, "pads");
+    if (!axes) {
+        result_of_rank(step, input->rank);
+        return;
+    }
+    struct dim *before = NEW(step->ctx, struct dim, (size_t)input->rank);
+    struct dim *after = NEW(step->ctx, struct dim, (size_t)input->rank);
+    for (int i = 0; i < count; i++) {
+        bool known = !dim_is_unknown(pads.items[i]) && !dim_is_unknown(pads.items[count + i]);
+        /* Unknown pads may take the whole axis away, and put any size in its place. */
+        before[axes[i]] = known ? pads.items[i] : dim_sub(step->ctx, dim_of(0), input->shape[axes[i]]);
+        after[axes[i]] = known ? pads.items[count + i] : any_size(step);
+        if (known)
+            need_pad_source(step, input, axes[i], before[axes[i]], after[axes[i]]);
+    }
+    struct value *output = result(step, pad_shape(step, input, before, after));
+    if (input->rank == 1)
+        pad_contents(step, output, before[0]);
+}
+
+static void center_crop_pad(struct step *step)
+{
+    struct tensor tensor = *tensor_argument(step, 0);
+    struct dims sizes = sizes_of(step, argument(step, 1), "shape");
+    if (!attribute(step, "axes"))
+        need_entries(step, sizes, tensor.rank, "shape");
+    const int *axes = chosen_axes(step, attribute(step, "axes"), tensor.rank, sizes.count, "shape");
+    for (int i = 0; i < sizes.count; i++)
+        tensor = with_size(step, &tensor, axes[i], sizes.items[i]);
+    result(step, tensor);
+}
+
+static void depth_to_space(struct step *step)
+{
+    struct context *ctx = step->ctx;
+    const struct dim *shape = tensor_argument(step, 0)->shape;
+    struct dim block = positive_attribute(step, "blocksize", 0);
+    struct dim channels = exact_quotient(step, shape[1], dim_mul(ctx, block, block), "the depth", "blocksize squared");
+    result_shaped(step, DIMS(shape[0], channels, dim_mul(ctx, shape[2], block), dim_mul(ctx, shape[3], block)));
+}
+
+static void space_to_depth(struct step *step)
+{
+    const struct dim *shape = tensor_argument(step, 0)->shape;
+    struct dim block = positive_attribute(step, "blocksize", 0);
+    struct dim height = exact_quotient(step, shape[2], block, "the height", "blocksize");
+    struct dim width = exact_quotient(step, shape[3], block, "the width", "blocksize");
+    result_shaped(step, DIMS(shape[0], dim_mul(step->ctx, shape[1], dim_mul(step->ctx, block, block)), height, width));
+}
+
+#define PLAIN "T: plain bfloat16@13"
+#define MOVABLE PLAIN " " NARROW_SINCE(21)
+
+/* clang-format off */
+const struct schema_row onnx_layout[] = {
+    {"Identity", "input:A -> output:A", "A: plain bfloat16@13 sequences@14 optionals@16 " NARROW_SINCE(19), "", identity},
+    {"Reshape", "data:T shape:int64(1)@5 -> reshaped:T", "T: floats plain@5 bfloat16@13 " NARROW_SINCE(19),
+     "shape:ints@..4 allowzero:int@14", reshape},
+    {"Flatten", "input:T -> output:T", "T: floats plain@9 bfloat16@13 " NARROW_SINCE(21), "axis:int", flatten},
+    {"Squeeze", "data:T axes:int64(1)?@13 -> squeezed:T", MOVABLE, "axes:ints@..12", squeeze},
+    {"Unsqueeze", "data:T axes:int64(..1)@13 -> expanded:T", MOVABLE, "axes:ints!@..12", unsqueeze},
+    {"Transpose", "data:T -> transposed:T", MOVABLE, "perm:ints", transpose},
+    {"Expand@8", "input:T shape:int64(..1) -> output:T", PLAIN, "", expand},
+    {"Tile", "input:T tiles:T(one)@..5 axis:T(one)@..5 repeats:int64(1)@6 -> output:T", "T: floats plain@6 bfloat16@13",
+     "", tile},
+    {"Concat", "inputs:T+ -> result:T", "T: floats plain@4 bfloat16@13", "axis:int@..3 axis:int!@4", concat},
+    {"Split", "input:T split:T?@..1 split:int64(1)?@13 -> outputs:T+", "T: floats plain@2 bfloat16@13",
+     "axis:int split:ints@..12 num_outputs:int@18", split},
+    {"Pad", "data:T pads:int64(1..2)@11 constant_value:T(one)?@11 axes:index(1)?@18 -> output:T",
+     "T: floats numbers@11 plain@13 bfloat16@13 " NARROW_SINCE(21),
+     "mode:constant|reflect|edge|wrap paddings:ints!@..1 pads:ints!@2..10 value:float@..10", pad},
+    {"CenterCropPad@18", "input:T shape:index(1) -> output:T", PLAIN, "axes:ints", center_crop_pad},
+    {"DepthToSpace", "input:T(4) -> output:T", PLAIN, "blocksize:int! mode:DCR|CRD@11", depth_to_space},
+    {"SpaceToDepth", "input:T(4) -> output:T", PLAIN, "blocksize:int!", space_to_depth},
+    {"Trilu@14", "input:T(2..) k:int64(one)? -> output:T", PLAIN, "upper:int", same_shape},
+    {0},
+};
+/* clang-format on */

@@ -1,0 +1,75 @@
+/* ops/onnx/linear.c: matrix products, in floats and in quantized integers. */
+#include "ops/rules/einsum.h"
+#include "ops/schema/operands.h"
+
+static void matmul(struct step *step)
+{
+    result(step, matmul_shape(step, tensor_argument(step, 0), tensor_argument(step, 1)));
+}
+
+static void gemm(struct step *step)
+{
+    const struct tensor *a = tensor_argument(step, 0), *b = tensor_argument(step, 1);
+    int rows = int_attribute(step, "transA", 0) != 0, columns = int_attribute(step, "transB", 0) == 0;
+    need_same_size(step, a, 1 - rows, b, 1 - columns);
+    const struct value *product = result_shaped(step, DIMS(a->shape[rows], b->shape[columns]));
+    if (given(step, 2))
+        need_broadcasts_to(step, tensor_argument(step, 2), &product->tensor);
+}
+
+/* The right operand's scale or zero point is one number, or one for each column. ONNX Runtime allows the others only
+ * one number. */
+static void need_one_or_each_column(struct step *step, size_t index, const struct tensor *matrix)
+{
+    const struct tensor *parameter = optional_tensor_argument(step, index);
+    if (!parameter || !parameter->rank || (parameter->rank == 1 && dim_is(parameter->shape[0], 1)))
+        return;
+    EXPECT(step, matrix->rank >= 2, "%N must hold one element, but is %T", parameter, parameter);
+    struct tensor columns = with_size(step, matrix, matrix->rank - 2, dim_of(1));
+    need_shape(step, index, parameter->rank == 1 ? DIMS(matrix->shape[matrix->rank - 1]) : shape_of(&columns));
+}
+
+static void matmul_integer(struct step *step)
+{
+    need_one_or_each_column(step, 3, tensor_argument(step, 1));
+    matmul(step);
+}
+
+static void quantized_matmul(struct step *step)
+{
+    const struct tensor *b = tensor_argument(step, 3);
+    need_one_or_each_column(step, 4, b);
+    need_one_or_each_column(step, 5, b);
+    result(step, matmul_shape(step, tensor_argument(step, 0), b));
+}
+
+static void einsum(struct step *step)
+{
+    result(step, einsum_shape(step, attribute(step, "equation")->string, all_tensors(step)));
+}
+
+static void determinant(struct step *step)
+{
+    const struct tensor *input = tensor_argument(step, 0);
+    need_same_size(step, input, input->rank - 2, input, input->rank - 1);
+    result_shaped(step, (struct dims){input->rank - 2, input->shape});
+}
+
+#define PRODUCT "T: floats wide@9 bfloat16@13"
+
+/* clang-format off */
+const struct schema_row onnx_linear[] = {
+    {"MatMul", "A:T(1..) B:T(1..) -> Y:T", PRODUCT, "", matmul},
+    {"Gemm", "A:T(2) B:T(2) C:T(..2)@..10 C:T(..2)?@11 -> Y:T", PRODUCT,
+     "transA:int transB:int alpha:float beta:float broadcast:int@..6", gemm},
+    {"MatMulInteger@10", "A:T(1..) B:U(1..) a_zero_point:T(one)? b_zero_point:U? -> Y:int32", "T: bytes U: bytes", "",
+     matmul_integer},
+    {"QLinearMatMul@10",
+     "a:T(1..) a_scale:S(one) a_zero_point:T(one) b:U(1..) b_scale:S b_zero_point:U y_scale:S(one) "
+     "y_zero_point:V(one) -> y:V",
+     "T: bytes float8@21 U: bytes float8@21 V: bytes float8@21 S: float32 float16@21 bfloat16@21", "", quantized_matmul},
+    {"Einsum@12", "Inputs:T+ -> Output:T", "T: numbers", "equation:string!", einsum},
+    {"Det@11", "X:T(2..) -> Y:T", "T: floats bfloat16@22", "", determinant},
+    {0},
+};
+/* clang-format on */

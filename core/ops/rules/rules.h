@@ -1,0 +1,146 @@
+/* ops/rules/rules.h: the shape rules that every operator set shares.
+ *
+ * Each takes tensors of known rank, needs what must hold of them (see graph/step.h), and works on names as on sizes.
+ * Pass an argument's own tensor rather than a copy, and messages will name it. A result has the dtype and device of the
+ * first tensor, no strides, and a shape in scratch. Dtypes are never checked here. */
+#ifndef SHAPED_OPS_RULES_RULES_H
+#define SHAPED_OPS_RULES_RULES_H
+
+#include "graph/step.h"
+
+/* ---- Axes (axes.c) ---- */
+
+/* Bit i stands for axis i. */
+typedef uint64_t axis_set;
+
+static inline bool has_axis(axis_set axes, int axis)
+{
+    return axes >> axis & 1;
+}
+
+static inline axis_set all_axes(int rank)
+{
+    return rank < 64 ? ((axis_set)1 << rank) - 1 : ~(axis_set)0;
+}
+
+/* `like` with another shape, which is borrowed. Refuses a rank past MAX_RANK. */
+struct tensor with_shape(struct step *step, const struct tensor *like, const struct dim *shape, int rank);
+
+/* Its shape in scratch, to be changed. */
+struct dim *copy_of_shape(struct step *step, const struct tensor *tensor);
+
+/* `like` with one size changed. */
+struct tensor with_size(struct step *step, const struct tensor *like, int axis, struct dim size);
+
+struct dim element_count(struct step *step, const struct tensor *tensor);
+
+/* An axis in [-rank, rank), counted from the front. `what` names the argument. */
+int wrap_axis(struct step *step, int64_t axis, int rank, const char *what);
+
+/* Several. Refuses a repeat, and cannot tell if one is symbolic. */
+axis_set wrap_axes(struct step *step, struct dims axes, int rank, const char *what);
+
+/* The axes are dropped, or kept with size 1. */
+struct tensor reduce_shape(struct step *step, const struct tensor *input, axis_set axes, bool keep);
+
+/* Needs each of the axes to be 1, and drops it. */
+struct tensor squeeze_shape(struct step *step, const struct tensor *input, axis_set axes);
+
+/* Those of `among` whose size is 1. A size that only may be 1 is presumed not to be. */
+axis_set unit_axes(struct step *step, const struct tensor *input, axis_set among);
+
+/* `axes` count in the result, whose rank is the input's plus their number. */
+struct tensor unsqueeze_shape(struct step *step, const struct tensor *input, axis_set axes);
+
+/* Refuses what is no permutation; axes may be negative. Strides, if known, are permuted too. */
+struct tensor permute_shape(struct step *step, const struct tensor *input, struct dims order);
+
+/* ---- Broadcasting and products (product.c) ---- */
+
+/* NumPy's broadcasting of one or more tensors. NULL ones are passed over. */
+struct tensor broadcast_shape(struct step *step, const struct tensor *const *tensors, size_t count);
+
+/* Needs `from` to broadcast to the shape of `to` without changing it. */
+void need_broadcasts_to(struct step *step, const struct tensor *from, const struct tensor *to);
+
+/* NumPy's matmul: vectors are promoted, and leading axes broadcast. */
+struct tensor matmul_shape(struct step *step, const struct tensor *a, const struct tensor *b);
+
+/* ---- Windows (window.c) ---- */
+
+/* Along one spatial axis. */
+struct window {
+    struct dim kernel, stride, dilation;
+    struct dim before, after;  /* padding */
+    struct dim output_padding; /* of a transposed convolution */
+    bool ceil_mode;            /* a last, partial window counts, unless it starts in the padding after the input */
+    bool same;                 /* the padding is whatever gives ceil(size / stride), or transposed size * stride */
+};
+
+/* dilation * (kernel - 1) + 1. Needs a kernel, stride and dilation of at least 1. */
+struct dim window_extent(struct step *step, const struct window *window);
+
+/* How many windows fit along an axis of the input. Needs at least one. */
+struct dim window_count(struct step *step, const struct tensor *input, int axis, const struct window *window);
+
+/* The size that a transposed convolution gives an axis. Needs at least 1. */
+struct dim window_spread(struct step *step, const struct tensor *input, int axis, const struct window *window);
+
+/* Slides `count` windows over the input's last axes. */
+struct tensor pool_shape(struct step *step, const struct tensor *input, const struct window *windows, int count);
+
+/* The input is [N, C, ...] or [C, ...]; the weight is [M, C / groups, ...], or if transposed [C, M / groups, ...].
+ * There is a window for each of the weight's spatial axes, whose `kernel` is taken from the weight. */
+struct tensor convolution_shape(struct step *step, const struct tensor *input, const struct tensor *weight,
+                                const struct window *windows, struct dim groups, bool transposed);
+
+/* ---- Reshaping (reshape.c) ---- */
+
+/* One size may be -1, for what is left. With `zero_copies`, 0 is the input's size at that axis. */
+struct tensor reshape_shape(struct step *step, const struct tensor *input, struct dims sizes, bool zero_copies);
+
+/* Merges the axes from `first` up to, but not including, `end` into one, which has size 1 if there are none. */
+struct tensor flatten_shape(struct step *step, const struct tensor *input, int first, int end);
+
+/* ---- Pieces (pieces.c) ---- */
+
+/* dim_min() and dim_max() that use what is required already. */
+struct dim smaller_of(struct step *step, struct dim a, struct dim b);
+struct dim larger_of(struct step *step, struct dim a, struct dim b);
+
+struct slice {
+    struct dim start, length;
+};
+
+/* Python's slice of `size` elements: negative ends count from the back, and both are clamped. INT64_MAX and INT64_MIN
+ * are open ends. Refuses a stride of 0. A symbolic end whose sign is not known is required to keep one. */
+struct slice slice_of(struct step *step, struct dim size, struct dim start, struct dim end, struct dim stride);
+
+/* Needs an index in [-size, size) of an axis, and returns it counted from the front (unknown if its sign is). */
+struct dim wrap_index(struct step *step, const struct tensor *input, int axis, struct dim index);
+
+/* Needs sizes of at least 0 that add up to the axis. */
+void need_split(struct step *step, const struct tensor *input, int axis, struct dims sizes);
+
+/* The sizes of `count` pieces of `piece` elements, the last of which takes what is left and needs at least `least`. */
+struct dims split_sizes(struct step *step, const struct tensor *input, int axis, struct dim piece, int64_t count,
+                        int64_t least);
+
+/* Needs at least one tensor, equal ranks, and equal sizes off the axis. */
+struct tensor concatenate_shape(struct step *step, struct tensors tensors, int axis);
+
+/* `size + padding`. Padding up to a multiple, as in `n + (4 - n % 4) % 4`, gives a size that shows the factor. */
+struct dim padded_size(struct step *step, struct dim size, struct dim padding);
+
+/* `before` and `after` have an entry for each axis, which may be negative. Needs sizes of at least 0. */
+struct tensor pad_shape(struct step *step, const struct tensor *input, const struct dim *before,
+                        const struct dim *after);
+
+/* The axis is replaced by the whole shape of the indices, as in NumPy's take. */
+struct tensor gather_shape(struct step *step, const struct tensor *input, int axis, const struct tensor *indices);
+
+/* The shape of the indices, which need the input's rank and, off the axis, sizes no larger than the input's. */
+struct tensor gather_elements_shape(struct step *step, const struct tensor *input, int axis,
+                                    const struct tensor *indices);
+
+#endif

@@ -1,0 +1,251 @@
+/* ops/schema/operands.c: inputs, attributes and results, as ONNX spells them. */
+#include "ops/schema/operands.h"
+
+/* The longest list of integers that a rule reads: the sizes of a Split, in practice. */
+enum { MAX_INTEGERS = 1 << 16 };
+
+const struct value *attribute(const struct step *step, const char *name)
+{
+    const struct value *value = step->node->named_count ? named_argument(step, name) : NULL;
+    return value && value->kind != VALUE_NONE ? value : NULL;
+}
+
+/* A rule may ask for what only other opsets define, which the schema has shown to be absent. */
+int64_t int_attribute(const struct step *step, const char *name, int64_t fallback)
+{
+    const struct value *value = attribute(step, name);
+    return value ? value->integer.value : fallback;
+}
+
+bool attribute_is(const struct step *step, const char *name, const char *string)
+{
+    const struct value *value = attribute(step, name);
+    return value && !strcmp(value->string, string);
+}
+
+struct dim positive_attribute(struct step *step, const char *name, int64_t fallback)
+{
+    int64_t number = int_attribute(step, name, fallback);
+    EXPECT(step, number >= 1, "attribute %s is %l, but must be at least 1", name, number);
+    return dim_of(number);
+}
+
+int axis_attribute(struct step *step, int64_t fallback, int rank)
+{
+    return wrap_axis(step, int_attribute(step, "axis", fallback), rank, "axis");
+}
+
+enum dtype dtype_attribute(struct step *step, const char *name, enum dtype fallback)
+{
+    const struct value *value = attribute(step, name);
+    if (!value)
+        return fallback;
+    enum dtype dtype = value->kind == VALUE_STRING ? dtype_from(NAMING_ONNX, value->string, strlen(value->string))
+                                                   : dtype_from_onnx(value->integer.value);
+    if (dtype == DTYPE_UNKNOWN && step->node->version > opset(step))
+        cannot_tell(step, "attribute %s is %V, which is no dtype of opset %d", name, value, opset(step));
+    EXPECT(step, dtype != DTYPE_UNKNOWN, "attribute %s is %V, which is no ONNX dtype", name, value);
+    return dtype;
+}
+
+struct tensors all_tensors(struct step *step)
+{
+    const struct tensor **items = scratch(step->ctx, step->count * sizeof *items);
+    for (size_t i = 0; i < step->count; i++)
+        items[i] = tensor_argument(step, i);
+    return (struct tensors){step->count, items};
+}
+
+const struct value *operand(const struct step *step, size_t index, const char *name)
+{
+    return given(step, index) ? argument(step, index) : attribute(step, name);
+}
+
+static int integer_count(struct step *step, const struct value *value, const char *what)
+{
+    struct dim count = value->kind == VALUE_LIST            ? dim_of((int64_t)value->count)
+                       : value->tensor.rank == RANK_UNKNOWN ? dim_unknown()
+                                                            : element_count(step, &value->tensor);
+    if (!dim_is_static(count))
+        cannot_tell(step, "the number of entries in %s is not known", what);
+    if (count.value > MAX_INTEGERS)
+        cannot_tell(step, "%s has %D entries, and at most %d are read", what, count, MAX_INTEGERS);
+    return (int)count.value;
+}
+
+struct dims integers_of(struct step *step, const struct value *value, const char *what)
+{
+    if (!value || value->kind == VALUE_NONE)
+        return (struct dims){0};
+    int count = integer_count(step, value, what);
+    if (value->kind == VALUE_TENSOR && value->integers)
+        return (struct dims){count, value->integers};
+    spend(step->ctx, count);
+    struct dim *items = new_dims(step->ctx, (size_t)count);
+    for (int i = 0; i < count; i++)
+        items[i] = value->kind == VALUE_LIST ? value->items[i]->integer : dim_unknown();
+    return (struct dims){count, items};
+}
+
+struct dim integer_input(struct step *step, size_t index, int64_t fallback)
+{
+    const struct value *value = argument(step, index);
+    if (value->kind == VALUE_NONE)
+        return dim_of(fallback);
+    if (contents_count(&value->tensor) != 1)
+        return dim_unknown();
+    if (value->reals)
+        return real_round(step->ctx, value->reals[0], ROUND_TO_ZERO);
+    return value->integers ? value->integers[0] : dim_unknown();
+}
+
+bool all_static(struct dims dims)
+{
+    for (int i = 0; i < dims.count; i++)
+        if (!dim_is_static(dims.items[i]))
+            return false;
+    return true;
+}
+
+void need_entries(struct step *step, struct dims entries, int count, const char *what)
+{
+    EXPECT(step, entries.count == count, "%s has %d entries, but needs %d", what, entries.count, count);
+}
+
+const int *chosen_axes(struct step *step, const struct value *axes, int rank, int count, const char *what)
+{
+    struct dims listed = integers_of(step, axes, "axes");
+    EXPECT(step, !axes || listed.count == count, "%s is for %d axes, but axes has %d", what, count, listed.count);
+    EXPECT(step, count <= rank, "%s is for %d axes, but %A has %d", what, count, 0, rank);
+    if (!all_static(listed))
+        return NULL;
+    wrap_axes(step, listed, rank, "axes");
+    int *chosen = NEW(step->ctx, int, (size_t)count);
+    for (int i = 0; i < count; i++)
+        chosen[i] = axes ? wrap_axis(step, listed.items[i].value, rank, "axes") : i;
+    return chosen;
+}
+
+axis_set axes_in(struct step *step, struct dims axes, int rank)
+{
+    axis_set set = 0;
+    for (int i = 0; i < axes.count; i++)
+        set |= (axis_set)1 << wrap_axis(step, need_static(step, axes.items[i], "an axis"), rank, "axes");
+    return set;
+}
+
+struct dim any_size(struct step *step)
+{
+    return dim_fresh(step->ctx, RANGE_ANY_SIZE);
+}
+
+struct dim size_from(struct step *step, struct dim integer, int64_t least, const char *what)
+{
+    if (dim_is_unknown(integer))
+        return dim_fresh(step->ctx, (struct range){least, INT64_MAX});
+    need_that(step, integer, AT_LEAST, dim_of(least), "%s gives %D, but a size of at least %l is needed", what, integer,
+              least);
+    return integer;
+}
+
+struct dims sizes_of(struct step *step, const struct value *value, const char *what)
+{
+    struct dims integers = integers_of(step, value, what);
+    struct dim *sizes = new_dims(step->ctx, (size_t)integers.count);
+    for (int i = 0; i < integers.count; i++)
+        sizes[i] = size_from(step, integers.items[i], 0, what);
+    return (struct dims){integers.count, sizes};
+}
+
+struct dim exact_quotient(struct step *step, struct dim dividend, struct dim divisor, const char *what, const char *by)
+{
+    need_that(step, divisor, AT_LEAST, dim_of(1), "%s is %D, but must be at least 1", by, divisor);
+    need_that(step, dim_mod(step->ctx, dividend, divisor), EQUAL, dim_of(0), "%s, %D, is no multiple of %s, %D", what,
+              dividend, by, divisor);
+    return dim_floordiv(step->ctx, dividend, divisor);
+}
+
+void need_shape(struct step *step, size_t index, struct dims shape)
+{
+    const struct tensor *tensor = optional_tensor_argument(step, index);
+    if (!tensor)
+        return;
+    EXPECT(step, tensor->rank == shape.count, "%N is %T, but must have shape %s", tensor, tensor,
+           shape_text(step->ctx, shape.items, shape.count));
+    for (int axis = 0; axis < shape.count; axis++)
+        need_that(step, tensor->shape[axis], EQUAL, shape.items[axis], "%N has size %D at axis %d, but must have %D",
+                  tensor, tensor->shape[axis], axis, shape.items[axis]);
+}
+
+struct dims bounding_elements(struct step *step, size_t index)
+{
+    const struct value *value = argument(step, index);
+    enum truth any = holds(step, element_count(step, tensor_argument(step, index)), AT_LEAST, dim_of(1));
+    struct dims known = {0};
+    if (value->integers)
+        known = (struct dims){contents_count(&value->tensor), value->integers};
+    else if (value->extremes && any == YES)
+        known = (struct dims){2, value->extremes};
+    bool complete = known.count || any == NO;
+    for (int at = 0; at < known.count; at++)
+        complete &= !dim_is_unknown(known.items[at]);
+    if (!complete)
+        assume(step, "the elements of %A, which are not known, are in range", (int)index);
+    return known;
+}
+
+void need_elements_within(struct step *step, size_t index, struct dim least, struct dim most)
+{
+    static const char outside[] = "%A holds %D, but must be from %D to %D";
+    struct dims known = given(step, index) ? bounding_elements(step, index) : (struct dims){0};
+    for (int at = known.count - 1; at >= 0; at--) {
+        struct dim element = known.items[at];
+        if (dim_is_unknown(element))
+            continue;
+        need_that(step, element, AT_MOST, most, outside, (int)index, element, least, most);
+        need_that(step, element, AT_LEAST, least, outside, (int)index, element, least, most);
+    }
+}
+
+struct dims extended(struct step *step, const struct tensor *tensor, int kept, struct dims rest)
+{
+    struct dim *shape = new_dims(step->ctx, (size_t)kept + (size_t)rest.count);
+    for (int axis = 0; axis < kept + rest.count; axis++)
+        shape[axis] = axis < kept ? tensor->shape[axis] : rest.items[axis - kept];
+    return (struct dims){kept + rest.count, shape};
+}
+
+struct value *result(struct step *step, struct tensor tensor)
+{
+    const struct formal *formal = formal_at(&schema_of(step)->outputs, step->outputs.count);
+    if (!(formal->dtypes & (formal->dtypes - 1)))
+        tensor.dtype = (enum dtype)__builtin_ctzll(formal->dtypes);
+    else if (formal->like != NO_INPUT && given(step, (size_t)formal->like))
+        tensor.dtype = held_dtype(argument(step, (size_t)formal->like));
+    return emit_tensor(step, tensor);
+}
+
+struct value *result_typed(struct step *step, enum dtype dtype, struct dims shape)
+{
+    struct tensor like = {.dtype = dtype};
+    return result(step, with_shape(step, &like, extended(step, &like, 0, shape).items, shape.count));
+}
+
+struct value *result_shaped(struct step *step, struct dims shape)
+{
+    return result_typed(step, DTYPE_UNKNOWN, shape);
+}
+
+void result_of_rank(struct step *step, int rank)
+{
+    EXPECT(step, rank >= 0, "more axes are named than %A has", 0);
+    struct dim *shape = new_dims(step->ctx, (size_t)rank);
+    for (int axis = 0; axis < rank; axis++)
+        shape[axis] = any_size(step);
+    result_shaped(step, (struct dims){rank, shape});
+}
+
+void same_shape(struct step *step)
+{
+    result(step, *any_tensor(step, 0));
+}

@@ -1,0 +1,127 @@
+/* ops/schema/operands.h: how a rule reads inputs and attributes as ONNX spells them, and emits its results. */
+#ifndef SHAPED_OPS_SCHEMA_OPERANDS_H
+#define SHAPED_OPS_SCHEMA_OPERANDS_H
+
+#include "ops/rules/rules.h"
+#include "ops/schema/schema.h"
+
+static inline int opset(const struct step *step)
+{
+    return schema_of(step)->opset;
+}
+
+static inline int variant(const struct step *step)
+{
+    return schema_of(step)->row->variant;
+}
+
+/* ---- Attributes. The schema has checked their types. ---- */
+
+/* NULL if the node lacks it. */
+const struct value *attribute(const struct step *step, const char *name);
+
+int64_t int_attribute(const struct step *step, const char *name, int64_t fallback);
+
+/* ONNX Runtime takes 1 alone for true. */
+static inline bool flag_attribute(const struct step *step, const char *name, bool fallback)
+{
+    return int_attribute(step, name, fallback) == 1;
+}
+
+bool attribute_is(const struct step *step, const char *name, const char *string);
+
+/* Refuses a number below 1. */
+struct dim positive_attribute(struct step *step, const char *name, int64_t fallback);
+
+/* The attribute `axis`, counted from the front. */
+int axis_attribute(struct step *step, int64_t fallback, int rank);
+
+/* The dtype that an attribute gives by number. */
+enum dtype dtype_attribute(struct step *step, const char *name, enum dtype fallback);
+
+/* ---- Inputs ---- */
+
+/* A tensor whose rank may be unknown. */
+static inline const struct tensor *any_tensor(const struct step *step, size_t index)
+{
+    return &argument(step, index)->tensor;
+}
+
+static inline struct dim length_of(const struct value *sequence)
+{
+    return sequence->kind == VALUE_LIST ? dim_of((int64_t)sequence->count) : sequence->length;
+}
+
+/* All the inputs, as tensors of known rank. */
+struct tensors all_tensors(struct step *step);
+
+/* What older opsets hold in an attribute and newer ones in an input; NULL if the node has neither. */
+const struct value *operand(const struct step *step, size_t index, const char *name);
+
+/* The integers of a list or a tensor; none for NULL. Those that depend on data are unknown, and so may be negative. */
+struct dims integers_of(struct step *step, const struct value *value, const char *what);
+
+/* The one number in an input, as an integer that may be unknown; or the fallback if the input is left out. */
+struct dim integer_input(struct step *step, size_t index, int64_t fallback);
+
+bool all_static(struct dims dims);
+
+/* Needs exactly `count` entries. */
+void need_entries(struct step *step, struct dims entries, int count, const char *what);
+
+/* The axes that a list of them names, counted from the front, or the first `count` if it is NULL. Refuses a repeat.
+ * Returns NULL if they depend on data. */
+const int *chosen_axes(struct step *step, const struct value *axes, int rank, int count, const char *what);
+
+/* The set that static axes name. They may repeat. */
+axis_set axes_in(struct step *step, struct dims axes, int rank);
+
+/* A size that depends on data. */
+struct dim any_size(struct step *step);
+
+/* Needs an integer to be at least `least`, and returns it as a size: a fresh one if it is unknown. */
+struct dim size_from(struct step *step, struct dim integer, int64_t least, const char *what);
+
+/* The same for each integer of a list or a tensor, which must be at least 0. */
+struct dims sizes_of(struct step *step, const struct value *value, const char *what);
+
+/* Needs a whole quotient, and returns it. `what` names the dividend and `by` the divisor. */
+struct dim exact_quotient(struct step *step, struct dim dividend, struct dim divisor, const char *what, const char *by);
+
+#define DIMS(...) ((struct dims){(int)COUNT(((struct dim[]){__VA_ARGS__})), (struct dim[]){__VA_ARGS__}})
+
+static inline struct dims shape_of(const struct tensor *tensor)
+{
+    return (struct dims){tensor->rank, tensor->shape};
+}
+
+/* Needs an input, if it is given, to have this shape. */
+void need_shape(struct step *step, size_t index, struct dims shape);
+
+/* The elements of an input that decide whether all lie within some bounds: all, or the two extremes. If there may be
+ * others, that is listed as assumed. */
+struct dims bounding_elements(struct step *step, size_t index);
+
+/* Needs the elements of an input, if it is given, to lie from `least` to `most`. */
+void need_elements_within(struct step *step, size_t index, struct dim least, struct dim most);
+
+/* A copy of the first `kept` sizes of a tensor, and then those of `rest`. */
+struct dims extended(struct step *step, const struct tensor *tensor, int kept, struct dims rest);
+
+/* ---- Results. Each has the dtype that the row gives the next output, if it gives one. ---- */
+
+struct value *result(struct step *step, struct tensor tensor);
+
+/* The shape is copied. */
+struct value *result_shaped(struct step *step, struct dims shape);
+
+/* For an output whose dtype the row leaves open. */
+struct value *result_typed(struct step *step, enum dtype dtype, struct dims shape);
+
+/* Every size depends on data. */
+void result_of_rank(struct step *step, int rank);
+
+/* The rule of all that keeps its first input's shape. */
+void same_shape(struct step *step);
+
+#endif

@@ -1,0 +1,93 @@
+/* ops/schema/schema.h: a row as it stands at one opset, and holding a node against it. */
+#ifndef SHAPED_OPS_SCHEMA_SCHEMA_H
+#define SHAPED_OPS_SCHEMA_SCHEMA_H
+
+#include "ops/schema/row.h"
+
+/* Bit d stands for dtype d. Two more bits let the tensors be wrapped. */
+typedef uint64_t dtype_set;
+#define DTYPE_BIT(dtype) ((dtype_set)1 << (dtype))
+#define ALLOWS_SEQUENCES DTYPE_BIT(DTYPE_COUNT)
+#define ALLOWS_OPTIONALS DTYPE_BIT(DTYPE_COUNT + 1)
+
+enum { MAX_FORMALS = 10, NO_INPUT = -1 };
+
+/* An input or an output. */
+struct formal {
+    const char *name;
+    dtype_set dtypes;
+    int like; /* the first input that must have the same dtype, which may be this one; or NO_INPUT */
+    int least_rank, most_rank;
+    bool single;   /* it holds one element */
+    bool sequence; /* it must be a sequence */
+    bool optional, repeats;
+};
+
+struct formals {
+    int count;
+    size_t least; /* how many a node must have */
+    struct formal items[MAX_FORMALS];
+};
+
+enum attribute_type {
+    ATTRIBUTE_INT,
+    ATTRIBUTE_FLOAT,
+    ATTRIBUTE_STRING,
+    ATTRIBUTE_INTS,
+    ATTRIBUTE_FLOATS,
+    ATTRIBUTE_STRINGS,
+    ATTRIBUTE_TENSOR,
+    ATTRIBUTE_GRAPH,
+    ATTRIBUTE_TYPE,
+    ATTRIBUTE_TYPE_COUNT
+};
+
+extern const char *const attribute_type_names[ATTRIBUTE_TYPE_COUNT];
+
+struct formal_attribute {
+    const char *name;
+    enum attribute_type type;
+    const char *choices; /* "avg|max", or NULL for any string */
+    bool required;
+};
+
+struct schema {
+    struct operation operation; /* whose `row` is this schema */
+    const struct schema_row *row;
+    int opset;
+    struct formals inputs, outputs;
+    int attribute_count;
+    struct formal_attribute attributes[MAX_FORMALS];
+};
+
+/* A word of a row, less its opsets. */
+struct row_word {
+    const char *text;
+    size_t size;
+    int first_opset, last_opset;
+};
+
+/* The word that the text starts with. */
+struct row_word row_word_at(const char *text);
+
+/* Reads a row into lasting memory. The operation's `apply` is apply_schema(). */
+const struct schema *schema_read(struct context *ctx, const struct schema_row *row, int opset);
+
+/* Holds the node against its schema, then runs the rule. */
+void apply_schema(struct step *step);
+
+static inline const struct schema *schema_of(const struct step *step)
+{
+    return step->operation->row;
+}
+
+/* The formal for a position: the last one, if that repeats. */
+static inline const struct formal *formal_at(const struct formals *formals, size_t index)
+{
+    return &formals->items[index < (size_t)formals->count ? index : (size_t)formals->count - 1];
+}
+
+/* The dtype of a tensor, or of those that a sequence or an optional holds; DTYPE_UNKNOWN for anything else. */
+enum dtype held_dtype(const struct value *value);
+
+#endif

@@ -1,0 +1,206 @@
+/* ops/torch/numbers.c: Python's arithmetic on symbolic numbers, and the assertions that exports make about them. */
+#include "graph/convert.h"
+#include "ops/rules/rules.h"
+#include "ops/torch/torch.h"
+
+#include <math.h>
+
+/* ---- Arguments ---- */
+
+static const struct value *read_as(struct step *step, const struct value *value, enum kind kind)
+{
+    if (value->kind == VALUE_TENSOR)
+        cannot_tell(step, "it has a rule for numbers only; for a tensor, use the ATen operator");
+    const struct value *read = convert(&(struct conversion){step, .lenient = true}, value, type_plain(kind));
+    EXPECT(step, read && read->kind != VALUE_COMPLEX, "it takes real numbers, not %V", value);
+    return read;
+}
+
+/* An integer or a float. */
+static const struct value *number_argument(struct step *step, size_t index)
+{
+    const struct value *number = read_as(step, argument(step, index), KIND_NUMBER);
+    return number->kind == VALUE_BOOL ? read_as(step, number, KIND_INT) : number;
+}
+
+static const struct value *truth_argument(struct step *step, size_t index)
+{
+    const struct value *boolean = read_as(step, argument(step, index), KIND_BOOL);
+    enum truth truth = truth_of_value(step, boolean);
+    return truth == UNKNOWN ? boolean : value_bool(truth);
+}
+
+static struct real as_real(const struct value *number)
+{
+    return number->kind == VALUE_INT ? real_of_dim(number->integer) : number->real;
+}
+
+static void emit_integer(struct step *step, struct dim integer)
+{
+    struct context *ctx = step->ctx;
+    emit(step, dim_is_unknown(integer) ? value_of_type(ctx, type_plain(KIND_INT)) : value_int(ctx, integer));
+}
+
+/* ---- Arithmetic ---- */
+
+void torch_arithmetic(struct step *step)
+{
+    const struct arithmetic *row = step->operation->row;
+    EXPECT(step, step->count == 2, "it takes 2 arguments, not %zu", step->count);
+    const struct value *a = number_argument(step, 0), *b = number_argument(step, 1);
+    if (b->kind == VALUE_INT && (row->on_integers == dim_floordiv || row->on_integers == dim_mod || !row->on_integers))
+        need_that(step, b->integer, NOT_EQUAL, dim_of(0), "it divides by zero");
+    if (a->kind == VALUE_INT && b->kind == VALUE_INT && row->on_integers == dim_add)
+        emit_integer(step, padded_size(step, a->integer, b->integer));
+    else if (a->kind == VALUE_INT && b->kind == VALUE_INT && row->on_integers)
+        emit_integer(step, row->on_integers(step->ctx, a->integer, b->integer));
+    else
+        emit(step, value_float(step->ctx,
+                               row->on_floats ? row->on_floats(step->ctx, as_real(a), as_real(b)) : real_unknown()));
+}
+
+void torch_power(struct step *step)
+{
+    const struct value *base = number_argument(step, 0), *exponent = number_argument(step, 1);
+    if (base->kind == VALUE_FLOAT || exponent->kind == VALUE_FLOAT ||
+        holds(step, exponent->integer, AT_LEAST, dim_of(0)) == NO) {
+        struct real a = as_real(base), b = as_real(exponent);
+        bool constant = real_is_constant(a) && real_is_constant(b);
+        emit(step, value_float(step->ctx, constant ? real_of(pow(a.factor, b.factor)) : real_unknown()));
+        return;
+    }
+    struct dim power = dim_of(1);
+    for (int64_t left = need_static(step, exponent->integer, "the exponent"); left > 0; left--) {
+        spend(step->ctx, 1);
+        power = dim_mul(step->ctx, power, base->integer);
+    }
+    emit_integer(step, power);
+}
+
+void torch_sign(struct step *step)
+{
+    struct context *ctx = step->ctx;
+    struct dim sign = dim_of(*(const int64_t *)step->operation->row);
+    const struct value *number = number_argument(step, 0);
+    if (number->kind == VALUE_INT)
+        emit_integer(step, dim_mul(ctx, number->integer, sign));
+    else
+        emit(step, value_float(ctx, real_mul(ctx, number->real, real_of_dim(sign))));
+}
+
+void torch_round(struct step *step)
+{
+    const struct value *number = number_argument(step, 0);
+    enum rounding rounding = *(const enum rounding *)step->operation->row;
+    emit_integer(step, number->kind == VALUE_INT ? number->integer : real_round(step->ctx, number->real, rounding));
+}
+
+void torch_to_float(struct step *step)
+{
+    emit(step, value_float(step->ctx, as_real(number_argument(step, 0))));
+}
+
+void torch_any_float(struct step *step)
+{
+    number_argument(step, 0);
+    emit(step, value_float(step->ctx, real_unknown()));
+}
+
+/* ---- Logic ---- */
+
+void torch_compare(struct step *step)
+{
+    struct context *ctx = step->ctx;
+    const struct ordering *row = step->operation->row;
+    const struct value *a = number_argument(step, 0), *b = number_argument(step, 1);
+    if (a->kind != VALUE_INT || b->kind != VALUE_INT)
+        emit(step, value_bool(UNKNOWN));
+    else
+        emit(step, value_condition(
+                       ctx, condition_of(a->integer, row->relation, dim_add(ctx, b->integer, dim_of(row->offset)))));
+}
+
+void torch_and(struct step *step)
+{
+    const struct value *a = truth_argument(step, 0), *b = truth_argument(step, 1);
+    emit(step, a->truth == YES || b->truth == NO ? b : b->truth == YES || a->truth == NO ? a : value_bool(UNKNOWN));
+}
+
+void torch_or(struct step *step)
+{
+    const struct value *a = truth_argument(step, 0), *b = truth_argument(step, 1);
+    if (a->truth != UNKNOWN || b->truth != UNKNOWN) {
+        emit(step, a->truth == NO || b->truth == YES ? b : a);
+    } else if (a->condition && b->condition &&
+               a->condition->count + b->condition->count <= (int)COUNT(a->condition->any)) {
+        struct condition either = *a->condition;
+        for (int i = 0; i < b->condition->count; i++)
+            either.any[either.count++] = b->condition->any[i];
+        emit(step, value_condition(step->ctx, either));
+    } else {
+        emit(step, value_bool(UNKNOWN));
+    }
+}
+
+void torch_not(struct step *step)
+{
+    const struct value *fact = truth_argument(step, 0);
+    if (fact->condition && fact->condition->count == 1)
+        emit(step, value_condition(step->ctx,
+                                   (struct condition){1, {comparison_opposite(step->ctx, fact->condition->any[0])}}));
+    else
+        emit(step, value_bool(truth_not(fact->truth)));
+}
+
+void torch_choose(struct step *step)
+{
+    enum truth test = truth_argument(step, 0)->truth;
+    const struct value *a = read_as(step, argument(step, 1), KIND_NUMBER),
+                       *b = read_as(step, argument(step, 2), KIND_NUMBER);
+    const struct value *chosen = test == YES ? a : test == NO ? b : value_join(step->ctx, a, b);
+    EXPECT(step, chosen, "it chooses between %V and %V, which are not of one type", a, b);
+    emit(step, chosen);
+}
+
+/* ---- Assertions ---- */
+
+/* These have no signature to bind to, and each parameter may be passed by keyword. */
+static const struct value *parameter(const struct step *step, size_t index, const char *name)
+{
+    const struct value *named = named_argument(step, name);
+    return named ? named : argument(step, index);
+}
+
+void torch_assert(struct step *step)
+{
+    const struct value *fact = read_as(step, parameter(step, 0, "self"), KIND_BOOL);
+    const struct value *message = parameter(step, 1, "assert_msg");
+    const char *words = message->kind == VALUE_STRING ? message->string : "it has no message";
+    EXPECT(step, fact->truth != NO, "the assertion is false: %s", words);
+    if (fact->condition)
+        need(step, *fact->condition, "the assertion is false: %s", words);
+    else if (fact->truth == UNKNOWN)
+        assume(step, "the assertion holds: %s", words);
+}
+
+void torch_assert_tensor(struct step *step)
+{
+    const struct value *fact = parameter(step, 0, "self");
+    if (fact->kind == VALUE_STRING)
+        fact = convert(&(struct conversion){step}, fact, type_any_tensor());
+    EXPECT(step, fact && fact->kind == VALUE_TENSOR, "self must be a tensor");
+    for (int i = 0; i < fact->tensor.rank; i++)
+        need_that(step, fact->tensor.shape[i], EQUAL, dim_of(1), "self must have one element, but is %V", fact);
+    assume(step, "the asserted tensor is true");
+}
+
+void torch_constrain(struct step *step)
+{
+    struct dim size = read_as(step, parameter(step, 0, "size"), KIND_INT)->integer;
+    const struct value *min = parameter(step, 1, "min"), *max = parameter(step, 2, "max");
+    struct dim least = min->kind == VALUE_NONE ? dim_of(*(const int64_t *)step->operation->row)
+                                               : read_as(step, min, KIND_INT)->integer;
+    struct dim most = max->kind == VALUE_NONE ? dim_of(INT64_MAX) : read_as(step, max, KIND_INT)->integer;
+    need_that(step, size, AT_LEAST, least, "size is %D, and must be at least %D", size, least);
+    need_that(step, size, AT_MOST, most, "size is %D, and must be at most %D", size, most);
+}

@@ -1,0 +1,40 @@
+/* server/cli/commands/ops.c: `shaped ops`, the operators that have rules. */
+#include "api/json/graph_json.h"
+#include "server/cli/output.h"
+
+static void show_operators(struct invocation *call, json_t *answer)
+{
+    const char *set;
+    json_t *list;
+    json_object_foreach (answer, set, list) {
+        for (size_t i = 0; i < json_array_size(list); i++) {
+            const char *name = json_string_value(json_object_get(json_array_get(list, i), "name"));
+            const char *detail = json_string_value(json_object_get(json_array_get(list, i), "detail"));
+            if (call->operand_count && !strcasestr(name, call->operands[0]) && strcasecmp(set, call->operands[0]) != 0)
+                continue;
+            print_text(call->ctx, STYLE_PLAIN, "%-5s  %s", set, name);
+            print_line(call->ctx, STYLE_DIM, "%s%s", detail ? "  " : "", detail ? detail : "");
+        }
+    }
+}
+
+static int run(struct invocation *call)
+{
+    struct text out = {.ctx = call->ctx};
+    if (call->operand_count && option_given(call, "json"))
+        fail(call->ctx, "--json lists every operator; leave out \"%.80s\"", call->operands[0]);
+    put_operators(&out);
+    struct reply reply = {.status = 200, .verdict = YES, .body = text_end(&out), .size = out.size};
+    return print_answer(call, &reply, NULL, show_operators);
+}
+
+const struct command command_ops = {
+    .name = "ops",
+    .summary = "List the operators that have rules",
+    .operands = "[TEXT]",
+    .most_operands = 1,
+    .options = OPTIONS(JSON_OPTION),
+    .details = "Lists those whose names hold TEXT, or those of the set \"torch\" or \"onnx\".",
+    .examples = FIELDS("shaped ops conv", "shaped ops onnx"),
+    .run = run,
+};
