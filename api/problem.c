@@ -70,14 +70,18 @@ struct reply problem_from_fault(struct request *request, const char *within)
 {
     static const int statuses[] = {[FAULT_INVALID] = 400, [FAULT_LIMIT] = 413, [FAULT_MEMORY] = 503};
     const struct fault *fault = &request->ctx->fault;
-    return reply_of(request->ctx, (struct problem){
-                                      .status = statuses[fault->kind],
-                                      .detail = fault->detail,
-                                      .limit = fault->kind == FAULT_LIMIT ? limit_rows[fault->limit].name : NULL,
-                                      .column = fault->column,
-                                      .request = request,
-                                      .within = within,
-                                  });
+    bool in_file = fault->in_file;
+    struct reply reply =
+        reply_of(request->ctx, (struct problem){
+                                   .status = statuses[fault->kind],
+                                   .detail = fault->detail,
+                                   .limit = fault->kind == FAULT_LIMIT ? limit_rows[fault->limit].name : NULL,
+                                   .column = fault->column,
+                                   .request = request,
+                                   .within = within,
+                               });
+    reply.in_file = in_file;
+    return reply;
 }
 
 struct reply reply_problem(struct context *ctx, int status, const char *detail, const char *limit)

@@ -1,9 +1,10 @@
 /* api/query.c: running a query: its request read and checked, its answer framed, its faults made problems. */
 #include "api/query.h"
 
+#include "api/files/named_files.h"
 #include "api/json/answer.h"
-#include "api/json/named_files.h"
 #include "api/problem.h"
+#include "api/report/report.h"
 #include "tensor/scope.h"
 
 enum {
@@ -21,10 +22,29 @@ struct job {
     const struct url_parameter *parameters;
     size_t parameter_count;
     const char *within; /* the pointer to the request inside what was sent, or NULL */
+    struct field waive; /* beside the request's own */
+    bool unwritten;
 };
 
 /* `ok` leads the answer but is known last. The longest opening is written first, and a shorter one over its end. */
 static const char *const openings[] = {[UNKNOWN] = "{\"ok\":null", [NO] = "{\"ok\":false", [YES] = "{\"ok\":true"};
+
+static enum truth answer_by_report(struct job *job)
+{
+    struct request *request = &job->request;
+    waiver_vector waivers = {0};
+    read_waivers(request, request_field(request, "waive"), &waivers);
+    read_waivers(request, job->waive, &waivers);
+    struct report *report = job->reply.query->report(request);
+    apply_waivers(request->ctx, &waivers, &report->findings);
+    report->waivers = waivers;
+    job->reply.report = report;
+    if (!job->unwritten) {
+        report->put(&request->out, report);
+        put_waived(&request->out, report);
+    }
+    return findings_verdict(&report->findings);
+}
 
 static void answer_once(struct context *ctx, void *argument)
 {
@@ -37,7 +57,7 @@ static void answer_once(struct context *ctx, void *argument)
     if (!binary)
         text_put(&request->out, openings[NO]);
 
-    enum truth verdict = job->reply.query->answer(request);
+    enum truth verdict = job->reply.query->report ? answer_by_report(job) : job->reply.query->answer(request);
 
     size_t skipped = 0;
     if (!binary) {
@@ -71,14 +91,10 @@ static void answer_query(struct context *ctx, void *argument)
     struct job *job = argument;
     struct request *request = &job->request;
     const struct query *query = job->reply.query;
-    if (query->input == INPUT_FILE && !request->file.bytes) {
+    if (query->input == INPUT_FILE && !request->source)
         read_object(request, request->root, with_byte_fields(ctx, query->fields));
-        if (!query->loads_paths || !read_path(request, request->root))
-            request->file = read_bytes(request, request->root);
-    } else {
+    else
         read_object(request, request->root, query->fields ? query->fields : no_fields);
-    }
-    earn(ctx, request->file.size < MAX_MEMORY ? request->file.size : MAX_MEMORY);
     struct field rules = request_field(request, "rules");
     if (field_given(rules))
         request->rules = (enum rules)(RULES_TORCH + read_choice(request, rules, FIELDS("torch", "jax", "numpy"), -1));
@@ -105,7 +121,7 @@ static void answer_body(struct context *ctx, void *argument)
     struct job *job = argument;
     if (job->reply.query->input == INPUT_FILE) {
         job->request.root.json = parameters_as_json(ctx, job->parameters, job->parameter_count);
-        job->request.file = job->body;
+        job->request.source = job->request.source ? job->request.source : source_of_bytes(ctx, job->body);
     } else if (job->parameter_count) {
         fail(ctx, "unknown URL parameter \"%.80s\"; this query takes its fields in the body", job->parameters[0].key);
     } else {
@@ -181,30 +197,35 @@ struct reply query_run_line(struct context *ctx, const char *line, size_t size)
     return run(ctx, answer_line, &job);
 }
 
-struct reply query_run_json(struct context *ctx, const struct query *query, json_t *json, const struct file *file)
+struct reply query_run_source(struct context *ctx, const struct query *query, const struct source *source,
+                              const struct url_parameter *parameters, size_t parameter_count)
 {
-    struct job job = {.reply.query = query, .request.root.json = json};
-    if (file)
-        job.request.file = (struct file){file->bytes ? file->bytes : "", file->size};
-    return run(ctx, answer_query, &job);
+    start_job(ctx, source->size);
+    struct job job = {
+        .request.source = source, .reply.query = query, .parameters = parameters, .parameter_count = parameter_count};
+    return run(ctx, answer_body, &job);
 }
 
 struct reply query_run_with_files(struct context *ctx, const struct query *query, json_t *json,
-                                  struct named_files *files)
+                                  struct named_files *files, bool written)
 {
-    struct job job = {.reply.query = query, .request = {.root.json = json, .files = files}};
+    struct job job = {.reply.query = query, .request = {.root.json = json, .files = files}, .unwritten = !written};
     return run(ctx, answer_query, &job);
 }
 
-struct reply query_run_within(struct request *outer, const struct query *query, struct field field)
+struct reply query_run_within(struct request *outer, const struct query *query, struct field field, struct field waive)
 {
     struct job job = {.reply.query = query,
-                      .request = {outer->ctx, .root = field, .blame = field, .files = outer->files}};
-    if (!attempt(outer->ctx, answer_query, &job)) {
-        blame(outer, job.request.blame);
-        fail_again(outer->ctx);
-    }
-    return job.reply;
+                      .request = {outer->ctx, .root = field, .blame = field, .files = outer->files},
+                      .waive = waive};
+    if (field_given(waive) && !query->report)
+        field_fail(outer, waive, "this query reports no findings, so there is nothing to waive");
+    if (attempt(outer->ctx, answer_query, &job))
+        return job.reply;
+    if (outer->ctx->fault.in_file && outer->ctx->fault.kind != FAULT_MEMORY)
+        return problem_from_fault(&job.request, NULL);
+    blame(outer, job.request.blame);
+    fail_again(outer->ctx);
 }
 
 int reply_exit_code(const struct reply *reply)

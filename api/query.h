@@ -17,13 +17,15 @@ struct query {
     const char *const *fields; /* every field that the request may have: FIELDS("sub", "super") */
     const char *example;       /* a request that answers yes; NULL for INPUT_FILE */
     enum query_input input;
-    bool loads_paths;  /* it reads {"file": PATH} itself, so PATH need not be one model file */
     bool binary;       /* the answer is not JSON, so it cannot stand in a batch or a check */
     bool always_fails; /* over HTTP, an answer other than yes is a 422 even without `?fail` */
 
     /* Reads the request, writes every member of the answer but `ok`, and returns the verdict.
      * It may be run twice (see tensor/scope.h). */
     enum truth (*answer)(struct request *request);
+
+    /* In place of that, for a query with findings. They are waived by the field `waive`, and only then written. */
+    struct report *(*report)(struct request *request);
 };
 
 /* The table, in the order of the docs. */
@@ -44,7 +46,9 @@ struct reply {
     const char *content_type;
     const char *body; /* JSON is one line that ends in a newline */
     size_t size;
-    struct filler filler; /* follows the body */
+    struct filler filler;        /* follows the body */
+    const struct report *report; /* if the query makes one */
+    bool in_file;                /* the problem is a file's, and not the request's */
 };
 
 /* 0 for yes, 1 for no, 2 for a problem, 3 for cannot tell. */
@@ -62,16 +66,18 @@ struct reply query_run(struct context *ctx, const struct query *query, const cha
 /* One line of a batch: {"query": NAME, "request": {...}}. */
 struct reply query_run_line(struct context *ctx, const char *line, size_t size);
 
-/* Answers a parsed request within the current job, with names of its own. For INPUT_FILE, `file` may give the bytes
- * in place of "base64". It never fails, and is how one query or command asks another. */
-struct reply query_run_json(struct context *ctx, const struct query *query, json_t *json, const struct file *file);
+/* As query_run() for INPUT_FILE, with a file that need not be in memory. */
+struct reply query_run_source(struct context *ctx, const struct query *query, const struct source *source,
+                              const struct url_parameter *parameters, size_t parameter_count);
 
-/* As query_run_json(), for a request that may name files. */
+/* Answers a parsed request that may name files, within the current job. It never fails. Unless `written`, a reply with
+ * a report has no body. */
 struct reply query_run_with_files(struct context *ctx, const struct query *query, json_t *json,
-                                  struct named_files *files);
+                                  struct named_files *files, bool written);
 
-/* Answers the request that stands in a field of `outer`. Unlike the others it fails, pointing into that field. */
-struct reply query_run_within(struct request *outer, const struct query *query, struct field field);
+/* Answers the request that stands in a field of `outer`, with more waivers if `waive` is given. A file that cannot be
+ * read gives a problem. Any other fault passes on, pointing into that field. */
+struct reply query_run_within(struct request *outer, const struct query *query, struct field field, struct field waive);
 
 /* The query that a field names, which must be one that answers in JSON. */
 const struct query *read_query(struct request *request, struct field field);

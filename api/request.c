@@ -156,6 +156,13 @@ int read_choice(struct request *request, struct field field, const char *const *
     return found;
 }
 
+bool read_switch(struct request *request, struct field field, bool fallback)
+{
+    if (!json_is_array(field.json))
+        return read_flag(request, field, fallback);
+    return read_choice(request, field_item(field, json_array_size(field.json) - 1), FIELDS("false", "true"), -1);
+}
+
 struct file read_base64(struct request *request, struct field field)
 {
     const char *text = read_string(request, field);

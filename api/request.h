@@ -3,6 +3,7 @@
 #define SHAPED_API_REQUEST_H
 
 #include "base/json.h"
+#include "base/store.h"
 #include "base/text.h"
 #include "tensor/dtype.h"
 
@@ -14,11 +15,6 @@ struct field {
     size_t index;
 };
 
-struct file {
-    const char *bytes;
-    size_t size;
-};
-
 /* `size` bytes made by repeating a pattern, which a door streams and nobody holds. */
 struct filler {
     const char *pattern;
@@ -26,18 +22,18 @@ struct filler {
     uint64_t size;
 };
 
-/* Only the command line gives a request these: see api/json/named_files.h. */
+/* Only the command line gives a request these: see api/files/named_files.h. */
 struct named_files;
 
 struct request {
     struct context *ctx;
-    struct field root;         /* an object, whose keys have been checked against the query's */
-    struct file file;          /* for INPUT_FILE */
-    enum rules rules;          /* the `rules` field, which is read for every query that lists it */
-    struct field blame;        /* the field that a fault points at; the root unless blame() says otherwise */
-    struct text out;           /* the answer so far; see api/json/answer.h */
-    struct filler filler;      /* a binary answer's tail */
-    struct named_files *files; /* NULL unless the request may name files */
+    struct field root;           /* an object, whose keys have been checked against the query's */
+    const struct source *source; /* for INPUT_FILE, unless the fields give the file */
+    enum rules rules;            /* the `rules` field, which is read for every query that lists it */
+    struct field blame;          /* the field that a fault points at; the root unless blame() says otherwise */
+    struct text out;             /* the answer so far; see api/json/answer.h */
+    struct filler filler;        /* a binary answer's tail */
+    struct named_files *files;   /* NULL unless the request may name files */
 };
 
 #define FIELDS(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -104,6 +100,9 @@ int64_t read_integer(struct request *request, struct field field);
 
 /* `fallback` if it is not given. */
 bool read_flag(struct request *request, struct field field, bool fallback);
+
+/* The same, or as a URL parameter the last of its texts. */
+bool read_switch(struct request *request, struct field field, bool fallback);
 
 /* The position of the string among `choices`; an unknown one fails with the choices. `fallback` if it is not given,
  * unless that is negative. */

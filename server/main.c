@@ -3,7 +3,6 @@
 #include "server/cli/help.h"
 #include "server/cli/output.h"
 #include "server/runtime/engine.h"
-#include "server/runtime/mapping.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -53,7 +52,6 @@ int main(int argc, char **argv)
 {
     engine_set_up();
     struct context *ctx = engine_open();
-    ctx->passed = mapping_passed;
     struct process process = {
         .call = {.ctx = ctx, .given = required(calloc((size_t)argc, sizeof(struct given_option)))},
         .arguments = argv + 1,

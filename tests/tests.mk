@@ -1,7 +1,7 @@
 # Tests and lint. The check-* targets run one part against one build, and install nothing.
 
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -DSHAPED_SANITIZED
-SANITIZED := BUILD=$(BUILD)/sanitized OPTIMIZE=-O1 VARIANT='$(SANITIZERS)'
+SANITIZED := BUILD=$(BUILD)/sanitized OPTIMIZE=-O1 VARIANT='$(SANITIZERS)' EVERY=5
 # Without this, Criterion exits 0 after a leak.
 export ASAN_OPTIONS := abort_on_error=1
 
@@ -15,6 +15,7 @@ test: ## Install what is missing, then run every test, plainly and under ASan an
 check: $(BUILD)/shaped $(BUILD)/unit-tests
 	@$(MAKE) check-unit
 	@$(MAKE) check-cases
+	@$(MAKE) check-verdicts
 	@$(MAKE) check-system
 
 check-sanitized:

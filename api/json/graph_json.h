@@ -1,15 +1,16 @@
-/* api/json/graph_json.h: graphs and the options of a walk in requests, and reports in answers. */
+/* api/json/graph_json.h: graphs and the options of a walk in requests, and what a walk found in answers. */
 #ifndef SHAPED_API_JSON_GRAPH_JSON_H
 #define SHAPED_API_JSON_GRAPH_JSON_H
 
+#include "api/report/report.h"
 #include "api/request.h"
-#include "graph/walk.h"
 
 /* ---- Reading (graph_read.c) ---- */
 
-/* The fields `dim` and `operators`, in the forms of a JSON request or of URL parameters. Call it before reading the
- * graph: the declared operators take the current scope of names, and a new one is started. */
-struct walk_options read_walk_options(struct request *request);
+/* The fields `dim` and `operators`, in the forms of a JSON request or of URL parameters. The declared operators take
+ * the current scope of names, and a new one is started. */
+size_vector read_fixed_sizes(struct request *request);
+signature_vector read_operators(struct request *request);
 
 /* A call's `op`, `args` and `kwargs`. `names` is NULL where there is nothing to refer to. */
 struct node read_call(struct request *request, struct field call, const struct names *names);
@@ -17,22 +18,36 @@ struct node read_call(struct request *request, struct field call, const struct n
 /* The request's `inputs`, `weights`, `nodes` and `outputs`. */
 struct graph read_graph(struct request *request);
 
-/* walk_program(), for a graph read from `calls`: an array of calls, or one. A fault points at its argument. */
-struct report walk_request(struct request *request, const struct program *program, struct walk_options *options,
-                           struct field calls);
+/* Passes on the fault of a walk of a graph read from `calls`, an array of calls or one, pointing at its argument. */
+_Noreturn void fail_in_walk(struct request *request, const struct model *model, struct field calls);
 
 /* ---- Writing (graph_write.c) ---- */
 
+struct verify_report {
+    struct report report;
+    struct model *model;
+    struct verification found;
+    bool with_values;
+    bool is_request; /* the graph was spelt out in the request */
+};
+
+/* Verifies the model under the request's `dim` and `values`. `calls` is as for fail_in_walk(), or not given. */
+struct verify_report *verify_report(struct request *request, struct model *model, struct field calls);
+
 /* `reason` for a verdict other than yes, `unchecked`, `assumed` and `requires`. */
-void put_verdict(struct text *out, const struct report *report);
+void put_verdict(struct text *out, const finding_vector *findings, const clause_vector *requires);
 
 /* The `path` of a no. `call` is the pointer to the call that the error is about. */
-void put_error_path(struct text *out, const struct finding *error, const char *call);
-
-/* The whole report, but for `values` if the request's field of that name is false. */
-void put_report(struct request *request, const struct program *program, const struct report *report);
+void put_error_path(struct text *out, const struct walk_details *details, const char *call);
 
 /* The whole answer of `GET /v1/ops`, with its newline. */
 void put_operators(struct text *out);
+
+/* ---- For people (api/report/verify_text.c) ---- */
+
+void say_verification(struct lines *out, const struct report *report);
+
+/* The greatest of `count` sizes as an expression; NULL if one is not known. */
+const char *greatest_text(struct context *ctx, const struct dim *sizes, size_t count);
 
 #endif

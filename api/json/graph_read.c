@@ -10,7 +10,7 @@
 /* ---- Options ---- */
 
 /* "batch:8" or "batch=8". The name may hold either sign itself. */
-static struct fixed_dim read_fixed_dim(struct request *request, struct field field)
+static struct named_size read_fixed_dim(struct request *request, struct field field)
 {
     const char *text = read_string(request, field), *size = text + strlen(text);
     while (size > text && size[-1] != ':' && size[-1] != '=')
@@ -23,24 +23,24 @@ static struct fixed_dim read_fixed_dim(struct request *request, struct field fie
     const char *name = text + strspn(text, " "), *name_end = size - 1;
     while (name_end > name && name_end[-1] == ' ')
         name_end--;
-    return (struct fixed_dim){scratch_string(request->ctx, name, (size_t)(name_end - name)), number};
+    return (struct named_size){scratch_string(request->ctx, name, (size_t)(name_end - name)), dim_of(number)};
 }
 
-static void read_fixed_dims(struct request *request, struct field field, struct walk_options *options)
+size_vector read_fixed_sizes(struct request *request)
 {
+    struct field field = request_field(request, "dim");
+    size_vector fixed = {0};
     const char *name;
     json_t *size;
-    if (!json_is_object(field.json)) {
-        for (size_t i = 0, count = read_optional_array(request, field); i < count; i++)
-            PUSH(request->ctx, &options->fixed, read_fixed_dim(request, field_item(field, i)));
-        return;
-    }
+    for (size_t i = 0, count = json_is_object(field.json) ? 0 : read_optional_array(request, field); i < count; i++)
+        PUSH(request->ctx, &fixed, read_fixed_dim(request, field_item(field, i)));
     json_object_foreach (field.json, name, size) {
         struct field member = {size, field.json, name};
         if (read_integer(request, member) < 0)
             field_fail(request, member, "a size cannot be negative");
-        PUSH(request->ctx, &options->fixed, {name, json_integer_value(size)});
+        PUSH(request->ctx, &fixed, {name, dim_of(json_integer_value(size))});
     }
+    return fixed;
 }
 
 struct declaration {
@@ -65,7 +65,7 @@ static size_t declaration_length(const char *text)
 }
 
 /* Signatures, one to a line. Blank lines and those that start with # are passed over. */
-static void read_declarations(struct request *request, struct field field, struct walk_options *options)
+static void read_declarations(struct request *request, struct field field, signature_vector *declared)
 {
     struct context *ctx = request->ctx;
     const char *text = read_string(request, field), *at = text + (has_bom(text, strlen(text)) ? 3 : 0);
@@ -85,21 +85,20 @@ static void read_declarations(struct request *request, struct field field, struc
                 fail_again(ctx);
             fail_at_column(ctx, ctx->fault.column, "the operator declared on line %zu: %s", line, ctx->fault.detail);
         }
-        PUSH(ctx, &options->declared, declaration.signature);
+        PUSH(ctx, declared, declaration.signature);
     }
     blame(request, before);
 }
 
-struct walk_options read_walk_options(struct request *request)
+signature_vector read_operators(struct request *request)
 {
-    struct walk_options options = {0};
+    signature_vector declared = {0};
     struct field operators = request_field(request, "operators");
-    read_fixed_dims(request, request_field(request, "dim"), &options);
     for (size_t i = 0, count = read_optional_array(request, operators); i < count; i++)
-        read_declarations(request, field_item(operators, i), &options);
-    if (options.declared.count)
+        read_declarations(request, field_item(operators, i), &declared);
+    if (declared.count)
         dim_scope_next(request->ctx);
-    return options;
+    return declared;
 }
 
 /* ---- Calls ---- */
@@ -260,32 +259,17 @@ struct graph read_graph(struct request *request)
 
 /* ---- Walking ---- */
 
-struct walking {
-    const struct program *program;
-    struct walk_options *options;
-    struct report report;
-};
-
-static void walk(struct context *ctx, void *argument)
+void fail_in_walk(struct request *request, const struct model *model, struct field calls)
 {
-    struct walking *walking = argument;
-    walking->report = walk_program(ctx, walking->program, walking->options);
-}
-
-struct report walk_request(struct request *request, const struct program *program, struct walk_options *options,
-                           struct field calls)
-{
-    struct walking walking = {program, options};
-    if (attempt(request->ctx, walk, &walking))
-        return walking.report;
-    const struct node *node = options->faulty_node;
-    const struct argument *argument = options->faulty_argument;
+    const struct node *node = model->options.faulty_node;
+    const struct argument *argument = model->options.faulty_argument;
     if (node && argument && calls.json) {
         struct field call =
-            json_is_array(calls.json) ? field_item(calls, (size_t)(node - program->graph.nodes.items)) : calls;
+            json_is_array(calls.json) ? field_item(calls, (size_t)(node - model->program->graph.nodes.items)) : calls;
         blame(request, argument->name ? field_member(field_member(call, "kwargs"), argument->name)
                                       : field_item(field_member(call, "args"), (size_t)(argument - node->arguments)));
-    } else if (!node && options->fixed.count && request->ctx->fault.kind == FAULT_INVALID) {
+    } else if (!node && !request->ctx->fault.in_file && request->ctx->fault.kind == FAULT_INVALID &&
+               field_given(request_field(request, "dim"))) {
         blame(request, request_field(request, "dim"));
     }
     fail_again(request->ctx);

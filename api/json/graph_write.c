@@ -1,62 +1,62 @@
 /* api/json/graph_write.c: the report of a walk, and the list of operators. */
-#include "api/json/answer.h"
 #include "api/json/graph_json.h"
+
+#include "api/json/answer.h"
 #include "api/json/type_json.h"
+#include "ops/sets.h"
 
 #include <stdlib.h>
 
-static void put_findings(struct text *out, const char *key, const finding_vector *findings)
+static void put_clauses(struct text *out, const clause_vector *clauses)
 {
-    put_open(out, key, '[');
-    for (size_t i = 0; i < findings->count; i++) {
-        const struct finding *finding = &findings->items[i];
+    put_open(out, "requires", '[');
+    for (size_t i = 0; i < clauses->count; i++) {
         put_open(out, NULL, '{');
-        if (finding->node)
-            put_string(out, "node", finding->node);
-        if (finding->op)
-            put_string(out, "op", finding->op);
-        put_string(out, "reason", finding->reason);
+        put_string(out, "condition", clauses->items[i].text);
+        put_known(out, "node", clauses->items[i].node);
         put_close(out, '}');
     }
     put_close(out, ']');
 }
 
-void put_verdict(struct text *out, const struct report *report)
+void put_verdict(struct text *out, const finding_vector *findings, const clause_vector *requires)
 {
-    if (report->verdict != YES) {
-        const struct finding *first = report->verdict == NO ? report->errors.items : report->unchecked.items;
-        put_string(out, "reason", first->op ? formatted(out->ctx, "%s: %s", first->op, first->reason) : first->reason);
-    }
-    if (report->unchecked.count)
-        put_findings(out, "unchecked", &report->unchecked);
-    if (report->assumed.count)
-        put_findings(out, "assumed", &report->assumed);
-    put_requirements(out, &report->requirements);
+    enum truth verdict = findings_verdict(findings);
+    const struct finding *first = verdict == YES ? NULL : findings_first(findings, verdict);
+    if (first && first->op && strcmp(first->rule, RULE_NO_RULE) != 0)
+        put_string(out, "reason", formatted(out->ctx, "%s: %s", first->op, first->reason));
+    else if (first)
+        put_string(out, "reason", first->op ? finding_text(out->ctx, first) : first->reason);
+    put_any_findings(out, "unchecked", findings, UNKNOWN, false);
+    put_any_findings(out, "assumed", findings, YES, false);
+    put_clauses(out, requires);
 }
 
-void put_error_path(struct text *out, const struct finding *error, const char *call)
+void put_error_path(struct text *out, const struct walk_details *details, const char *call)
 {
     struct context *ctx = out->ctx;
-    const struct argument *argument = error->argument;
+    const struct argument *argument = details->refused_argument;
     if (argument && argument->name)
         call = formatted(ctx, "%s/kwargs%s", call, pointer_step(ctx, argument->name));
     else if (argument)
-        call = formatted(ctx, "%s/args/%td", call, argument - error->source->arguments);
+        call = formatted(ctx, "%s/args/%td", call, argument - details->refused_node->arguments);
     put_string(out, "path", call);
 }
 
-static void put_dimensions(struct text *out, const struct report *report)
+static void put_dimensions(struct text *out, const struct model *model)
 {
+    const struct opening *opening = model->opening;
     put_open(out, "dimensions", '[');
-    for (size_t i = 0; i < report->dynamic.count; i++) {
-        const struct dynamic_dim *dynamic = &report->dynamic.items[i];
-        struct range range = dim_range(dynamic->symbol);
+    for (size_t i = 0; i < opening->names.count; i++) {
+        const struct open_name *name = opening->names.items[i];
+        struct range range = dim_range(name->symbol);
+        if (name->kind != OPEN_SIZE)
+            continue;
         put_open(out, NULL, '{');
-        if (!dim_has_fresh(dynamic->symbol))
-            put_string(out, "name", dim_name(dynamic->symbol));
-        put_string(out, "input", dynamic->input);
-        if (dynamic->axis >= 0)
-            put_int(out, "axis", dynamic->axis);
+        put_string(out, "name", dim_name(name->symbol));
+        put_string(out, "input", opening->inputs.items[name->input].name);
+        if (name->axis >= 0)
+            put_int(out, "axis", name->axis);
         if (range.min != INT64_MIN)
             put_int(out, "min", range.min);
         if (range.max != INT64_MAX)
@@ -66,34 +66,43 @@ static void put_dimensions(struct text *out, const struct report *report)
     put_close(out, ']');
 }
 
-static void put_variables(struct text *out, const char *key, const variable_vector *variables, bool final,
-                          const struct report *report)
+static void put_variables(struct text *out, const char *key, const entry_vector *entries,
+                          const struct type *const *types)
 {
     put_open(out, key, '[');
-    for (size_t i = 0; i < variables->count; i++) {
+    for (size_t i = 0; i < entries->count; i++) {
         put_open(out, NULL, '{');
-        struct variable *variable = variables->items[i];
-        put_string(out, "name", variable->name);
-        const struct type *type = report_type(out->ctx, report, final ? report_final_value(variable) : variable->value);
-        put_type_and_text(out, type);
-        put_string(out, "brief", brief_text(out->ctx, type));
+        put_string(out, "name", entries->items[i].name);
+        put_type_and_text(out, types[i]);
+        put_string(out, "brief", brief_text(out->ctx, types[i]));
         put_close(out, '}');
     }
     put_close(out, ']');
 }
 
-static void put_values(struct text *out, const struct graph *graph, const struct report *report)
+static void put_alternatives(struct text *out, const entry_vector *outputs, const struct summary *summary)
+{
+    put_open(out, "cases", '[');
+    for (size_t i = 0; i < summary->alternatives.count; i++) {
+        put_open(out, NULL, '{');
+        put_string(out, "when", summary->alternatives.items[i].when);
+        put_variables(out, "outputs", outputs, summary->alternatives.items[i].outputs);
+        put_close(out, '}');
+    }
+    put_close(out, ']');
+}
+
+static void put_values(struct text *out, const struct graph *graph, const struct type *const *types)
 {
     enum { USUAL_VALUE_BYTES = 128 };
     text_reserve(out, graph->nodes.count * USUAL_VALUE_BYTES); /* growing leaves each outgrown copy behind */
     put_open(out, "values", '{');
-    for (size_t i = 0; i < graph->nodes.count; i++) {
-        const struct node *node = &graph->nodes.items[i];
+    for (const struct node *node = graph->nodes.items; node < graph->nodes.items + graph->nodes.count; node++) {
         for (size_t j = 0; j < node->output_count; j++) {
             if (!node->outputs[j])
                 continue;
             put_key(out, node->outputs[j]->name);
-            put_type(out, NULL, report_type(out->ctx, report, node->outputs[j]->value));
+            put_type(out, NULL, *types++);
         }
     }
     put_close(out, '}');
@@ -102,56 +111,73 @@ static void put_values(struct text *out, const struct graph *graph, const struct
 /* The greatest of `count` sizes: a number, an expression or `null`. */
 static void put_bytes(struct text *out, const char *key, const struct dim *sizes, size_t count)
 {
-    struct text expression = {.ctx = out->ctx};
-    if (!count || dim_is_unknown(sizes[0]) || dim_has_fresh(sizes[0])) {
-        put_null(out, key);
-    } else if (count == 1 && dim_is_static(sizes[0])) {
+    if (count == 1 && dim_is_static(sizes[0]))
         put_int(out, key, sizes[0].value);
-    } else {
-        for (size_t i = 0; i < count; i++) {
-            text_put(&expression, i ? ", " : count > 1 ? "max(" : "");
-            dim_write(&expression, sizes[i], DIM_PYTHON);
-        }
-        text_put(&expression, count > 1 ? ")" : "");
-        put_string(out, key, text_end(&expression));
-    }
+    else
+        put_string(out, key, greatest_text(out->ctx, sizes, count));
 }
 
-/* A boolean, or as a URL parameter its text. */
-static bool wants_values(struct request *request)
+static void put_verification(struct text *out, const struct report *report)
 {
-    struct field values = request_field(request, "values");
-    if (!json_is_array(values.json))
-        return read_flag(request, values, true);
-    return read_choice(request, field_item(values, json_array_size(values.json) - 1), FIELDS("false", "true"), -1);
-}
-
-void put_report(struct request *request, const struct program *program, const struct report *report)
-{
-    struct text *out = &request->out;
-    put_verdict(out, report);
-    if (report->branch_requirements.list.count) {
+    const struct verify_report *own = (const struct verify_report *)report;
+    const struct verification *found = &own->found;
+    const struct walk_details *details = found->details;
+    const struct interface *interface = &own->model->interface;
+    const struct finding *error = findings_first(&report->findings, NO);
+    if (error && own->is_request && details->refused_node)
+        put_error_path(
+            out, details,
+            formatted(out->ctx, "/nodes/%td", details->refused_node - own->model->program->graph.nodes.items));
+    put_verdict(out, &report->findings, &found->summary.requires);
+    if (found->summary.branches.count) {
         put_open(out, "branches", '{');
-        put_requirements(out, &report->branch_requirements);
+        put_clauses(out, &found->summary.branches);
         put_close(out, '}');
     }
-    if (report->verdict == NO && report->errors.items[0].node)
-        put_string(out, "node", report->errors.items[0].node);
-    if (report->verdict == NO)
-        put_findings(out, "errors", &report->errors);
-    put_int(out, "nodes", (int64_t)report->nodes);
-    put_int(out, "checked", (int64_t)report->checked);
-    put_int(out, "skipped", (int64_t)report->skipped);
-    put_bytes(out, "parameter_bytes", &report->parameter_bytes, 1);
-    put_bytes(out, "peak_activation_bytes", report->peak_activation_bytes.items, report->peak_activation_bytes.count);
-    if (program->format) {
-        put_string(out, "format", program->format);
-        put_dimensions(out, report);
-        put_variables(out, "inputs", &program->graph.inputs, false, report);
+    put_known(out, "node", error ? error->node : NULL);
+    put_any_findings(out, "errors", &report->findings, NO, false);
+    if (details) {
+        put_int(out, "nodes", (int64_t)details->nodes);
+        put_int(out, "checked", (int64_t)details->checked);
+        put_int(out, "skipped", (int64_t)details->skipped);
+        put_bytes(out, "parameter_bytes", &details->parameter_bytes, 1);
+        put_bytes(out, "peak_activation_bytes", found->peak_activation_bytes.items, found->peak_activation_bytes.count);
     }
-    put_variables(out, "outputs", &program->graph.outputs, true, report);
-    if (wants_values(request))
-        put_values(out, &program->graph, report);
+    if (!own->is_request) {
+        put_string(out, "format", interface->format->name);
+        put_dimensions(out, own->model);
+        put_variables(out, "inputs", &interface->inputs, found->inputs);
+    }
+    put_variables(out, "outputs", &interface->outputs, found->summary.outputs);
+    if (found->summary.alternatives.count)
+        put_alternatives(out, &interface->outputs, &found->summary);
+    if (details && own->with_values)
+        put_values(out, &own->model->program->graph, found->values);
+}
+
+struct verifying {
+    struct verify_report *own;
+    size_vector fixed;
+};
+
+static void verify(struct context *ctx, void *argument)
+{
+    struct verifying *job = argument;
+    job->own->found =
+        model_verify(ctx, job->own->model, job->fixed, WITH_BYTES | (job->own->with_values ? WITH_VALUES : 0));
+}
+
+struct verify_report *verify_report(struct request *request, struct model *model, struct field calls)
+{
+    struct verify_report *own = NEW(request->ctx, struct verify_report, 1);
+    *own = (struct verify_report){{put_verification, say_verification},
+                                  model,
+                                  .is_request = calls.json,
+                                  .with_values = read_switch(request, request_field(request, "values"), true)};
+    if (!attempt(request->ctx, verify, &(struct verifying){own, read_fixed_sizes(request)}))
+        fail_in_walk(request, model, calls);
+    own->report.findings = own->found.summary.findings;
+    return own;
 }
 
 /* ---- Operators ---- */

@@ -3,19 +3,21 @@
 #include "api/json/graph_json.h"
 #include "api/json/type_json.h"
 #include "api/query.h"
+#include "base/suggest.h"
+#include "ops/sets.h"
 #include "types/print.h"
 
 static struct walk_options read_options(struct request *request)
 {
     request->rules = RULES_TORCH;
-    struct walk_options options = read_walk_options(request);
+    struct walk_options options = {.declared = read_operators(request)};
     struct field autocast = request_field(request, "autocast");
     if (!field_given(autocast))
         return options;
-    options.autocast = read_dtype(request, autocast);
-    if (options.autocast != DTYPE_BFLOAT16 && options.autocast != DTYPE_FLOAT16)
-        field_fail(request, autocast, "autocast computes in bfloat16 or float16, not in %s",
-                   dtype_name(options.autocast));
+    enum dtype lower = read_dtype(request, autocast);
+    if (lower != DTYPE_BFLOAT16 && lower != DTYPE_FLOAT16)
+        field_fail(request, autocast, "autocast computes in bfloat16 or float16, not in %s", dtype_name(lower));
+    options.setting = scratch_copy(request->ctx, &(struct autocast){lower}, sizeof(struct autocast));
     return options;
 }
 
@@ -35,36 +37,81 @@ static void imply_namespace(struct context *ctx, const struct walk_options *opti
     }
 }
 
-static void put_results(struct text *out, const struct report *report)
+/* Listing every operator is dear, so only the first that has no rule gets a suggestion. */
+static void suggest_operator(struct context *ctx, finding_vector *findings)
 {
-    const struct type **types = NEW(out->ctx, const struct type *, report->result_count);
+    struct finding *finding = (struct finding *)findings_first(findings, UNKNOWN);
+    if (!finding || strcmp(finding->rule, RULE_NO_RULE) != 0)
+        return;
+    const char *name = strpbrk(finding->op, ".:") ? finding->op : formatted(ctx, "aten.%s", finding->op);
+    bool bare = strchr(name, '.') == strrchr(name, '.');
+    struct suggestion nearest = suggest_start(name, strlen(name));
+    operator_listing listing = {0};
+    torch_operators.list(ctx, &listing);
+    for (size_t i = 0; i < listing.count; i++) {
+        const char *known = listing.items[i].name, *overload = strrchr(known, '.');
+        bool shorten = bare && overload != strchr(known, '.');
+        suggest_offer(&nearest, shorten ? scratch_string(ctx, known, (size_t)(overload - known)) : known);
+    }
+    finding->reason = formatted(ctx, "%s%s", finding->reason, suggest_phrase(ctx, &nearest));
+}
+
+static void put_results(struct text *out, const struct type *const *types, size_t count)
+{
     put_open(out, "outputs", '[');
-    for (size_t i = 0; i < report->result_count; i++)
-        put_type(out, NULL, types[i] = report_type(out->ctx, report, report->results[i]));
+    for (size_t i = 0; i < count; i++)
+        put_type(out, NULL, types[i]);
     put_close(out, ']');
     put_open(out, "texts", '[');
-    for (size_t i = 0; i < report->result_count; i++)
+    for (size_t i = 0; i < count; i++)
         put_string(out, NULL, type_text(out->ctx, types[i]));
     put_close(out, ']');
+}
+
+struct inferring {
+    struct model model;
+    struct summary summary;
+};
+
+/* The call names no outputs, so it has as many as every case gives. */
+static void infer(struct context *ctx, void *argument)
+{
+    static const struct opening no_inputs;
+    struct inferring *job = argument;
+    struct behaviour behaviour = {walk_cases(ctx, job->model.program, &job->model.options)};
+    if (behaviour.cases.count > 1)
+        behaviour_drop_unusual(ctx, &behaviour);
+    size_t *count = &job->model.interface.outputs.count;
+    *count = behaviour_runs(&behaviour) == NO ? 0 : SIZE_MAX;
+    for (const struct graph_case *found = behaviour.cases.items; found < behaviour.cases.items + behaviour.cases.count;
+         found++)
+        if (found->runs != NO && (!found->details || found->details->output_count < *count))
+            *count = found->details ? found->details->output_count : 0;
+    job->model.opening = &no_inputs;
+    job->summary = summarise(ctx, &job->model, &(struct model_call){.binder = &(struct binder){ctx}}, &behaviour);
 }
 
 static enum truth answer_infer(struct request *request)
 {
     struct text *out = &request->out;
-    struct walk_options options = read_options(request);
-    options.unmeasured = true;
+    struct inferring job = {.model.options = read_options(request)};
     struct node call = read_call(request, request->root, NULL);
     struct program program = {.operators = &torch_operators, .graph.nodes = {&call, 1}};
-    imply_namespace(request->ctx, &options, &program.graph);
-    struct report report = walk_request(request, &program, &options, request->root);
-    if (report.verdict == YES)
-        put_string(out, "op", report.operation->name);
-    if (report.verdict != NO)
-        put_results(out, &report);
-    put_verdict(out, &report);
-    if (report.verdict == NO)
-        put_error_path(out, &report.errors.items[0], "");
-    return report.verdict;
+    imply_namespace(request->ctx, &job.model.options, &program.graph);
+    job.model.program = &program;
+    if (!attempt(request->ctx, infer, &job))
+        fail_in_walk(request, &job.model, request->root);
+    const struct walk_details *details = job.summary.cases.items[0]->details;
+    enum truth verdict = findings_verdict(&job.summary.findings);
+    suggest_operator(request->ctx, &job.summary.findings);
+    if (verdict == YES)
+        put_string(out, "op", details->operation->name);
+    if (verdict != NO)
+        put_results(out, job.summary.outputs, job.model.interface.outputs.count);
+    put_verdict(out, &job.summary.findings, &job.summary.requires);
+    if (verdict == NO)
+        put_error_path(out, details, "");
+    return verdict;
 }
 
 const struct query query_infer = {
@@ -75,25 +122,25 @@ const struct query query_infer = {
     .answer = answer_infer,
 };
 
-static enum truth answer_graph(struct request *request)
+static struct report *report_graph(struct request *request)
 {
+    struct context *ctx = request->ctx;
     struct walk_options options = read_options(request);
-    struct program program = {.operators = &torch_operators, .graph = read_graph(request)};
-    imply_namespace(request->ctx, &options, &program.graph);
-    struct report report = walk_request(request, &program, &options, request_field(request, "nodes"));
-    const struct finding *error = report.errors.items;
-    if (report.verdict == NO && error->source)
-        put_error_path(&request->out, error,
-                       formatted(request->ctx, "/nodes/%td", error->source - program.graph.nodes.items));
-    put_report(request, &program, &report);
-    return report.verdict;
+    struct program *program = NEW(ctx, struct program, 1);
+    *program = (struct program){.operators = &torch_operators, .graph = read_graph(request)};
+    imply_namespace(ctx, &options, &program->graph);
+    struct model *model = model_of_program(ctx, program);
+    model->options = options;
+    struct report *report = &verify_report(request, model, request_field(request, "nodes"))->report;
+    suggest_operator(ctx, &report->findings);
+    return report;
 }
 
 const struct query query_graph = {
     .name = "graph",
     .summary = "Check a graph of PyTorch operators, and work out the type of each value",
-    .fields = FIELDS("inputs", "weights", "nodes", "outputs", "dim", "operators", "autocast", "values"),
+    .fields = FIELDS("inputs", "weights", "nodes", "outputs", "dim", "operators", "autocast", "values", "waive"),
     .example = "{\"inputs\":{\"x\":\"f32[batch,4]\",\"w\":\"f32[8,4]\"},\"nodes\":[{\"op\":\"aten.linear\",\"args\":"
                "[{\"ref\":\"x\"},{\"ref\":\"w\"}],\"outputs\":[\"y\"]}],\"outputs\":[\"y\"]}",
-    .answer = answer_graph,
+    .report = report_graph,
 };

@@ -68,6 +68,17 @@ bool arena_extend(struct arena *arena, void *piece, size_t size, size_t new_size
     return true;
 }
 
+void arena_rewind(struct arena *arena, struct arena earlier)
+{
+    while (arena->blocks != earlier.blocks) {
+        struct arena_block *older = arena->blocks->older;
+        free(arena->blocks);
+        arena->blocks = older;
+    }
+    *arena = earlier;
+    ASAN_POISON_MEMORY_REGION(arena->next, arena->room);
+}
+
 /* Frees all blocks but the newest one of at most `keep` bytes. */
 static void release(struct arena *arena, size_t keep)
 {

@@ -51,6 +51,9 @@ void *arena_take(struct arena *arena, size_t size);
 /* Lengthens the piece taken last where it lies. Returns false, changing nothing, if it cannot. */
 bool arena_extend(struct arena *arena, void *piece, size_t size, size_t new_size);
 
+/* Ends the life of every piece taken since the arena was `earlier`. */
+void arena_rewind(struct arena *arena, struct arena earlier);
+
 /* Ends the life of every piece, keeping one small block for reuse. */
 void arena_reset(struct arena *arena);
 

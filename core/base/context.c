@@ -101,6 +101,16 @@ void fail(struct context *ctx, const char *format, ...)
     fail_again(ctx);
 }
 
+void fail_in_file(struct context *ctx, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    describe(ctx, 0, format, arguments);
+    va_end(arguments);
+    ctx->fault.in_file = true;
+    fail_again(ctx);
+}
+
 void fail_at_column(struct context *ctx, size_t column, const char *format, ...)
 {
     va_list arguments;

@@ -52,6 +52,7 @@ enum fault_kind {
 struct fault {
     enum fault_kind kind;
     enum limit limit; /* for FAULT_LIMIT */
+    bool in_file;     /* a file is at fault, and not the request that names it */
     size_t column;    /* in the text being parsed, from 1; 0 if there is none */
     char detail[512]; /* valid UTF-8 is not promised: it may quote the input */
 };
@@ -67,7 +68,7 @@ enum cache {
     CACHE_PARSED_TYPES,
     CACHE_PARSED_SIGNATURES,
     CACHE_OPERATORS,
-    CACHE_ONNX_OPERATORS,
+    CACHE_SCHEMAS,
     CACHE_COUNT
 };
 
@@ -95,13 +96,7 @@ struct context {
 
     /* Set by a program that rations memory. It is called before an arena grows for `size` bytes, and may fail. */
     void (*growing)(size_t size);
-
-    /* Set by a program that maps files, to drop the pages behind a reader. It is told where the reader is whenever
-     * that leaves a block of PASSED_BLOCK bytes. */
-    void (*passed)(const char *at);
 };
-
-enum { PASSED_BLOCK = 2 << 20 };
 
 /* Returns NULL if memory is short. */
 struct context *context_new(void);
@@ -121,6 +116,7 @@ bool attempt(struct context *ctx, void (*work)(struct context *, void *), void *
 /* The input is wrong. The message is lower case, has no final stop, and says how to put things right. */
 _Noreturn void fail(struct context *ctx, const char *format, ...) PRINTF_LIKE(2);
 _Noreturn void fail_at_column(struct context *ctx, size_t column, const char *format, ...) PRINTF_LIKE(3);
+_Noreturn void fail_in_file(struct context *ctx, const char *format, ...) PRINTF_LIKE(2);
 _Noreturn void fail_limit(struct context *ctx, enum limit limit);
 _Noreturn void fail_memory(struct context *ctx);
 
@@ -190,6 +186,24 @@ static inline void *scratch_zeroed(struct context *ctx, size_t count, size_t ite
 void *scratch_copy(struct context *ctx, const void *bytes, size_t size) __attribute__((returns_nonnull));
 void *lasting_copy(struct context *ctx, const void *bytes, size_t size) __attribute__((returns_nonnull));
 
+/* Work that keeps nothing may give back its scratch memory: take a mark before it, and rewind to that after. */
+struct scratch_mark {
+    struct arena arena;
+    const struct deferred *deferred;
+};
+
+static inline struct scratch_mark scratch_mark(const struct context *ctx)
+{
+    return (struct scratch_mark){ctx->scratch, ctx->deferred};
+}
+
+/* What was deferred meanwhile lives in scratch, so then nothing is given back. */
+static inline void scratch_rewind(struct context *ctx, struct scratch_mark mark)
+{
+    if (ctx->deferred == mark.deferred)
+        arena_rewind(&ctx->scratch, mark.arena);
+}
+
 /* A NUL-terminated copy of `size` bytes, in scratch. */
 char *scratch_string(struct context *ctx, const char *bytes, size_t size) __attribute__((returns_nonnull));
 
@@ -211,6 +225,8 @@ const char *intern_name(struct context *ctx, const char *bytes, size_t size) __a
             (vector)->items = scratch_grow(ctx, (vector)->items, &(vector)->capacity, sizeof pushed_);                 \
         (vector)->items[(vector)->count++] = pushed_;                                                                  \
     } while (0)
+
+typedef VECTOR(const char *) name_vector;
 
 /* Doubles `*capacity` and returns where the items now are. */
 void *scratch_grow(struct context *ctx, void *items, size_t *capacity, size_t item_size)

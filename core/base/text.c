@@ -87,23 +87,24 @@ size_t utf8_length(const char *bytes, size_t size)
     return point < least[length] || point > 0x10ffff || surrogate ? 0 : length;
 }
 
-static void escape(struct text *text, unsigned char byte)
+static void escape(struct text *text, uint32_t point)
 {
     static const char letters[] = {['"'] = '"', ['\\'] = '\\', ['\n'] = 'n', ['\r'] = 'r', ['\t'] = 't'};
-    if (byte < sizeof letters && letters[byte])
-        text_add(text, (const char[]){'\\', letters[byte]}, 2);
+    if (point < sizeof letters && letters[point])
+        text_add(text, (const char[]){'\\', letters[point]}, 2);
     else
-        text_printf(text, "\\u%04x", byte < 0x80 ? byte : 0xfffd);
+        text_printf(text, "\\u%04x", point);
 }
 
-/* Whether all of eight bytes are printable ASCII that needs no escape. Each test sets a bad byte's top bit. */
+/* Whether all of eight bytes are printable ASCII that needs no escape. Each test sets a bad byte's top bit; '"' and '#'
+ * differ only in their lowest. */
 static bool eight_are_plain(const char *bytes)
 {
     const uint64_t ones = 0x0101010101010101;
     uint64_t word;
     memcpy(&word, bytes, sizeof word);
     uint64_t outside = word | (word + ones) | (word - ones * ' ');
-    uint64_t special = ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones);
+    uint64_t special = (((word | ones) ^ ones * '#') - ones) | ((word ^ ones * '\\') - ones);
     return !((outside | special) & ones * 0x80);
 }
 
@@ -116,6 +117,42 @@ size_t utf8_span(const char *bytes, size_t size)
     return at;
 }
 
+/* The code point of a well-formed character that reorders or breaks the text around it; or 0 for any other. */
+static uint32_t disruptive_point(const char *bytes, size_t length)
+{
+    static const uint32_t ranges[][2] = {
+        {0x80, 0x9f}, {0x61c, 0x61c}, {0x200e, 0x200f}, {0x2028, 0x202e}, {0x2066, 0x2069}};
+    uint32_t point = (unsigned char)bytes[0] & (0xffU >> (length + 1));
+    for (size_t i = 1; i < length; i++)
+        point = point << 6 | ((unsigned char)bytes[i] & 0x3f);
+    for (size_t i = 0; length > 1 && i < COUNT(ranges); i++)
+        if (point >= ranges[i][0] && point <= ranges[i][1])
+            return point;
+    return 0;
+}
+
+/* A build's runner takes "##[" anywhere in a line of its log for the start of a command. */
+static bool starts_command(const char *bytes, size_t size)
+{
+    return size >= 3 && !memcmp(bytes, "##[", 3);
+}
+
+void text_visible(struct text *text, const char *string)
+{
+    for (size_t left = strlen(string), length; left; string += length, left -= length) {
+        length = utf8_length(string, left);
+        unsigned char first = (unsigned char)*string;
+        if (length > 1 && disruptive_point(string, length)) {
+            text_printf(text, "\\u%04x", disruptive_point(string, length));
+        } else if (length && first >= ' ' && first != 0x7f && !starts_command(string, left)) {
+            text_add(text, string, length);
+        } else {
+            text_printf(text, "\\x%02x", first);
+            length = 1;
+        }
+    }
+}
+
 void text_quoted(struct text *text, const char *bytes, size_t size)
 {
     text_char(text, '"');
@@ -126,15 +163,16 @@ void text_quoted(struct text *text, const char *bytes, size_t size)
             continue;
         }
         unsigned char byte = (unsigned char)bytes[at];
-        size_t plain = byte >= 0x80 ? utf8_length(bytes + at, size - at)
-                                    : byte >= ' ' && byte != '"' && byte != '\\' && byte != 0x7f;
-        if (plain) {
-            at += plain;
+        size_t length = utf8_length(bytes + at, size - at);
+        uint32_t point = length > 1 ? disruptive_point(bytes + at, length) : 0;
+        if (length && !point && byte >= ' ' && byte != '"' && byte != '\\' && byte != 0x7f &&
+            !starts_command(bytes + at, size - at)) {
+            at += length;
             continue;
         }
         text_add(text, bytes + written, at - written);
-        escape(text, byte);
-        written = ++at;
+        escape(text, point ? point : length ? byte : 0xfffd);
+        written = at += point ? length : 1;
     }
     if (written < size)
         text_add(text, bytes + written, size - written);

@@ -40,9 +40,12 @@ void text_code_point(struct text *text, uint32_t point); /* as UTF-8 */
 void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2);
 void text_vprintf(struct text *text, const char *format, va_list arguments);
 
-/* Writes a string literal that both JSON and Python read, in double quotes. Control characters are escaped, and
- * bytes that are not UTF-8 become U+FFFD. */
+/* Writes a string literal that both JSON and Python read, in double quotes. Whatever could act on a terminal or
+ * a log is escaped, and bytes that are not UTF-8 become U+FFFD. */
 void text_quoted(struct text *text, const char *bytes, size_t size);
+
+/* Writes the string for people, with escapes such as \x1b and \u202e for those same characters and bytes. */
+void text_visible(struct text *text, const char *string);
 
 /* Returns the text so far with a NUL after it. More may still be added. */
 char *text_end(struct text *text) __attribute__((returns_nonnull));

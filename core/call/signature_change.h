@@ -19,7 +19,7 @@ struct change {
     const struct signature *written;  /* the one that calls were written for: the old one, going backward */
     const struct signature *received; /* the one that they reach */
     VECTOR(struct handover) handovers;
-    break_vector *breaks;
+    finding_vector *breaks;
 };
 
 /* What can break a call. Its id and its words depend on the direction. */
@@ -47,8 +47,8 @@ enum change_rule {
 };
 
 /* Appends a break and returns it. The two are both parameters or both results; one of them may be NULL. */
-struct breakage *note_break(struct change *change, enum change_rule rule, const struct parameter *written,
-                            const struct parameter *received);
+struct finding *note_break(struct change *change, enum change_rule rule, const struct parameter *written,
+                           const struct parameter *received);
 
 /* Records a handover, and checks its defaults. */
 void hand_over(struct change *change, const struct parameter *written, const struct parameter *received);

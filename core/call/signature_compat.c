@@ -62,21 +62,25 @@ const char *signature_full_name(struct context *ctx, const struct signature *sig
 }
 
 /* `subject` is NULL where the wording has its own. */
-static struct breakage *add_break(struct change *change, enum change_rule rule, const char *path, const char *subject,
-                                  const char *written, const char *received)
+static struct finding *add_break(struct change *change, enum change_rule rule, const char *path, const char *subject,
+                                 const char *written, const char *received)
 {
     const struct wording *words = &wordings[rule][wordings[rule][FORWARD].id ? change->direction : BACKWARD];
     bool backward = change->direction == BACKWARD;
-    struct breakage breakage = {words->id, path, .old = backward ? written : received,
-                                .new = backward ? received : written, .fix = words->fix};
+    struct finding found = {NO,
+                            words->id,
+                            .path = path,
+                            .old = backward ? written : received,
+                            .new = backward ? received : written,
+                            .fix = words->fix};
     struct text reason = {.ctx = change->ctx};
     text_printf(&reason, "%s%s%s: ", subject ? subject : "", subject ? " " : "", words->what);
     if (written && received)
-        text_printf(&reason, "was `%s`, now `%s`", breakage.old, breakage.new);
+        text_printf(&reason, "was `%s`, now `%s`", found.old, found.new);
     else
         text_printf(&reason, "`%s`", written ? written : received);
-    breakage.reason = text_end(&reason);
-    PUSH(change->ctx, change->breaks, breakage);
+    found.reason = text_end(&reason);
+    PUSH(change->ctx, change->breaks, found);
     return &change->breaks->items[change->breaks->count - 1];
 }
 
@@ -102,8 +106,8 @@ static const char *side_text(struct change *change, enum change_rule rule, const
     return parameter->passing == PASS_POSITIONAL && rule == RULE_POSITIONAL_ONLY ? formatted(ctx, "%s, /", text) : text;
 }
 
-struct breakage *note_break(struct change *change, enum change_rule rule, const struct parameter *written,
-                            const struct parameter *received)
+struct finding *note_break(struct change *change, enum change_rule rule, const struct parameter *written,
+                           const struct parameter *received)
 {
     struct context *ctx = change->ctx;
     const struct parameter *old = change->direction == BACKWARD ? written : received;
@@ -177,7 +181,7 @@ static void compare_outlines(struct change *change)
 }
 
 void compare_signatures(struct context *ctx, const struct signature *old, const struct signature *new,
-                        enum direction direction, break_vector *breaks)
+                        enum direction direction, finding_vector *breaks)
 {
     if (old->dialect != new->dialect)
         fail(ctx, "cannot compare an ATen schema with a Python def; write both forms of \"%s\" in one notation",

@@ -2,11 +2,11 @@
  *
  * Backward: calls written for the old one mean the same to the new one. Forward: calls written for the new one mean
  * the same to the old one. Schemas follow PyTorch's rules, under which a call that leaves a new default alone is
- * forward compatible. docs/calls.md lists the rule ids. */
+ * forward compatible. docs/reference/calls.md lists the rule ids. */
 #ifndef SHAPED_CALL_SIGNATURE_COMPAT_H
 #define SHAPED_CALL_SIGNATURE_COMPAT_H
 
-#include "call/breaks.h"
+#include "base/finding.h"
 #include "types/signature.h"
 
 enum direction { BACKWARD, FORWARD };
@@ -14,12 +14,10 @@ enum direction { BACKWARD, FORWARD };
 /* Appends every break, so the two are compatible if it appends none. Paths are "/name", "/parameters/NAME" and
  * "/returns/N". Fails if one is a schema and the other a `def`. */
 void compare_signatures(struct context *ctx, const struct signature *old, const struct signature *new,
-                        enum direction direction, break_vector *breaks);
+                        enum direction direction, finding_vector *breaks);
 
 /* "aten::add.Tensor", or the name alone if there is no overload's. */
 const char *signature_full_name(struct context *ctx, const struct signature *signature);
-
-typedef VECTOR(const struct signature *) signature_vector;
 
 /* Reads one signature a line, each with names of its own. It passes over a byte order mark, blank lines, `#` and `//`
  * comments and decorators. A fault's message starts "SOURCE:LINE:COLUMN: ", so `source` names the file or the field. */
@@ -34,6 +32,6 @@ struct list_counts {
 /* Pairs signatures by full name, and appends the breaks in the old list's order. Each path starts with the full
  * name, as in "/aten::add.Tensor/parameters/alpha", and so does each reason. */
 struct list_counts compare_signature_lists(struct context *ctx, signature_vector old, signature_vector new,
-                                           enum direction direction, break_vector *breaks);
+                                           enum direction direction, finding_vector *breaks);
 
 #endif

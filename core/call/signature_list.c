@@ -119,11 +119,11 @@ static bool is_listed(const struct context *ctx, const struct listing *listing, 
 
 /* Appends nothing if any of the other list's namesakes is compatible, and otherwise the breaks of the closest. */
 static void compare_with_namesakes(struct context *ctx, const struct namesake *entry, bool is_old,
-                                   const struct namesake *other, enum direction direction, break_vector *breaks)
+                                   const struct namesake *other, enum direction direction, finding_vector *breaks)
 {
-    break_vector fewest = {0};
+    finding_vector fewest = {0};
     for (; other; other = other->next) {
-        break_vector found = {0};
+        finding_vector found = {0};
         compare_signatures(ctx, (is_old ? entry : other)->signature, (is_old ? other : entry)->signature, direction,
                            &found);
         if (!found.count)
@@ -133,17 +133,18 @@ static void compare_with_namesakes(struct context *ctx, const struct namesake *e
             fewest = found;
     }
     for (size_t i = 0; i < fewest.count; i++) {
-        struct breakage breakage = fewest.items[i];
-        breakage.path = formatted(ctx, "%s%s", pointer_step(ctx, entry->name), breakage.path);
-        breakage.reason = formatted(ctx, "%s: %s", entry->name, breakage.reason);
-        PUSH(ctx, breaks, breakage);
+        struct finding found = fewest.items[i];
+        found.path = formatted(ctx, "%s%s", pointer_step(ctx, entry->name), found.path);
+        found.reason = formatted(ctx, "%s: %s", entry->name, found.reason);
+        PUSH(ctx, breaks, found);
     }
 }
 
-static void note_unmatched(struct context *ctx, const struct namesake *entry, bool is_old, break_vector *breaks)
+static void note_unmatched(struct context *ctx, const struct namesake *entry, bool is_old, finding_vector *breaks)
 {
     const char *text = signature_text(ctx, entry->signature);
-    struct breakage breakage = {
+    struct finding found = {
+        .verdict = NO,
         .rule = is_old ? "operator-removed" : "operator-added",
         .path = pointer_step(ctx, entry->name),
         .reason = formatted(ctx, "%s: %s", entry->name,
@@ -152,7 +153,7 @@ static void note_unmatched(struct context *ctx, const struct namesake *entry, bo
         .new = is_old ? NULL : text,
         .fix = is_old ? "keep it, or waive this break once nothing calls it" : "update what runs the calls first",
     };
-    PUSH(ctx, breaks, breakage);
+    PUSH(ctx, breaks, found);
 }
 
 /* Each old signature must find a compatible new one. Going forward with a `def`, it is the other way round. */
@@ -163,7 +164,7 @@ static bool must_be_served(const struct namesake *entry, bool is_old, enum direc
 
 /* Checks the entries of one list against the other. `compared`, `changed` and `removed` are from its point of view. */
 static struct list_counts check_listing(struct context *ctx, const struct listing *listing, bool is_old,
-                                        const struct listing *other, enum direction direction, break_vector *breaks)
+                                        const struct listing *other, enum direction direction, finding_vector *breaks)
 {
     struct list_counts counts = {0};
     for (size_t i = 0; i < listing->count; i++) {
@@ -184,7 +185,7 @@ static struct list_counts check_listing(struct context *ctx, const struct listin
 }
 
 struct list_counts compare_signature_lists(struct context *ctx, signature_vector old, signature_vector new,
-                                           enum direction direction, break_vector *breaks)
+                                           enum direction direction, finding_vector *breaks)
 {
     struct listing before = listing_of(ctx, old), after = listing_of(ctx, new);
     struct list_counts counts = check_listing(ctx, &before, true, &after, direction, breaks);

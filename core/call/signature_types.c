@@ -49,18 +49,18 @@ static const char *refused_example(const struct change *change, struct handover 
 }
 
 /* Two short types speak for themselves; a difference deep inside is worth pointing at. */
-static void add_cause(struct context *ctx, struct breakage *breakage, const struct why *why)
+static void add_cause(struct context *ctx, struct finding *found, const struct why *why)
 {
     if (why->place || why->detail)
-        breakage->reason = formatted(ctx, "%s; %s", breakage->reason, why_reason(ctx, why));
+        found->reason = formatted(ctx, "%s; %s", found->reason, why_reason(ctx, why));
 }
 
 static void note_narrowing(struct change *change, struct handover handover, const struct why *why)
 {
     const char *example = refused_example(change, handover);
-    struct breakage *breakage = note_break(change, RULE_PARAMETER_TYPE, handover.written, handover.received);
-    breakage->example = example;
-    add_cause(change->ctx, breakage, why);
+    struct finding *found = note_break(change, RULE_PARAMETER_TYPE, handover.written, handover.received);
+    found->example = example;
+    add_cause(change->ctx, found, why);
 }
 
 static bool same_text(const char *a, const char *b)

@@ -81,8 +81,3 @@ void interface_finish(struct context *ctx, struct interface *interface)
     if (interface->weights.count)
         qsort(interface->weights.items, interface->weights.count, sizeof(struct entry), by_name);
 }
-
-bool format_is(const struct interface *interface, const char *format)
-{
-    return interface->format && !strcmp(interface->format, format);
-}

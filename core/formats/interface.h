@@ -18,8 +18,13 @@ struct entry {
     const struct type *type; /* `optional` for an input that may be left out; `any` if the file does not say */
     size_t shape_count;      /* Core ML's enumerated shapes: the only ones accepted */
     const struct shape *shapes;
-    const char *image; /* the colour space of an image, or NULL */
-    const char *key;   /* where a .pt2's caller passes or finds it, "logits" or "1.0"; NULL if that is its position */
+    const char *image;        /* the colour space of an image, or NULL */
+    const char *within;       /* the containers around a .pt2's output, outermost first: "tuple.dict"; or NULL */
+    const char *constant;     /* the only value of a float argument, as text; or NULL */
+    const struct dim *value;  /* of an integer, or of a tensor's one element, where it is followed; or NULL */
+    const struct dim *passed; /* in a call: 0 if it is left out, or a name for either; NULL if it is passed */
+    bool decides_sizes;       /* an overridable input whose default does */
+    const char *key; /* where a .pt2's caller passes or finds it, "logits" or "1.0"; NULL if that is its position */
 };
 
 typedef VECTOR(struct entry) entry_vector;
@@ -32,19 +37,16 @@ struct totals {
 };
 
 struct interface {
-    const char *format;                   /* "onnx", "coreml", ...; NULL if a written interface names none */
+    const struct format *format;          /* NULL if a written interface names none */
     entry_vector inputs, outputs, states; /* in the file's order */
-    entry_vector weights;                 /* sorted bytewise by name */
     entry_vector overridable;             /* ONNX inputs that are also weights, and so are not among `inputs` */
-    bool weights_unknown;                 /* the file holds weights without naming them, as older Core ML models do */
-    struct totals constants;              /* of tensors that are part of the code, as ONNX `Constant` nodes are */
+    const char *call;    /* how a .pt2's arguments must be arranged: "(_, list(_, _), mask=_)"; or NULL */
+    const char *forward; /* TorchScript's method, as a `def` line; or NULL */
 
-    /* What the graph needs of the inputs' sizes, if it was walked; and whether that is all it needs. */
-    const struct requirements *requirements;
-    bool requirements_complete;
+    entry_vector weights;    /* sorted bytewise by name */
+    bool weights_unknown;    /* the file holds weights without naming them, as older Core ML models do */
+    struct totals constants; /* of tensors that are part of the code, as ONNX `Constant` nodes are */
 };
-
-bool format_is(const struct interface *interface, const char *format);
 
 /* Fails if a total passes 64 bits. */
 void totals_add(struct context *ctx, struct totals *totals, const struct tensor *tensor);

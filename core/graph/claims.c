@@ -1,12 +1,14 @@
 /* graph/claims.c: declared types, held against inferred ones.
  *
  * Two sizes that look different may be equal, so a claim is refuted only by sizes at which they differ. If none are
- * found and they cannot be proved equal either, their equality goes to `requires`. */
-#include "graph/interval.h"
+ * found and they cannot be proved equal either, their equality is listed as a condition. */
+#include "base/why.h"
 #include "graph/walker.h"
 #include "tensor/device.h"
+#include "tensor/interval.h"
 #include "tensor/layout.h"
 #include "tensor/sum.h"
+#include "types/map.h"
 
 #include <inttypes.h>
 
@@ -32,18 +34,74 @@ static bool plainly_fits(const struct type *declared, const struct value *value)
     return claimed->rank == found->rank;
 }
 
+static struct dim declared_size(struct walk *walk, struct dim size)
+{
+    const struct walk_options *options = walk->options;
+    return options->declared_size ? dim_substitute(walk->ctx, size, options->declared_size, options->declared_state)
+                                  : size;
+}
+
+static const struct type *in_walked_names(struct context *ctx, const struct type *leaf, void *walk)
+{
+    if (leaf->kind != KIND_TENSOR)
+        return leaf;
+    struct tensor tensor = {leaf->tensor.dtype, leaf->tensor.rank, .device = leaf->tensor.device};
+    struct dim *shape = new_dims(ctx, (size_t)tensor.rank);
+    for (int i = 0; i < tensor.rank; i++)
+        shape[i] = declared_size(walk, leaf->tensor.shape[i]);
+    tensor.shape = shape;
+    return type_tensor(ctx, &tensor);
+}
+
+static const struct type *declared_type(struct walk *walk, const struct variable *variable)
+{
+    if (!walk->options->declared_size || !(variable->declared->traits & HAS_NAMED_DIMS))
+        return variable->declared;
+    const struct type *type = table_get(walk->ctx, &walk->claimed, &variable->declared, sizeof type);
+    if (!type) {
+        type = type_map(walk->ctx, variable->declared, HAS_NAMED_DIMS, in_walked_names, walk);
+        table_put(walk->ctx, &walk->claimed, &variable->declared, sizeof type, type);
+    }
+    return type;
+}
+
+static bool refuses_dtype(struct walk *walk, struct variable *variable, const struct node *node, struct claim *upstream)
+{
+    struct context *ctx = walk->ctx;
+    const struct type *declared = variable->declared;
+    const struct value *value = variable->value;
+    if (!declared || !walk->program->operators->enforces_dtypes || declared->kind != KIND_TENSOR ||
+        value->kind != VALUE_TENSOR || !declared->tensor.dtype || !value->tensor.dtype ||
+        declared->tensor.dtype == value->tensor.dtype)
+        return false;
+    variable->doubt = scratch_copy(ctx, &(struct claim){.refuted = true}, sizeof *variable->doubt);
+    struct finding finding = {NO,
+                              "graph-malformed",
+                              .path = formatted(ctx, "/values%s", pointer_step(ctx, variable->name)),
+                              .node = node ? node_name(node) : variable->name,
+                              .op = node ? node_operator(ctx, node) : NULL,
+                              .fix = "export the model again, or correct the declared type"};
+    finding.reason = formatted(ctx, "%s is declared %s, but is %s; the dtypes differ", variable->name,
+                               brief_text(ctx, declared), value_text(ctx, value));
+    if (!upstream || !upstream->refuted)
+        walk_note(walk, (struct note){finding, .malformed = true});
+    return true;
+}
+
 void claims_note(struct walk *walk, struct variable *variable, const struct node *node, struct claim *upstream)
 {
-    if (walk->trials || walk->repeats || variable->value->kind == VALUE_UNKNOWN)
-        return;
     const struct value *value = variable->value;
+    if (value->kind == VALUE_UNKNOWN || refuses_dtype(walk, variable, node, upstream) || walk->within != RUNS ||
+        !walk->checks_declarations)
+        return;
     bool numbered = variable->declared_number && value->kind == VALUE_INT;
-    if (!variable->declared && !numbered) {
+    const struct type *declared = variable->declared ? declared_type(walk, variable) : NULL;
+    if (!declared && !numbered) {
         variable->doubt = upstream;
-    } else if (numbered ? !dim_same(*variable->declared_number, value->integer)
-                        : !plainly_fits(variable->declared, value)) {
+    } else if (numbered ? !dim_same(declared_size(walk, *variable->declared_number), value->integer)
+                        : !plainly_fits(declared, value)) {
         variable->doubt = NEW(walk->ctx, struct claim, 1);
-        *variable->doubt = (struct claim){variable, variable->value, node, walk->position, upstream};
+        *variable->doubt = (struct claim){variable, declared, value, node, walk->position, upstream};
         PUSH(walk->ctx, &walk->claims, variable->doubt);
     }
 }
@@ -61,11 +119,15 @@ static const char *claimant(const struct claim *claim)
     return claim->node ? node_name(claim->node) : claim->variable->name;
 }
 
-static void note(struct claim_check *check, finding_vector *list, const char *reason)
+static void note(struct claim_check *check, enum truth verdict, const char *reason)
 {
+    struct context *ctx = check->walk->ctx;
     const struct claim *claim = check->claim;
-    const char *name = claimant(claim);
-    walk_note(check->walk, list, (struct finding){name, claim->node ? claim->node->op : NULL, reason, claim->position});
+    struct finding finding = {verdict, RULE_DECLARED_TYPE, .reason = reason, .node = claimant(claim)};
+    finding.path = formatted(ctx, "/values%s", pointer_step(ctx, claim->variable->name));
+    finding.op = claim->node ? node_operator(ctx, claim->node) : NULL;
+    finding.fix = verdict == NO ? "export the model again, or correct the declared type" : NULL;
+    walk_note(check->walk, (struct note){finding, claim->position ? claim->position : 1});
 }
 
 static bool differ(struct claim_check *check, const char *difference)
@@ -76,7 +138,7 @@ static bool differ(struct claim_check *check, const char *difference)
 
 static bool take_on_trust(struct claim_check *check, const char *what, const char *claimed)
 {
-    note(check, &check->walk->report.assumed,
+    note(check, YES,
          formatted(check->walk->ctx, "%s of %s is %s, as declared", what, check->claim->variable->name, claimed));
     return true;
 }
@@ -90,6 +152,16 @@ static bool is_grounded(struct walk *walk, struct dim dim)
         if (!table_get(walk->ctx, &walk->input_names, &symbols.items[i], sizeof dim))
             return false;
     return !dim_is_unknown(dim);
+}
+
+static bool has_unnamed_axis(struct context *ctx, struct dim dim)
+{
+    dim_vector symbols = {0};
+    dim_collect_symbols(ctx, dim, &symbols);
+    for (size_t i = 0; i < symbols.count; i++)
+        if (dim_names_an_axis(symbols.items[i]))
+            return true;
+    return false;
 }
 
 struct sampling {
@@ -146,11 +218,24 @@ static bool find_counterexample(struct walk *walk, struct condition equality, co
            equal_at(walk, equality, &sizes, words) == NO;
 }
 
+/* Whether a size is the sum of some names other than the label, as `total_sequence_length` is of `past + seq`. */
+static bool adds_up_to_label(struct context *ctx, struct dim label, struct dim size)
+{
+    dim_vector names = {0};
+    dim_collect_symbols(ctx, size, &names);
+    struct dim rest = size;
+    for (size_t i = 0; i < names.count; i++)
+        rest = dim_sub(ctx, rest, names.items[i]);
+    return dim_is_symbol(label) && !dim_mentions(size, label) && dim_is_static(rest) && rest.value >= 0 &&
+           names.count && names.count + (size_t)rest.value > 1;
+}
+
 /* An exporter simplifies sizes under guards and bounds that its file may not record. A claim is taken to rest on those
- * if it is true where the graph was traced, or if it names dimensions and only bounds one. */
+ * if it is true where the graph was traced, if it only bounds one name, or if it gives a sum another input's label. */
 static bool is_refuted(struct walk *walk, struct condition equality, const char **words)
 {
-    enum truth traced = walk->program->example ? equal_at(walk, equality, walk->program->example, words) : UNKNOWN;
+    const struct solution *example = walk->options->example;
+    enum truth traced = example && walk->is_traced ? equal_at(walk, equality, example, words) : UNKNOWN;
     if (traced != UNKNOWN)
         return traced == NO;
     struct dim symbol;
@@ -160,7 +245,8 @@ static bool is_refuted(struct walk *walk, struct condition equality, const char 
     if (!dim_is_static(equality.any[0].left) && condition_as_interval(walk->ctx, &simplified, &symbol, &range) &&
         range.min < range.max)
         return false;
-    return find_counterexample(walk, equality, words);
+    return !adds_up_to_label(walk->ctx, equality.any[0].left, equality.any[0].right) &&
+           find_counterexample(walk, equality, words);
 }
 
 /* `axis` is -1 for a number that is no tensor's size. */
@@ -177,13 +263,13 @@ static bool size_fits(struct claim_check *check, struct dim claimed, struct dim 
     if (equal == YES)
         return true;
     const char *place = axis < 0 ? "the value" : formatted(ctx, "axis %d", axis), *words = NULL;
-    /* An input's unnamed size may be tied to a name in ways that the file cannot say, but it is surely no constant. */
-    bool open = dim_is_static(claimed) && is_grounded(walk, facts_restore(ctx, found, &walk->facts));
-    if (equal == UNKNOWN && !open && (dim_has_fresh(found) || dim_is_unknown(found)))
+    /* An unnamed size may be tied to a name in ways that the file cannot say, but it is surely no constant. */
+    struct dim shown = facts_restore(ctx, found, &walk->facts);
+    if (equal == UNKNOWN && (!is_grounded(walk, shown) || (!dim_is_static(claimed) && has_unnamed_axis(ctx, shown))))
         return take_on_trust(check, place, dim_text(ctx, claimed));
     if (equal == UNKNOWN && !is_refuted(walk, equality, &words)) {
-        const struct claim *claim = check->claim;
-        enum fact_outcome outcome = facts_require(&walk->facts, equality, claimant(claim));
+        enum fact_outcome outcome =
+            walk->options->example ? FACT_HOLDS : facts_require(&walk->facts, equality, claimant(check->claim));
         if (outcome == FACT_HOLDS || outcome == FACT_ASSUMED)
             return outcome == FACT_HOLDS || take_on_trust(check, place, dim_text(ctx, claimed));
     }
@@ -237,7 +323,7 @@ static bool is_excused(struct claim_check *check)
     struct walk *walk = check->walk;
     const struct claim *claim = check->claim;
     const struct operator_set *operators = walk->program->operators;
-    const struct type *declared = claim->variable->declared;
+    const struct type *declared = claim->declared;
     if (!operators->spurious_axis || !claim->node || !declared || declared->kind != KIND_TENSOR ||
         claim->value->kind != VALUE_TENSOR)
         return false;
@@ -257,15 +343,16 @@ static void check_claim(struct context *ctx, void *argument)
     struct claim_check *check = argument;
     struct claim *claim = check->claim;
     const struct variable *variable = claim->variable;
-    const struct dim *number = variable->declared_number;
-    if (number ? size_fits(check, *number, claim->value->integer, -1) : fits(check, variable->declared, claim->value))
+    const struct dim *number = claim->declared ? NULL : variable->declared_number;
+    if (number ? size_fits(check, declared_size(check->walk, *number), claim->value->integer, -1)
+               : fits(check, claim->declared, claim->value))
         return;
     claim->refuted = true;
     if ((claim->upstream && claim->upstream->refuted) || is_excused(check))
         return;
     const struct value *found = value_change_dims(ctx, claim->value, facts_apply, &check->walk->facts);
     const char *claimed = number ? dim_text(ctx, *number) : brief_text(ctx, variable->declared);
-    note(check, &check->walk->report.errors,
+    note(check, NO,
          formatted(ctx, "%s is declared %s, but is %s; %s", variable->name, claimed, value_text(ctx, found),
                    check->difference));
 }
@@ -279,7 +366,7 @@ void claims_settle(struct walk *walk, size_t first)
             continue;
         if (!fault_is_algebraic(&ctx->fault))
             fail_again(ctx);
-        note(&check, &walk->report.unchecked,
+        note(&check, UNKNOWN,
              formatted(ctx, "the declared type of %s: %s", check.claim->variable->name, ctx->fault.detail));
     }
     walk->claims.count = first;

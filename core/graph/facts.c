@@ -2,7 +2,7 @@
 #include "graph/facts.h"
 
 #include "graph/facts_solve.h"
-#include "graph/interval.h"
+#include "tensor/interval.h"
 
 enum { MOST_PINNABLE = 4 }; /* names in one condition that are each tried for having a single size */
 
@@ -230,7 +230,8 @@ static void list_bound(struct facts *facts, size_t *entry, struct condition boun
     facts->entries.items[*entry - 1].bound = entry;
 }
 
-bool facts_superseded(const struct facts *facts, size_t entry)
+/* Whether a tighter bound has taken the entry's place. */
+static bool is_superseded(const struct facts *facts, size_t entry)
 {
     const struct fact_entry *listed = &facts->entries.items[entry];
     return listed->bound && !listed->in_branch && *listed->bound != entry + 1;
@@ -268,9 +269,28 @@ static void undo(struct facts *facts, struct fact_mark mark)
     }
 }
 
+/* A bound that only matters at the smallest sizes, as in `max(1, h//2)`, goes once the condition has ruled those out.
+ * Returns whether it has. */
+static bool raise_least_size(struct facts *facts, const struct condition *condition, const char *node)
+{
+    dim_vector symbols = {0};
+    bool bounded = false;
+    for (int i = 0; i < condition->count; i++)
+        bounded |= dim_has_extremes(condition->any[i].left) || dim_has_extremes(condition->any[i].right);
+    if (bounded)
+        condition_collect_symbols(facts->ctx, condition, &symbols);
+    if (symbols.count != 1 || condition_has_fresh(condition))
+        return false;
+    int64_t least = condition_least_size(facts->ctx, condition, symbols.items[0]);
+    return least > dim_range(symbols.items[0]).min &&
+           facts_require(facts, condition_of(symbols.items[0], AT_LEAST, dim_of(least)), node) == FACT_HOLDS;
+}
+
 enum fact_outcome facts_require(struct facts *facts, struct condition condition, const char *node)
 {
     struct decision *decision = facts_decision(facts, condition);
+    if (decision->truth == UNKNOWN && raise_least_size(facts, &decision->simplified, node))
+        decision = facts_decision(facts, condition);
     if (decision->truth != UNKNOWN)
         return decision->truth == YES ? FACT_HOLDS : decision->conflicts ? FACT_CONFLICTS : FACT_FALSE;
     condition = decision->simplified;
@@ -290,6 +310,25 @@ enum fact_outcome facts_require(struct facts *facts, struct condition condition,
     decision->truth = YES;
     decision->stamp = facts->stamp;
     return fresh ? FACT_ASSUMED : FACT_HOLDS;
+}
+
+enum fact_outcome facts_suppose(struct facts *facts, struct condition condition)
+{
+    size_t listed = facts->entries.count;
+    enum fact_outcome outcome = facts_require(facts, condition, NULL);
+    facts->entries.count = listed;
+    return outcome;
+}
+
+requirement_vector facts_listed(const struct facts *facts, size_t first, bool in_branch)
+{
+    requirement_vector listed = {0};
+    for (size_t i = first; i < facts->entries.count; i++) {
+        const struct fact_entry *entry = &facts->entries.items[i];
+        if (entry->in_branch == in_branch && !is_superseded(facts, i))
+            PUSH(facts->ctx, &listed, entry->requirement);
+    }
+    return listed;
 }
 
 void facts_retract(struct facts *facts, struct fact_mark mark)

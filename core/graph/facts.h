@@ -68,16 +68,22 @@ enum fact_outcome {
 
 enum fact_outcome facts_require(struct facts *facts, struct condition condition, const char *node);
 
+/* The same, but the condition is not listed. */
+enum fact_outcome facts_suppose(struct facts *facts, struct condition condition);
+
+/* The condition in its plainest form under the facts, over the original names. */
+struct condition facts_simplified(struct facts *facts, struct condition condition);
+
 /* Looks for sizes at which the conditions hold together with the facts that bear on them. */
 enum truth facts_solve(struct facts *facts, const struct condition *conditions, size_t count,
                        struct solution *solution);
 
-/* Whether all the facts can hold together. It finds what the allowance left unchecked. `likely`, which may be NULL, has
- * sizes to try first. */
-enum truth facts_consistent(struct facts *facts, const struct solution *likely);
+/* Whether what was assumed of sizes that depend on data is found to contradict itself. */
+bool facts_assumptions_refuted(struct facts *facts);
 
-/* Whether a tighter bound has taken the entry's place. */
-bool facts_superseded(const struct facts *facts, size_t entry);
+/* What has been listed from the entry `first` on, outside branches or inside them, less the bounds that tighter ones
+ * have replaced. */
+requirement_vector facts_listed(const struct facts *facts, size_t first, bool in_branch);
 
 /* ---- Going back. What is required inside a branch is forgotten when it ends. ---- */
 

@@ -1,5 +1,6 @@
 /* graph/facts_solve.c: putting questions to the solver, with the open conditions that bear on them. */
 #include "graph/facts_solve.h"
+#include "tensor/interval.h"
 
 enum {
     ALLOWANCE = 10000000, /* steps of solving */
@@ -140,8 +141,8 @@ bool facts_assume(struct facts *facts, struct condition condition)
 
 /* ---- All together ---- */
 
-/* What the questions so far may have missed about sizes without names. */
-static bool assumptions_refuted(struct facts *facts)
+/* It looks for what the questions so far may have missed. */
+bool facts_assumptions_refuted(struct facts *facts)
 {
     if (facts->open.count <= MOST_RELATED && facts->assumed.count <= MOST_RELATED && !facts->overdrawn &&
         facts->spent_on_assumed < ASSUMED_ALLOWANCE)
@@ -155,30 +156,6 @@ static bool assumptions_refuted(struct facts *facts)
     if (problem.conditions.count)
         solve_within(facts->ctx, &problem, MOST_PER_SOLVE);
     return problem.outcome == NO;
-}
-
-enum truth facts_consistent(struct facts *facts, const struct solution *likely)
-{
-    if (assumptions_refuted(facts))
-        return NO;
-    if (!facts->overdrawn && facts->open.count <= MOST_RELATED)
-        return YES;
-    struct problem problem = {.facts = facts};
-    for (size_t i = 0; i < facts->open.count; i++)
-        if (!condition_has_fresh(&facts->open.items[i]))
-            PUSH(facts->ctx, &problem.conditions, facts_applied(facts, facts->open.items[i]));
-    size_t open = problem.conditions.count;
-    for (size_t i = 0; likely && i < likely->symbols.count; i++)
-        PUSH(facts->ctx, &problem.conditions,
-             condition_of(facts_apply(facts->ctx, likely->symbols.items[i], facts), EQUAL, dim_of(likely->sizes[i])));
-    if (likely)
-        solve_within(facts->ctx, &problem, MOST_PER_SOLVE);
-    if (problem.outcome == YES)
-        return YES;
-    problem.conditions.count = open;
-    problem.outcome = UNKNOWN;
-    solve_within(facts->ctx, &problem, ALLOWANCE);
-    return problem.outcome;
 }
 
 /* ---- Deciding ---- */
@@ -229,4 +206,19 @@ struct decision *facts_decision(struct facts *facts, struct condition condition)
 enum truth facts_decide(struct facts *facts, struct condition condition)
 {
     return facts_decision(facts, condition)->truth;
+}
+
+struct condition facts_simplified(struct facts *facts, struct condition condition)
+{
+    struct dim symbol;
+    struct range range;
+    condition = facts_decision(facts, condition)->simplified;
+    if (condition_as_interval(facts->ctx, &condition, &symbol, &range)) {
+        struct range whole = dim_range(symbol);
+        if (range.min == range.max || range.min == whole.min || range.max == whole.max)
+            condition = range.max == whole.max
+                            ? condition_of(symbol, AT_LEAST, dim_of(range.min))
+                            : condition_of(symbol, range.min == range.max ? EQUAL : AT_MOST, dim_of(range.max));
+    }
+    return condition_substitute(facts->ctx, condition, facts_restore, facts);
 }

@@ -39,3 +39,8 @@ const struct argument *node_argument(const struct node *node, size_t index, cons
             return &node->named[i];
     return NULL;
 }
+
+const char *node_operator(struct context *ctx, const struct node *node)
+{
+    return node->domain ? formatted(ctx, "%s::%s", node->domain, node->op) : node->op;
+}

@@ -13,9 +13,14 @@ struct variable {
     const struct dim *declared_number; /* what it says of an integer, which has no `declared`; or NULL */
     const struct value *value;         /* a weight's is set by the reader, and every other by the walker */
 
+    bool overridable; /* a weight that is among the program's `defaults` */
+    bool tied;        /* a weight whose bytes another has too */
+
     /* The walker's own. */
-    size_t revision;     /* of the facts that `value` reflects */
-    struct claim *doubt; /* a declared type, here or upstream, that differs from what was inferred */
+    bool computed; /* its elements follow from sizes and constants alone, whether or not they are followed */
+    const struct value *stored; /* a weight's or a constant input's value before any walk */
+    size_t revision;            /* of the facts that `value` reflects */
+    struct claim *doubt;        /* a declared type, here or upstream, that differs from what was inferred */
 
     /* What an operator gives in place is the very tensor that it took, so a new shape shows under all of its names. */
     struct variable *first_name; /* of the tensor, if this is a later one */
@@ -35,8 +40,8 @@ struct argument {
 
 struct node {
     const char *op;     /* "aten.add.Tensor", "Conv" */
-    const char *domain; /* ONNX's, or NULL for the default */
-    int version;        /* of the domain's opset */
+    const char *domain; /* "com.microsoft"; NULL for the operator set's own */
+    int version;        /* of the domain; 0 if it has none */
     const char *label;  /* the node's own name, or NULL. Reports call a node by its first output. */
 
     size_t argument_count, named_count;
@@ -57,22 +62,27 @@ struct graph {
     variable_vector outputs;
 };
 
+/* A weight that a caller may pass as an input instead. */
+struct default_input {
+    struct variable *variable;
+    const struct value *value;
+};
+
 /* A graph with all that it takes to walk it. */
 struct program {
-    const char *format; /* "onnx", "pt2"; NULL for a request's graph */
     const struct operator_set *operators;
     struct graph graph;
+    VECTOR(struct default_input) defaults;
     VECTOR(const char *) flaws;       /* why it cannot run, apart from any node: nothing defines an output */
     VECTOR(const char *) assumptions; /* what the reader took for granted */
+    int64_t inner_bytes;              /* of the tensors that nodes and subgraphs hold */
 
-    /* Assertions about the inputs that the file keeps beside its graph. They are checked last, and not counted. */
-    VECTOR(struct node) guards;
+    /* What the framework checks before a run: conditions in Python, over the names in the inputs' declared types. */
+    name_vector guards;
 
-    /* The sizes at which the exporter traced the graph, if the file has them. */
+    /* The sizes at which the exporter traced the graph, if the file has them. Its declared types are then those of the
+     * trace, and claim nothing of sizes that would have been traced otherwise. */
     const struct solution *example;
-
-    /* A name's least size, up to this, is only the format's habit, so a user may fix the name below it. */
-    int64_t habitual_minimum;
 };
 
 /* The names that a graph defines. `struct names inner = {.outer = &outer};` starts a subgraph's. */
@@ -92,5 +102,14 @@ const struct argument *node_argument(const struct node *node, size_t index, cons
 
 /* Its first output's name, or failing that its label or its operator. */
 const char *node_name(const struct node *node);
+
+/* Its operator with any domain: "com.microsoft::Gelu". */
+const char *node_operator(struct context *ctx, const struct node *node);
+
+/* The subgraph that an argument is, or NULL. */
+static inline const struct graph *argument_graph(const struct argument *argument)
+{
+    return argument->constant && argument->constant->kind == VALUE_GRAPH ? argument->constant->graph : NULL;
+}
 
 #endif

@@ -269,7 +269,7 @@ static void measure_activations(struct context *ctx, void *argument)
     }
     if (!kept.count)
         PUSH(ctx, &kept, dim_of(0));
-    walk->report.peak_activation_bytes = kept;
+    walk->details.peak_activation_bytes = kept;
 }
 
 /* ---- Weights, and the whole ---- */
@@ -278,11 +278,11 @@ static void measure_weights(struct context *ctx, void *argument)
 {
     struct walk *walk = argument;
     const variable_vector *weights = &walk->program->graph.weights;
-    struct dim total = dim_of(0);
+    struct dim total = dim_of(walk->program->inner_bytes);
     for (size_t i = 0; i < weights->count; i++)
-        if (weights->items[i]->value->kind == VALUE_TENSOR)
+        if (weights->items[i]->value->kind == VALUE_TENSOR && !weights->items[i]->tied)
             total = dim_add(ctx, total, tensor_nbytes(ctx, &weights->items[i]->value->tensor));
-    walk->report.parameter_bytes = facts_restore(ctx, facts_apply(ctx, total, &walk->facts), &walk->facts);
+    walk->details.parameter_bytes = facts_restore(ctx, facts_apply(ctx, total, &walk->facts), &walk->facts);
 }
 
 /* A size that is too large or too costly to write stays unknown. */
@@ -310,7 +310,7 @@ static bool inputs_are_counted(const struct graph *graph)
 
 void memory_measure(struct walk *walk)
 {
-    struct report *report = &walk->report;
+    struct walk_details *report = &walk->details;
     report->parameter_bytes = dim_unknown();
     try_measuring(walk, measure_weights);
     if (report->checked == report->nodes && inputs_are_counted(&walk->program->graph))

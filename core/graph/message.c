@@ -52,8 +52,6 @@ const char *step_message(struct step *step, const char *format, va_list argument
 {
     struct context *ctx = step->ctx;
     struct text out = {.ctx = ctx};
-    if (step->walk->trials && !step->malformed)
-        return "";
     for (; *format; format++) {
         if (*format != '%' || *++format == '%') {
             text_char(&out, *format);

@@ -27,10 +27,11 @@ struct listed_operator {
 
 typedef VECTOR(struct listed_operator) operator_listing;
 
-/* Where a framework picks dtypes as it runs. All zero is nowhere. */
-struct autocast {
-    enum dtype cpu; /* the lower precision there, if it is on */
-    bool elsewhere;
+/* How an operator treats the elements of its arguments. */
+enum element_use {
+    USES_AS_DATA,     /* floats among them decide no size */
+    USES_SHAPES_ONLY, /* its result does not depend on them */
+    USES_AS_SIZES,    /* floats among them may decide a size, or become integers that do */
 };
 
 struct operator_set {
@@ -42,19 +43,19 @@ struct operator_set {
     /* Appends every operator that is covered. */
     void (*list)(struct context *ctx, operator_listing *listing);
 
-    /* Called with the bound arguments before each rule, once a rule has switched autocast on. */
-    void (*cast_arguments)(struct step *step, struct autocast autocast);
+    /* Called with the bound arguments before each rule, while the walk has a setting: see step_setting(). */
+    void (*prepare)(struct step *step, const void *setting);
+
+    /* Optional. Without it, every operator uses elements as data. */
+    enum element_use (*element_use)(const struct node *node);
 
     /* Optional. The axis of size 1 that the framework's exporter wrongly adds to this declared result, or -1. */
     int (*spurious_axis)(struct context *ctx, const struct node *node, const struct tensor *declared);
 
+    bool enforces_dtypes;  /* a declared dtype that is false stops the model from loading */
     bool strided;          /* tensors have strides, and an input without them is contiguous */
     bool optional_outputs; /* a node may name fewer outputs than its rule emits, and have attributes that a declared
                               operator leaves out */
 };
-
-extern const struct operator_set aten_operators;  /* graph/aten */
-extern const struct operator_set onnx_operators;  /* graph/onnx */
-extern const struct operator_set torch_operators; /* graph/torch: ATen's, and all else that an export holds */
 
 #endif

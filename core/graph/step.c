@@ -33,20 +33,27 @@ void cannot_tell(struct step *step, const char *format, ...)
 void refuse_unnoticed(struct step *step, const char *format, ...)
 {
     MESSAGE(step, format);
-    struct walk *walk = step->walk;
-    walk_note(walk, &walk->unnoticed,
-              (struct finding){node_name(step->node), step->node->op, message, 0, step->node, walk->culprit});
-    walk->culprit = NULL;
+    size_t position = step->position;
+    step->position = SIZE_MAX;
+    step_note(step, NO, "node-refused", message);
+    step->position = position;
 }
 
 void assume(struct step *step, const char *format, ...)
 {
     MESSAGE(step, format);
-    struct walk *walk = step->walk;
-    if (walk_is_news(walk, step->node, message))
-        walk_note(walk, &walk->report.assumed,
-                  (struct finding){node_name(step->node), step->node->op, message, walk->position});
-    walk->culprit = NULL;
+    step_note(step, YES, "data-decides", message);
+}
+
+void leave_unchecked(struct step *step, const char *format, ...)
+{
+    MESSAGE(step, format);
+    step_note(step, UNKNOWN, RULE_NO_FORMULA, message);
+}
+
+void no_formula(struct step *step)
+{
+    step->walk->formula_lost = true;
 }
 
 static bool holds_of_sizes(int64_t left, enum relation relation, int64_t right)
@@ -95,7 +102,13 @@ static void impose(struct step *step, struct condition condition, const char *fo
         refuse(step, "%s; %s cannot hold together with what is required already", message,
                condition_text(ctx, &condition));
     }
-    assume(step, "%s, of a size that has no name; otherwise %s", condition_text(ctx, &condition), message);
+    if (step->walk->formula_lost || (step->reads_unfollowed && !step->reads_data_size))
+        step_note(step, UNKNOWN, RULE_NO_FORMULA,
+                  formatted(ctx, "a size has no formula, so this cannot be ruled out: %s", message));
+    else
+        step_note(
+            step, YES, RULE_DATA_SIZE,
+            formatted(ctx, "%s, of a size that data decides; otherwise %s", condition_text(ctx, &condition), message));
 }
 
 /* impose() with the variable arguments that follow `format`. */
@@ -119,16 +132,6 @@ void need_that(struct step *step, struct dim left, enum relation relation, struc
 {
     if (at_a_glance(left, relation, right) != YES)
         IMPOSE(step, condition_of(left, relation, right), format);
-}
-
-void presume(struct step *step, struct dim left, enum relation relation, struct dim right)
-{
-    struct condition condition = condition_of(left, relation, right);
-    if (step->walk->options->presumes_nothing)
-        cannot_tell(step, "the rank of the result depends on whether %s, and the graph fails if so; fix that size",
-                    condition_text(step->ctx, &condition));
-    step->walk->presumed = true;
-    need(step, condition, "the result has another rank where %D is %D", left, right);
 }
 
 struct dim settled(struct step *step, struct dim dim)
@@ -189,6 +192,31 @@ int64_t need_static(struct step *step, struct dim dim, const char *what)
 }
 
 /* ---- Arguments ---- */
+
+bool value_is_overwritten(const struct value *value)
+{
+    return value->kind == VALUE_TENSOR && value->storage && value->storage->writes != value->writes;
+}
+
+static bool is_computed_among(const struct argument *sources, size_t count, const struct value *value)
+{
+    for (size_t i = 0; i < count; i++) {
+        const struct variable *variable = sources[i].variable;
+        if (variable && variable->computed && variable->value->kind == VALUE_TENSOR &&
+            variable->value->storage == value->storage)
+            return true;
+        if (sources[i].count && is_computed_among(sources[i].items, sources[i].count, value))
+            return true;
+    }
+    return false;
+}
+
+bool value_is_computed(const struct step *step, const struct value *value)
+{
+    const struct node *node = step->node;
+    return !value_is_overwritten(value) && (is_computed_among(node->arguments, node->argument_count, value) ||
+                                            is_computed_among(node->named, node->named_count, value));
+}
 
 const struct value *named_argument(const struct step *step, const char *name)
 {
@@ -319,15 +347,16 @@ static struct value *emit_stored(struct step *step, const struct tensor *tensor,
     EXPECT(step, tensor->rank <= MAX_RANK, "the result would have rank %d, and %d is the most", tensor->rank, MAX_RANK);
     struct value *value = value_tensor(step->ctx, *tensor);
     value->storage = storage;
+    value->writes = storage ? storage->writes : 0;
     emit(step, value);
     return value;
 }
 
 struct value *emit_tensor(struct step *step, struct tensor tensor)
 {
-    struct storage *storage = scratch(step->ctx, sizeof *storage);
+    struct storage *storage = NEW(step->ctx, struct storage, 1);
     struct value *value = emit_stored(step, &tensor, storage);
-    *storage = (struct storage){.tensor = &value->tensor};
+    storage->tensor = &value->tensor;
     return value;
 }
 

@@ -1,8 +1,8 @@
 /* graph/step.h: one node being checked: all that a rule sees and does.
  *
  * A rule reads its arguments, states what must hold of them and emits its outputs. Whatever refuses the node, or cannot
- * tell, unwinds to the walker, so a rule checks no results. A fault in arithmetic, such as an overflow, refuses the
- * node too. A rule never sees an unknown argument: the walker skips such a node.
+ * tell, unwinds to the walker, so a rule checks no results. Only a refusal is a no: a fault, such as an
+ * overflow, leaves the node unchecked. A rule never sees an unknown argument: the walker skips such a node.
  *
  * Messages are printf formats with these conversions only, which cost nothing unless they are shown:
  *   %s %d %zu  as usual            %D  a struct dim           %T  a const struct tensor *, as "f32[2, n]"
@@ -26,7 +26,12 @@ struct step {
     VECTOR(const struct value *) outputs; /* emitted so far */
     const void *notes;                    /* the operator set's own, for the length of the step */
     struct walk *walk;
+    size_t position;
     bool malformed; /* see WELL_FORMED */
+
+    /* Among the arguments is one that sizes decide but whose elements are not followed; one with a size that data does.
+     */
+    bool reads_unfollowed, reads_data_size;
 };
 
 /* ---- Verdicts ---- */
@@ -44,6 +49,9 @@ _Noreturn void cannot_tell(struct step *step, const char *format, ...);
 /* Lists something that only data can decide under `assumed`, and goes on. */
 void assume(struct step *step, const char *format, ...);
 
+/* Lists something that sizes decide, but by no formula, under `unchecked`, and goes on. */
+void leave_unchecked(struct step *step, const char *format, ...);
+
 /* Refuses unless `fact`. The message's arguments are evaluated only then. */
 #define EXPECT(step, fact, ...) ((fact) ? (void)0 : refuse(step, __VA_ARGS__))
 
@@ -56,9 +64,23 @@ void need(struct step *step, struct condition condition, const char *format, ...
 /* The same for one comparison. */
 void need_that(struct step *step, struct dim left, enum relation relation, struct dim right, const char *format, ...);
 
-/* Requires a comparison that is undecided, although the node also runs without it, with a result of another rank. If
- * errors follow, the graph is walked again, and this call then cannot tell. */
-void presume(struct step *step, struct dim left, enum relation relation, struct dim right);
+/* Whether a comparison holds, for a rule whose result has no one formula. If the inputs leave it open they are parted,
+ * and the graph is walked for each side. UNKNOWN if data decides. */
+enum truth choose(struct step *step, struct comparison comparison);
+
+/* The same of a VALUE_BOOL. */
+enum truth choose_any(struct step *step, const struct value *boolean);
+
+/* The same, where exporters presume that it holds. If data decides, it is assumed to. */
+bool presume(struct step *step, struct dim left, enum relation relation, struct dim right);
+
+/* Says that a size which the rule is about to leave fresh is decided by sizes, though by no formula. From then on, a
+ * condition on a fresh size is unchecked and not assumed. */
+void no_formula(struct step *step);
+
+/* Remembers that an expression is 1 where the comparison holds and 0 elsewhere; and gives such a comparison back. */
+void note_test(struct step *step, struct dim indicator, struct comparison comparison);
+struct comparison test_of(struct step *step, struct dim indicator);
 
 /* Needs `a == b`, and returns the plainer of the two. */
 struct dim need_equal(struct step *step, struct dim a, struct dim b, const char *format, ...);
@@ -97,6 +119,12 @@ static inline bool given(const struct step *step, size_t index)
 {
     return argument(step, index)->kind != VALUE_NONE;
 }
+
+/* Whether the elements of a tensor among the arguments follow from sizes and constants alone. */
+bool value_is_computed(const struct step *step, const struct value *value);
+
+/* Whether a tensor has been written in place, after which its contents and positions say nothing. */
+bool value_is_overwritten(const struct value *value);
 
 /* A keyword or an attribute as the node has it, or NULL. */
 const struct value *named_argument(const struct step *step, const char *name);
@@ -147,13 +175,13 @@ struct value *emit_view(struct step *step, struct tensor tensor, const struct te
 
 enum certainty {
     RUNS,    /* it runs whenever the node does, so what it requires holds from then on */
-    AGAIN,   /* as RUNS, for one more look at a body whose nodes and declared types have been counted and heard */
+    AGAIN,   /* as RUNS, for one more look at a body whose nodes and declared types have been counted and checked */
     MAY_RUN, /* its errors are reported and its conditions listed, but nothing outside it relies on them */
     TRIAL,   /* nothing is reported: for finding the types that a loop settles on */
 };
 
-/* What holds in the node's subgraphs. A rule may change it, until its node ends. */
-struct autocast *step_autocast(struct step *step);
+/* What the operator set wants to hold in the node's subgraphs, or NULL. A rule may change it, until its node ends. */
+const void **step_setting(struct step *step);
 
 /* Walks a subgraph, which sees the variables around it, with one value for each of its inputs, and returns one for each
  * of its outputs. Refuses another number of inputs. Its errors are reported at their own nodes; if they leave an output
@@ -161,11 +189,34 @@ struct autocast *step_autocast(struct step *step);
 const struct value *const *walk_subgraph(struct step *step, const struct graph *graph,
                                          const struct value *const *inputs, size_t count, enum certainty certainty);
 
-/* A trial of a branch that is never taken. Refuses if a node in it, at any depth, is malformed. */
-const struct value *const *walk_idle_branch(struct step *step, const struct graph *graph);
+/* A trial of a body that never runs, which reports only what stops a model from loading. Its outputs may be unknown. */
+const struct value *const *walk_idle_body(struct step *step, const struct graph *graph,
+                                          const struct value *const *inputs, size_t count);
 
-/* Whether a branch surely fails if it is taken just when the condition holds. Nothing is reported. */
-bool branch_fails(struct step *step, const struct graph *graph, struct condition condition);
+struct branching {
+    const struct graph *graphs[2]; /* for a test that holds, and for one that does not */
+    const struct value *test;      /* a VALUE_BOOL */
+    const struct value *const *inputs;
+    size_t count;
+    bool loads_both; /* the runtime refuses a malformed node even in the branch that it does not take */
+
+    /* Set by walk_branches(): each branch's outputs, which may be unknown unless it `runs`; or NULL. */
+    const struct value *const *outputs[2];
+    bool runs[2];
+};
+
+/* Walks the branch that the sizes choose, or both if data does. One that data chooses and that fails is assumed not to
+ * be taken, unless both fail. */
+void walk_branches(struct step *step, struct branching *branching);
+
+/* Widens `count` of a body's inputs, from `first_input`, until they cover what it gives from `first_output`. Returns
+ * whether it had to. */
+bool settle_carried(struct step *step, const struct graph *body, const struct value **inputs, size_t input_count,
+                    size_t first_input, size_t first_output, size_t count);
+
+/* How many notes the walk has. What was assumed of sizes since then may be dropped, or made unchecked. */
+size_t step_mark(const struct step *step);
+void revise_assumptions(struct step *step, size_t mark, bool drop);
 
 /* Whether the walk is still short enough to look at a subgraph more often than it must. */
 bool can_look_closer(const struct step *step);

@@ -70,6 +70,50 @@ int contents_count(const struct tensor *tensor)
     return (int)count;
 }
 
+enum dtype held_dtype(const struct value *value)
+{
+    while (value->kind == VALUE_OPTIONAL || value->kind == VALUE_SEQUENCE ||
+           (value->kind == VALUE_LIST && value->count))
+        value = value->kind == VALUE_LIST ? value->items[0] : value->element;
+    return value->kind == VALUE_TENSOR ? value->tensor.dtype : DTYPE_UNKNOWN;
+}
+
+static bool has_formula(struct dim dim)
+{
+    return dim_is_static(dim) || !(dim_is_unknown(dim) || dim_has_fresh(dim));
+}
+
+bool value_is_followed(const struct value *value)
+{
+    if (value->kind == VALUE_INT || value->kind == VALUE_FLOAT)
+        return has_formula(value->kind == VALUE_INT ? value->integer : value->real.dim);
+    if (value->kind == VALUE_BOOL)
+        return value->truth != UNKNOWN || (value->condition && !condition_has_fresh(value->condition));
+    if (value->kind != VALUE_TENSOR || !(value->integers || value->reals))
+        return value->kind == VALUE_TENSOR &&
+               (value->positions || (value->tensor.rank == 1 && dim_is(value->tensor.shape[0], 0)));
+    for (int i = 0, count = contents_count(&value->tensor); i < count; i++)
+        if (!has_formula(value->integers ? value->integers[i] : value->reals[i].dim))
+            return false;
+    return true;
+}
+
+bool value_could_size(const struct value *value)
+{
+    if (value->kind != VALUE_TENSOR)
+        return value->kind == VALUE_INT || value->kind == VALUE_FLOAT || value->kind == VALUE_BOOL;
+    return dtype_category(value->tensor.dtype) < CATEGORY_FLOAT ||
+           (value->tensor.rank <= 1 && (unsigned)contents_count(&value->tensor) <= MAX_REALS);
+}
+
+bool value_has_fresh_size(const struct value *value)
+{
+    bool fresh = value->kind == VALUE_INT && !has_formula(value->integer);
+    for (int i = 0; value->kind == VALUE_TENSOR && i < value->tensor.rank; i++)
+        fresh |= !has_formula(value->tensor.shape[i]);
+    return fresh || (value->kind == VALUE_TENSOR && value->integers && !value_is_followed(value));
+}
+
 /* ---- Changing ---- */
 
 struct change {
@@ -99,7 +143,7 @@ static const struct dim *changed_dims(struct context *ctx, const struct dim *dim
 
 static struct real changed_real(struct context *ctx, struct real real, struct change change)
 {
-    return real_mul(ctx, real_of(real.factor), real_of_dim(changed_dim(ctx, real.dim, change)));
+    return real_with_dim(ctx, real, changed_dim(ctx, real.dim, change));
 }
 
 static const struct real *changed_reals(struct context *ctx, const struct real *reals, int count, struct change change)

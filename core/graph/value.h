@@ -4,12 +4,15 @@
 #ifndef SHAPED_GRAPH_VALUE_H
 #define SHAPED_GRAPH_VALUE_H
 
-#include "graph/real.h"
 #include "tensor/condition.h"
+#include "tensor/real.h"
 #include "types/type.h"
 
 /* A tensor of at most this many elements may carry its contents. */
 enum { MAX_CONTENTS = 256 };
+
+/* Floats decide shapes only as scales and as the ends of ranges, so longer tensors of them carry no contents. */
+enum { MAX_REALS = 16 };
 
 enum value_kind {
     VALUE_UNKNOWN, /* nothing is known, because its node failed or was not checked */
@@ -32,6 +35,14 @@ enum value_kind {
 /* A memory format is an `enum memory_format`, or this. */
 enum { FORMAT_PRESERVE = -1 };
 
+/* Bounds on a tensor's elements, if it has any. No size in them is fresh. */
+struct positions {
+    struct dim least, most;
+    bool exact;                             /* both are elements */
+    int64_t stride;                         /* if it is not 0, the elements rise by so much each, in row-major order */
+    const struct positions *const *columns; /* for each index along the last axis, or NULL */
+};
+
 struct value {
     enum value_kind kind;
     union {
@@ -42,10 +53,11 @@ struct value {
             const struct dim *integers; /* of an integer or boolean tensor */
             const struct real *reals;   /* of a floating-point tensor */
 
-            /* Two elements between which all others lie, or NULL: the ends of a range of any length. */
-            const struct dim *extremes;
+            const struct positions *positions; /* of an integer tensor of any length, or NULL */
 
-            struct storage *storage; /* set by the walker; views share it */
+            /* Set by the walker. */
+            struct storage *storage; /* views share it */
+            size_t writes;           /* to the storage, before this value was made */
         };
         struct {
             enum truth truth;
@@ -110,6 +122,18 @@ const char *tensor_text(struct context *ctx, const struct tensor *tensor);
 
 /* For people: a tensor's dtype and shape alone, and any other type whole. */
 const char *brief_text(struct context *ctx, const struct type *type);
+
+/* The dtype of a tensor, or of those that a sequence or an optional holds; DTYPE_UNKNOWN for anything else. */
+enum dtype held_dtype(const struct value *value);
+
+/* Whether each of its numbers has a formula, or for a long tensor its bounds have. */
+bool value_is_followed(const struct value *value);
+
+/* Whether it is of a sort that can decide a size: a number, integers, booleans or a few floats. */
+bool value_could_size(const struct value *value);
+
+/* Whether a size of it, or a number in it, is fresh. */
+bool value_has_fresh_size(const struct value *value);
 
 /* How many elements a tensor's contents have or would have; -1 if its shape is not static or is too large. */
 int contents_count(const struct tensor *tensor);

@@ -51,10 +51,10 @@ static const struct value *join_tensors(struct context *ctx, const struct value 
             joined.reals = if_same(a->reals, b->reals, (size_t)count * sizeof(struct real));
         }
     }
-    joined.extremes = if_same(a->extremes, b->extremes, 2 * sizeof(struct dim));
+    joined.positions = a->positions == b->positions ? a->positions : NULL;
     bool covered = both->dtype == left->dtype && both->device == left->device && both->rank == left->rank &&
                    (both->rank <= 0 || (both->shape == left->shape && both->strides == left->strides)) &&
-                   joined.integers == a->integers && joined.reals == a->reals && joined.extremes == a->extremes;
+                   joined.integers == a->integers && joined.reals == a->reals && joined.positions == a->positions;
     return covered ? a : value_copy(ctx, joined);
 }
 
@@ -121,7 +121,7 @@ static const struct value *join_same_kind(struct context *ctx, const struct valu
         return dim_same(integer, a->integer) ? a : value_int(ctx, integer);
     }
     case VALUE_FLOAT:
-        if (dim_is_unknown(a->real.dim) || (a->real.factor == b->real.factor && dim_same(a->real.dim, b->real.dim)))
+        if (dim_is_unknown(a->real.dim) || if_same(&a->real, &b->real, sizeof a->real))
             return a;
         return value_float(ctx, real_unknown());
     case VALUE_LIST:
@@ -137,12 +137,29 @@ static const struct value *join_same_kind(struct context *ctx, const struct valu
     }
 }
 
+/* `value` in the form of `other`: an optional if that is one, and if it is an empty sequence, with the other's items.
+ */
+static const struct value *aligned(struct context *ctx, const struct value *value, const struct value *other)
+{
+    if (other->kind == VALUE_OPTIONAL && value->kind != VALUE_OPTIONAL)
+        return value_copy(ctx, (struct value){VALUE_OPTIONAL, .element = value, .present = YES});
+    bool is_empty = value->kind == VALUE_SEQUENCE && dim_is(value->length, 0);
+    if (!is_empty || held_dtype(value) != held_dtype(other))
+        return value;
+    const struct value *item = other->kind == VALUE_LIST && other->count ? other->items[0]
+                               : other->kind == VALUE_SEQUENCE           ? other->element
+                                                                         : value->element;
+    return item == value->element ? value : value_copy(ctx, (struct value){VALUE_SEQUENCE, .element = item});
+}
+
 const struct value *value_join(struct context *ctx, const struct value *a, const struct value *b)
 {
     if (a == b || a->kind == VALUE_UNKNOWN)
         return a;
     if (b->kind == VALUE_UNKNOWN)
         return b;
+    a = aligned(ctx, a, b);
+    b = aligned(ctx, b, a);
     const struct value *joined = NULL;
     descend(ctx);
     if ((a->kind == VALUE_SEQUENCE && (b->kind == VALUE_SEQUENCE || b->kind == VALUE_LIST)) ||

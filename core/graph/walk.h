@@ -1,61 +1,87 @@
-/* graph/walk.h: checking a whole program from its inputs alone, and the report of it. */
+/* graph/walk.h: checking a whole program from its inputs alone.
+ *
+ * Most graphs have one formula for each size. Where sizes choose between two, as in a branch or in squeezing an axis
+ * that may be 1, the inputs are parted into cases and each is walked by itself. The cases cover all inputs and do not
+ * overlap. Within one, the graph runs just where `requires` holds. */
 #ifndef SHAPED_GRAPH_WALK_H
 #define SHAPED_GRAPH_WALK_H
 
+#include "base/finding.h"
 #include "graph/operator.h"
+#include "tensor/solve.h"
+#include "types/signature.h"
 
-/* A size for a name. "x[0]" names an input's axis. */
-struct fixed_dim {
-    const char *name;
-    int64_t size;
+/* What a call passes for one of a program's inputs, or in place of one of its defaults. */
+struct walk_input {
+    const struct type *type;
+    struct dim value;  /* of an integer, or of the one element of a tensor; unknown if it is not followed */
+    struct dim passed; /* 1 if it is passed and 0 if it is left out, or a name for either */
 };
 
-/* All zero asks for nothing special. */
+/* All zero walks the inputs as the program has them. */
 struct walk_options {
-    VECTOR(struct fixed_dim) fixed;
+    const struct walk_input *inputs; /* for the inputs and then the defaults */
+    requirement_vector guards;       /* what is required of them beside the graph */
+    struct solution fixed;           /* names that stand for one size wherever they are */
 
     /* Operators of the user's own, for nodes that have no rule. Their names of dimensions have a scope of their own. */
-    VECTOR(const struct signature *) declared;
+    signature_vector declared;
+    const void *setting; /* see step_setting() */
 
-    enum dtype autocast;   /* for PyTorch's operators, as inside torch.autocast("cpu", dtype) */
-    bool unmeasured;       /* the report's sizes in bytes are not wanted */
-    bool presumes_nothing; /* see presume() */
+    /* Declared types are held against inferred ones if `checks_declarations`. The lookup, if there is one, says what
+     * their names stand for. */
+    bool checks_declarations;
+    dim_lookup *declared_size;
+    void *declared_state;
+    const struct solution *example; /* the program's, in the names of `inputs` */
+
+    bool measures;     /* the sizes in bytes are wanted */
+    bool keeps_values; /* so are the types of the values */
 
     /* If the walk fails on an argument that cannot be read, it sets these. */
     const struct node *faulty_node;
     const struct argument *faulty_argument;
 };
 
-struct finding {
-    const char *node; /* as node_name() gives it; or an input or output; NULL if it is about the whole graph */
-    const char *op;   /* NULL if it is not about a node */
-    const char *reason;
-    size_t position; /* findings are in the order of their nodes */
+/* The rules of findings about declarations, which do not stop a run. */
+#define RULE_DECLARED_TYPE "declared-type"
+#define RULE_DECLARED_DYNAMIC "declared-dynamic"
+#define RULE_DECLARED_BRANCH "declared-branch"
 
-    /* Where the node's rule stopped: the node, and the first argument that the reason names. Either may be NULL. */
-    const struct node *source;
-    const struct argument *argument;
+/* The rule of an operator that has none. */
+#define RULE_NO_RULE "no-rule"
+
+/* The rule of a condition on a size that sizes decide, but by no formula. */
+#define RULE_NO_FORMULA "no-formula"
+#define FIX_ASK_FILE "ask about the model's file at fixed sizes"
+
+/* The rules of assumptions: about a size that data decides, and that data never chooses a branch that fails. */
+#define RULE_DATA_SIZE "data-size"
+#define RULE_DATA_BRANCH "data-branch"
+
+static inline bool finding_is_about_declarations(const struct finding *finding)
+{
+    return !strncmp(finding->rule, "declared-", strlen("declared-"));
+}
+
+/* What a graph does for some of its inputs. It lives in scratch. */
+struct graph_case {
+    requirement_vector when;     /* the inputs that it covers; each is one comparison */
+    requirement_vector requires; /* beside those */
+    requirement_vector branches; /* of subgraphs that data may choose to run */
+    requirement_vector declared; /* under which the declared types are true */
+    finding_vector findings;     /* in the order of their nodes; no error follows from another */
+    enum truth runs;             /* where `requires` holds. Findings about declarations do not count. */
+    const struct type **outputs; /* `any` where they could not be worked out */
+    bool approximate;            /* a `?` among them may be a size that has no formula, and not one that data decides */
+    bool unusual;                /* it covers sizes that exporters presume not to occur */
+    const struct walk_details *details; /* NULL unless it was walked */
 };
 
-typedef VECTOR(struct finding) finding_vector;
+typedef VECTOR(struct graph_case) case_vector;
 
-/* A dimension that the inputs leave open, and where it first stands. */
-struct dynamic_dim {
-    struct dim symbol; /* fresh if it has no name */
-    const char *input;
-    int axis; /* -1 if it is not an axis by itself */
-};
-
-/* It lives in scratch. */
-struct report {
-    enum truth verdict;
-    VECTOR(struct dynamic_dim) dynamic;
-    finding_vector errors;    /* none follows from another */
-    finding_vector unchecked; /* what makes the verdict UNKNOWN, if there is no error */
-    finding_vector assumed;   /* what only data can decide, which does not count against a yes */
-    struct requirements requirements;
-    struct requirements branch_requirements; /* of subgraphs that may not run */
-
+/* What else a walk has learnt. */
+struct walk_details {
     /* Nodes met, those of subgraphs too; those that passed; and those left because an argument was unknown. */
     size_t nodes, checked, skipped;
 
@@ -65,22 +91,22 @@ struct report {
      * nodes make, each from its node to its last use; views count as the storage that they share. */
     dim_vector peak_activation_bytes;
 
-    /* The last node's overload, or NULL, and what it emitted: all that tells of a node that names no outputs. */
-    const struct operation *operation;
-    size_t result_count;
-    const struct value *const *results;
+    const struct type **inputs; /* in the light of all that is required */
+    const struct type **values; /* of each named output of the outermost graph's nodes, if they were wanted */
+    size_t value_count;
 
-    struct walk *walk;
+    /* The first error's node, and the first argument that its reason names. Either may be NULL. */
+    const struct node *refused_node;
+    const struct argument *refused_argument;
+
+    /* The last node's overload, or NULL. If the graph names no outputs, those of the case are what that emitted. */
+    const struct operation *operation;
+    size_t output_count;
+
+    struct facts *facts;
 };
 
-/* A program from a file is also refused if it leaves a dynamic dimension only one size. Fails on a fixed name that the
- * inputs lack, and on an argument that cannot be read. */
-struct report walk_program(struct context *ctx, const struct program *program, struct walk_options *options);
-
-/* What an output is once the walk has ended, which differs from its `value` if it was reshaped in place. */
-const struct value *report_final_value(struct variable *variable);
-
-/* The type of a value of the walk, in the light of all that is required. */
-const struct type *report_type(struct context *ctx, const struct report *report, const struct value *value);
+/* The first case is the usual one. Fails on an argument that cannot be read. */
+case_vector walk_cases(struct context *ctx, const struct program *program, struct walk_options *options);
 
 #endif

@@ -1,4 +1,4 @@
-/* graph/walker.h: the state of a walk, which the walker's files share. Rules do not include it. */
+/* graph/walker.h: the state of one case's walk, which the walker's files share. Rules do not include it. */
 #ifndef SHAPED_GRAPH_WALKER_H
 #define SHAPED_GRAPH_WALKER_H
 
@@ -13,6 +13,7 @@ struct storage {
     const struct tensor *tensor;
     size_t made, last_used;
     bool counted;
+    size_t writes; /* in place. After each, what was known of its elements no longer holds. */
 };
 
 enum outcome { NODE_CHECKED, NODE_REFUSED, NODE_UNCHECKED, NODE_SKIPPED, NODE_UNREADABLE };
@@ -20,6 +21,7 @@ enum outcome { NODE_CHECKED, NODE_REFUSED, NODE_UNCHECKED, NODE_SKIPPED, NODE_UN
 /* A declared type that does not look like the inferred one. It waits until all is known that will be required. */
 struct claim {
     const struct variable *variable;
+    const struct type *declared; /* in the walk's names */
     const struct value *value;
     const struct node *node; /* NULL for an input or a weight */
     size_t position;
@@ -27,59 +29,99 @@ struct claim {
     bool refuted;
 };
 
-/* A type that the report has given lately. */
+/* A finding, and where the walk made it. */
+struct note {
+    struct finding finding;
+    size_t position;
+    const struct node *node;
+    const struct argument *argument; /* the first that the reason names */
+    bool malformed;                  /* see WELL_FORMED */
+};
+
+/* A case that is still to be walked. */
+struct pending_case {
+    requirement_vector when;
+    bool unusual;
+};
+
+typedef VECTOR(struct pending_case) pending_vector;
+
+/* A type that has been shown lately. */
 struct shown {
     const struct tensor *tensor;
     const struct type *type;
-};
-
-/* The first nodes of two sorts that a branch not taken has shown. */
-struct idle_findings {
-    const struct node *malformed, *unsound; /* the second was not checked, or does not fit the sizes */
-    const char *reason;                     /* why it is malformed */
 };
 
 struct walk {
     struct context *ctx;
     const struct program *program;
     struct walk_options *options;
-    struct report report;
     struct facts facts;
+    struct walk_details details;
+    VECTOR(struct note) notes;
 
-    size_t position; /* of the newest node, from 1 */
-    int trials;      /* how many of the subgraphs being walked are trials */
-    int repeats;     /* and how many are walked AGAIN */
-    size_t refusals; /* of nodes that run whenever the subgraph being walked does */
-    bool presumed;   /* see presume() */
+    struct pending_case current; /* its `when` grows with each choice */
+    pending_vector *pending;     /* the other side of each */
+    bool presumed;               /* see presume() */
+    size_t local_choices;        /* how many were made in trials, and so parted nothing */
 
-    struct autocast autocast;
-    struct idle_findings idle;
-    struct table said; /* see walk_is_news() */
+    size_t position;       /* of the newest node, from 1 */
+    enum certainty within; /* TRIAL or AGAIN inside such a subgraph, and otherwise RUNS */
+    size_t failures;       /* nodes refused or not checked */
+    bool formula_lost;     /* see no_formula() */
+    const void *setting;
+    struct table tests; /* see note_test() */
 
     /* Why the current node is unwinding; NODE_CHECKED if a fault is the cause. */
     enum outcome outcome;
     const char *reason;
     const struct argument *culprit;
 
-    struct table declared; /* name to struct operation */
-
-    struct table input_names; /* the symbols in `report.dynamic` */
-    finding_vector unnoticed; /* see refuse_unnoticed() */
+    struct table declared;    /* name to struct operation */
+    struct table input_names; /* the symbols in the inputs' shapes */
+    struct table claimed;     /* a declared type to the same in the walk's names */
+    bool checks_declarations;
+    int64_t *allowance; /* see tensor/premises.h */
+    bool usually_runs;  /* an earlier case that is not unusual does */
+    bool is_traced;     /* the example lies in this case */
     VECTOR(struct claim *) claims;
     VECTOR(struct storage *) storages;
+    struct step last; /* the newest node's */
     struct shown shown[32];
 };
 
 /* ---- walk.c ---- */
 
-/* Adds to one of the report's lists, unless this is a trial. */
-void walk_note(struct walk *walk, finding_vector *list, struct finding finding);
+/* Gives a variable its value. */
+void walk_assign(struct walk *walk, struct variable *variable, const struct value *value);
 
 /* Visits each of a graph's nodes. Its inputs have their values. */
 void walk_graph(struct walk *walk, const struct graph *graph);
 
-/* False in a trial, and if an earlier walk of the node's graph has said the same of it. */
-bool walk_is_news(struct walk *walk, const struct node *node, const char *reason);
+/* What an output is once its graph has ended, which differs from its `value` if it was reshaped in place. */
+const struct value *walk_result(struct walk *walk, struct variable *variable);
+
+/* The value in the light of what is required. */
+const struct value *walk_settled(struct walk *walk, const struct value *value);
+
+/* ---- cases.c ---- */
+
+/* Whether every name in the condition is a size of the inputs, and none a value. */
+bool sizes_decide(struct step *step, const struct condition *condition);
+
+/* ---- notes.c ---- */
+
+/* Adds a note. Without a position it gets the newest. */
+void walk_note(struct walk *walk, struct note note);
+
+/* The same about a step's node, which it gives the finding. */
+void step_note(struct step *step, enum truth verdict, const char *rule, const char *reason);
+
+/* The findings in the order of their nodes. It sets the details that speak of the first error. */
+finding_vector walk_findings(struct walk *walk);
+
+/* The type of a value, in the light of all that is required. */
+const struct type *walk_type(struct walk *walk, const struct value *value);
 
 /* ---- step.c and message.c ---- */
 
@@ -92,15 +134,6 @@ const char *step_message(struct step *step, const char *format, va_list argument
 /* The value, among the arguments or their items, that holds this very tensor; or NULL. Sets its place, with
  * `*item` SIZE_MAX outside a list. */
 const struct value *step_find_tensor(const struct step *step, const struct tensor *tensor, size_t *index, size_t *item);
-
-/* ---- inputs.c ---- */
-
-/* Gives the outermost graph's inputs their values, and fixes the names that the options ask for. */
-void inputs_start(struct walk *walk);
-
-/* Reports each dynamic dimension that has been left one size. One that is free in `unfixed`, a walk that fixed no
- * names, has only followed those that the user fixed. `unfixed` may be NULL. */
-void inputs_check_pinned(struct walk *walk, struct walk *unfixed);
 
 /* ---- claims.c ---- */
 
@@ -119,7 +152,7 @@ const struct operation *declared_find(struct walk *walk, const struct node *node
 
 /* ---- memory.c ---- */
 
-/* Fills in the report's two sizes. */
+/* Fills in the details' two sizes. */
 void memory_measure(struct walk *walk);
 
 #endif

@@ -1,26 +1,14 @@
 /* model/fitting.c: walking a formal and an actual type side by side. */
-#include "model/fitting_parts.h"
+#include "model/fitting.h"
 
+#include "base/text.h"
+#include "model/entry_pairs.h"
 #include "tensor/device.h"
 #include "tensor/layout.h"
 #include "tensor/range.h"
 #include "types/map.h"
 #include "types/print.h"
 #include "types/relation.h"
-
-struct size_binding *size_binding_of(const struct fitting *fitting, struct dim symbol)
-{
-    return table_get(fitting->ctx, &fitting->bindings, &symbol, sizeof symbol);
-}
-
-struct size_binding *size_binding_add(struct fitting *fitting, struct size_binding binding)
-{
-    struct size_binding *kept = scratch_copy(fitting->ctx, &binding, sizeof binding);
-    table_put(fitting->ctx, &fitting->bindings, &kept->symbol, sizeof kept->symbol, kept);
-    if (binding.guessed)
-        PUSH(fitting->ctx, &fitting->guesses, kept);
-    return kept;
-}
 
 struct clash *clash_add(struct fitting *fitting, size_t pair, const struct spot *spot, enum clash_kind kind,
                         enum frequency frequency, struct why why)
@@ -37,75 +25,10 @@ struct clash *clash_add(struct fitting *fitting, size_t pair, const struct spot 
     return &fitting->clashes.items[fitting->clashes.count - 1];
 }
 
-/* ---- Preparing an actual type ---- */
-
-static struct dim applied_size(struct context *ctx, struct dim symbol, void *state)
+static void add_sizes(struct fitting *fitting, struct size_place place, struct size_equation equation)
 {
-    struct fitting *fitting = state;
-    struct size_binding *binding = size_binding_of(fitting, symbol);
-    if (!binding)
-        binding = size_binding_add(fitting, (struct size_binding){symbol, dim_fresh(ctx, dim_range(symbol))});
-    return binding->size;
-}
-
-static const struct type *applied_tensor(struct context *ctx, const struct type *leaf, void *fitting)
-{
-    if (leaf->kind != KIND_TENSOR)
-        return leaf;
-    struct tensor tensor = leaf->tensor;
-    dim_vector shape = {0}, strides = {0};
-    for (int i = 0; i < tensor.rank; i++) {
-        const struct size_binding *run = dim_is_run(tensor.shape[i]) ? size_binding_of(fitting, tensor.shape[i]) : NULL;
-        for (int j = 0; run && j < run->run.rank; j++)
-            PUSH(ctx, &shape, run->run.dims[j]);
-        if (!run)
-            PUSH(ctx, &shape, dim_substitute(ctx, tensor.shape[i], applied_size, fitting));
-        if (!run && dim_range(shape.items[shape.count - 1]).max < 0)
-            return NULL;
-        struct dim stride = tensor.strides ? dim_substitute(ctx, tensor.strides[i], applied_size, fitting) : dim_of(-1);
-        if (!dim_is_unknown(stride) && !dim_has_fresh(stride) && dim_range(stride).max >= 0)
-            PUSH(ctx, &strides, stride);
-    }
-    tensor.strides = strides.count == shape.count ? strides.items : NULL;
-    tensor.properties = NULL;
-    tensor.rank = (int)shape.count;
-    tensor.shape = shape.items;
-    return type_tensor(ctx, &tensor);
-}
-
-const struct type *fitting_apply(struct fitting *fitting, const struct type *type)
-{
-    return type_map(fitting->ctx, type, HAS_NAMED_DIMS, applied_tensor, fitting);
-}
-
-struct naming_unknowns {
-    struct fitting *fitting;
-    const char *entry;
-    int tensors;
-};
-
-/* Gives each `?` a symbol, so that conditions can speak of it. */
-static const struct type *with_symbols(struct context *ctx, const struct type *leaf, void *state)
-{
-    struct naming_unknowns *naming = state;
-    if (leaf->kind != KIND_TENSOR || leaf->tensor.rank <= 0)
-        return leaf;
-    struct tensor tensor = leaf->tensor;
-    struct dim *shape = scratch_copy(ctx, tensor.shape, (size_t)tensor.rank * sizeof *shape);
-    const char *which = naming->tensors++ ? formatted(ctx, ".%d", naming->tensors) : "";
-    for (int i = 0; i < tensor.rank; i++) {
-        if (!dim_is_unknown(shape[i]))
-            continue;
-        struct range range = dim_same(shape[i], dim_unknown()) ? RANGE_DEFAULT : dim_range(shape[i]);
-        if (naming->fitting->name_unknowns) {
-            const char *name = formatted(ctx, "%s%s.shape[%d]", naming->entry, which, i);
-            shape[i] = dim_symbol(ctx, name, strlen(name), range);
-        } else {
-            shape[i] = dim_fresh(ctx, range);
-        }
-    }
-    tensor.shape = shape;
-    return type_tensor(ctx, &tensor);
+    PUSH(fitting->ctx, &fitting->places, place);
+    PUSH(fitting->ctx, &fitting->binder.equations, equation);
 }
 
 /* ---- Tensors ---- */
@@ -125,7 +48,7 @@ static void differ(struct fitting *fitting, const struct spot *spot, enum clash_
 /* How often a part clashes that the actual does not state. */
 static enum frequency when_unstated(const struct fitting *fitting)
 {
-    return fitting->name_unknowns ? AT_SOME_SIZES : IF_UNLUCKY;
+    return fitting->actuals_choose ? AT_SOME_SIZES : IF_UNLUCKY;
 }
 
 static const char *rank_text(struct context *ctx, const struct tensor *tensor)
@@ -144,32 +67,29 @@ static int first_run(struct shape shape)
     return at;
 }
 
-/* Pairs up sizes one for one, from `axis` on. Returns false if the runs or the counts differ. */
-static bool pair_sizes(struct fitting *fitting, struct size_pair start, struct shape formal, struct shape actual)
+/* Pairs up sizes one for one, from the place on. Returns false if the runs or the counts differ. */
+static bool pair_sizes(struct fitting *fitting, struct size_place start, struct shape formal, struct shape actual,
+                       bool literal)
 {
     if (formal.rank != actual.rank)
         return false;
     for (int i = 0; i < formal.rank; i++)
         if ((dim_is_run(formal.dims[i]) || dim_is_run(actual.dims[i])) &&
-            !(start.literal && dim_same(formal.dims[i], actual.dims[i]) && dim_has_names(actual.dims[i])))
+            !(literal && dim_same(formal.dims[i], actual.dims[i]) && dim_has_names(actual.dims[i])))
             return false;
-    for (int i = 0; i < formal.rank; i++, start.axis++) {
-        start.formal = formal.dims[i];
-        start.actual = actual.dims[i];
-        if (!dim_is_run(start.formal))
-            PUSH(fitting->ctx, &fitting->sizes, start);
-    }
+    for (int i = 0; i < formal.rank; i++, start.axis++)
+        if (!dim_is_run(formal.dims[i]))
+            add_sizes(fitting, start, (struct size_equation){formal.dims[i], actual.dims[i], literal});
     return true;
 }
 
-static bool pair_run(struct fitting *fitting, struct size_pair start, struct dim run, struct shape actual)
+static bool pair_run(struct fitting *fitting, struct size_place start, struct dim run, struct shape actual)
 {
-    const struct size_binding *binding = size_binding_of(fitting, run);
-    start.literal = true;
+    const struct size_binding *binding = binder_find(&fitting->binder, run);
     if (binding)
-        return pair_sizes(fitting, start, binding->run, actual);
+        return pair_sizes(fitting, start, (struct shape){binding->run_length, binding->run}, actual, true);
     if (dim_has_names(run))
-        size_binding_add(fitting, (struct size_binding){.symbol = run, .run = actual, .pair = start.pair});
+        binder_set(&fitting->binder, (struct size_binding){run, run, .run = actual.dims, .run_length = actual.rank});
     return true;
 }
 
@@ -177,15 +97,15 @@ static bool pair_run(struct fitting *fitting, struct size_pair start, struct dim
 static enum truth pair_shapes(struct fitting *fitting, const struct spot *spot, struct shape formal,
                               struct shape actual)
 {
-    struct size_pair start = {.pair = current_pair(fitting), .tensor = spot};
+    struct size_place start = {current_pair(fitting), spot};
     for (int before; (before = first_run(formal)) < formal.rank;) {
         struct shape after = {formal.rank - before - 1, formal.dims + before + 1};
         bool last = first_run(after) == after.rank;
         int length = last ? actual.rank - before - after.rank : 1;
         if (!last && (before >= actual.rank || first_run(actual) != before))
             return UNKNOWN;
-        if (length < 0 ||
-            !pair_sizes(fitting, start, (struct shape){before, formal.dims}, (struct shape){before, actual.dims}))
+        if (length < 0 || !pair_sizes(fitting, start, (struct shape){before, formal.dims},
+                                      (struct shape){before, actual.dims}, false))
             return NO;
         start.axis += before;
         if (!pair_run(fitting, start, formal.dims[before], (struct shape){length, actual.dims + before}))
@@ -194,7 +114,7 @@ static enum truth pair_shapes(struct fitting *fitting, const struct spot *spot, 
         formal = after;
         actual = (struct shape){actual.rank - before - length, actual.dims + before + length};
     }
-    return truth_of(pair_sizes(fitting, start, formal, actual));
+    return truth_of(pair_sizes(fitting, start, formal, actual, false));
 }
 
 static void walk_shapes(struct fitting *fitting, const struct spot *spot, const struct tensor *formal,
@@ -213,9 +133,8 @@ static void walk_shapes(struct fitting *fitting, const struct spot *spot, const 
     }
     for (int i = 0; formal->strides && actual->strides && formal->rank == actual->rank && i < formal->rank; i++)
         if (!dim_is(actual->shape[i], 1))
-            PUSH(ctx, &fitting->sizes,
-                 {current_pair(fitting), spot, i, .stride = true, .formal = formal->strides[i],
-                  .actual = actual->strides[i]});
+            add_sizes(fitting, (struct size_place){current_pair(fitting), spot, i},
+                      (struct size_equation){formal->strides[i], actual->strides[i], .passive = true});
 }
 
 static void walk_tensors(struct fitting *fitting, const struct spot *spot, const struct tensor *formal,
@@ -260,6 +179,11 @@ static void walk_others(struct fitting *fitting, const struct spot *spot, const 
 {
     struct context *ctx = fitting->ctx;
     bool named = formal->traits & HAS_NAMED_DIMS;
+    const struct fitted_pair *pair = &fitting->pairs.items[current_pair(fitting)];
+    if (pair->formal->constant && formal == actual &&
+        !(pair->actual->constant && !strcmp(pair->formal->constant, pair->actual->constant)))
+        differ(fitting, spot, CLASH_TYPE, pair->actual->constant ? ALWAYS : when_unstated(fitting),
+               pair->formal->constant, pair->actual->constant ? pair->actual->constant : "any float");
     if (!named && type_subtype(ctx, plain_number(actual), plain_number(formal), NULL))
         return;
     enum frequency frequency = actual->kind == KIND_ANY ? IF_UNLUCKY : ALWAYS;
@@ -274,7 +198,9 @@ static void walk(struct fitting *fitting, const struct spot *spot, const struct 
 {
     struct context *ctx = fitting->ctx;
     bool takes_none = formal->kind == KIND_ANY || type_subtype(ctx, type_plain(KIND_NONE), formal, NULL);
-    if (actual->kind == KIND_OPTIONAL && !takes_none)
+    const struct dim *passed = spot ? NULL : fitting->pairs.items[current_pair(fitting)].actual->passed;
+    if (actual->kind == KIND_OPTIONAL && !takes_none &&
+        (!passed || premises_can_fail(fitting->premises, condition_of(*passed, EQUAL, dim_of(1)), NULL) != NO))
         differ(fitting, spot, CLASH_OPTIONAL, AT_SOME_SIZES, "a value", "one that may be left out");
     if (actual->kind == KIND_NONE && takes_none)
         return;
@@ -293,56 +219,68 @@ static void walk(struct fitting *fitting, const struct spot *spot, const struct 
     }
 }
 
-/* Notes the names of the actuals, and that none of their sizes is negative. */
+/* Gives each `?` of an actual a name, so that conditions can speak of it, and notes that no size is negative. */
 static const struct type *note_actual(struct context *ctx, const struct type *leaf, void *state)
 {
     struct fitting *fitting = state;
-    for (int i = 0; leaf->kind == KIND_TENSOR && i < leaf->tensor.rank; i++) {
-        struct dim size = leaf->tensor.shape[i];
-        dim_vector names = {0};
-        if (dim_is_run(size))
-            PUSH(ctx, &names, size);
-        dim_collect_symbols(ctx, size, &names);
-        for (size_t j = 0; j < names.count; j++)
-            table_put(ctx, &fitting->actual_names, &names.items[j], sizeof size, &names.items[j]);
-        if (dim_bounds(ctx, size).min < 0)
-            add_premise(fitting, condition_of(size, AT_LEAST, dim_of(0)));
+    if (leaf->kind != KIND_TENSOR || leaf->tensor.rank <= 0)
+        return leaf;
+    struct tensor tensor = leaf->tensor;
+    struct dim *shape = scratch_copy(ctx, tensor.shape, (size_t)tensor.rank * sizeof *shape);
+    for (int i = 0; i < tensor.rank; i++) {
+        struct range range = dim_same(shape[i], dim_unknown()) ? RANGE_DEFAULT : dim_range(shape[i]);
+        if (dim_is_unknown(shape[i]))
+            shape[i] = dim_fresh(ctx, range);
+        else if (!dim_is_run(shape[i]) && dim_bounds(ctx, shape[i]).min < 0)
+            premises_add(fitting->premises, condition_of(shape[i], AT_LEAST, dim_of(0)));
     }
-    return leaf;
+    tensor.shape = shape;
+    return type_tensor(ctx, &tensor);
 }
 
-/* Binds each name that the origin's actuals have to itself: the formals do not choose those. */
-static const struct type *inherit_names(struct context *ctx, const struct type *leaf, void *state)
+/* Binds each shared name to itself: the formals do not choose those. */
+static const struct type *bind_shared(struct context *ctx, const struct type *leaf, void *state)
 {
     struct fitting *fitting = state;
     dim_vector names = {0};
     for (int i = 0; leaf->kind == KIND_TENSOR && i < leaf->tensor.rank; i++) {
-        if (dim_is_run(leaf->tensor.shape[i]))
+        if (dim_is_run(leaf->tensor.shape[i]) && dim_has_names(leaf->tensor.shape[i]))
             PUSH(ctx, &names, leaf->tensor.shape[i]);
         dim_collect_symbols(ctx, leaf->tensor.shape[i], &names);
         if (leaf->tensor.strides)
             dim_collect_symbols(ctx, leaf->tensor.strides[i], &names);
     }
-    for (size_t i = 0; i < names.count; i++) {
-        const struct dim *name = table_get(ctx, &fitting->origin->actual_names, &names.items[i], sizeof *name);
-        if (name && !size_binding_of(fitting, *name))
-            size_binding_add(fitting, (struct size_binding){*name, *name, {1, name}, current_pair(fitting)});
-    }
+    for (const struct dim *name = names.items; name < names.items + names.count; name++)
+        if ((dim_is_run(*name) ? table_get(ctx, &fitting->shared->runs, name, sizeof *name) != NULL
+                               : opening_find(ctx, fitting->shared, *name) != NULL) &&
+            !binder_find(&fitting->binder, *name))
+            binder_set(&fitting->binder, (struct size_binding){*name, *name, .run = name, .run_length = 1});
     return leaf;
+}
+
+/* The value of an integer or of a tensor's one element; unknown if the entry has none. */
+static struct dim value_of(const struct entry *entry)
+{
+    const struct literal *literal = &entry->type->literal;
+    if (entry->type->kind == KIND_LITERAL && literal->kind == KIND_INT)
+        return dim_of(literal->number);
+    return entry->value ? *entry->value : dim_unknown();
 }
 
 void fitting_add(struct fitting *fitting, const struct entry *formal, const struct entry *actual)
 {
-    struct context *ctx = fitting->ctx;
-    const struct type *seen = fitting->origin ? fitting_apply(fitting->origin, actual->type) : actual->type;
-    struct naming_unknowns naming = {fitting, actual->name};
-    seen = type_map(ctx, seen ? seen : type_plain(KIND_ANY), HAS_SHAPES, with_symbols, &naming);
+    struct context *ctx = fitting->binder.ctx = fitting->ctx;
+    const struct type *seen = type_map(ctx, actual->type, HAS_SHAPES, note_actual, fitting);
     PUSH(ctx, &fitting->pairs, {formal, actual, seen});
-    if (fitting->origin)
-        type_map(ctx, formal->type, HAS_NAMED_DIMS, inherit_names, fitting);
-    else
-        type_map(ctx, seen, HAS_NAMED_DIMS, note_actual, fitting);
+    if (fitting->shared)
+        type_map(ctx, formal->type, HAS_NAMED_DIMS, bind_shared, fitting);
     walk(fitting, NULL, formal->type, seen);
+    bool is_size = formal->value && formal->type->kind == KIND_SYMINT;
+    if (formal->value && (is_size || !dim_is_unknown(value_of(actual))) &&
+        !fitting->pairs.items[current_pair(fitting)].clashed)
+        add_sizes(fitting, (struct size_place){current_pair(fitting), .axis = -1},
+                  (struct size_equation){*formal->value, dim_is_unknown(value_of(actual)) ? dim_fresh(ctx, RANGE_ALL)
+                                                                                          : value_of(actual)});
 }
 
 /* Keeps clashes of one pair in the order they were found. */
@@ -361,43 +299,79 @@ static void sort_clashes(struct fitting *fitting)
 
 void fitting_finish(struct fitting *fitting)
 {
-    if (fitting->origin)
-        inherit_premises(fitting);
-    for (size_t i = 0; fitting->granted && i < fitting->granted->list.count; i++)
-        add_premise(fitting, fitting->granted->list.items[i].condition);
+    fitting->binder.ctx = fitting->ctx;
     settle_sizes(fitting);
-    loosen_guesses(fitting);
-    for (size_t i = 0; fitting->required && i < fitting->required->list.count; i++)
-        check_required(fitting, &fitting->required->list.items[i]);
     sort_clashes(fitting);
 }
 
-bool fitting_size(const struct fitting *fitting, struct dim symbol, struct dim *size)
-{
-    const struct size_binding *binding = size_binding_of(fitting, symbol);
-    if (binding)
-        *size = binding->size;
-    return binding && binding->source;
-}
+/* ---- What a finished fitting gives ---- */
 
-static const struct type *example_tensor(struct context *ctx, const struct type *leaf, void *witness)
+struct model_call fitting_call(struct fitting *fitting)
 {
-    if (leaf->kind != KIND_TENSOR)
-        return leaf;
-    struct tensor tensor = {.dtype = leaf->tensor.dtype, .rank = leaf->tensor.rank};
-    struct dim *shape = NEW(ctx, struct dim, (size_t)greater(tensor.rank, 0));
-    for (int i = 0; i < tensor.rank; i++) {
-        shape[i] = dim_substitute(ctx, leaf->tensor.shape[i], solution_lookup, witness);
-        shape[i] = dim_range(shape[i]).max < 0 ? dim_unknown() : shape[i];
+    struct context *ctx = fitting->ctx;
+    const struct opening *opening = fitting->opening;
+    const struct fitted_pair **pairs = NEW(ctx, const struct fitted_pair *, opening->inputs.count);
+    struct dim *passed = NEW(ctx, struct dim, opening->inputs.count);
+    for (const struct fitted_pair *pair = fitting->pairs.items; pair < fitting->pairs.items + fitting->pairs.count;
+         pair++) {
+        size_t index = (size_t)(pair->formal - opening->inputs.items);
+        pairs[index] = pair;
+        passed[index] = pair->actual->passed ? *pair->actual->passed : dim_of(pair->actual->type->kind != KIND_NONE);
     }
-    tensor.shape = shape;
-    return type_tensor(ctx, &tensor);
+    /* A size that nothing gave is one that is not known. A value that nothing gave is data's. */
+    for (size_t i = 0; i < opening->names.count; i++) {
+        const struct open_name *name = opening->names.items[i];
+        if (name->kind == OPEN_PRESENCE)
+            binder_set(&fitting->binder, (struct size_binding){name->symbol, passed[name->input]});
+        else if (name->kind == OPEN_SIZE && !binder_find(&fitting->binder, name->symbol))
+            binder_set(&fitting->binder, (struct size_binding){name->symbol, dim_fresh(ctx, dim_range(name->symbol))});
+    }
+    struct model_call call = call_of_names(ctx, opening, &fitting->binder);
+    struct walk_input *inputs = (struct walk_input *)call.inputs;
+    for (size_t i = 0; i < opening->inputs.count; i++) {
+        const struct type *formal = type_passed(inputs[i].type);
+        if (type_is_vague(formal) && pairs[i] && !pairs[i]->clashed && pairs[i]->seen->kind != KIND_NONE)
+            inputs[i].type = formal == inputs[i].type ? type_passed(pairs[i]->actual->type)
+                                                      : type_wrap(ctx, KIND_OPTIONAL, pairs[i]->actual->type);
+        if (opening->inputs.items[i].passed)
+            inputs[i].passed = passed[i];
+    }
+    return call;
 }
 
-const char *fitting_example(const struct fitting *fitting, const struct clash *clash, size_t pair)
+const char *clash_rule(enum clash_kind kind)
 {
-    struct solution witness = clash->witness;
-    const struct type *type = fitting->pairs.items[pair].seen;
-    type = type->kind == KIND_OPTIONAL ? type->parts[0] : type;
-    return type_text(fitting->ctx, type_map(fitting->ctx, type, HAS_SHAPES, example_tensor, &witness));
+    static const char *const rules[CLASH_KIND_COUNT] = {
+        [CLASH_TYPE] = "type",     [CLASH_OPTIONAL] = "optional", [CLASH_DTYPE] = "dtype", [CLASH_RANK] = "rank",
+        [CLASH_SIZE] = "size",     [CLASH_RANGE] = "range",       [CLASH_TIE] = "tie",     [CLASH_SHAPES] = "shapes",
+        [CLASH_DEVICE] = "device", [CLASH_STRIDES] = "strides",
+    };
+    return rules[kind];
+}
+
+const char *example_text(struct context *ctx, const struct entry *input, const struct solution *sizes)
+{
+    struct solution witness = *sizes;
+    for (size_t i = 0; i < witness.symbols.count; i++) {
+        if (input->passed && dim_same(witness.symbols.items[i], *input->passed) && !witness.sizes[i])
+            return "None";
+        if (input->value && dim_mentions(*input->value, witness.symbols.items[i]))
+            return dim_text(ctx, dim_substitute(ctx, *input->value, solution_lookup, &witness));
+    }
+    const struct type *type = type_substitute(ctx, type_passed(input->type), solution_lookup, &witness);
+    return type_text(ctx, type_outline(ctx, type ? type : input->type));
+}
+
+const char *clash_example(const struct fitting *fitting, const struct clash *clash)
+{
+    struct context *ctx = fitting->ctx;
+    if (clash->frequency > AT_SOME_SIZES || clash->kind == CLASH_OPTIONAL || clash->kind == CLASH_DEVICE ||
+        clash->kind == CLASH_STRIDES)
+        return NULL;
+    const struct entry *own = fitting->pairs.items[clash->pair].actual,
+                       *other = fitting->pairs.items[clash->other_pair].actual;
+    if (own == other)
+        return example_text(ctx, own, &clash->witness);
+    return formatted(ctx, "%s=%s %s=%s", other->name, example_text(ctx, other, &clash->witness), own->name,
+                     example_text(ctx, own, &clash->witness));
 }

@@ -8,8 +8,8 @@
 #define SHAPED_MODEL_FITTING_H
 
 #include "base/why.h"
-#include "formats/interface.h"
-#include "tensor/solve.h"
+#include "model/behaviour.h"
+#include "tensor/premises.h"
 
 enum clash_kind {
     CLASH_TYPE,
@@ -20,7 +20,6 @@ enum clash_kind {
     CLASH_RANGE,
     CLASH_TIE, /* a name or an expression has another size elsewhere */
     CLASH_SHAPES,
-    CLASH_CONDITION, /* see `required` */
     CLASH_DEVICE,
     CLASH_STRIDES,
     CLASH_KIND_COUNT
@@ -35,7 +34,7 @@ enum frequency {
 
 struct fitted_pair {
     const struct entry *formal, *actual;
-    const struct type *seen; /* the actual type as it was compared: see `origin` and `name_unknowns` */
+    const struct type *seen; /* the actual type, with a fresh name for each `?` */
     bool clashed;
 };
 
@@ -48,40 +47,65 @@ struct clash {
     size_t other_pair; /* for a tie, the pair that gave the name its size; otherwise `pair` */
 };
 
+/* A place inside a pair's type, innermost step first. NULL is the type itself. */
+struct spot {
+    const struct spot *outer;
+    const char *noun, *field;
+    int64_t index; /* -1 if the field is not an array */
+};
+
+/* Where one of the binder's equations stands. */
+struct size_place {
+    size_t pair;
+    const struct spot *tensor;
+    int axis; /* -1 for the pair's value */
+};
+
 /* Set the first group, add pairs, then call fitting_finish(). All of it lives in scratch. */
 struct fitting {
     struct context *ctx;
-    bool name_unknowns;     /* a `?` in an actual is a free choice, of at least 1, rather than a gap in knowledge */
-    bool formals_take_zero; /* a formal name with the default range also takes 0 */
-    /* The actuals are written in the names of this finished fitting's formals, and the formals in those of its
-     * actuals, as a model's outputs are in those of its inputs. Only sizes that it accepted are considered. */
-    struct fitting *origin;
-    /* What the formals' names must meet, and what the actuals' are known to. Either may be NULL. */
-    const struct requirements *required, *granted;
+    struct premises *premises;     /* what is known of the actuals' names. It gains their being sizes. */
+    const struct opening *opening; /* the formals, if they are a model's inputs; otherwise NULL */
+    const struct opening *shared;  /* names that mean the same in formals and in actuals; may be NULL */
+    bool actuals_choose;           /* what an actual leaves unstated is a free choice, and no gap in knowledge */
 
+    struct binder binder;
     VECTOR(struct fitted_pair) pairs;
     VECTOR(struct clash) clashes; /* by pair, once finished */
+    condition_vector accepted;    /* what must hold for those that clash at some sizes not to */
 
-    /* Private. */
-    VECTOR(struct size_pair) sizes;
-    VECTOR(struct size_binding *) guesses;
-    condition_vector premises, accepted;
-    struct table bindings, actual_names, premise_keys, mentions;
-    size_t searches;
-    struct fitting *against_itself;
+    VECTOR(struct size_place) places; /* private */
 };
 
 void fitting_add(struct fitting *fitting, const struct entry *formal, const struct entry *actual);
 void fitting_finish(struct fitting *fitting);
 
-/* The size that a formal's name was given. Returns false if it has none. */
-bool fitting_size(const struct fitting *fitting, struct dim symbol, struct dim *size);
+/* The call that a finished fitting of an opening's inputs makes. */
+struct model_call fitting_call(struct fitting *fitting);
 
-/* A type in the formals' names, rewritten in the actuals'. A name without a size becomes a fresh one.
- * Returns NULL if a size comes out negative. */
-const struct type *fitting_apply(struct fitting *fitting, const struct type *type);
+/* The end of a rule id: "dtype", "rank", "size" and so on. */
+const char *clash_rule(enum clash_kind kind);
 
-/* The actual type of a pair at a clash's witness: "f32[65,3]". */
-const char *fitting_example(const struct fitting *fitting, const struct clash *clash, size_t pair);
+/* The actual inputs that show a clash: "f32[65,3]", or for a tie "ids=i64[2,1] mask=i64[1,1]". NULL if none do. */
+const char *clash_example(const struct fitting *fitting, const struct clash *clash);
+
+/* An input at some sizes: "f32[65,3]", its value if that is followed, or "None" if it is left out. */
+const char *example_text(struct context *ctx, const struct entry *input, const struct solution *sizes);
+
+/* Returns false if the premises prove the condition. Otherwise says how often it fails, and where. */
+bool condition_can_fail(struct premises *premises, struct condition condition, enum frequency *frequency,
+                        struct solution *witness);
+
+/* ---- Between the fitting's own files ---- */
+
+/* Records a clash at a spot, adding the spot's steps to `why`. */
+struct clash *clash_add(struct fitting *fitting, size_t pair, const struct spot *spot, enum clash_kind kind,
+                        enum frequency frequency, struct why why);
+
+/* Adds a clash if the pair's actual can have a shape that its formal does not list. */
+void check_listed(struct fitting *fitting, size_t index);
+
+/* Binds the names, and adds a clash for each pair of sizes that is not proved. */
+void settle_sizes(struct fitting *fitting);
 
 #endif

@@ -1,6 +1,7 @@
 /* model/fitting_listed.c: formals that accept only their enumerated shapes. */
-#include "model/fitting_parts.h"
+#include "model/fitting.h"
 
+#include "base/text.h"
 #include "model/entry_pairs.h"
 #include "tensor/layout.h"
 #include "types/print.h"
@@ -50,9 +51,9 @@ void check_listed(struct fitting *fitting, size_t index)
     for (size_t i = 0; i < point.symbols.count; i++)
         point.sizes[i] = dim_range(point.symbols.items[i]).min;
 
-    enum frequency frequency = unknowns && !fitting->name_unknowns ? IF_UNLUCKY
-                               : tensor_is_static(actual)          ? ALWAYS
-                                                                   : AT_SOME_SIZES;
+    enum frequency frequency = unknowns && !fitting->actuals_choose ? IF_UNLUCKY
+                               : tensor_is_static(actual)           ? ALWAYS
+                                                                    : AT_SOME_SIZES;
     for (size_t tried = 0; is_listed(ctx, pair->formal, actual, &point); tried++) {
         if (!next_point(&point))
             return;

@@ -4,10 +4,18 @@
 
 #include "model/entry_pairs.h"
 
-/* Every entry has a name here, and every one of a .pt2 has a key. */
+/* The entries of one role in one interface. Each has a name. */
+struct entry_side {
+    const struct entry *items;
+    size_t count;
+    size_t placed; /* how many of them, from the first, have a position; the rest are overridable inputs */
+    bool keyed;    /* callers go by position or key, as in a .pt2 */
+};
+
 struct entry_pair {
     const struct entry *promised, *kept;
-    bool renamed; /* they share only their position, and callers use the name */
+    const char *promised_key, *kept_key; /* NULL unless both sides are keyed */
+    bool renamed;                        /* they share only their position, and callers use the name */
 };
 
 struct pairing {
@@ -15,9 +23,10 @@ struct pairing {
     entry_list removed, added;
 };
 
-/* Entries pair by name. But a .pt2's outputs are named after the last operation, which no caller sees: they pair by
- * key with another .pt2's, and with those of other formats by key, then name, then position. */
-struct pairing pair_entries(struct context *ctx, enum entry_role role, const struct interface *promise,
-                            const struct interface *keeper);
+/* Entries pair by name, and what is left of two keyed sides by key. But a .pt2's outputs are named after the last
+ * operation, which no caller sees: they pair by key with another .pt2's, and with those of other formats by key, then
+ * name, then position. */
+struct pairing pair_entries(struct context *ctx, enum entry_role role, struct entry_side promised,
+                            struct entry_side kept);
 
 #endif

@@ -1,7 +1,8 @@
 /* model/weights.c: comparing two sets of weights, with each cause of a difference reported once. */
-#include "model/interface_compat.h"
+#include "model/judge.h"
 
 #include "base/fold.h"
+#include "base/text.h"
 #include "model/entry_pairs.h"
 #include "tensor/layout.h"
 #include "types/print.h"
@@ -14,9 +15,8 @@ static const char *const wrappers[] = {"_orig_mod.", "module.", "_fsdp_wrapped_m
 
 /* The tensors that differ in one way. */
 struct cause {
-    struct breakage first;
+    struct finding first;
     const char *difference; /* "float32 became float16" */
-    bool doubtful;
     VECTOR(const char *) paths;
     VECTOR(struct folded_name) names;
 };
@@ -38,7 +38,7 @@ static struct cause *blame_on(struct weighing *job, const char *what, const char
     struct cause *cause = table_get_name(ctx, &job->by_key, key);
     if (!cause) {
         cause = NEW(ctx, struct cause, 1);
-        cause->first = entry_break(ctx, ENTRY_WEIGHT, what, old, new, "");
+        cause->first = entry_finding(ctx, ENTRY_WEIGHT, what, old, new, "");
         cause->difference = difference;
         table_put_name(ctx, &job->by_key, key, cause);
         PUSH(ctx, &job->causes, cause);
@@ -118,7 +118,7 @@ static void compare_pair(struct weighing *job, const struct entry *old, const st
         note_change(job, "retyped", old, new, type_text(ctx, old->type), type_text(ctx, new->type), NULL);
     }
     if (open)
-        blame_on(job, "unknown", "", old, new, "one side does not give every size and dtype")->doubtful = true;
+        blame_on(job, "unknown", "", old, new, "one side does not give every size and dtype")->first.verdict = UNKNOWN;
 }
 
 /* ---- Tensors under other names ---- */
@@ -319,9 +319,9 @@ static void note_unpaired(struct weighing *job, const entry_list *unpaired, cons
     }
 }
 
-static struct breakage cause_break(struct context *ctx, struct cause *cause)
+static struct finding cause_finding(struct context *ctx, struct cause *cause)
 {
-    struct breakage found = cause->first;
+    struct finding found = cause->first;
     size_t count = cause->names.count, rows = fold_names(ctx, cause->names.items, count);
     struct text reason = {.ctx = ctx};
     if (count == 1)
@@ -359,9 +359,7 @@ struct comparison_report compare_weights(struct context *ctx, const entry_vector
     note_unpaired(&job, &job.extra, new, old, false);
 
     struct comparison_report report = {.weights = job.compared};
-    for (size_t i = 0; i < job.causes.count; i++) {
-        break_vector *list = job.causes.items[i]->doubtful ? &report.doubts : &report.breaks;
-        PUSH(ctx, list, cause_break(ctx, job.causes.items[i]));
-    }
+    for (size_t i = 0; i < job.causes.count; i++)
+        PUSH(ctx, &report.findings, cause_finding(ctx, job.causes.items[i]));
     return report;
 }

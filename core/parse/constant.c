@@ -1,5 +1,6 @@
 /* parse/constant.c: the defaults of parameters. A schema's are respelt as PyTorch prints them; Python's are kept. */
 #include "parse/grammar.h"
+#include "parse/parse.h"
 
 #include <locale.h>
 #include <math.h>
@@ -24,9 +25,29 @@ static double real_at(struct context *ctx, const char *text, char **end)
     return real;
 }
 
+double scan_real(struct scanner *in)
+{
+    char *end;
+    double real = real_at(in->ctx, in->at, &end);
+    scan_to(in, end);
+    return real;
+}
+
+const char *real_text(struct context *ctx, double real)
+{
+    char digits[32];
+    locale_t plain = plain_locale(ctx), host = uselocale(plain);
+    for (int precision = 15; precision <= 17; precision++)
+        if (snprintf(digits, sizeof digits, "%.*g", precision, real) > 0 && strtod(digits, NULL) == real)
+            break;
+    uselocale(host);
+    freelocale(plain);
+    return formatted(ctx, "%s", digits);
+}
+
 /* As libtorch prints a double: `1.`, `0.5`, `1.0000000000000001e-05`. It drops the point from 1e10 on,
  * but that would read back as an integer. */
-static const char *real_text(struct context *ctx, double real)
+static const char *schema_real_text(struct context *ctx, double real)
 {
     char digits[32];
     locale_t plain = plain_locale(ctx), host = uselocale(plain);
@@ -203,7 +224,7 @@ static struct constant as_printed(struct context *ctx, struct constant constant,
     if (constant.kind == CONSTANT_INT && type->kind == KIND_FLOAT)
         constant = (struct constant){CONSTANT_FLOAT, .real = (double)constant.integer};
     if (constant.kind == CONSTANT_FLOAT)
-        constant.text = real_text(ctx, constant.real);
+        constant.text = schema_real_text(ctx, constant.real);
     if (constant.kind == CONSTANT_STRING)
         constant.text = quoted_text(ctx, constant.string);
     if (constant.kind != CONSTANT_LIST)

@@ -6,6 +6,7 @@
 #define SHAPED_PARSE_SCAN_H
 
 #include "base/text.h"
+#include "tensor/dim.h"
 #include "tensor/dtype.h"
 
 /* Where a type stands, which settles the few spellings that have two meanings. */
@@ -19,8 +20,11 @@ struct scanner {
     enum rules rules;
     enum setting setting; /* under SETTING_PYTHON, comments are white space */
     bool fake;            /* for C++ spellings */
-    bool past_ascii;      /* somewhere in the text */
-    bool named;           /* a dimension's name has been read, so the result depends on the scope */
+    bool foreign;         /* sizes are in a framework's own Python, which has floats and more functions */
+    dim_lookup *lookup;   /* gives names their sizes in place of the scope, if it is not NULL */
+    void *lookup_state;
+    bool past_ascii; /* somewhere in the text */
+    bool named;      /* a dimension's name has been read, so the result depends on the scope */
 };
 
 /* A piece of the scanner's text. */
@@ -156,6 +160,9 @@ struct word scan_path(struct scanner *in, const char *wanted);
 
 /* A decimal integer, perhaps negative. */
 int64_t scan_integer(struct scanner *in);
+
+/* A float as C and Python write it, which must come next. It is defined beside the other constants. */
+double scan_real(struct scanner *in);
 
 /* A literal in single or double quotes, with Python's and JSON's escapes. Returns its value, in scratch. */
 char *scan_string(struct scanner *in);

@@ -75,7 +75,7 @@ const struct signature *take_schema(struct scanner *in)
 {
     char *name = word_string(in, scan_path(in, "an ATen schema or a Python \"def\""));
     struct signature draft = {.dialect = DIALECT_SCHEMA, .name = name, .overload = ""};
-    char *dot = strchr(name, '.');
+    char *dot = strchr(strrchr(name, ':') ? strrchr(name, ':') : name, '.');
     if (dot) {
         *dot = '\0';
         draft.overload = dot + 1;

@@ -243,3 +243,14 @@ bool require(struct context *ctx, struct requirements *requirements, struct cond
         PUSH(ctx, &requirements->list, {condition, requirements->node});
     return true;
 }
+
+const char *requirements_text(struct context *ctx, const requirement_vector *requirements)
+{
+    struct text out = {.ctx = ctx};
+    for (size_t i = 0; i < requirements->count; i++) {
+        const struct condition *condition = &requirements->items[i].condition;
+        text_printf(&out, condition->count > 1 && requirements->count > 1 ? "%s(%s)" : "%s%s", i ? " and " : "",
+                    condition_text(ctx, condition));
+    }
+    return text_end(&out);
+}

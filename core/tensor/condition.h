@@ -63,9 +63,14 @@ struct requirement {
     const char *node;           /* the first to impose it, or NULL */
 };
 
+typedef VECTOR(struct requirement) requirement_vector;
+
+/* "h >= 4 and w >= 4". */
+const char *requirements_text(struct context *ctx, const requirement_vector *requirements);
+
 /* All zero is an empty list. */
 struct requirements {
-    VECTOR(struct requirement) list; /* in order of arrival, without repeats */
+    requirement_vector list; /* in order of arrival, without repeats */
     struct table seen;
     const char *node; /* who imposes what comes next */
     size_t assumed;   /* conditions let pass and not listed, because they involve an unknown or fresh size */

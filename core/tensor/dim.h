@@ -18,6 +18,8 @@ struct dim {
     const struct sum *sum; /* NULL if static */
 };
 
+_Static_assert(sizeof(struct dim) == sizeof(int64_t) + sizeof(void *), "a dimension must have no padding");
+
 /* Both ends are included. INT64_MIN and INT64_MAX stand for no bound. */
 struct range {
     int64_t min, max;
@@ -88,10 +90,11 @@ static inline bool dim_same(struct dim a, struct dim b)
 
 bool dim_is_unknown(struct dim dim); /* `?`, with or without a range */
 bool dim_is_run(struct dim dim);
-bool dim_is_symbol(struct dim dim);  /* a name alone, fresh or not */
-bool dim_has_names(struct dim dim);  /* a name or a named run is in it */
-bool dim_has_fresh(struct dim dim);  /* a name from dim_fresh() is in it */
-bool dim_has_ranges(struct dim dim); /* a name whose range is not the default is in it */
+bool dim_is_symbol(struct dim dim);    /* a name alone, fresh or not */
+bool dim_has_names(struct dim dim);    /* a name or a named run is in it */
+bool dim_has_fresh(struct dim dim);    /* a name from dim_fresh() is in it */
+bool dim_has_ranges(struct dim dim);   /* a name whose range is not the default is in it */
+bool dim_has_extremes(struct dim dim); /* a minimum or a maximum is in it */
 
 /* The interned name of a symbol or a run ("" for an untied run), or NULL for anything else. */
 const char *dim_name(struct dim dim);
@@ -156,5 +159,11 @@ const char *shape_text(struct context *ctx, const struct dim *shape, int rank);
 /* Whether dim_write() writes the name bare: ASCII letters, digits, `_` and letters past ASCII, with no digit first;
  * and neither `_` alone nor `None`, which people write for an unknown size. */
 bool dim_name_is_plain(const char *name, size_t size);
+
+/* The length of the `[2]` that starts the text, or 0. `x[2]` is written bare too: it names an axis that had no name. */
+size_t dim_axis_suffix(const char *text);
+
+/* Whether it is such a name. */
+bool dim_names_an_axis(struct dim dim);
 
 #endif

@@ -138,6 +138,15 @@ static struct dim proper_quotient(struct context *ctx, struct dim rest, int64_t 
     if (shared > 1)
         return dim_floordiv(ctx, each_coefficient(ctx, rest, floor_quotient, shared), dim_of(divisor / shared));
 
+    /* Division keeps order, so it passes into a bound: `max(1, h//2)//2` is `h//4`. */
+    const struct atom *bounded = dim_atom((struct dim){0, rest.sum});
+    if (bounded && (bounded->key.kind == ATOM_MAX || bounded->key.kind == ATOM_MIN) &&
+        !(bounded->key.a.sum && bounded->key.b.sum)) {
+        struct dim left = dim_floordiv(ctx, dim_add(ctx, bounded->key.a, dim_of(rest.value)), dim_of(divisor));
+        struct dim right = dim_floordiv(ctx, dim_add(ctx, bounded->key.b, dim_of(rest.value)), dim_of(divisor));
+        return (bounded->key.kind == ATOM_MAX ? dim_max : dim_min)(ctx, left, right);
+    }
+
     /* (x//j + y)//k is (x + j*y)//(j*k). */
     for (int i = 0; i < TERM_COUNT(rest); i++) {
         const struct atom *inner = term_division(rest.sum->terms[i], ATOM_FLOORDIV);

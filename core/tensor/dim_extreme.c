@@ -61,3 +61,15 @@ struct dim dim_max(struct context *ctx, struct dim a, struct dim b)
 {
     return extreme(ctx, ATOM_MAX, a, b);
 }
+
+bool dim_has_extremes(struct dim dim)
+{
+    for (int i = 0; i < TERM_COUNT(dim); i++) {
+        for (int j = 0; j < dim.sum->terms[i].product->degree; j++) {
+            const struct atom_key *key = &dim.sum->terms[i].product->atoms[j]->key;
+            if (key->kind == ATOM_MIN || key->kind == ATOM_MAX || dim_has_extremes(key->a) || dim_has_extremes(key->b))
+                return true;
+        }
+    }
+    return false;
+}

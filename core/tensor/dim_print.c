@@ -15,10 +15,22 @@ bool dim_name_is_plain(const char *name, size_t size)
            !find_foreign_symbol(name, size);
 }
 
+size_t dim_axis_suffix(const char *text)
+{
+    size_t digits = text[0] == '[' ? strspn(text + 1, "0123456789") : 0;
+    return digits && text[1 + digits] == ']' ? digits + 2 : 0;
+}
+
+bool dim_names_an_axis(struct dim dim)
+{
+    const char *bracket = dim_is_symbol(dim) && !dim_has_fresh(dim) ? strrchr(dim_name(dim), '[') : NULL;
+    return bracket && dim_axis_suffix(bracket) == strlen(bracket);
+}
+
 static void write_name(struct text *out, const char *name)
 {
-    size_t size = strlen(name);
-    if (dim_name_is_plain(name, size))
+    size_t size = strlen(name), stem = strcspn(name, "[");
+    if (dim_name_is_plain(name, stem) && stem + dim_axis_suffix(name + stem) == size)
         text_add(out, name, size);
     else
         text_quoted(out, name, size);

@@ -389,8 +389,11 @@ enum truth solve(struct context *ctx, const struct condition *conditions, size_t
     struct search search = {0};
     enum truth outcome = UNKNOWN;
     for (size_t i = 0; i < COUNT(horizons) && outcome == UNKNOWN && search.fuel >= 0; i++) {
+        struct scratch_mark before = scratch_mark(ctx);
         search = (struct search){.horizon = horizons[i], .fuel = FUEL + (int)lesser((int64_t)count, FUEL)};
         outcome = try_case(ctx, &search, open, dim_of(0), dim_of(0));
+        if (outcome != YES || !solution)
+            scratch_rewind(ctx, before);
     }
     if (outcome != YES || vague)
         return outcome == NO ? NO : UNKNOWN;

@@ -29,7 +29,7 @@ bool fault_is_algebraic(const struct fault *fault)
 }
 
 /* Counts a part in its whole. The range is the caller's business. */
-static void absorb(struct context *ctx, struct summary *whole, const struct summary *part)
+static void absorb(struct context *ctx, struct sum_facts *whole, const struct sum_facts *part)
 {
     whole->size += part->size;
     whole->depth = (int)greater(whole->depth, part->depth);
@@ -56,10 +56,10 @@ static struct range operation_range(struct context *ctx, const struct atom_key *
     }
 }
 
-static struct summary summarize_atom(struct context *ctx, const struct atom *atom, struct range range)
+static struct sum_facts summarize_atom(struct context *ctx, const struct atom *atom, struct range range)
 {
     const struct atom_key *key = &atom->key;
-    struct summary summary = {.range = range, .size = 1};
+    struct sum_facts summary = {.range = range, .size = 1};
     if (!atom_has_operands(atom)) {
         summary.names = key->name && key->name[0];
         summary.fresh = key->kind == ATOM_FRESH;
@@ -72,7 +72,7 @@ static struct summary summarize_atom(struct context *ctx, const struct atom *ato
     if (key->b.sum) {
         /* max(a, max(b, c)) is written as one call, so it is one level. */
         const struct atom *rest = dim_atom(key->b);
-        struct summary second = key->b.sum->summary;
+        struct sum_facts second = key->b.sum->summary;
         second.depth += !(rest && rest->key.kind == key->kind && key->kind >= ATOM_MIN);
         absorb(ctx, &summary, &second);
     }
@@ -88,7 +88,7 @@ static const struct sum *sum_of(struct context *ctx, const struct term *terms, i
     if (!sum) {
         struct sum draft = {.count = count};
         for (int i = 0; i < count; i++) {
-            const struct summary *part = &terms[i].product->summary;
+            const struct sum_facts *part = &terms[i].product->summary;
             absorb(ctx, &draft.summary, part);
             draft.summary.range = range_add(draft.summary.range, range_mul(range_of(terms[i].factor), part->range));
         }

@@ -10,7 +10,7 @@
 enum atom_kind { ATOM_NAME, ATOM_FRESH, ATOM_FLOORDIV, ATOM_MOD, ATOM_MIN, ATOM_MAX, ATOM_UNKNOWN, ATOM_RUN };
 
 /* What follows from a value's structure, worked out when it is interned. */
-struct summary {
+struct sum_facts {
     struct range range;
     int size, depth;
     bool names, fresh, ranges;
@@ -26,14 +26,14 @@ struct atom_key {
 
 struct atom {
     struct atom_key key;
-    struct summary summary;
+    struct sum_facts summary;
     const struct sum *alone; /* the sum that is just this atom */
 };
 
 struct product {
     int degree;
     const struct atom *const *atoms;
-    struct summary summary;
+    struct sum_facts summary;
 };
 
 /* Where a term stands for a constant, its product is NULL. */
@@ -45,7 +45,7 @@ struct term {
 struct sum {
     int count;
     const struct term *terms;
-    struct summary summary;
+    struct sum_facts summary;
     uint64_t bounded_in; /* the job in which dim_bounds() last filled in `bounds` */
     struct range bounds;
 };

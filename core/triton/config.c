@@ -6,15 +6,14 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-void triton_report(struct context *ctx, struct triton_model *model, struct triton_finding finding, const char *format,
-                   ...)
+void triton_report(struct context *ctx, struct triton_model *model, struct finding finding, const char *format, ...)
 {
     struct text message = {.ctx = ctx};
     va_list arguments;
     va_start(arguments, format);
     text_vprintf(&message, format, arguments);
     va_end(arguments);
-    finding.message = text_end(&message);
+    finding.reason = text_end(&message);
     PUSH(ctx, &model->findings, finding);
 }
 
@@ -59,7 +58,7 @@ static void check_sizes(struct context *ctx, struct triton_model *model, const c
     if (sound)
         return;
     const char *fix = formatted(ctx, "%s: %s", field, triton_sizes_text(ctx, corrected, false));
-    triton_report(ctx, model, (struct triton_finding){NO, "size-invalid", line, .fix = fix},
+    triton_report(ctx, model, (struct finding){NO, "size-invalid", line, .fix = fix},
                   "%s has the %s %s; a size is positive, or -1 for any", subject, field,
                   triton_sizes_text(ctx, sizes, false));
 }
@@ -82,7 +81,7 @@ static triton_sizes stretches(struct context *ctx, triton_sizes sizes)
 static void check_reshape(struct context *ctx, struct triton_model *model, const char *subject,
                           const struct triton_tensor *tensor)
 {
-    struct triton_finding finding = {NO, "reshape-invalid", pbtxt_line(tensor->source, "reshape")};
+    struct finding finding = {NO, "reshape-invalid", pbtxt_line(tensor->source, "reshape")};
     if (!tensor->reshaped.count && !model->max_batch_size) {
         finding.fix = "remove the reshape, or set max_batch_size";
         triton_report(ctx, model, finding, "%s has an empty reshape, which needs batching, but max_batch_size is 0",
@@ -106,7 +105,7 @@ static void check_tensor(struct context *ctx, struct triton_model *model, const 
     const struct pbtxt_value *source = tensor->source;
     const char *subject = formatted(ctx, "%s \"%s\"", source->field->name, tensor->name);
     size_t before = model->findings.count;
-    struct triton_finding incomplete = {NO, "tensor-incomplete", source->line};
+    struct finding incomplete = {NO, "tensor-incomplete", source->line};
     if (!*tensor->name)
         triton_report(ctx, model, incomplete, "an %s has no name", source->field->name);
     if (tensor->dtype == DTYPE_UNKNOWN)
@@ -122,8 +121,7 @@ static void check_tensor(struct context *ctx, struct triton_model *model, const 
         check_reshape(ctx, model, subject, tensor);
     if (pbtxt_number(source, "format") && tensor->dims.count != 3)
         triton_report(
-            ctx, model,
-            (struct triton_finding){NO, "format-rank", pbtxt_line(source, "format"), .fix = "format: FORMAT_NONE"},
+            ctx, model, (struct finding){NO, "format-rank", pbtxt_line(source, "format"), .fix = "format: FORMAT_NONE"},
             "%s has %s, which needs 3 dims, not %zu", subject, pbtxt_string(source, "format"), tensor->dims.count);
 }
 
@@ -157,7 +155,7 @@ static void check_preferred_sizes(struct context *ctx, struct triton_model *mode
         int64_t size = sizes.items[i]->number;
         const char *fix = size > 0 ? formatted(ctx, "max_batch_size: %" PRId64, size) : NULL;
         if (size <= 0 || size > model->max_batch_size)
-            triton_report(ctx, model, (struct triton_finding){NO, "batch-size", sizes.items[i]->line, .fix = fix},
+            triton_report(ctx, model, (struct finding){NO, "batch-size", sizes.items[i]->line, .fix = fix},
                           "the preferred_batch_size %" PRId64 " is not from 1 to max_batch_size, which is %" PRId64,
                           size, model->max_batch_size);
     }
@@ -172,7 +170,7 @@ static void check_references(struct context *ctx, struct triton_model *model, co
         pbtxt_values names = pbtxt_members(ctx, items.items[i], field);
         for (size_t k = 0; k < names.count; k++)
             if (!table_get_name(ctx, &tensors->by_name, names.items[k]->string))
-                triton_report(ctx, model, (struct triton_finding){NO, "tensor-unknown", names.items[k]->line},
+                triton_report(ctx, model, (struct finding){NO, "tensor-unknown", names.items[k]->line},
                               "%s has the %s \"%s\", which the config does not list", list, field,
                               names.items[k]->string);
     }
@@ -184,13 +182,12 @@ static void check_batch_inputs(struct context *ctx, struct triton_model *model)
     for (size_t i = 0; i < inputs.count; i++) {
         const struct pbtxt_value *input = inputs.items[i];
         const char *dtype = pbtxt_string(input, "data_type");
-        struct triton_finding finding = {NO, "batch-input", pbtxt_line(input, "data_type"),
-                                         .fix = "data_type: TYPE_FP32"};
+        struct finding finding = {NO, "batch-input", pbtxt_line(input, "data_type"), .fix = "data_type: TYPE_FP32"};
         if (strcmp(dtype, "TYPE_INT32") != 0 && strcmp(dtype, "TYPE_FP32") != 0)
             triton_report(ctx, model, finding, "a batch_input must be TYPE_INT32 or TYPE_FP32");
         size_t sources = pbtxt_members(ctx, input, "source_input").count;
         if (sources != 1)
-            triton_report(ctx, model, (struct triton_finding){NO, "batch-input", pbtxt_line(input, "source_input")},
+            triton_report(ctx, model, (struct finding){NO, "batch-input", pbtxt_line(input, "source_input")},
                           "a batch_input must have one source_input, not %zu", sources);
     }
 }
@@ -200,12 +197,12 @@ static void check_settings(struct context *ctx, struct triton_model *model)
     const struct pbtxt_value *config = model->config;
     const char *name = pbtxt_string(config, "name"), *fix = formatted(ctx, "name: \"%s\"", model->name);
     if (*name && strcmp(name, model->name) != 0)
-        triton_report(ctx, model, (struct triton_finding){NO, "name-differs", pbtxt_line(config, "name"), .fix = fix},
+        triton_report(ctx, model, (struct finding){NO, "name-differs", pbtxt_line(config, "name"), .fix = fix},
                       "the config names the model \"%s\", but its folder is \"%s\"", name, model->name);
     if (model->max_batch_size < 0) {
         triton_report(
             ctx, model,
-            (struct triton_finding){NO, "batch-size", pbtxt_line(config, "max_batch_size"), .fix = "max_batch_size: 0"},
+            (struct finding){NO, "batch-size", pbtxt_line(config, "max_batch_size"), .fix = "max_batch_size: 0"},
             "max_batch_size is %" PRId64 ", and cannot be negative", model->max_batch_size);
         model->max_batch_size = 0;
     }
@@ -232,7 +229,7 @@ void triton_read_config(struct context *ctx, struct triton_model *model, const c
     if (model->unreadable && ctx->fault.kind != FAULT_INVALID)
         fail_again(ctx);
     if (model->unreadable) {
-        triton_report(ctx, model, (struct triton_finding){NO, "config-syntax", parsing.line}, "%s", ctx->fault.detail);
+        triton_report(ctx, model, (struct finding){NO, "config-syntax", parsing.line}, "%s", ctx->fault.detail);
         return;
     }
     const struct pbtxt_value *config = model->config = parsing.config;

@@ -77,15 +77,15 @@ static const char *end_text(const struct checker *checker, struct end end)
 }
 
 /* The ensemble's own declaration is the one to change, if it is an end. Otherwise the later end follows the earlier. */
-static struct triton_finding mismatch(const struct checker *checker, const char *rule, struct end wrong, size_t line,
-                                      const char *field, const char *value)
+static struct finding mismatch(const struct checker *checker, const char *rule, struct end wrong, size_t line,
+                               const char *field, const char *value)
 {
     if (wrong.model == checker->ensemble)
-        return (struct triton_finding){NO, rule, pbtxt_line(wrong.tensor->source, field),
-                                       .fix = formatted(checker->ctx, "%s: %s", field, value)};
-    return (struct triton_finding){NO, rule, line,
-                                   .fix = formatted(checker->ctx, "%s: %s for \"%s\" in the model \"%s\"", field, value,
-                                                    wrong.tensor->name, wrong.model->name)};
+        return (struct finding){NO, rule, pbtxt_line(wrong.tensor->source, field),
+                                .fix = formatted(checker->ctx, "%s: %s", field, value)};
+    return (struct finding){NO, rule, line,
+                            .fix = formatted(checker->ctx, "%s: %s for \"%s\" in the model \"%s\"", field, value,
+                                             wrong.tensor->name, wrong.model->name)};
 }
 
 /* What `wrong` would declare to agree with `right`, where only one of them may be batched. */
@@ -150,8 +150,8 @@ static void check_step_settings(struct checker *checker, const struct pbtxt_valu
     const char *fix = formatted(ctx, "max_batch_size: %" PRId64, model->max_batch_size);
     if (model->max_batch_size && model->max_batch_size < allowed)
         triton_report(ctx, checker->ensemble,
-                      (struct triton_finding){NO, "step-batch-size",
-                                              pbtxt_line(checker->ensemble->config, "max_batch_size"), .fix = fix},
+                      (struct finding){NO, "step-batch-size", pbtxt_line(checker->ensemble->config, "max_batch_size"),
+                                       .fix = fix},
                       "the ensemble takes batches of %" PRId64 ", but its step \"%s\" only of %" PRId64 "%s", allowed,
                       model->name, model->max_batch_size,
                       model->batch_size_filled ? ", which Triton fills in for it" : "");
@@ -159,11 +159,10 @@ static void check_step_settings(struct checker *checker, const struct pbtxt_valu
     for (size_t i = 0; i < model->versions.count; i++)
         served |= model->versions.items[i] == version;
     if (!served)
-        triton_report(
-            ctx, checker->ensemble,
-            (struct triton_finding){NO, "step-model", pbtxt_line(step, "model_version"), .fix = "model_version: -1"},
-            "the step needs version %" PRId64 " of \"%s\", which serves %s", version, model->name,
-            triton_sizes_text(ctx, model->versions, false));
+        triton_report(ctx, checker->ensemble,
+                      (struct finding){NO, "step-model", pbtxt_line(step, "model_version"), .fix = "model_version: -1"},
+                      "the step needs version %" PRId64 " of \"%s\", which serves %s", version, model->name,
+                      triton_sizes_text(ctx, model->versions, false));
 }
 
 /* Returns NULL if there is no model to compare the step with. */
@@ -172,7 +171,7 @@ static const struct triton_model *step_model(struct checker *checker, const stru
     struct context *ctx = checker->ctx;
     const char *name = pbtxt_string(step, "model_name");
     const struct triton_model *model = checker->lookup(ctx, name, checker->repository);
-    struct triton_finding finding = {NO, "step-model", pbtxt_line(step, "model_name")};
+    struct finding finding = {NO, "step-model", pbtxt_line(step, "model_name")};
     if (!model) {
         triton_report(ctx, checker->ensemble, finding, "the step's model \"%s\" is not in the repository", name);
         return NULL;
@@ -182,7 +181,7 @@ static const struct triton_model *step_model(struct checker *checker, const stru
         return NULL;
     }
     if (!model->inputs.list.count || !model->outputs.list.count)
-        triton_report(ctx, checker->ensemble, (struct triton_finding){UNKNOWN, "step-unknown", finding.line},
+        triton_report(ctx, checker->ensemble, (struct finding){UNKNOWN, "step-unknown", finding.line},
                       "the step \"%s\" is not wholly checked: %s", name,
                       model->unreadable ? "its config.pbtxt does not parse"
                                         : "its inputs or outputs are neither listed nor readable");
@@ -204,7 +203,7 @@ static const char *report_key(struct checker *checker, const struct pbtxt_value 
     const char *meant = swapped ? value : tensors->list.count == 1 ? tensors->list.items[0].name : nearest.best;
     const char *fix = meant ? formatted(checker->ctx, "key: \"%s\"", meant) : NULL;
     triton_report(checker->ctx, checker->ensemble,
-                  (struct triton_finding){NO, "step-key", pbtxt_line(entry, "key"), .fix = fix},
+                  (struct finding){NO, "step-key", pbtxt_line(entry, "key"), .fix = fix},
                   "the model \"%s\" has no %s \"%s\"%s", model->name, tensors == &model->inputs ? "input" : "output",
                   key, swapped ? "; `key` is the step's tensor, and `value` the ensemble's" : "");
     return meant;
@@ -217,7 +216,7 @@ static void link_edge(struct checker *checker, struct step *step, struct edge *e
         step->waiting++;
     } else if (edge->producer_line) {
         triton_report(checker->ctx, checker->ensemble,
-                      (struct triton_finding){NO, "flow-producers", line, .fix = "give one of the two another name"},
+                      (struct finding){NO, "flow-producers", line, .fix = "give one of the two another name"},
                       "\"%s\" has two producers: this step, and line %zu", edge->name, edge->producer_line);
     } else {
         edge->producer_line = line;
@@ -234,7 +233,7 @@ static struct table follow_map(struct checker *checker, struct step *step, const
     const struct triton_tensors *tensors = !model ? NULL : is_input ? &model->inputs : &model->outputs;
     pbtxt_values entries = pbtxt_members(ctx, step->source, field);
     if (!entries.count)
-        triton_report(ctx, checker->ensemble, (struct triton_finding){NO, "ensemble-setting", step->source->line},
+        triton_report(ctx, checker->ensemble, (struct finding){NO, "ensemble-setting", step->source->line},
                       "the step has no %s", field);
     struct table keys = {0};
     for (size_t i = 0; i < entries.count; i++) {
@@ -246,7 +245,7 @@ static struct table follow_map(struct checker *checker, struct step *step, const
             continue;
         if (earlier)
             triton_report(ctx, checker->ensemble,
-                          (struct triton_finding){NO, "step-key", pbtxt_line(entry, "key"), .fix = "keep one"},
+                          (struct finding){NO, "step-key", pbtxt_line(entry, "key"), .fix = "keep one"},
                           "%s has the key \"%s\" twice, for \"%s\" and \"%s\"", field, key, earlier, value);
         struct edge *edge = edge_named(checker, value, line);
         link_edge(checker, step, edge, is_input, line);
@@ -276,8 +275,7 @@ static void check_step(struct checker *checker, const struct pbtxt_value *source
         if (table_get_name(ctx, &mapped, input->name) || pbtxt_number(input->source, "optional"))
             continue;
         const char *fix = formatted(ctx, "input_map { key: \"%s\" value: \"...\" }", input->name);
-        triton_report(ctx, checker->ensemble,
-                      (struct triton_finding){NO, "step-input-missing", source->line, .fix = fix},
+        triton_report(ctx, checker->ensemble, (struct finding){NO, "step-input-missing", source->line, .fix = fix},
                       "the step gives nothing to the input \"%s\" of the model \"%s\"", input->name, model->name);
     }
 }
@@ -337,17 +335,16 @@ static void check_flow(struct checker *checker)
     for (size_t i = 0; i < checker->edges.count; i++) {
         const struct edge *edge = checker->edges.items[i];
         if (!edge->producer_line)
-            triton_report(ctx, checker->ensemble, (struct triton_finding){NO, "flow-unproduced", edge->line},
+            triton_report(ctx, checker->ensemble, (struct finding){NO, "flow-unproduced", edge->line},
                           "\"%s\" is neither an input of the ensemble nor in any step's output_map%s", edge->name,
                           nearest_unused(checker, edge->name));
         else if (!edge->consumers.count && (edge->is_input || !edge->is_output))
-            triton_report(
-                ctx, checker->ensemble,
-                (struct triton_finding){NO, "flow-unused", edge->producer_line, .fix = "use it, or remove it"},
-                "\"%s\" goes to no step and to no output", edge->name);
+            triton_report(ctx, checker->ensemble,
+                          (struct finding){NO, "flow-unused", edge->producer_line, .fix = "use it, or remove it"},
+                          "\"%s\" goes to no step and to no output", edge->name);
         else if (!edge->ready)
             triton_report(
-                ctx, checker->ensemble, (struct triton_finding){NO, "flow-unreachable", edge->producer_line},
+                ctx, checker->ensemble, (struct finding){NO, "flow-unreachable", edge->producer_line},
                 "\"%s\" cannot be reached from the ensemble's inputs: the steps before it wait for each other",
                 edge->name);
     }
@@ -358,17 +355,17 @@ static void check_settings(struct context *ctx, struct triton_model *ensemble)
     static const char *const refused[] = {"backend", "instance_group", "optimization", "model_warmup"};
     const struct pbtxt_value *config = ensemble->config;
     if (strcmp(pbtxt_string(config, "platform"), "ensemble") != 0)
-        triton_report(ctx, ensemble,
-                      (struct triton_finding){NO, "ensemble-setting", pbtxt_line(config, "platform"),
-                                              .fix = "platform: \"ensemble\""},
-                      "the config has ensemble_scheduling, but its platform is not \"ensemble\"");
+        triton_report(
+            ctx, ensemble,
+            (struct finding){NO, "ensemble-setting", pbtxt_line(config, "platform"), .fix = "platform: \"ensemble\""},
+            "the config has ensemble_scheduling, but its platform is not \"ensemble\"");
     for (size_t i = 0; i < COUNT(refused); i++) {
         const struct pbtxt_value *given = pbtxt_member(config, refused[i]);
         if (given && (!given->string || *given->string))
-            triton_report(ctx, ensemble,
-                          (struct triton_finding){NO, "ensemble-setting", given->line,
-                                                  .fix = formatted(ctx, "remove %s", refused[i])},
-                          "an ensemble cannot have %s", refused[i]);
+            triton_report(
+                ctx, ensemble,
+                (struct finding){NO, "ensemble-setting", given->line, .fix = formatted(ctx, "remove %s", refused[i])},
+                "an ensemble cannot have %s", refused[i]);
     }
 }
 
@@ -379,7 +376,7 @@ void triton_check_ensemble(struct context *ctx, struct triton_model *ensemble, t
     pbtxt_values steps = pbtxt_members(ctx, pbtxt_member(ensemble->config, "ensemble_scheduling"), "step");
     if (!steps.count) {
         size_t line = pbtxt_line(ensemble->config, "ensemble_scheduling");
-        triton_report(ctx, ensemble, (struct triton_finding){NO, "ensemble-setting", line},
+        triton_report(ctx, ensemble, (struct finding){NO, "ensemble-setting", line},
                       "the ensemble has no ensemble_scheduling with a step");
         return;
     }

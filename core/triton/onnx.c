@@ -82,7 +82,7 @@ static void check_kinds(struct checker *checker, const struct ports *ports)
         if (port->tensor || port->entry->type->kind == KIND_ANY)
             continue;
         triton_report(checker->ctx, checker->model,
-                      (struct triton_finding){NO, "not-a-tensor", .fix = "export the model with tensors alone"},
+                      (struct finding){NO, "not-a-tensor", .fix = "export the model with tensors alone"},
                       "%s \"%s\" of %s is %s, and Triton serves only tensors", ports->noun, port->entry->name,
                       checker->file, type_text(checker->ctx, port->entry->type));
     }
@@ -102,7 +102,7 @@ static void report_unbatchable(struct checker *checker, const struct port *port,
     const char *fix =
         formatted(checker->ctx, "max_batch_size: 0, with dims: %s; or export the model with a dynamic batch",
                   port->sizes.count ? sizes : "[ 1 ]");
-    triton_report(checker->ctx, checker->model, (struct triton_finding){NO, "batch-dimension", line, .fix = fix},
+    triton_report(checker->ctx, checker->model, (struct finding){NO, "batch-dimension", line, .fix = fix},
                   "max_batch_size is %" PRId64 ", so \"%s\" needs a dynamic first dimension, but %s gives it %s",
                   checker->model->max_batch_size, port->entry->name, checker->file, sizes);
 }
@@ -178,7 +178,7 @@ static struct port *find_port(struct checker *checker, struct ports *ports, cons
     if (meant)
         ((struct port *)table_get_name(ctx, &ports->by_name, meant))->fed = true;
     const char *fix = meant ? formatted(ctx, "name: \"%s\"", meant) : NULL;
-    triton_report(ctx, checker->model, (struct triton_finding){NO, "tensor-unknown", line, .fix = fix},
+    triton_report(ctx, checker->model, (struct finding){NO, "tensor-unknown", line, .fix = fix},
                   "%s has no %s \"%s\"; it has %s", checker->file, ports->noun, name,
                   names.size ? text_end(&names) : "none");
     return NULL;
@@ -195,19 +195,17 @@ static bool check_dtype(struct checker *checker, const struct port *port, enum d
         return false;
     if (found != DTYPE_UNKNOWN && !spelling)
         triton_report(ctx, checker->model,
-                      (struct triton_finding){NO, "dtype-differs", line, .fix = "cast it inside the model"},
+                      (struct finding){NO, "dtype-differs", line, .fix = "cast it inside the model"},
                       "\"%s\" is %s in %s, and Triton has no such data_type", name, dtype_name(found), checker->file);
     else if (spelling && dtype != DTYPE_UNKNOWN && dtype != found)
-        triton_report(
-            ctx, checker->model,
-            (struct triton_finding){NO, "dtype-differs", line, .fix = formatted(ctx, "data_type: %s", spelling)},
-            "\"%s\" is %s in the config, but %s in %s", name, dtype_name_in(dtype, NAMING_TRITON), spelling,
-            checker->file);
+        triton_report(ctx, checker->model,
+                      (struct finding){NO, "dtype-differs", line, .fix = formatted(ctx, "data_type: %s", spelling)},
+                      "\"%s\" is %s in the config, but %s in %s", name, dtype_name_in(dtype, NAMING_TRITON), spelling,
+                      checker->file);
     if (found == DTYPE_UNKNOWN || port->tensor->rank == RANK_UNKNOWN)
-        triton_report(
-            ctx, checker->model,
-            (struct triton_finding){UNKNOWN, "shape-undeclared", line, .fix = "export the model with its shapes"},
-            "%s does not declare the %s of \"%s\"", checker->file, found ? "shape" : "type", name);
+        triton_report(ctx, checker->model,
+                      (struct finding){UNKNOWN, "shape-undeclared", line, .fix = "export the model with its shapes"},
+                      "%s does not declare the %s of \"%s\"", checker->file, found ? "shape" : "type", name);
     return is_plain(port);
 }
 
@@ -258,7 +256,7 @@ static void check_shape(struct checker *checker, const struct port *port, const 
                                                 : dims_setting(checker, nearest);
     bool same_rank = port->sizes.count == tensor->reshaped.count + batched;
     triton_report(ctx, checker->model,
-                  (struct triton_finding){NO, same_rank ? "dims-differ" : "rank-differs", line, .fix = fix},
+                  (struct finding){NO, same_rank ? "dims-differ" : "rank-differs", line, .fix = fix},
                   "%s \"%s\" is %s in the config%s, but %s in %s%s", exact ? "output" : "input", tensor->name,
                   triton_sizes_text(ctx, tensor->reshaped, batched), batch_note(checker),
                   triton_sizes_text(ctx, port->sizes, false), checker->file,
@@ -279,7 +277,7 @@ static void check_optional(struct checker *checker, const struct port *port, con
     const char *fix = !optional ? "optional: true" : port->overridable ? "remove this input" : "optional: false";
     if (fault)
         triton_report(checker->ctx, checker->model,
-                      (struct triton_finding){NO, "optional-input", pbtxt_line(tensor->source, "optional"), .fix = fix},
+                      (struct finding){NO, "optional-input", pbtxt_line(tensor->source, "optional"), .fix = fix},
                       "input \"%s\" %s", tensor->name, fault);
 }
 
@@ -287,7 +285,7 @@ static void check_tensorrt_settings(struct checker *checker, const struct triton
 {
     static const char *const settings[] = {"is_shape_tensor", "is_non_linear_format_io"};
     for (size_t i = 0; i < COUNT(settings); i++) {
-        struct triton_finding finding = {NO, "tensorrt-only", pbtxt_line(tensor->source, settings[i])};
+        struct finding finding = {NO, "tensorrt-only", pbtxt_line(tensor->source, settings[i])};
         if (!pbtxt_number(tensor->source, settings[i]))
             continue;
         finding.fix = formatted(checker->ctx, "%s: false", settings[i]);
@@ -312,7 +310,7 @@ static void check_input(struct checker *checker, const struct triton_tensor *ten
         check_shape(checker, port, tensor, false);
     else if (port->sizes.count != 1 || !can_batch(port))
         triton_report(checker->ctx, checker->model,
-                      (struct triton_finding){NO, "ragged-input", line, .fix = "allow_ragged_batch: false"},
+                      (struct finding){NO, "ragged-input", line, .fix = "allow_ragged_batch: false"},
                       "input \"%s\" is ragged, so it must be [ -1 ] in the model, but is %s in %s", tensor->name,
                       triton_sizes_text(checker->ctx, port->sizes, false), checker->file);
 }
@@ -344,7 +342,7 @@ static void check_control(struct checker *checker, const struct pbtxt_value *inp
         return;
     triton_sizes sizes = without_batch(checker, port->sizes);
     if (sizes.count != 1 || sizes.items[0] != 1)
-        triton_report(checker->ctx, checker->model, (struct triton_finding){NO, "control-shape", input->line},
+        triton_report(checker->ctx, checker->model, (struct finding){NO, "control-shape", input->line},
                       "the sequence control \"%s\" must be %s in the model, but is %s in %s", port->entry->name,
                       checker->model->max_batch_size ? "[ -1, 1 ]" : "[ 1 ]",
                       triton_sizes_text(checker->ctx, port->sizes, false), checker->file);
@@ -372,7 +370,7 @@ static void report_unfed(struct checker *checker, const struct port *port)
                                                   port->entry->name, dtype_name_in(port->tensor->dtype, NAMING_TRITON),
                                                   dims_setting(checker, without_batch(checker, port->sizes)));
     triton_report(checker->ctx, checker->model,
-                  (struct triton_finding){NO, "input-missing", pbtxt_line(checker->model->config, "input"), .fix = fix},
+                  (struct finding){NO, "input-missing", pbtxt_line(checker->model->config, "input"), .fix = fix},
                   "%s takes the input \"%s\", which the config does not list", checker->file, port->entry->name);
 }
 
@@ -388,8 +386,8 @@ static void check_inputs(struct checker *checker)
             report_unfed(checker, checker->inputs.list.items[i]);
     if (model->findings.count == before && checker->fed_count != checker->inputs.list.count)
         triton_report(checker->ctx, model,
-                      (struct triton_finding){NO, "input-count", pbtxt_line(model->config, "input"),
-                                              .fix = "list each input once, and no control or state among them"},
+                      (struct finding){NO, "input-count", pbtxt_line(model->config, "input"),
+                                       .fix = "list each input once, and no control or state among them"},
                       "the config's inputs, batch inputs, controls and states number %zu, but %s takes %zu",
                       checker->fed_count, checker->file, checker->inputs.list.count);
 }

@@ -5,6 +5,8 @@
 #ifndef SHAPED_TRITON_TRITON_H
 #define SHAPED_TRITON_TRITON_H
 
+#include "base/finding.h"
+#include "base/store.h"
 #include "formats/interface.h"
 #include "formats/wire/pbtxt.h"
 
@@ -26,14 +28,6 @@ struct triton_tensors {
     struct table by_name;
 };
 
-struct triton_finding {
-    enum truth verdict; /* NO; UNKNOWN; or YES for a remark */
-    const char *rule;
-    size_t line; /* in config.pbtxt, or 0 */
-    const char *message;
-    const char *fix; /* the corrected setting, or what to do; may be NULL */
-};
-
 struct triton_model {
     const char *name;                 /* its folder's */
     const struct pbtxt_value *config; /* NULL if it has none */
@@ -42,8 +36,8 @@ struct triton_model {
     int64_t max_batch_size;
     bool batch_size_filled; /* Triton chose it */
     struct triton_tensors inputs, outputs;
-    triton_sizes versions; /* those that are served, newest first */
-    VECTOR(struct triton_finding) findings;
+    triton_sizes versions;   /* those that are served, newest first */
+    finding_vector findings; /* their lines are in config.pbtxt */
 };
 
 /* Reads a config.pbtxt into a model that has only its name, and checks it alone. Bad text is a finding. */
@@ -60,10 +54,21 @@ typedef struct triton_model *triton_lookup(struct context *ctx, const char *name
 
 void triton_check_ensemble(struct context *ctx, struct triton_model *ensemble, triton_lookup *lookup, void *repository);
 
+/* ---- Repositories (repository.c) ---- */
+
+typedef VECTOR(const struct triton_model *) triton_model_vector;
+
+/* Whether the path is a folder or a config.pbtxt. */
+bool triton_takes_path(struct context *ctx, struct store *store, const char *path);
+
+/* Checks a repository's models, or one model with the steps that it names. One model's folder must end in its name.
+ * Each finding has its file. */
+triton_model_vector triton_check_repository(struct context *ctx, struct store *store, const char *path);
+
 /* ---- For the rules ---- */
 
-void triton_report(struct context *ctx, struct triton_model *model, struct triton_finding finding, const char *format,
-                   ...) PRINTF_LIKE(4);
+void triton_report(struct context *ctx, struct triton_model *model, struct finding finding, const char *format, ...)
+    PRINTF_LIKE(4);
 
 /* Makes the list searchable, once it is whole. */
 void triton_index(struct context *ctx, struct triton_tensors *tensors);

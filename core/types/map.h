@@ -14,4 +14,11 @@ const struct type *type_map(struct context *ctx, const struct type *type, unsign
 /* The type with every defined tensor as plain `Tensor`. */
 const struct type *type_unshaped(struct context *ctx, const struct type *type);
 
+/* The type with each name in its sizes and strides replaced. Strides that come out unknown are dropped. Returns NULL
+ * if a size comes out negative. */
+const struct type *type_substitute(struct context *ctx, const struct type *type, dim_lookup *lookup, void *state);
+
+/* Appends the names in its sizes, as dim_collect_symbols() does. */
+void type_collect_symbols(struct context *ctx, const struct type *type, dim_vector *symbols);
+
 #endif

@@ -3,6 +3,7 @@
 #ifndef SHAPED_TYPES_MATCHER_H
 #define SHAPED_TYPES_MATCHER_H
 
+#include "tensor/binder.h"
 #include "types/match.h"
 #include "types/structure.h"
 
@@ -19,7 +20,6 @@ struct equation {
     const struct place *place;
     int index;
     bool stride;
-    bool solved;     /* it is known to hold, if the names that it binds are in range */
     const char *run; /* if not NULL, `formal` is an actual's size that this run was bound to */
 };
 
@@ -42,6 +42,7 @@ struct matcher {
     bool on_trial;
     struct why doubt; /* the one being stated */
     VECTOR(struct equation) equations;
+    struct binder binder;                /* it has the same equations, once the walk has ended */
     VECTOR(struct shape_pair) ambiguous; /* shapes that wait for some of their runs to be bound */
     VECTOR(struct choice) choices;
     size_t choices_made;

@@ -68,4 +68,6 @@ const char *signature_text(struct context *ctx, const struct signature *signatur
 /* One parameter as the signature prints it, in scratch: "Tensor(a!) out", "*rest: int". */
 const char *parameter_text(struct context *ctx, const struct parameter *parameter, enum dialect dialect);
 
+typedef VECTOR(const struct signature *) signature_vector;
+
 #endif

@@ -25,7 +25,7 @@ const char *option_description(struct context *ctx, const struct command_option 
 static void heading(struct context *ctx, const char *title)
 {
     putchar('\n');
-    print_line(ctx, STYLE_BOLD, "%s:", title);
+    print_line(ctx, STYLE_BOLD, formatted(ctx, "%s:", title));
 }
 
 static void list_queries(struct context *ctx)

@@ -5,65 +5,23 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* C0, DEL and C1. `length` is that of a well-formed character. */
-static bool is_control(const unsigned char *bytes, size_t length)
+struct lines output_lines(struct context *ctx)
 {
-    return length == 1 ? bytes[0] < 0x20 || bytes[0] == 0x7f : bytes[0] == 0xc2 && bytes[1] < 0xa0;
+    const char *refusal = getenv("NO_COLOR");
+    return (struct lines){{.ctx = ctx}, !(refusal && *refusal) && isatty(STDOUT_FILENO)};
 }
 
-const char *visible(struct context *ctx, const char *text)
+void print_lines(const struct lines *lines)
 {
-    struct text out = {.ctx = ctx};
-    for (size_t left = strlen(text), length; left; text += length, left -= length) {
-        length = utf8_length(text, left);
-        if (length && !is_control((const unsigned char *)text, length)) {
-            text_add(&out, text, length);
-        } else {
-            text_printf(&out, "\\x%02x", (unsigned char)*text);
-            length = 1;
-        }
-    }
-    return text_end(&out);
+    if (lines->text.size)
+        fwrite(lines->text.data, 1, lines->text.size, stdout);
 }
 
-static bool shows_styles(void)
+void print_line(struct context *ctx, enum style style, const char *text)
 {
-    static enum truth shows = UNKNOWN;
-    if (shows == UNKNOWN) {
-        const char *refusal = getenv("NO_COLOR");
-        shows = truth_of(!(refusal && *refusal) && isatty(STDOUT_FILENO));
-    }
-    return shows == YES;
-}
-
-static void print_styled(struct context *ctx, enum style style, const char *format, va_list arguments)
-{
-    static const int codes[] = {
-        [STYLE_BOLD] = 1, [STYLE_DIM] = 2, [STYLE_YES] = 32, [STYLE_NO] = 31, [STYLE_UNKNOWN] = 33};
-    struct text text = {.ctx = ctx};
-    text_vprintf(&text, format, arguments);
-    const char *shown = visible(ctx, text_end(&text));
-    if (style != STYLE_PLAIN && shows_styles())
-        printf("\033[%dm%s\033[0m", codes[style], shown);
-    else
-        fputs(shown, stdout);
-}
-
-void print_text(struct context *ctx, enum style style, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    print_styled(ctx, style, format, arguments);
-    va_end(arguments);
-}
-
-void print_line(struct context *ctx, enum style style, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    print_styled(ctx, style, format, arguments);
-    va_end(arguments);
-    putchar('\n');
+    struct lines out = output_lines(ctx);
+    say_line(&out, style, "%s", text);
+    print_lines(&out);
 }
 
 void filler_copy(const struct filler *filler, uint64_t offset, char *bytes, size_t size)
@@ -95,21 +53,10 @@ int print_problem(struct context *ctx, const struct reply *problem, const char *
     struct text line = {.ctx = ctx};
     if (subject)
         text_printf(&line, "%s: ", subject);
-    if (pointer && *pointer)
+    if (subject && pointer && *pointer)
         text_printf(&line, "at %s: ", pointer);
     text_put(&line, json_string_value(json_object_get(json, "detail")));
     fflush(stdout);
     fprintf(stderr, "shaped: %s\n", visible(ctx, text_end(&line)));
     return EXIT_PROBLEM;
-}
-
-int print_answer(struct invocation *call, const struct reply *reply, const char *subject,
-                 void (*show)(struct invocation *call, json_t *answer))
-{
-    if (option_given(call, "json"))
-        return print_reply(reply);
-    if (reply->status != 200)
-        return print_problem(call->ctx, reply, subject);
-    show(call, json_parse(call->ctx, reply->body, reply->size, "the answer"));
-    return reply_exit_code(reply);
 }

@@ -2,7 +2,7 @@
 #include "server/http/metrics.h"
 
 #include "server/runtime/engine.h"
-#include "server/runtime/input.h"
+#include "server/runtime/system_files.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

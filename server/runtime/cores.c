@@ -1,7 +1,7 @@
 /* server/runtime/cores.c: the cores that the process may run on, cut down to its control group's CPU quota. */
 #include "server/runtime/cores.h"
 
-#include "server/runtime/input.h"
+#include "server/runtime/system_files.h"
 
 #include <sched.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 """Measure ONNX's shape inference, ONNX Runtime's symbolic inference and shaped on recorded `verify` cases.
 
-It prints the table of docs/onnx.md. It needs onnx, onnxruntime and sympy.
+It prints the table of docs/reference/onnx.md. It needs onnx, onnxruntime and sympy.
 """
 
 import argparse

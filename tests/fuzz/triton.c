@@ -47,7 +47,7 @@ static void check_findings(__attribute__((unused)) struct context *ctx, struct r
     const struct triton_model *models = trip->input.value;
     for (const struct triton_model *model = models; model < models + MODELS; model++) {
         for (size_t i = 0; i < model->findings.count; i++) {
-            const struct triton_finding *finding = &model->findings.items[i];
+            const struct finding *finding = &model->findings.items[i];
             FUZZ_CHECK(finding->rule && *finding->message && finding->line <= trip->input.size + 1,
                        "a faulty finding: %s", finding->message);
         }

@@ -47,8 +47,14 @@ def onnx_type(shape, dtype=FLOAT):
     return field(1, field(1, dtype) + ([] if shape is None else field(2, dims)))
 
 
+class Value(list):
+    """A ValueInfoProto that remembers what it says."""
+
+
 def onnx_value(name, shape, dtype=FLOAT):
-    return field(1, name) + field(2, onnx_type(shape, dtype))
+    value = Value(field(1, name) + field(2, onnx_type(shape, dtype)))
+    value.name, value.shape, value.dtype = name, shape, dtype
+    return value
 
 
 def onnx_tensor(name, shape):

@@ -3,7 +3,7 @@
 import base64
 import struct
 
-from model_files import INT64, field, repeated
+from model_files import INT64, field, onnx, repeated
 
 
 class Graph(list):
@@ -70,3 +70,23 @@ def model(body, opset=21, functions=(), version=10):
 
 def request(data, **fields):
     return {"base64": base64.b64encode(data).decode(), **fields}
+
+
+def stand_in(inputs, outputs, weights=(), version=8):
+    """A model, as parts, that runs and gives what it declares. Data decides each size that is not a number."""
+    nodes, constants = [], []
+    for name, shape, dtype in ((value.name, value.shape or (), value.dtype) for value in outputs):
+        constants.append(integers(f"{name}.none"))
+        for axis, size in enumerate(shape):
+            if isinstance(size, int):
+                constants.append(integers(f"{name}.{axis}", size))
+            else:
+                nodes.append(node(f"{name}.{axis}.real = RandomUniform()", shape=(1,)))
+                nodes.append(node(f"{name}.{axis} = Cast({name}.{axis}.real)", to=INT64))
+        sizes = ", ".join(f"{name}.{axis}" for axis in ("none", *range(len(shape))))
+        nodes += [
+            node(f"{name}.shape = Concat({sizes})", axis=0),
+            node(f"{name}.zeros = ConstantOfShape({name}.shape)"),
+        ]
+        nodes.append(node(f"{name} = Cast({name}.zeros)", to=dtype))
+    return onnx(inputs, outputs, [*weights, *constants], nodes, version)

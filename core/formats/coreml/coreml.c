@@ -1,12 +1,13 @@
 /* formats/coreml/coreml.c: a model's description and weights. The field numbers are those of Model.proto and MIL.proto.
  */
-#include "formats/coreml/coreml.h"
+#include "formats/format.h"
 
 #include "formats/coreml/feature.h"
 #include "formats/coreml/mil.h"
 #include "formats/wire/bytes.h"
+#include "formats/wire/outline.h"
 
-enum { MODEL_DESCRIPTION = 2, MODEL_PROGRAM = 502 };
+enum { MODEL_DESCRIPTION = 2, FIRST_BODY = 200, MODEL_PROGRAM = 502 };
 enum { DESCRIPTION_FUNCTION = 20, DESCRIPTION_DEFAULT_FUNCTION = 21 };
 enum { PROGRAM_FUNCTIONS = 2, FUNCTION_OPSET = 2, FUNCTION_BLOCKS = 3, BLOCK_OPERATION = 3 };
 enum { OPERATION_TYPE = 1, OPERATION_INPUTS = 2, OPERATION_OUTPUT = 3, OPERATION_ATTRIBUTES = 5 };
@@ -92,7 +93,7 @@ static void read_operation(struct context *ctx, struct proto operation, entry_ve
         PUSH(ctx, weights, (struct entry){name, mil_read_type(ctx, proto_message(ctx, output, OUTPUT_TYPE))});
 }
 
-static void read_weights(struct context *ctx, struct proto program, const char *name, entry_vector *weights)
+static void read_constants(struct context *ctx, struct proto program, const char *name, entry_vector *weights)
 {
     struct proto function = map_value(ctx, program, PROGRAM_FUNCTIONS, name);
     const char *opset = proto_string(ctx, string(ctx, function, FUNCTION_OPSET));
@@ -104,21 +105,44 @@ static void read_weights(struct context *ctx, struct proto program, const char *
             read_operation(ctx, field.data, weights);
 }
 
-void coreml_read(struct context *ctx, const char *bytes, size_t size, struct interface *interface)
+static struct proto model_of(struct context *ctx, struct model_file *file)
 {
-    struct proto model = {bytes, size}, description = proto_message(ctx, model, MODEL_DESCRIPTION);
-    const char *name = proto_string(ctx, string(ctx, description, DESCRIPTION_DEFAULT_FUNCTION));
-    if (!*name)
-        name = "main";
-    struct proto function = named(ctx, description, DESCRIPTION_FUNCTION, name);
-    if (function.bytes)
-        read_features(ctx, function, &of_function, interface);
-    else
-        read_features(ctx, description, &of_model, interface);
-
-    struct proto program = proto_message(ctx, model, MODEL_PROGRAM);
-    if (program.bytes)
-        read_weights(ctx, program, name, &interface->weights);
-    else
-        interface->weights_unknown = true;
+    static const struct outline_rule rules[] = {{OUTLINE_ROOT, MODEL_DESCRIPTION, OUTLINE_KEPT},
+                                                {OUTLINE_ROOT, MODEL_PROGRAM, OUTLINE_KEPT},
+                                                {OUTLINE_ROOT, 0, OUTLINE_BULK}};
+    if (!file->parsed) {
+        struct proto model = proto_outline(ctx, file->source, rules, COUNT(rules));
+        file->parsed = scratch_copy(ctx, &model, sizeof model);
+    }
+    return *(const struct proto *)file->parsed;
 }
+
+static const char *default_function(struct context *ctx, struct proto description)
+{
+    const char *name = proto_string(ctx, string(ctx, description, DESCRIPTION_DEFAULT_FUNCTION));
+    return *name ? name : "main";
+}
+
+static void read_signature(struct context *ctx, struct model_file *file, struct interface *interface)
+{
+    struct proto description = proto_message(ctx, model_of(ctx, file), MODEL_DESCRIPTION);
+    struct proto function = named(ctx, description, DESCRIPTION_FUNCTION, default_function(ctx, description));
+    read_features(ctx, function.bytes ? function : description, function.bytes ? &of_function : &of_model, interface);
+}
+
+/* Only an ML program names its weights: those that are in its weight file. */
+static void read_weights(struct context *ctx, struct model_file *file, struct interface *interface)
+{
+    struct proto model = model_of(ctx, file), program = proto_message(ctx, model, MODEL_PROGRAM);
+    interface->weights_unknown = !program.bytes;
+    if (program.bytes)
+        read_constants(ctx, program, default_function(ctx, proto_message(ctx, model, MODEL_DESCRIPTION)),
+                       &interface->weights);
+}
+
+static bool recognises(struct context *ctx, struct model_file *file)
+{
+    return is_protobuf_with(ctx, file, FIRST_BODY, UINT32_MAX);
+}
+
+const struct format format_coreml = {"coreml", recognises, read_signature, read_weights};

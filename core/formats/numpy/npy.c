@@ -1,10 +1,12 @@
 /* formats/numpy/npy.c: the header is a Python dict literal with the keys `descr`, `fortran_order` and `shape`. */
-#include "formats/numpy/npy.h"
+#include "formats/format.h"
 
 #include "formats/wire/bytes.h"
 
 #include <errno.h>
 #include <stdlib.h>
+
+#define NPY_MAGIC "\x93NUMPY"
 
 enum { VERSION_AT = sizeof NPY_MAGIC - 1, LENGTH_AT = VERSION_AT + 2 };
 
@@ -126,8 +128,16 @@ static const struct dim *strides_of(struct context *ctx, struct shape shape, boo
     return strides;
 }
 
-void npy_read(struct context *ctx, const char *bytes, size_t size, struct interface *interface)
+static bool recognises(__attribute__((unused)) struct context *ctx, struct model_file *file)
 {
+    return bytes_start_with(file->head.bytes, file->head.size, "\x93NUMPY");
+}
+
+/* The array is one unnamed weight. Fails on records, objects, dates and other dtypes that no tensor has. */
+static void read_weights(struct context *ctx, struct model_file *file, struct interface *interface)
+{
+    const char *bytes = file->head.bytes;
+    uint64_t size = file->source->size;
     require_bytes(ctx, ".npy", size, 0, LENGTH_AT);
     int version = (unsigned char)bytes[VERSION_AT];
     if (version < 1 || version > 3)
@@ -137,7 +147,8 @@ void npy_read(struct context *ctx, const char *bytes, size_t size, struct interf
     size_t length = little_endian(bytes + LENGTH_AT, width);
     require_bytes(ctx, ".npy", size, start, length);
 
-    struct header header = {.ctx = ctx, .at = scratch_string(ctx, bytes + start, length)};
+    struct header header = {.ctx = ctx,
+                            .at = scratch_string(ctx, source_read(ctx, file->source, start, length).bytes, length)};
     expect(&header, "{");
     for (bool first = true; more(&header, "}", first); first = false)
         read_member(&header);
@@ -156,3 +167,5 @@ void npy_read(struct context *ctx, const char *bytes, size_t size, struct interf
     require_bytes(ctx, ".npy", size, start + length, (uint64_t)nbytes.value);
     PUSH(ctx, &interface->weights, (struct entry){.name = "", .type = type_tensor(ctx, &tensor)});
 }
+
+const struct format format_npy = {"npy", recognises, .read_weights = read_weights};

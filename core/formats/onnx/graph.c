@@ -1,5 +1,5 @@
 /* formats/onnx/graph.c: an ONNX model's graphs and functions, with their names resolved. Numbers are onnx.proto's. */
-#include "formats/onnx/graph.h"
+#include "formats/onnx/onnx.h"
 
 #include "formats/onnx/order.h"
 #include "formats/onnx/values.h"
@@ -36,9 +36,9 @@ struct reader {
     struct context *ctx;
     struct program *program;
     int64_t ir_version;
-    int opset;              /* the model's, of the default domain; 0 if it imports none */
-    struct table functions; /* by function_key() */
-    struct table defaults;  /* from the address of an initializer that may be overridden to its value in the file */
+    struct table opsets;           /* the model's: see imported_opsets() */
+    struct table places;           /* of the weights in external files */
+    struct table functions;        /* by function_key() */
     VECTOR(struct graph *) graphs; /* subgraphs and the bodies of functions too */
     VECTOR(struct missing_name) missing;
     VECTOR(struct proto_field) fields; /* a stack of the fields of the nodes that are being read */
@@ -49,7 +49,7 @@ struct scope {
     struct reader *reader;
     struct names *names;
     struct names *attributes; /* of the enclosing function, or NULL */
-    int opset;
+    const struct table *opsets;
 };
 
 static void read_graph(struct scope outer, struct proto message, struct graph *graph);
@@ -75,15 +75,27 @@ static proto_vector fields_numbered(struct context *ctx, struct proto message, u
     return found;
 }
 
-/* The version of the default domain among these imports, or the fallback. */
-static int imported_opset(struct context *ctx, proto_vector imports, int fallback)
+/* From each domain that is imported, "" for the default, to its version. */
+static struct table imported_opsets(struct context *ctx, proto_vector imports)
 {
+    struct table opsets = {0};
     for (size_t i = 0; i < imports.count; i++) {
         int64_t version = proto_find(ctx, imports.items[i], PROTO_VARINT(OPSET_VERSION)).value;
-        if (is_default_domain(proto_find(ctx, imports.items[i], PROTO_BYTES(OPSET_DOMAIN)).data))
-            fallback = version < 0 ? 0 : version > INT_MAX ? INT_MAX : (int)version;
+        struct proto domain = proto_find(ctx, imports.items[i], PROTO_BYTES(OPSET_DOMAIN)).data;
+        int kept = version < 0 ? 0 : version > INT_MAX ? INT_MAX : (int)version;
+        table_put_name(ctx, &opsets, is_default_domain(domain) ? "" : proto_string(ctx, domain),
+                       scratch_copy(ctx, &kept, sizeof kept));
     }
-    return fallback;
+    return opsets;
+}
+
+/* 0 if the domain is not imported. Imports came with IR version 3. */
+static int opset_of(struct scope scope, const char *domain)
+{
+    const struct reader *reader = scope.reader;
+    const int *version = table_get_name(reader->ctx, scope.opsets, domain);
+    version = version ? version : table_get_name(reader->ctx, &reader->opsets, domain);
+    return version ? *version : !*domain && reader->ir_version < 3;
 }
 
 #define PROGRAM_FLAW(reader, ...) PUSH((reader)->ctx, &(reader)->program->flaws, formatted((reader)->ctx, __VA_ARGS__))
@@ -158,8 +170,8 @@ static struct onnx_function *read_function(struct reader *reader, struct proto m
     struct context *ctx = reader->ctx;
     struct onnx_function *function = NEW(ctx, struct onnx_function, 1);
     function->operation = (struct operation){.name = name, .apply = onnx_call, .row = function};
-    struct scope scope = {reader, NEW(ctx, struct names, 1), NEW(ctx, struct names, 1),
-                          imported_opset(ctx, fields_numbered(ctx, message, FUNCTION_OPSET), reader->opset)};
+    struct table opsets = imported_opsets(ctx, fields_numbered(ctx, message, FUNCTION_OPSET));
+    struct scope scope = {reader, NEW(ctx, struct names, 1), NEW(ctx, struct names, 1), &opsets};
     proto_vector inputs = fields_numbered(ctx, message, FUNCTION_INPUT);
     proto_vector defaults = fields_numbered(ctx, message, FUNCTION_DEFAULT);
     proto_vector attributes = fields_numbered(ctx, message, FUNCTION_ATTRIBUTE);
@@ -205,8 +217,6 @@ static void read_input(struct scope scope, struct node *node, struct proto name,
     *argument = (struct argument){.variable = variable};
     if (!variable)
         argument->constant = name.size ? &value_unknown : &value_none;
-    else if (reader->defaults.count)
-        argument->constant = table_get(reader->ctx, &reader->defaults, &variable, sizeof variable);
     if (!variable && name.size)
         PUSH(reader->ctx, &reader->missing, {node, argument, scope.names, name});
 }
@@ -233,11 +243,21 @@ static struct variable *read_output(struct scope scope, struct node *node, struc
     return variable;
 }
 
+static void count_bytes(struct reader *reader, const struct value *value)
+{
+    struct totals totals = {.nbytes = reader->program->inner_bytes};
+    if (value->kind == VALUE_TENSOR)
+        totals_add(reader->ctx, &totals, &value->tensor);
+    reader->program->inner_bytes = totals.nbytes;
+}
+
 static struct argument read_attribute(struct scope scope, struct node *node, struct proto message)
 {
     struct context *ctx = scope.reader->ctx;
     struct onnx_constant constant = onnx_read_attribute(ctx, message);
     struct argument argument = {.name = proto_string(ctx, constant.name), .constant = constant.value};
+    if (constant.value && !strcmp(node->op, "Constant"))
+        count_bytes(scope.reader, constant.value);
     if (constant.flaw)
         node->flaw = formatted(ctx, "attribute %s %s", argument.name, constant.flaw);
     if (constant.graph.bytes) {
@@ -262,7 +282,7 @@ static void name_operator(struct scope scope, struct node *node, const struct pr
     node->op = proto_string(ctx, strings[NODE_OP_TYPE]);
     node->label = label.size ? scratch_string(ctx, label.bytes, label.size) : NULL;
     node->domain = is_default_domain(domain) ? NULL : proto_string(ctx, domain);
-    node->version = node->domain ? 0 : scope.opset;
+    node->version = opset_of(scope, node->domain ? node->domain : "");
     if (reader->functions.count)
         link_function(reader, node, function_key(ctx, domain, strings[NODE_OP_TYPE], strings[NODE_OVERLOAD]));
     if (!node->domain && !node->version && !node->operation)
@@ -364,24 +384,45 @@ static void add_weight(struct scope scope, struct graph *graph, struct onnx_cons
     else
         variable = variable_find(ctx, scope.names, weight.name.bytes, weight.name.size);
     variable->value = weight.value;
+    if (weight.place.size)
+        variable->tied = table_put(ctx, &scope.reader->places, weight.place.bytes, weight.place.size, variable);
+    if (graph != &scope.reader->program->graph && !variable->tied)
+        count_bytes(scope.reader, weight.value);
     if (weight.flaw)
         PROGRAM_FLAW(scope.reader, "initializer \"%s\" %s", shown(ctx, weight.name), weight.flaw);
 }
 
-/* From IR version 4, an initializer that is also an input is only a default, so its contents decide no size. */
+static bool default_fits(const struct type *input, const struct tensor *fallback)
+{
+    const struct tensor *declared = &input->tensor;
+    if (input->kind != KIND_TENSOR)
+        return input->kind == KIND_ANY;
+    bool fits = (!declared->dtype || declared->dtype == fallback->dtype) &&
+                (declared->rank == RANK_UNKNOWN || declared->rank == fallback->rank);
+    for (int i = 0; fits && i < declared->rank; i++)
+        fits = !dim_is_static(declared->shape[i]) || dim_same(declared->shape[i], fallback->shape[i]);
+    return fits;
+}
+
+/* From IR version 4, an initializer that is also an input of the model is only a default. */
 static void add_input(struct scope scope, struct graph *graph, struct entry entry)
 {
     struct context *ctx = scope.reader->ctx;
+    struct program *program = scope.reader->program;
     struct variable *variable = table_get_name(ctx, &scope.names->table, entry.name);
     if (!variable || variable->value->kind != VALUE_TENSOR) {
         variable = define_input(scope, name_of(entry));
         PUSH(ctx, &graph->inputs, variable);
-    } else if (scope.reader->ir_version >= 4) {
-        table_put(ctx, &scope.reader->defaults, scratch_copy(ctx, &variable, sizeof variable), sizeof variable,
-                  variable->value);
-        variable->value = value_tensor(ctx, variable->value->tensor);
+        variable->declared = claim_of(entry);
+        return;
     }
-    variable->declared = claim_of(entry);
+    if (!default_fits(entry.type, &variable->value->tensor))
+        PROGRAM_FLAW(scope.reader, "the input \"%.200s\" is %s, but its initializer is %s", entry.name,
+                     brief_text(ctx, entry.type), value_text(ctx, variable->value));
+    if (scope.reader->ir_version >= 4 && graph == &program->graph) {
+        PUSH(ctx, &program->defaults, {variable, variable->value});
+        variable->overridable = true;
+    }
 }
 
 /* A variable has one declared type, so an input that is an output of another type goes through an Identity. */
@@ -437,16 +478,16 @@ static void read_graph(struct scope outer, struct proto message, struct graph *g
     }
 }
 
-void onnx_read_program(struct context *ctx, const char *bytes, size_t size, struct program *program)
+void onnx_read_program(struct context *ctx, struct model_file *file, struct program *program)
 {
-    struct proto model = {bytes, size};
-    *program = (struct program){.format = "onnx", .operators = &onnx_operators, .habitual_minimum = 1};
+    struct proto model = onnx_model(ctx, file);
+    *program = (struct program){.operators = &onnx_operators};
     struct reader reader = {ctx, program, proto_find(ctx, model, PROTO_VARINT(MODEL_IR_VERSION)).value};
-    /* Imports came with IR version 3. */
-    reader.opset = imported_opset(ctx, fields_numbered(ctx, model, MODEL_OPSET), reader.ir_version < 3);
+    reader.opsets = imported_opsets(ctx, fields_numbered(ctx, model, MODEL_OPSET));
     proto_vector functions = fields_numbered(ctx, model, MODEL_FUNCTION);
     for (size_t i = 0; i < functions.count; i++)
         add_function(&reader, functions.items[i]);
-    read_graph((struct scope){&reader, .opset = reader.opset}, proto_message(ctx, model, MODEL_GRAPH), &program->graph);
+    read_graph((struct scope){&reader, .opsets = &reader.opsets}, proto_message(ctx, model, MODEL_GRAPH),
+               &program->graph);
     resolve_missing(&reader);
 }

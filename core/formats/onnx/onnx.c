@@ -1,7 +1,8 @@
 /* formats/onnx/onnx.c: an ONNX model's interface. The field numbers are those of onnx.proto. */
 #include "formats/onnx/onnx.h"
 
-#include "parse/parse.h"
+#include "formats/wire/outline.h"
+#include "tensor/scope.h"
 
 #include <inttypes.h>
 
@@ -13,7 +14,14 @@ enum { ATTRIBUTE_NAME = 1, ATTRIBUTE_SPARSE_TENSOR = 22 };
 enum { VALUE_NAME = 1, VALUE_TYPE = 2 };
 enum { TYPE_TENSOR = 1, TYPE_SEQUENCE = 4, TYPE_MAP = 5, TYPE_OPAQUE = 7, TYPE_SPARSE = 8, TYPE_OPTIONAL = 9 };
 enum { TYPE_ELEMENT = 1, TYPE_SHAPE = 2, MAP_KEY = 1, MAP_VALUE = 2, SHAPE_DIM = 1, DIM_VALUE = 1, DIM_NAME = 2 };
-enum { TENSOR_DIMS = 1, TENSOR_DTYPE = 2, TENSOR_NAME = 8, TENSOR_RAW = 9, TENSOR_LOCATION = 14 };
+enum {
+    TENSOR_DIMS = 1,
+    TENSOR_DTYPE = 2,
+    TENSOR_NAME = 8,
+    TENSOR_RAW = 9,
+    TENSOR_EXTERNAL_DATA = 13,
+    TENSOR_LOCATION = 14
+};
 enum { SPARSE_VALUES = 1, SPARSE_DIMS = 3 };
 
 /* ---- Types ---- */
@@ -26,19 +34,26 @@ static enum dtype known_dtype(struct context *ctx, int64_t number)
     return dtype;
 }
 
+/* A name is a label, whatever it spells. Exporters write some to mean that a size has none. */
+static struct dim labelled(struct context *ctx, struct proto label)
+{
+    static const char *const unnamed[] = {"", "?", "*", "_", "None", "-1"};
+    for (size_t i = 0; i < COUNT(unnamed); i++)
+        if (proto_is(label, unnamed[i]))
+            return dim_unknown();
+    return dim_named(ctx, proto_string(ctx, label), label.size);
+}
+
 static struct dim read_dimension(struct context *ctx, struct proto message)
 {
     struct dim dim = dim_unknown();
     for (struct proto_field field; proto_next(ctx, &message, &field);) {
         if (field.tag == PROTO_VARINT(DIM_VALUE))
             dim = field.value < 0 ? dim_unknown() : dim_of(field.value);
-        else if (field.tag == PROTO_BYTES(DIM_NAME) && field.data.size)
-            dim = parse_dim_or_name(ctx, proto_string(ctx, field.data), field.data.size);
         else if (field.tag == PROTO_BYTES(DIM_NAME))
-            dim = dim_unknown();
+            dim = labelled(ctx, field.data);
     }
-    /* Exporters also write "-1" as a name. */
-    return dim_range(dim).max < 0 ? dim_unknown() : dim;
+    return dim;
 }
 
 static const struct type *read_tensor_type(struct context *ctx, struct proto message)
@@ -128,6 +143,12 @@ struct onnx_tensor onnx_read_tensor(struct context *ctx, struct proto tensor)
             found.name = field.data;
         else if (field.tag == PROTO_BYTES(TENSOR_RAW))
             found.raw = field.data;
+        else if (field.tag == PROTO_VARINT(OUTLINE_OMITTED + TENSOR_RAW))
+            found.raw = (struct proto){NULL, (size_t)field.value};
+        else if (field.tag == PROTO_BYTES(TENSOR_EXTERNAL_DATA))
+            found.place =
+                (struct proto){found.place.size ? found.place.bytes : field.data.bytes,
+                               (size_t)(tensor.bytes - (found.place.size ? found.place.bytes : field.data.bytes))};
         else if (field.tag == PROTO_VARINT(TENSOR_LOCATION))
             found.external = field.value != 0;
     }
@@ -212,8 +233,71 @@ static struct entry weight_of(struct context *ctx, struct onnx_tensor tensor)
     return (struct entry){.name = proto_string(ctx, tensor.name), .type = type_tensor(ctx, &tensor.tensor)};
 }
 
-static void read_graph(struct context *ctx, struct proto graph, struct interface *interface)
+/* A table of positions decides sizes, and so is read. Weights are never int64. */
+static bool holds_positions(struct context *ctx, struct proto before, uint64_t size)
 {
+    return dtype_from_onnx(proto_find(ctx, before, PROTO_VARINT(TENSOR_DTYPE)).value) == DTYPE_INT64 &&
+           size <= 10 * (uint64_t)ONNX_MAX_LISTED;
+}
+
+struct proto onnx_model(struct context *ctx, struct model_file *file)
+{
+    enum { MODEL = OUTLINE_ROOT, GRAPH, FUNCTION, NODE, ATTRIBUTE, SPARSE, TENSOR };
+    enum { MODEL_TRAINING = 20, MODEL_FUNCTION = 25, FUNCTION_NODE = 7, ATTRIBUTE_GRAPH = 6 };
+    static const struct outline_rule rules[] = {
+        {MODEL, MODEL_GRAPH, GRAPH},
+        {MODEL, MODEL_FUNCTION, FUNCTION},
+        {MODEL, MODEL_TRAINING, OUTLINE_BULK},
+        {FUNCTION, FUNCTION_NODE, NODE},
+        {GRAPH, GRAPH_NODE, NODE},
+        {GRAPH, GRAPH_INITIALIZER, TENSOR},
+        {GRAPH, GRAPH_SPARSE_INITIALIZER, SPARSE},
+        {NODE, NODE_ATTRIBUTE, ATTRIBUTE},
+        {ATTRIBUTE, ATTRIBUTE_TENSOR, TENSOR},
+        {ATTRIBUTE, ATTRIBUTE_GRAPH, GRAPH},
+        {ATTRIBUTE, ATTRIBUTE_SPARSE_TENSOR, SPARSE},
+        {SPARSE, 0, TENSOR},
+        {TENSOR, TENSOR_NAME, OUTLINE_KEPT},
+        {TENSOR, TENSOR_DIMS, OUTLINE_KEPT},
+        {TENSOR, 0, OUTLINE_BULK, holds_positions},
+    };
+    if (!file->parsed) {
+        struct proto model = proto_outline(ctx, file->source, rules, COUNT(rules));
+        file->parsed = scratch_copy(ctx, &model, sizeof model);
+    }
+    return *(const struct proto *)file->parsed;
+}
+
+static void read_signature(struct context *ctx, struct model_file *file, struct interface *interface)
+{
+    struct proto model = onnx_model(ctx, file), graph = proto_message(ctx, model, MODEL_GRAPH);
+    entry_vector inputs = {0};
+    struct table stored = {0};
+    for (struct proto_field field; proto_next(ctx, &graph, &field);) {
+        if (field.tag == PROTO_BYTES(GRAPH_INPUT)) {
+            PUSH(ctx, &inputs, onnx_read_value_info(ctx, field.data));
+        } else if (field.tag == PROTO_BYTES(GRAPH_OUTPUT)) {
+            PUSH(ctx, &interface->outputs, onnx_read_value_info(ctx, field.data));
+        } else if (field.tag == PROTO_BYTES(GRAPH_INITIALIZER) || field.tag == PROTO_BYTES(GRAPH_SPARSE_INITIALIZER)) {
+            bool sparse = field.tag == PROTO_BYTES(GRAPH_SPARSE_INITIALIZER);
+            struct proto tensor = sparse ? proto_message(ctx, field.data, SPARSE_VALUES) : field.data;
+            struct proto name = proto_find(ctx, tensor, PROTO_BYTES(TENSOR_NAME)).data;
+            table_put(ctx, &stored, name.size ? name.bytes : "", name.size, file);
+        }
+    }
+    /* Until IR version 4 every weight had to be listed as an input, so listing one meant nothing. */
+    bool overridable = proto_find(ctx, model, PROTO_VARINT(MODEL_IR_VERSION)).value >= 4;
+    for (size_t i = 0; i < inputs.count; i++) {
+        if (!table_get_name(ctx, &stored, inputs.items[i].name))
+            PUSH(ctx, &interface->inputs, inputs.items[i]);
+        else if (overridable)
+            PUSH(ctx, &interface->overridable, inputs.items[i]);
+    }
+}
+
+static void read_weights(struct context *ctx, struct model_file *file, struct interface *interface)
+{
+    struct proto graph = proto_message(ctx, onnx_model(ctx, file), MODEL_GRAPH);
     for (struct proto_field field; proto_next(ctx, &graph, &field);) {
         if (field.tag == PROTO_BYTES(GRAPH_NODE))
             read_node(ctx, field.data, &interface->constants);
@@ -221,37 +305,13 @@ static void read_graph(struct context *ctx, struct proto graph, struct interface
             PUSH(ctx, &interface->weights, weight_of(ctx, onnx_read_tensor(ctx, field.data)));
         else if (field.tag == PROTO_BYTES(GRAPH_SPARSE_INITIALIZER))
             PUSH(ctx, &interface->weights, weight_of(ctx, onnx_read_sparse_tensor(ctx, field.data)));
-        else if (field.tag == PROTO_BYTES(GRAPH_INPUT))
-            PUSH(ctx, &interface->inputs, onnx_read_value_info(ctx, field.data));
-        else if (field.tag == PROTO_BYTES(GRAPH_OUTPUT))
-            PUSH(ctx, &interface->outputs, onnx_read_value_info(ctx, field.data));
     }
 }
 
-static void set_aside_stored_inputs(struct context *ctx, struct interface *interface)
+static bool recognises(struct context *ctx, struct model_file *file)
 {
-    struct table stored = {0};
-    table_reserve(ctx, &stored, interface->weights.count);
-    for (size_t i = 0; i < interface->weights.count; i++)
-        table_put_name(ctx, &stored, interface->weights.items[i].name, &interface->weights.items[i]);
-    entry_vector all = interface->inputs;
-    interface->inputs = (entry_vector){0};
-    for (size_t i = 0; i < all.count; i++) {
-        entry_vector *list =
-            table_get_name(ctx, &stored, all.items[i].name) ? &interface->overridable : &interface->inputs;
-        PUSH(ctx, list, all.items[i]);
-    }
+    return is_protobuf_with(ctx, file, MODEL_GRAPH, MODEL_GRAPH);
 }
 
-void onnx_read(struct context *ctx, const char *bytes, size_t size, struct interface *interface)
-{
-    struct proto model = {bytes, size};
-    int64_t ir_version = proto_find(ctx, model, PROTO_VARINT(MODEL_IR_VERSION)).value;
-    for (struct proto_field field; proto_next(ctx, &model, &field);)
-        if (field.tag == PROTO_BYTES(MODEL_GRAPH))
-            read_graph(ctx, field.data, interface);
-    set_aside_stored_inputs(ctx, interface);
-    /* Until version 4 every weight had to be listed as an input, so listing one meant nothing. */
-    if (ir_version < 4)
-        interface->overridable.count = 0;
-}
+const struct format format_onnx = {
+    "onnx", recognises, read_signature, read_weights, onnx_read_program, NAMES_ARE_LABELS, .unenforced_least = 1};

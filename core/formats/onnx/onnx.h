@@ -2,10 +2,11 @@
 #ifndef SHAPED_FORMATS_ONNX_ONNX_H
 #define SHAPED_FORMATS_ONNX_ONNX_H
 
+#include "formats/format.h"
 #include "formats/interface.h"
 #include "formats/wire/protobuf.h"
 
-/* A TypeProto: `any` if it is empty. Names of dimensions belong to the current scope, and may be expressions. */
+/* A TypeProto: `any` if it is empty. Names of dimensions belong to the current scope. */
 const struct type *onnx_read_type(struct context *ctx, struct proto type);
 
 /* A ValueInfoProto: its name and type. */
@@ -14,8 +15,9 @@ struct entry onnx_read_value_info(struct context *ctx, struct proto value_info);
 struct onnx_tensor {
     struct proto name;
     struct tensor tensor; /* the dtype and a static shape, in scratch */
-    struct proto raw;     /* `raw_data`, untouched; `bytes` is NULL if the values are in typed fields or another file */
+    struct proto raw;     /* `raw_data`, untouched; `bytes` is NULL if it was not read, or there is none */
     bool external;
+    struct proto place; /* its `external_data`, as they are written */
 };
 
 /* A TensorProto, without touching its values. Fails on a negative size, and on a dtype that ONNX does not define. */
@@ -24,7 +26,13 @@ struct onnx_tensor onnx_read_tensor(struct context *ctx, struct proto tensor);
 /* A SparseTensorProto, as the dense tensor that it stands for. `raw` is empty. */
 struct onnx_tensor onnx_read_sparse_tensor(struct context *ctx, struct proto sparse);
 
-/* A ModelProto's inputs, outputs, weights and constants. */
-void onnx_read(struct context *ctx, const char *bytes, size_t size, struct interface *interface);
+/* Longer lists, such as the tables of a tree ensemble, keep only their length. */
+enum { ONNX_MAX_LISTED = 1 << 16 };
+
+/* The file's ModelProto, without the elements of large tensors. */
+struct proto onnx_model(struct context *ctx, struct model_file *file);
+
+/* In graph.c. Of the weights, it reads only those small enough to decide a shape. */
+void onnx_read_program(struct context *ctx, struct model_file *file, struct program *program);
 
 #endif

@@ -3,11 +3,12 @@
 
 #include "formats/wire/bytes.h"
 #include "ops/onnx/onnx.h"
+#include "tensor/range.h"
 
 #include <math.h>
 
 enum { TENSOR_FLOATS = 4, TENSOR_INT32S = 5, TENSOR_INT64S = 7, TENSOR_DOUBLES = 10, TENSOR_UINT64S = 11 };
-enum { ATTRIBUTE_NAME = 1, ATTRIBUTE_TYPE = 20, ATTRIBUTE_REFERENCE = 21 };
+enum { ATTRIBUTE_NAME = 1, ATTRIBUTE_KIND = 20, ATTRIBUTE_REFERENCE = 21 };
 
 /* The fields that hold an attribute's value. */
 enum holder {
@@ -28,9 +29,6 @@ static const enum holder holders[] = {
     [1] = HOLDS_FLOAT,  [2] = HOLDS_INT,  [3] = HOLDS_STRING,  [4] = HOLDS_TENSOR,  [5] = HOLDS_GRAPH,
     [6] = HOLDS_FLOATS, [7] = HOLDS_INTS, [8] = HOLDS_STRINGS, [11] = HOLDS_SPARSE, [13] = HOLDS_TYPE,
 };
-
-/* Longer lists, such as the tables of a tree ensemble, keep only their length. */
-enum { MAX_LISTED = 1 << 16 };
 
 /* The most strings that a rule reads of a list: the activations of a bidirectional LSTM. */
 enum { MAX_STRINGS = 6 };
@@ -99,7 +97,7 @@ static void read_contents(struct context *ctx, const struct onnx_tensor *found, 
     enum dtype_category category = dtype_category(dtype);
     int count = contents_count(&found->tensor);
     bool integers = dtype_bits(dtype) >= 8 && category != CATEGORY_FLOAT && category != CATEGORY_COMPLEX;
-    bool reals = dtype_bits(dtype) >= 16 && category == CATEGORY_FLOAT && count <= ONNX_MAX_REALS;
+    bool reals = dtype_bits(dtype) >= 16 && category == CATEGORY_FLOAT && count <= MAX_REALS;
     if (count <= 0 || found->external || !(integers || reals))
         return;
     proto_integers bits = element_bits(ctx, found, message);
@@ -126,23 +124,26 @@ static double element_total(const struct tensor *tensor)
 }
 
 /* Of a table of positions that is too long to have contents. Weights are never int64. */
-static void read_extremes(struct context *ctx, const struct onnx_tensor *found, struct proto message,
-                          struct value *value)
+static void read_positions(struct context *ctx, const struct onnx_tensor *found, struct proto message,
+                           struct value *value)
 {
     if (found->tensor.dtype != DTYPE_INT64 || found->external)
         return;
     double count = element_total(&found->tensor);
-    if (count <= MAX_CONTENTS || count > MAX_LISTED)
+    if (count <= MAX_CONTENTS || count > ONNX_MAX_LISTED)
         return;
     proto_integers bits = element_bits(ctx, found, message);
     if ((double)bits.count != count)
         return;
-    struct dim ends[] = {dim_of(INT64_MAX), dim_of(INT64_MIN)};
+    struct positions all = {dim_of(INT64_MAX), dim_of(INT64_MIN), true};
+    all.stride = (int64_t)((uint64_t)bits.items[1] - (uint64_t)bits.items[0]);
     for (size_t at = 0; at < bits.count; at++) {
-        ends[0].value = bits.items[at] < ends[0].value ? bits.items[at] : ends[0].value;
-        ends[1].value = bits.items[at] > ends[1].value ? bits.items[at] : ends[1].value;
+        all.least.value = lesser(bits.items[at], all.least.value);
+        all.most.value = greater(bits.items[at], all.most.value);
+        if (at && (all.stride < 0 || (uint64_t)bits.items[at] - (uint64_t)bits.items[at - 1] != (uint64_t)all.stride))
+            all.stride = 0;
     }
-    value->extremes = scratch_copy(ctx, ends, sizeof ends);
+    value->positions = scratch_copy(ctx, &all, sizeof all);
 }
 
 /* A tensor that was stripped of all its bytes is let pass, as one with absent external data is. */
@@ -156,10 +157,10 @@ struct onnx_constant onnx_read_initializer(struct context *ctx, struct proto ten
 {
     struct onnx_tensor found = onnx_read_tensor(ctx, tensor);
     struct value *value = value_tensor(ctx, found.tensor);
-    struct onnx_constant constant = {.name = found.name, .value = value};
+    struct onnx_constant constant = {.name = found.name, .value = value, .place = found.place};
     if (raw_size_fits(&found)) {
         read_contents(ctx, &found, tensor, value);
-        read_extremes(ctx, &found, tensor, value);
+        read_positions(ctx, &found, tensor, value);
     } else {
         constant.flaw = formatted(ctx, "is %s, which its %zu bytes do not fit", value_text(ctx, value), found.raw.size);
     }
@@ -177,7 +178,7 @@ struct onnx_constant onnx_read_sparse_initializer(struct context *ctx, struct pr
 static const struct value *number_list(struct context *ctx, const proto_integers *bits, enum holder holder)
 {
     const struct value **items = scratch(ctx, bits->count * sizeof *items);
-    bool kept = bits->count <= (holder == HOLDS_INTS ? MAX_LISTED : MAX_CONTENTS);
+    bool kept = bits->count <= (holder == HOLDS_INTS ? ONNX_MAX_LISTED : MAX_CONTENTS);
     for (size_t i = 0; i < bits->count; i++) {
         if (!kept && i)
             items[i] = items[0];
@@ -250,7 +251,7 @@ struct onnx_constant onnx_read_attribute(struct context *ctx, struct proto attri
             constant.name = field.data;
         else if (field.tag == PROTO_BYTES(ATTRIBUTE_REFERENCE))
             constant.reference = field.data;
-        else if (field.tag == PROTO_VARINT(ATTRIBUTE_TYPE))
+        else if (field.tag == PROTO_VARINT(ATTRIBUTE_KIND))
             type = (uint64_t)field.value;
         else if ((number >= HOLDS_FLOAT && number <= HOLDS_STRINGS) || number == HOLDS_TYPE || number == HOLDS_SPARSE)
             held.last = field;

@@ -9,6 +9,7 @@ struct onnx_constant {
     struct proto name;
     const struct value *value; /* NULL for an attribute that is a graph or a reference */
     const char *flaw;          /* a tensor's bytes do not fit its shape */
+    struct proto place;        /* says which bytes of which other file a tensor has, if `size` is not 0 */
     struct proto graph;        /* a GraphProto, if `bytes` is not NULL */
     struct proto reference;    /* the name of the enclosing function's attribute, if `size` is not 0 */
 };

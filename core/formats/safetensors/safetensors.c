@@ -1,14 +1,16 @@
 /* formats/safetensors/safetensors.c: a length, then JSON that gives each tensor's dtype, shape and place. */
-#include "formats/safetensors/safetensors.h"
+#include "formats/format.h"
 
 #include "base/json.h"
 #include "formats/wire/bytes.h"
 
 enum { LENGTH_SIZE = 8 };
 
-bool is_safetensors(const char *bytes, size_t size)
+static bool recognises(__attribute__((unused)) struct context *ctx, struct model_file *file)
 {
-    return size > LENGTH_SIZE && bytes[LENGTH_SIZE] == '{' && little_endian(bytes, LENGTH_SIZE) <= UINT32_MAX;
+    struct file head = file->head;
+    return head.size > LENGTH_SIZE && head.bytes[LENGTH_SIZE] == '{' &&
+           little_endian(head.bytes, LENGTH_SIZE) <= UINT32_MAX;
 }
 
 /* Reads a list of at most MAX_RANK sizes, and returns how many there are. */
@@ -53,13 +55,16 @@ static int64_t read_end(struct context *ctx, const char *name, const json_t *hea
     return offsets[1];
 }
 
-void safetensors_read(struct context *ctx, const char *bytes, size_t size, struct interface *interface)
+/* Fails if a tensor's bytes are not all in the file, or are not as many as its type needs. */
+static void read_weights(struct context *ctx, struct model_file *file, struct interface *interface)
 {
-    uint64_t length = little_endian(bytes, LENGTH_SIZE);
+    uint64_t size = file->source->size, length = little_endian(file->head.bytes, LENGTH_SIZE);
     require_bytes(ctx, "safetensors", size, LENGTH_SIZE, length);
     if (length > MAX_JSON)
         fail_limit(ctx, LIMIT_JSON);
-    json_t *tensors = json_parse(ctx, bytes + LENGTH_SIZE, length, "the safetensors header"), *header;
+    json_t *tensors = json_parse(ctx, source_read(ctx, file->source, LENGTH_SIZE, length).bytes, length,
+                                 "the safetensors header"),
+           *header;
     const char *name;
     int64_t last = 0;
     json_object_foreach (tensors, name, header) {
@@ -72,3 +77,5 @@ void safetensors_read(struct context *ctx, const char *bytes, size_t size, struc
     }
     require_bytes(ctx, "safetensors", size, LENGTH_SIZE + length, (uint64_t)last);
 }
+
+const struct format format_safetensors = {"safetensors", recognises, .read_weights = read_weights};

@@ -1,32 +1,33 @@
-/* formats/torch/checkpoint.c: naming the tensors in a pickled value.
+/* formats/torch/checkpoint.c: what torch.save and torch.jit.save write: naming the tensors in a pickled value.
  *
  * A pickle is a graph: parts are shared, and may hold themselves. It is first pruned to the branches that lead to
  * tensors, each value once and without cycles. That counts the names before any is made. */
-#include "formats/torch/checkpoint.h"
+#include "formats/format.h"
 
+#include "formats/torch/script.h"
 #include "formats/torch/tensor.h"
 #include "formats/wire/bytes.h"
 
 struct branch {
     const struct pickled *key; /* NULL if the branch adds nothing to the name */
-    const struct node *node;
+    const struct subtree *node;
 };
 
-struct node {
+struct subtree {
     const struct type *tensor; /* or NULL, for a container */
     VECTOR(struct branch) branches;
     size_t tensors; /* under how many names; it stops growing at MAX_MEMORY */
 };
 
 /* What a value without tensors is pruned to, and what one is taken for while it is being pruned. */
-static struct node barren;
+static struct subtree barren;
 
-static const struct node *prune(struct context *ctx, struct pickled *value);
+static const struct subtree *prune(struct context *ctx, struct pickled *value);
 
-static void add_branch(struct context *ctx, struct node *node, const struct pickled *key, struct pickled *value)
+static void add_branch(struct context *ctx, struct subtree *node, const struct pickled *key, struct pickled *value)
 {
     spend(ctx, 1);
-    const struct node *inner = prune(ctx, value);
+    const struct subtree *inner = prune(ctx, value);
     if (!inner->tensors)
         return;
     PUSH(ctx, &node->branches, (struct branch){key ? scratch_copy(ctx, key, sizeof *key) : NULL, inner});
@@ -34,14 +35,14 @@ static void add_branch(struct context *ctx, struct node *node, const struct pick
 }
 
 /* A key that is neither a string nor an integer gives way to its position. */
-static void add_item(struct context *ctx, struct node *node, const struct pickled *key, size_t position,
+static void add_item(struct context *ctx, struct subtree *node, const struct pickled *key, size_t position,
                      struct pickled *value)
 {
     struct pickled number = {PICKLE_INTEGER, .integer = (int64_t)position};
     add_branch(ctx, node, key && (key->kind == PICKLE_STRING || key->kind == PICKLE_INTEGER) ? key : &number, value);
 }
 
-static void add_items(struct context *ctx, struct node *node, const struct pickled *value)
+static void add_items(struct context *ctx, struct subtree *node, const struct pickled *value)
 {
     struct pickled **items = value->items.items;
     for (size_t i = 0, step = value->keyed ? 2 : 1; i < value->items.count; i += step)
@@ -63,7 +64,7 @@ static struct pickled *first_argument(const struct pickled *object)
     return object->arguments->items.count ? object->arguments->items.items[0] : NULL;
 }
 
-static void add_persistent_buffers(struct context *ctx, struct node *node, const struct pickled *state)
+static void add_persistent_buffers(struct context *ctx, struct subtree *node, const struct pickled *state)
 {
     const struct pickled *buffers = member(ctx, state, "_buffers");
     const struct pickled *names = member(ctx, state, "_non_persistent_buffers_set");
@@ -86,7 +87,7 @@ static void add_persistent_buffers(struct context *ctx, struct node *node, const
 }
 
 /* A quantized layer keeps its weights packed in an object of TorchScript's. */
-static void add_packed_parameters(struct context *ctx, struct node *node, const struct pickled *state)
+static void add_packed_parameters(struct context *ctx, struct subtree *node, const struct pickled *state)
 {
     spend(ctx, (int64_t)state->items.count);
     for (size_t i = 0; i < state->items.count; i += 2) {
@@ -97,7 +98,7 @@ static void add_packed_parameters(struct context *ctx, struct node *node, const 
 }
 
 /* A whole nn.Module gets the names of its state_dict(). Returns false if the state is not a module's. */
-static bool add_module(struct context *ctx, struct node *node, const struct pickled *state)
+static bool add_module(struct context *ctx, struct subtree *node, const struct pickled *state)
 {
     struct pickled *parameters = member(ctx, state, "_parameters"), *modules = member(ctx, state, "_modules");
     if (!parameters || !modules)
@@ -110,7 +111,7 @@ static bool add_module(struct context *ctx, struct node *node, const struct pick
 }
 
 /* Python 2 gave an OrderedDict its items as an argument: a list of pairs. */
-static void add_pairs(struct context *ctx, struct node *node, const struct pickled *pairs)
+static void add_pairs(struct context *ctx, struct subtree *node, const struct pickled *pairs)
 {
     for (size_t i = 0; pairs && i < pairs->items.count; i++) {
         const pickled_vector *pair = &pairs->items.items[i]->items;
@@ -120,7 +121,7 @@ static void add_pairs(struct context *ctx, struct node *node, const struct pickl
     }
 }
 
-static void add_object(struct context *ctx, struct node *node, const struct pickled *object)
+static void add_object(struct context *ctx, struct subtree *node, const struct pickled *object)
 {
     const struct pickled *callable = object->callable;
     struct pickled *first = first_argument(object);
@@ -140,15 +141,15 @@ static void add_object(struct context *ctx, struct node *node, const struct pick
     }
 }
 
-static const struct node *prune(struct context *ctx, struct pickled *value)
+static const struct subtree *prune(struct context *ctx, struct pickled *value)
 {
     if (value->note || value->kind < PICKLE_SEQUENCE)
         return value->note ? value->note : &barren;
     value->note = &barren;
-    struct node node = {0};
+    struct subtree node = {0};
     struct tensor tensor;
     if (torch_tensor(ctx, value, &tensor)) {
-        node = (struct node){.tensor = type_tensor(ctx, &tensor), .tensors = 1};
+        node = (struct subtree){.tensor = type_tensor(ctx, &tensor), .tensors = 1};
     } else {
         descend(ctx);
         add_items(ctx, &node, value);
@@ -176,7 +177,7 @@ static void add_key(struct text *name, const struct pickled *key)
     text_add(name, key->bytes, key->size);
 }
 
-static void collect(struct context *ctx, const struct node *node, struct text *name, entry_vector *weights)
+static void collect(struct context *ctx, const struct subtree *node, struct text *name, entry_vector *weights)
 {
     spend(ctx, 1);
     if (node->tensor) {
@@ -194,7 +195,7 @@ static void collect(struct context *ctx, const struct node *node, struct text *n
 
 static entry_vector tensors_in(struct context *ctx, const struct pickle *pickle)
 {
-    const struct node *root = prune(ctx, pickle->root);
+    const struct subtree *root = prune(ctx, pickle->root);
     /* Only sharing upon sharing gives a pickle more names than bytes. */
     if (root->tensors > pickle->size)
         fail_limit(ctx, LIMIT_WORK);
@@ -203,20 +204,22 @@ static entry_vector tensors_in(struct context *ctx, const struct pickle *pickle)
     return tensors;
 }
 
-static entry_vector tensors_in_member(struct context *ctx, const struct archive *archive, const char *name)
+static struct pickle pickle_in_member(struct context *ctx, const struct archive *archive, const char *name)
 {
     size_t size;
     const char *bytes = archive_read(ctx, archive, name, &size);
-    struct pickle pickle = pickle_read(ctx, bytes, size);
-    return tensors_in(ctx, &pickle);
+    return pickle_read(ctx, bytes, size);
 }
 
-void checkpoint_read(struct context *ctx, const struct archive *archive, struct interface *interface)
+static void read_zipped(struct context *ctx, const struct archive *archive, struct interface *interface)
 {
-    interface->weights = tensors_in_member(ctx, archive, CHECKPOINT_MEMBER);
+    struct pickle pickle = pickle_in_member(ctx, archive, "data.pkl");
+    interface->weights = tensors_in(ctx, &pickle);
     if (!archive_has(ctx, archive, "constants.pkl"))
         return;
-    entry_vector constants = tensors_in_member(ctx, archive, "constants.pkl");
+    interface->forward = script_forward(ctx, archive, pickle.root);
+    pickle = pickle_in_member(ctx, archive, "constants.pkl");
+    entry_vector constants = tensors_in(ctx, &pickle);
     for (size_t i = 0; i < constants.count; i++)
         totals_add(ctx, &interface->constants, &constants.items[i].type->tensor);
 }
@@ -225,7 +228,7 @@ void checkpoint_read(struct context *ctx, const struct archive *archive, struct 
 
 enum { LEGACY_PICKLES = 5, LEGACY_VALUE = 3, LEGACY_MAGIC_WITHIN = 32 };
 
-bool is_legacy_checkpoint(const char *bytes, size_t size)
+static bool is_legacy(const char *bytes, size_t size)
 {
     static const char magic[] = "\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19";
     return bytes_start_with(bytes, size, "\x80") &&
@@ -247,14 +250,52 @@ static uint64_t storage_bytes(struct context *ctx, const pickled_vector *ids)
     return (uint64_t)totals.nbytes + (uint64_t)totals.count * sizeof(int64_t);
 }
 
-void checkpoint_read_legacy(struct context *ctx, const char *bytes, size_t size, struct interface *interface)
-{
+struct legacy {
+    struct file start; /* of the file */
     struct pickle pickles[LEGACY_PICKLES];
-    size_t at = 0;
+    size_t size; /* of them all */
+};
+
+static void read_pickles(struct context *ctx, void *argument)
+{
+    struct legacy *legacy = argument;
+    legacy->size = 0;
     for (int i = 0; i < LEGACY_PICKLES; i++) {
-        pickles[i] = pickle_read(ctx, bytes + at, size - at);
-        at += pickles[i].size;
+        legacy->pickles[i] = pickle_read(ctx, legacy->start.bytes + legacy->size, legacy->start.size - legacy->size);
+        legacy->size += legacy->pickles[i].size;
     }
-    require_bytes(ctx, "checkpoint", size, at, storage_bytes(ctx, &pickles[LEGACY_VALUE].persistent));
-    interface->weights = tensors_in(ctx, &pickles[LEGACY_VALUE]);
 }
+
+/* Nothing says where the pickles end, so more of the file is read until they do. */
+static void read_legacy(struct context *ctx, const struct source *source, struct interface *interface)
+{
+    struct legacy legacy;
+    for (uint64_t most = source->bytes ? source->size : 256 << 10;; most *= 8) {
+        legacy.start = source_read(ctx, source, 0, most);
+        if (attempt(ctx, read_pickles, &legacy))
+            break;
+        if (legacy.start.size == source->size || !strstr(ctx->fault.detail, "cut off"))
+            fail_again(ctx);
+    }
+    const struct pickle *value = &legacy.pickles[LEGACY_VALUE];
+    require_bytes(ctx, "checkpoint", source->size, legacy.size, storage_bytes(ctx, &value->persistent));
+    interface->weights = tensors_in(ctx, value);
+}
+
+/* ---- Either ---- */
+
+static bool recognises(struct context *ctx, struct model_file *file)
+{
+    return file->archive ? archive_has(ctx, file->archive, "data.pkl") : is_legacy(file->head.bytes, file->head.size);
+}
+
+/* Every tensor is a weight, named by the keys, positions and attributes that lead to it, joined with dots. */
+static void read_weights(struct context *ctx, struct model_file *file, struct interface *interface)
+{
+    if (file->archive)
+        read_zipped(ctx, file->archive, interface);
+    else
+        read_legacy(ctx, file->source, interface);
+}
+
+const struct format format_torch = {"torch", recognises, .read_weights = read_weights};

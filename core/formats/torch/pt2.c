@@ -1,8 +1,8 @@
 /* formats/torch/pt2.c: an ExportedProgram's JSON, as torch/_export/serde/schema.py lays it out. */
 #include "formats/torch/pt2.h"
 
-#include "formats/torch/sympy.h"
 #include "formats/wire/bytes.h"
+#include "parse/parse.h"
 #include "tensor/scope.h"
 
 #define FLAT_PROGRAM "serialized_exported_program.json"
@@ -38,9 +38,10 @@ const char *pt2_variant(struct context *ctx, const json_t *object, json_t **valu
 
 /* ---- The archive ---- */
 
-bool is_pt2(struct context *ctx, const struct archive *archive)
+static bool recognises(struct context *ctx, struct model_file *file)
 {
-    return archive_has(ctx, archive, "archive_format") || archive_has(ctx, archive, FLAT_PROGRAM);
+    const struct archive *archive = file->archive;
+    return archive && (archive_has(ctx, archive, "archive_format") || archive_has(ctx, archive, FLAT_PROGRAM));
 }
 
 /* A package may give its programs any names. */
@@ -114,7 +115,7 @@ static struct pt2 *open_program(struct context *ctx, const struct archive *archi
     const char *member = program_member(ctx, archive), *text = archive_read(ctx, archive, member, &size);
     struct pt2 *pt2 = NEW(ctx, struct pt2, 1);
     pt2->archive = archive;
-    pt2->name = scratch_string(ctx, basename(member), strlen(basename(member)) - strlen(".json"));
+    pt2->name = scratch_string(ctx, path_name(member), strlen(path_name(member)) - strlen(".json"));
     pt2->program = parse_program(ctx, text, size);
     int64_t schema = json_integer_value(json_object_get(json_object_get(pt2->program, "schema_version"), "major"));
     if (schema > LATEST_SCHEMA)
@@ -122,13 +123,14 @@ static struct pt2 *open_program(struct context *ctx, const struct archive *archi
     const json_t *module = pt2_member(ctx, pt2->program, "graph_module", JSON_OBJECT);
     pt2->graph = pt2_member(ctx, module, "graph", JSON_OBJECT);
     pt2->signature = pt2_member(ctx, module, "signature", JSON_OBJECT);
-    declare_ranges(ctx, pt2_member(ctx, pt2->program, "range_constraints", JSON_OBJECT));
     return pt2;
 }
 
-struct pt2 *pt2_open(struct context *ctx, const char *bytes, size_t size)
+struct pt2 *pt2_open(struct context *ctx, struct model_file *file)
 {
-    return open_program(ctx, archive_open(ctx, bytes, size));
+    struct pt2 *pt2 = file->parsed = file->parsed ? file->parsed : open_program(ctx, file->archive);
+    declare_ranges(ctx, pt2_member(ctx, pt2->program, "range_constraints", JSON_OBJECT));
+    return pt2;
 }
 
 /* ---- Tensors ---- */
@@ -138,7 +140,7 @@ struct dim pt2_expression(struct context *ctx, struct pt2 *pt2, const char *text
     struct dim *known = table_get_name(ctx, &pt2->dims, text);
     if (!known) {
         known = NEW(ctx, struct dim, 1);
-        *known = sympy_dim(ctx, text);
+        *known = parse_sympy(ctx, text);
         table_put_name(ctx, &pt2->dims, scratch_string(ctx, text, strlen(text)), known);
     }
     return *known;
@@ -227,19 +229,22 @@ static struct entry tensor_entry(struct context *ctx, struct pt2 *pt2, const jso
     return (struct entry){.name = name, .type = type_tensor(ctx, &tensor)};
 }
 
-static const struct type *constant_type(struct context *ctx, const char *variant, const json_t *value)
+static struct entry constant_entry(struct context *ctx, const char *name, const char *variant, const json_t *value)
 {
-    if (!strcmp(variant, "as_none"))
-        return type_plain(KIND_NONE);
-    if (!strcmp(variant, "as_float"))
-        return type_plain(KIND_FLOAT);
-    if (!strcmp(variant, "as_bool"))
-        return type_literal(ctx, (struct literal){KIND_BOOL, .number = json_is_true(value)});
-    if (!strcmp(variant, "as_int") && json_is_integer(value))
-        return type_literal(ctx, (struct literal){KIND_INT, .number = json_integer_value(value)});
-    if (!strcmp(variant, "as_string") && json_is_string(value))
-        return type_literal(ctx, (struct literal){KIND_STR, .string = json_string_value(value)});
-    return type_plain(KIND_ANY);
+    struct entry entry = {name ? name : "", type_plain(KIND_ANY)};
+    if (!strcmp(variant, "as_none")) {
+        entry.type = type_plain(KIND_NONE);
+    } else if (!strcmp(variant, "as_float")) {
+        entry.type = type_plain(KIND_FLOAT);
+        entry.constant = json_is_string(value) ? json_string_value(value) : real_text(ctx, json_number_value(value));
+    } else if (!strcmp(variant, "as_bool")) {
+        entry.type = type_literal(ctx, (struct literal){KIND_BOOL, .number = json_is_true(value)});
+    } else if (!strcmp(variant, "as_int") && json_is_integer(value)) {
+        entry.type = type_literal(ctx, (struct literal){KIND_INT, .number = json_integer_value(value)});
+    } else if (!strcmp(variant, "as_string") && json_is_string(value)) {
+        entry.type = type_literal(ctx, (struct literal){KIND_STR, .string = json_string_value(value)});
+    }
+    return entry;
 }
 
 static struct entry argument_entry(struct context *ctx, struct pt2 *pt2, const json_t *argument)
@@ -259,84 +264,60 @@ static struct entry argument_entry(struct context *ctx, struct pt2 *pt2, const j
         if (json_is_string(value) && !strcmp(variant, "as_name"))
             return (struct entry){.name = json_string_value(value), .type = type_plain(symbolic[i].kind)};
     }
-    const char *name = string_in(value, "name");
-    return (struct entry){.name = name ? name : "", .type = constant_type(ctx, variant, value)};
+    return constant_entry(ctx, string_in(value, "name"), variant, value);
 }
 
-static void read_input(struct context *ctx, struct pt2 *pt2, const json_t *spec, struct interface *interface)
+static struct entry input_entry(struct context *ctx, struct pt2 *pt2, const json_t *argument)
 {
-    json_t *body, *value;
-    const char *variant = pt2_variant(ctx, spec, &body);
-    if (!strcmp(variant, "user_input")) {
-        PUSH(ctx, &interface->inputs, argument_entry(ctx, pt2, json_object_get(body, "arg")));
-    } else if (!strcmp(variant, "constant_input")) {
-        variant = pt2_variant(ctx, json_object_get(body, "value"), &value);
-        const char *name = pt2_string(ctx, body, "name");
-        PUSH(ctx, &interface->inputs, (struct entry){.name = name, .type = constant_type(ctx, variant, value)});
-    } else if (!strcmp(variant, "parameter") || !strcmp(variant, "buffer") || !strcmp(variant, "tensor_constant")) {
-        struct entry weight = tensor_entry(ctx, pt2, json_object_get(body, "arg"));
-        weight.name = pt2_string(ctx, body, formatted(ctx, "%s_name", variant));
-        PUSH(ctx, &interface->weights, weight);
-    }
+    struct entry entry = argument_entry(ctx, pt2, argument);
+    const json_t *number = json_object_get(json_object_get(pt2->graph, "sym_int_values"), entry.name);
+    if (entry.type->kind == KIND_SYMINT && number)
+        entry.value = scratch_copy(ctx, (struct dim[]){pt2_dim(ctx, pt2, number)}, sizeof *entry.value);
+    return entry;
 }
 
-/* ---- Where callers pass and find each value ---- */
-
-typedef VECTOR(const char *) key_vector;
-
-/* Adds the path of each leaf of a serialised pytree. A dict's context, and a ModelOutput's, is its keys as JSON. */
-static void add_keys(struct context *ctx, const json_t *tree, const char *path, key_vector *keys)
+static void read_signature(struct context *ctx, struct model_file *file, struct interface *interface)
 {
-    if (!string_in(tree, "type")) {
-        PUSH(ctx, keys, *path ? path : "0");
-        return;
-    }
-    if (strlen(path) > MAX_NAME)
-        fail_limit(ctx, LIMIT_NAME);
-    const char *context = string_in(tree, "context");
-    const json_t *names = NULL, *children = json_object_get(tree, "children_spec"), *child;
-    if (context && context[0] == '[')
-        names = json_parse(ctx, context, strlen(context), "a list of keys in the .pt2 file");
+    struct pt2 *pt2 = pt2_open(ctx, file);
     size_t index;
-    json_array_foreach (children, index, child) {
-        const char *name = json_string_value(json_array_get(names, index));
-        name = name ? name : formatted(ctx, "%zu", index);
-        add_keys(ctx, child, *path ? formatted(ctx, "%s.%s", path, name) : name, keys);
+    json_t *spec, *body, *value;
+    json_array_foreach (pt2_member(ctx, pt2->signature, "input_specs", JSON_ARRAY), index, spec) {
+        const char *variant = pt2_variant(ctx, spec, &body);
+        if (!strcmp(variant, "user_input")) {
+            PUSH(ctx, &interface->inputs, input_entry(ctx, pt2, json_object_get(body, "arg")));
+        } else if (!strcmp(variant, "constant_input")) {
+            variant = pt2_variant(ctx, json_object_get(body, "value"), &value);
+            PUSH(ctx, &interface->inputs, constant_entry(ctx, pt2_string(ctx, body, "name"), variant, value));
+        }
     }
-}
-
-/* The tree of inputs is a pair: the positional arguments, then the keywords. */
-static void read_keys(struct context *ctx, const struct pt2 *pt2, bool inputs, entry_vector *entries)
-{
-    const json_t *calls = json_object_get(json_object_get(pt2->program, "graph_module"), "module_call_graph");
-    const char *text =
-        string_in(json_object_get(json_array_get(calls, 0), "signature"), inputs ? "in_spec" : "out_spec");
-    if (!text || text[0] != '[')
-        return;
-    const json_t *tree = json_array_get(json_parse(ctx, text, strlen(text), "a tree in the .pt2 file"), 1);
-    key_vector keys = {0};
-    for (size_t i = 0; i < (inputs ? 2 : 1); i++)
-        add_keys(ctx, inputs ? json_array_get(json_object_get(tree, "children_spec"), i) : tree, "", &keys);
-    for (size_t i = 0; keys.count == entries->count && i < keys.count; i++)
-        if (strcmp(keys.items[i], formatted(ctx, "%zu", i)) != 0)
-            entries->items[i].key = keys.items[i];
-}
-
-void pt2_read(struct context *ctx, const struct archive *archive, struct interface *interface)
-{
-    struct pt2 *pt2 = open_program(ctx, archive);
-    const json_t *inputs = pt2_member(ctx, pt2->signature, "input_specs", JSON_ARRAY);
-    for (size_t i = 0; i < json_array_size(inputs); i++)
-        read_input(ctx, pt2, json_array_get(inputs, i), interface);
-    const json_t *outputs = pt2_member(ctx, pt2->signature, "output_specs", JSON_ARRAY);
-    for (size_t i = 0; i < json_array_size(outputs); i++) {
-        json_t *body;
-        const char *variant = pt2_variant(ctx, json_array_get(outputs, i), &body);
+    json_array_foreach (pt2_member(ctx, pt2->signature, "output_specs", JSON_ARRAY), index, spec) {
+        const char *variant = pt2_variant(ctx, spec, &body);
         if (!strcmp(variant, "user_output"))
             PUSH(ctx, &interface->outputs, argument_entry(ctx, pt2, json_object_get(body, "arg")));
         else if (!strcmp(variant, "loss_output"))
             PUSH(ctx, &interface->outputs, tensor_entry(ctx, pt2, json_object_get(body, "arg")));
     }
-    read_keys(ctx, pt2, true, &interface->inputs);
-    read_keys(ctx, pt2, false, &interface->outputs);
+    pt2_read_call(ctx, pt2, interface);
 }
+
+const char *pt2_weight_name(struct context *ctx, const json_t *spec, json_t **body)
+{
+    const char *variant = pt2_variant(ctx, spec, body);
+    bool stored = !strcmp(variant, "parameter") || !strcmp(variant, "buffer") || !strcmp(variant, "tensor_constant");
+    return stored ? pt2_string(ctx, *body, formatted(ctx, "%s_name", variant)) : NULL;
+}
+
+static void read_weights(struct context *ctx, struct model_file *file, struct interface *interface)
+{
+    struct pt2 *pt2 = pt2_open(ctx, file);
+    size_t index;
+    json_t *spec, *body;
+    json_array_foreach (pt2_member(ctx, pt2->signature, "input_specs", JSON_ARRAY), index, spec) {
+        const char *name = pt2_weight_name(ctx, spec, &body);
+        if (name)
+            PUSH(ctx, &interface->weights, {name, tensor_entry(ctx, pt2, json_object_get(body, "arg")).type});
+    }
+}
+
+const struct format format_pt2 = {
+    "pt2", recognises, read_signature, read_weights, pt2_read_program, CALLED_BY_POSITION, .unenforced_least = 2};

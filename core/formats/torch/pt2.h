@@ -5,6 +5,7 @@
 #define SHAPED_FORMATS_TORCH_PT2_H
 
 #include "base/json.h"
+#include "formats/format.h"
 #include "formats/interface.h"
 #include "formats/wire/archive.h"
 
@@ -18,10 +19,8 @@ struct pt2 {
     struct table dims; /* SymPy text to what it was read as */
 };
 
-bool is_pt2(struct context *ctx, const struct archive *archive);
-
-/* Opens the archive, in either layout, and declares its `range_constraints` in the current scope. */
-struct pt2 *pt2_open(struct context *ctx, const char *bytes, size_t size);
+/* Opens the program once, in either layout, and declares its `range_constraints` in the current scope. */
+struct pt2 *pt2_open(struct context *ctx, struct model_file *file);
 
 /* SymPy text, in constructor or printed form. A function that dimensions cannot express gives `?`. Symbols have their
  * ranges and the file's names, those that depend on data (`u0`) too. */
@@ -46,7 +45,20 @@ const char *pt2_string(struct context *ctx, const json_t *object, const char *ke
 /* The schema's unions are objects of one member. Returns its key, such as "as_tensor", and sets `*value`. */
 const char *pt2_variant(struct context *ctx, const json_t *object, json_t **value);
 
-/* The archive's inputs, outputs and weights. */
-void pt2_read(struct context *ctx, const struct archive *archive, struct interface *interface);
+/* The name under which an InputSpec's tensor is stored, or NULL if it is no weight. Sets `*body` to its member. */
+const char *pt2_weight_name(struct context *ctx, const json_t *spec, json_t **body);
+
+/* ---- pt2_call.c ---- */
+
+/* Adds how callers pass and find the interface's inputs and outputs. */
+void pt2_read_call(struct context *ctx, const struct pt2 *pt2, struct interface *interface);
+
+/* ---- pt2_graph.c and pt2_guards.c ---- */
+
+/* Reads the graph, and the types of the weights as they are stored. */
+void pt2_read_program(struct context *ctx, struct model_file *file, struct program *program);
+
+/* Adds the archive's guards, which PyTorch checks before each run, to a program whose inputs are read. */
+void pt2_read_guards(struct context *ctx, const struct pt2 *pt2, struct program *program);
 
 #endif

@@ -1,8 +1,10 @@
 /* formats/torch/pt2_graph.c: an ExportedProgram's nodes, arguments and declared types. */
-#include "formats/torch/pt2_graph.h"
+#include "formats/torch/pt2.h"
+#include "ops/sets.h"
 
 #include "graph/operator.h"
 #include "tensor/solve.h"
+#include "types/print.h"
 
 #include <stdlib.h>
 
@@ -12,6 +14,7 @@ struct reader {
     struct pt2 *pt2;
     const json_t *graph;
     struct names names;
+    struct table stored_files;
     const char *flaw; /* the first since it was last taken */
 };
 
@@ -217,7 +220,7 @@ static struct node read_node(struct reader *reader, const json_t *json)
 static struct variable *constant_variable(struct context *ctx, const char *name, const struct value *value)
 {
     struct variable *variable = variable_define(ctx, &(struct names){0}, name, strlen(name));
-    variable->value = value ? value : &value_unknown;
+    variable->value = variable->stored = value ? value : &value_unknown;
     return variable;
 }
 
@@ -233,11 +236,9 @@ static struct variable *read_input(struct reader *reader, const json_t *json)
     if (!name_in(value))
         return constant_variable(ctx, "", read_argument(reader, json).constant);
     struct variable *input = define(reader, name_in(value), false);
-    if (input->declared_number)
-        input->value = value_int(ctx, *input->declared_number);
     for (size_t i = 0; i < COUNT(others); i++)
         if (!strcmp(variant, others[i].variant))
-            input->value = value_of_type(ctx, type_plain(others[i].kind));
+            input->value = input->stored = value_of_type(ctx, type_plain(others[i].kind));
     return input;
 }
 
@@ -291,6 +292,11 @@ static void load_weight(struct reader *reader, struct variable *weight, const ch
     const struct type *type = json_is_object(meta) ? read_tensor_type(reader, meta) : weight->declared;
     if (type)
         weight->value = value_of_type(ctx, type);
+    /* Tied weights are stored once. */
+    const char *file = string_in(entry, "path_name");
+    weight->tied =
+        file && type &&
+        table_put_name(ctx, &reader->stored_files, formatted(ctx, "%s %s", file, type_text(ctx, type)), weight);
     if (!entry && stored[0] && stored[1])
         PUSH(ctx, &program->flaws, formatted(ctx, "the archive does not hold the weight %s", name));
     PUSH(ctx, &program->graph.weights, weight);
@@ -309,10 +315,10 @@ static void sort_inputs(struct reader *reader, struct program *program)
     program->graph.inputs = (variable_vector){0};
     for (size_t i = 0; i < all.count; i++) {
         json_t *body;
+        const char *weight = pt2_weight_name(ctx, json_array_get(specs, i), &body);
         const char *variant = pt2_variant(ctx, json_array_get(specs, i), &body);
-        if (!strcmp(variant, "parameter") || !strcmp(variant, "buffer") || !strcmp(variant, "tensor_constant"))
-            load_weight(reader, all.items[i], pt2_string(ctx, body, formatted(ctx, "%s_name", variant)), stored,
-                        program);
+        if (weight)
+            load_weight(reader, all.items[i], weight, stored, program);
         if (!strcmp(variant, "constant_input"))
             all.items[i]->name = pt2_string(ctx, body, "name");
         if (!strcmp(variant, "user_input") || !strcmp(variant, "constant_input"))
@@ -342,9 +348,10 @@ static const struct solution *read_example(struct context *ctx, struct pt2 *pt2,
     VECTOR(int64_t) sizes = {0};
     for (size_t i = 0; i < inputs->count; i++) {
         const json_t *meta = json_object_get(json_object_get(pt2->graph, "tensor_values"), inputs->items[i]->name);
+        const json_t *number = json_object_get(json_object_get(pt2->graph, "sym_int_values"), inputs->items[i]->name);
         const json_t *shape = json_object_get(meta, "sizes");
-        for (size_t axis = 0; axis < json_array_size(shape); axis++) {
-            const json_t *size = json_array_get(shape, axis);
+        for (size_t axis = 0; axis < (number ? 1 : json_array_size(shape)); axis++) {
+            const json_t *size = number ? number : json_array_get(shape, axis);
             const json_t *hint = json_object_get(json_object_get(json_object_get(size, "as_expr"), "hint"), "as_int");
             if (json_is_integer(hint) && dim_is_symbol(pt2_dim(ctx, pt2, size))) {
                 PUSH(ctx, &example->symbols, pt2_dim(ctx, pt2, size));
@@ -356,11 +363,11 @@ static const struct solution *read_example(struct context *ctx, struct pt2 *pt2,
     return example;
 }
 
-void pt2_read_program(struct context *ctx, const char *bytes, size_t size, struct program *program)
+void pt2_read_program(struct context *ctx, struct model_file *file, struct program *program)
 {
-    struct pt2 *pt2 = pt2_open(ctx, bytes, size);
+    struct pt2 *pt2 = pt2_open(ctx, file);
     struct reader reader = {ctx, pt2, pt2->graph};
-    *program = (struct program){.format = "pt2", .operators = &torch_operators, .habitual_minimum = 2};
+    *program = (struct program){.operators = &torch_operators};
     const char *flaw = read_graph(&reader, &program->graph);
     if (flaw)
         PUSH(ctx, &program->flaws, flaw);

@@ -1,116 +1,92 @@
 /* formats/torch/pt2_guards.c: an export's guards, which are lines of Python such as `L['x'].size()[2] % 4 == 0`.
  *
- * Each becomes an assertion. One that is more than a comparison of sizes asserts an unknown fact, and so is reported
- * as assumed. Nothing is executed. */
-#include "formats/torch/pt2_graph.h"
-#include "parse/parse.h"
-#include "tensor/sum.h"
+ * Each is rewritten over the names of the inputs' sizes. Nothing is executed. */
+#include "formats/torch/pt2.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 
-struct guard_line {
-    const struct table *inputs; /* name to variable */
-    const char *code;
-    struct condition condition;
-};
+#define SIZE_CALL ".size()["
 
-/* Reads `L['inputs']['ids'].size()[1]`. The input's name is the keys joined, in lower case: inputs_ids. */
-static struct dim read_size(struct context *ctx, const struct table *inputs, const char **at)
+/* The length of `L['inputs']['ids']`, with any attributes. */
+static size_t source_length(const char *at)
 {
-    static const char size_call[] = ".size()[";
-    const char *end = strstr(*at, size_call);
-    if (!end)
-        fail(ctx, "not a size");
+    size_t size = 1;
+    while ((at[size] == '[' && strchr(at + size, ']')) ||
+           (at[size] == '.' && strncmp(at + size, SIZE_CALL, strlen(SIZE_CALL)) != 0))
+        size += at[size] == '[' ? strcspn(at + size, "]") + 1 : 1 + strcspn(at + size + 1, ".[( )");
+    return size;
+}
+
+/* Its input's name is the keys joined, in lower case: inputs_ids. One among **kwargs lacks the first. */
+static const struct variable *input_named(struct context *ctx, const struct table *inputs, const char *source,
+                                          size_t size)
+{
     struct text name = {.ctx = ctx};
-    for (const char *byte = *at + 2; byte < end; byte++)
+    for (const char *byte = source + 2; byte < source + size; byte++)
         if (!strchr("']", *byte))
             text_char(&name, isalnum((unsigned char)*byte) ? (char)tolower((unsigned char)*byte) : '_');
-    char *after;
-    long axis = strtol(end + strlen(size_call), &after, 10);
     const struct variable *input = table_get_name(ctx, inputs, text_end(&name));
-    if (!input || !input->declared || *after != ']' || axis < 0 || axis >= input->declared->tensor.rank)
-        fail(ctx, "not an input's size");
-    *at = after + 1;
-    return input->declared->tensor.shape[axis];
+    return input || strncmp(name.data, "kwargs_", 7) != 0 ? input : table_get_name(ctx, inputs, name.data + 7);
 }
 
-static struct dim read_side(struct context *ctx, const struct table *inputs, const char *at, const char *end)
+/* Takes `L['x'].size()[1]` or `L['count']`. Returns NULL, and takes nothing, if it is neither. */
+static const struct dim *take_size(struct context *ctx, const struct table *inputs, const char **at)
+{
+    size_t size = source_length(*at);
+    const struct variable *input = input_named(ctx, inputs, *at, size);
+    if (input && input->declared_number) {
+        *at += size;
+        return input->declared_number;
+    }
+    if (!input || !input->declared || strncmp(*at + size, SIZE_CALL, strlen(SIZE_CALL)) != 0)
+        return NULL;
+    char *after;
+    long axis = strtol(*at + size + strlen(SIZE_CALL), &after, 10);
+    if (*after != ']' || axis < 0 || axis >= input->declared->tensor.rank)
+        return NULL;
+    *at = after + 1;
+    return &input->declared->tensor.shape[axis];
+}
+
+static const char *over_names(struct context *ctx, const struct table *inputs, const char *code)
 {
     struct text text = {.ctx = ctx};
-    while (at < end) {
-        if (at[0] == 'L' && at[1] == '[') {
-            text_char(&text, '(');
-            dim_write(&text, read_size(ctx, inputs, &at), DIM_PYTHON);
-            text_char(&text, ')');
-        } else {
-            text_char(&text, *at++);
-        }
+    while (*code) {
+        const struct dim *size = code[0] == 'L' && code[1] == '[' ? take_size(ctx, inputs, &code) : NULL;
+        if (size)
+            text_printf(&text, dim_is_symbol(*size) ? "%s" : "(%s)", dim_text(ctx, *size));
+        else
+            text_char(&text, *code++);
     }
-    return parse_dim(ctx, text_end(&text), text.size);
+    return text_end(&text);
 }
 
-static void read_comparison(struct context *ctx, void *argument)
+/* PyTorch holds a size such as `2*n` to its own least, even where it would let `n` be less than stated. */
+static void add_least_sizes(struct context *ctx, const struct tensor *input, struct program *program)
 {
-    static const struct {
-        const char *sign;
-        enum relation relation;
-        int offset;
-    } signs[] = {{"==", EQUAL},    {"!=", NOT_EQUAL},  {"<=", AT_MOST},
-                 {">=", AT_LEAST}, {"<", AT_MOST, -1}, {">", AT_LEAST, 1}};
-    struct guard_line *line = argument;
-    const char *sign = line->code + strcspn(line->code, "=!<>");
-    for (size_t i = 0; i < COUNT(signs); i++) {
-        if (strncmp(sign, signs[i].sign, strlen(signs[i].sign)) != 0)
-            continue;
-        struct dim left = read_side(ctx, line->inputs, line->code, sign);
-        struct dim right = read_side(ctx, line->inputs, sign + strlen(signs[i].sign), sign + strlen(sign));
-        line->condition = condition_of(left, signs[i].relation, dim_add(ctx, right, dim_of(signs[i].offset)));
-        return;
+    for (int axis = 0; axis < input->rank; axis++) {
+        struct dim size = input->shape[axis];
+        if (dim_has_names(size) && !dim_is_symbol(size) && dim_range(size).min > format_pt2.unenforced_least)
+            PUSH(ctx, &program->guards,
+                 formatted(ctx, "%s >= %lld", dim_text(ctx, size), (long long)dim_range(size).min));
     }
-    fail(ctx, "not a comparison");
-}
-
-/* PyTorch guards each convolution against 2^31 elements. Those would bury the conditions that matter. */
-static bool bounds_an_index(const struct condition *condition)
-{
-    return condition->count && condition->any[0].relation == AT_MOST && dim_is(condition->any[0].right, INT32_MAX);
-}
-
-static struct node assertion_of(struct context *ctx, const struct guard_line *line)
-{
-    struct argument *arguments = NEW(ctx, struct argument, 2);
-    const struct condition *condition = line->condition.count ? &line->condition : NULL;
-    arguments[0].constant = value_copy(ctx, (struct value){.kind = VALUE_BOOL, .condition = condition});
-    arguments[1].constant = value_string(ctx, line->code);
-    return (struct node){.op = "aten._assert_scalar", .label = "(guards)", .argument_count = 2, .arguments = arguments};
 }
 
 void pt2_read_guards(struct context *ctx, const struct pt2 *pt2, struct program *program)
 {
-    const json_t *guards = json_object_get(pt2->program, "guards_code");
     struct table inputs = {0};
-    for (size_t i = 0; i < program->graph.inputs.count; i++)
-        table_put_name(ctx, &inputs, program->graph.inputs.items[i]->name, program->graph.inputs.items[i]);
-
-    /* Guards on one name go first, since most of the others follow from them. */
-    VECTOR(struct node) later = {0};
-    for (size_t i = 0; i < json_array_size(guards); i++) {
-        struct guard_line *line = NEW(ctx, struct guard_line, 1);
-        *line = (struct guard_line){&inputs, json_string_value(json_array_get(guards, i))};
-        if (!line->code)
-            fail(ctx, "the .pt2 file is damaged: a guard is not a string");
-        if (!attempt(ctx, read_comparison, line) && !fault_is_algebraic(&ctx->fault))
-            fail_again(ctx);
-        if (bounds_an_index(&line->condition))
-            continue;
-        dim_vector names = {0};
-        condition_collect_symbols(ctx, &line->condition, &names);
-        if (names.count == 1)
-            PUSH(ctx, &program->guards, assertion_of(ctx, line));
-        else
-            PUSH(ctx, &later, assertion_of(ctx, line));
+    for (size_t i = 0; i < program->graph.inputs.count; i++) {
+        const struct variable *input = program->graph.inputs.items[i];
+        table_put_name(ctx, &inputs, input->name, input);
+        if (input->declared)
+            add_least_sizes(ctx, &input->declared->tensor, program);
     }
-    for (size_t i = 0; i < later.count; i++)
-        PUSH(ctx, &program->guards, later.items[i]);
+    size_t index;
+    const json_t *guard;
+    json_array_foreach (json_object_get(pt2->program, "guards_code"), index, guard) {
+        if (!json_is_string(guard))
+            fail(ctx, "the .pt2 file is damaged: a guard is not a string");
+        PUSH(ctx, &program->guards, over_names(ctx, &inputs, json_string_value(guard)));
+    }
 }

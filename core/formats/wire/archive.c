@@ -1,4 +1,4 @@
-/* formats/wire/archive.c: libzip over borrowed bytes. Checksums are not compared: PyTorch may leave them out. */
+/* formats/wire/archive.c: libzip over a source. Checksums are not compared: PyTorch may leave them out. */
 #include "formats/wire/archive.h"
 
 #include "base/text.h"
@@ -6,15 +6,16 @@
 #include <zip.h>
 
 /* libzip reads the whole directory into memory of its own, so a source that counts is the way to bound that. */
-struct source {
-    const char *bytes;
+struct metered {
+    const struct source *source;
+    const char *trouble; /* why it could not be read */
     zip_uint64_t size, offset;
     int64_t allowed; /* how many more bytes may be read; negative once that has been passed */
     zip_error_t error;
 };
 
 struct archive {
-    struct source source;
+    struct metered source;
     zip_t *zip;
     const char *folder; /* with its slash, or "" */
 };
@@ -30,21 +31,21 @@ static const char *full_name(zip_t *zip, size_t index)
     return name ? name : "";
 }
 
-static zip_int64_t read_source(struct source *source, void *data, zip_uint64_t most)
+static zip_int64_t read_source(struct metered *source, void *data, zip_uint64_t most)
 {
     zip_uint64_t left = source->size - source->offset, size = most < left ? most : left;
-    if ((source->allowed -= (int64_t)size) < 0) {
+    if ((source->allowed -= (int64_t)size) < 0 ||
+        (source->trouble = source_copy(source->source, source->offset, data, size))) {
         zip_error_set(&source->error, ZIP_ER_READ, 0);
         return -1;
     }
-    memcpy(data, source->bytes + source->offset, size);
     source->offset += size;
     return (zip_int64_t)size;
 }
 
 static zip_int64_t serve_source(void *state, void *data, zip_uint64_t size, zip_source_cmd_t command)
 {
-    struct source *source = state;
+    struct metered *source = state;
     switch (command) {
     case ZIP_SOURCE_SUPPORTS:
         return ZIP_SOURCE_SUPPORTS_SEEKABLE;
@@ -69,7 +70,7 @@ static zip_int64_t serve_source(void *state, void *data, zip_uint64_t size, zip_
     }
 }
 
-static zip_t *open_source(struct context *ctx, struct source *counted)
+static zip_t *open_source(struct context *ctx, struct metered *counted)
 {
     zip_error_t error;
     zip_error_init(&error);
@@ -82,15 +83,17 @@ static zip_t *open_source(struct context *ctx, struct source *counted)
     zip_source_free(source);
     if (counted->allowed < 0)
         fail_limit(ctx, LIMIT_DIRECTORY);
+    if (counted->trouble)
+        fail(ctx, "%s", counted->trouble);
     if (code == ZIP_ER_MEMORY)
         fail_memory(ctx);
     fail(ctx, "the zip archive is cut off or damaged: the directory at its end cannot be read; copy it again");
 }
 
-struct archive *archive_open(struct context *ctx, const char *bytes, size_t size)
+struct archive *archive_open(struct context *ctx, const struct source *source)
 {
     struct archive *archive = NEW(ctx, struct archive, 1);
-    archive->source = (struct source){bytes, size, .allowed = MAX_DIRECTORY};
+    archive->source = (struct metered){source, .size = source->size, .allowed = MAX_DIRECTORY};
     archive->zip = open_source(ctx, &archive->source);
     archive->source.allowed = INT64_MAX;
     defer(ctx, release, archive->zip);
@@ -137,6 +140,8 @@ const char *archive_read(struct context *ctx, const struct archive *archive, con
     bool whole = file && zip_fread(file, bytes, stat.size) == (zip_int64_t)stat.size;
     if (file)
         zip_fclose(file);
+    if (!whole && archive->source.trouble)
+        fail(ctx, "%s", archive->source.trouble);
     if (!whole)
         fail(ctx, "the zip archive is damaged: \"%.120s\" cannot be read", name);
     *size = stat.size;

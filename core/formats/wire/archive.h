@@ -3,13 +3,14 @@
 #define SHAPED_FORMATS_WIRE_ARCHIVE_H
 
 #include "base/context.h"
+#include "base/store.h"
 
 #define ARCHIVE_MAGIC "PK\3\4"
 
 struct archive;
 
 /* Reads the central directory. The archive lives until the job ends. Fails on one that is cut off or damaged. */
-struct archive *archive_open(struct context *ctx, const char *bytes, size_t size);
+struct archive *archive_open(struct context *ctx, const struct source *source);
 
 size_t archive_count(const struct archive *archive);
 

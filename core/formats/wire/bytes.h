@@ -21,10 +21,11 @@ static inline bool bytes_start_with(const char *bytes, size_t size, const char *
 }
 
 /* Fails unless a file of `size` bytes has `needed` more from the offset `at`, which is within it. */
-static inline void require_bytes(struct context *ctx, const char *format, size_t size, size_t at, uint64_t needed)
+static inline void require_bytes(struct context *ctx, const char *format, uint64_t size, uint64_t at, uint64_t needed)
 {
     if (needed > size - at)
-        fail(ctx, "the %s file is cut off: it has %zu bytes, and needs at least %" PRIu64 " more; copy it again",
+        fail(ctx,
+             "the %s file is cut off: it has %" PRIu64 " bytes, and needs at least %" PRIu64 " more; copy it again",
              format, size, needed - (size - at));
 }
 

@@ -54,7 +54,8 @@ static enum proto_step take_fixed(struct proto *message, size_t size, struct pro
     return PROTO_FIELD;
 }
 
-enum proto_step proto_step(struct proto *message, struct proto_field *field)
+/* With `head_only`, a length is left in `value` and the bytes that it counts are not taken. */
+static inline enum proto_step take_field(struct proto *message, struct proto_field *field, bool head_only)
 {
     *field = (struct proto_field){0};
     if (!message->size)
@@ -73,7 +74,8 @@ enum proto_step proto_step(struct proto *message, struct proto_field *field)
         return step;
     case PB_WT_STRING:
         step = take_varint(message, &number);
-        return step == PROTO_FIELD ? take_bytes(message, number, field) : step;
+        field->value = head_only ? (int64_t)number : 0;
+        return step == PROTO_FIELD && !head_only ? take_bytes(message, number, field) : step;
     case PB_WT_64BIT:
         return take_fixed(message, 8, field);
     case PB_WT_32BIT:
@@ -83,12 +85,23 @@ enum proto_step proto_step(struct proto *message, struct proto_field *field)
     }
 }
 
+enum proto_step proto_step(struct proto *message, struct proto_field *field)
+{
+    return take_field(message, field, false);
+}
+
+enum proto_step proto_step_head(struct proto *message, struct proto_field *field)
+{
+    return take_field(message, field, true);
+}
+
 bool proto_next(struct context *ctx, struct proto *message, struct proto_field *field)
 {
-    const char *start = message->bytes;
-    enum proto_step step = proto_step(message, field);
-    if (((uintptr_t)start ^ (uintptr_t)message->bytes) >= PASSED_BLOCK && ctx->passed)
-        ctx->passed(start);
+    return proto_stepped(ctx, proto_step(message, field));
+}
+
+bool proto_stepped(struct context *ctx, enum proto_step step)
+{
     if (step == PROTO_CUT_OFF)
         fail(ctx, "the protobuf data is cut off or damaged: a field runs past the end of its message");
     if (step == PROTO_DAMAGED)

@@ -40,6 +40,11 @@ enum proto_step proto_step(struct proto *message, struct proto_field *field);
 /* The same, but returns false at the end, and fails on a message that is cut off or damaged. */
 bool proto_next(struct context *ctx, struct proto *message, struct proto_field *field);
 
+/* For outline.c: proto_step() that stops after a length, which it gives as `value`; and what proto_next() makes of a
+ * step. */
+enum proto_step proto_step_head(struct proto *message, struct proto_field *field);
+bool proto_stepped(struct context *ctx, enum proto_step step);
+
 /* The last field with this tag, which is the one that counts. If there is none the result is all zero, and so reads as
  * protobuf's default: 0, or an empty string or message whose `bytes` is NULL. */
 struct proto_field proto_find(struct context *ctx, struct proto message, uint32_t tag);

@@ -124,7 +124,7 @@ static void write_in_place(struct step *step)
                       computed->shape[axis], axis, self, self->shape[axis]);
         need_writable(step, self, computed);
     }
-    emit_view(step, *self, self);
+    emit_view(step, *self, self)->positions = result != argument(step, 0) ? result->positions : NULL;
 }
 
 /* An `out` of another shape is resized, and then takes the result's strides. */
@@ -162,6 +162,8 @@ static void apply(struct step *step)
     step->count -= has_out; /* a rule sees the arguments of the plain form */
     settle_dtypes(step, call);
     operation->row->rule(step);
+    if (operation->positions_row)
+        aten_follow_positions(step, operation->positions_row);
     step->count += has_out;
     if (operation->writes_result)
         write_in_place(step);
@@ -173,6 +175,7 @@ void aten_prepare(struct aten_operation *operation)
 {
     const struct signature *signature = operation->operation.signature;
     operation->operation.apply = apply;
+    operation->positions_row = aten_position_row(operation->row->schema);
     operation->writes_result = signature->parameters[0].writes && !(operation->row->flags & RESHAPES) &&
                                !strstr(operation->row->schema, "(Tensor(a) self");
     memset(operation->positions, (int)signature->parameter_count, sizeof operation->positions);

@@ -42,13 +42,21 @@ struct aten_operation {
     struct operation operation;
     const struct aten_row *row;
     enum aten_form form;
-    bool writes_result;            /* into its first argument */
-    uint32_t operands;             /* bit i is set if parameter i is one */
-    uint8_t positions[ROLE_COUNT]; /* past the last parameter for a role that the schema lacks */
+    const struct position_row *positions_row; /* NULL if it neither makes nor uses positions */
+    bool writes_result;                       /* into its first argument */
+    uint32_t operands;                        /* bit i is set if parameter i is one */
+    uint8_t positions[ROLE_COUNT];            /* past the last parameter for a role that the schema lacks */
 };
 
 /* Fills in the rest of an operation whose signature, row and form are set. */
 void aten_prepare(struct aten_operation *operation);
+
+/* ---- positions.c ---- */
+
+const struct position_row *aten_position_row(const char *schema);
+
+/* Called after the rule. */
+void aten_follow_positions(struct step *step, const struct position_row *row);
 
 struct aten_call {
     const struct aten_operation *operation;

@@ -2,6 +2,7 @@
 #include "ops/aten/call.h"
 
 #include "ops/aten/dtypes.h"
+#include "ops/rules/positions.h"
 #include "tensor/layout.h"
 
 static void emit_integer(struct step *step, struct dim integer)
@@ -49,7 +50,12 @@ static void first_element(struct step *step)
 {
     const struct tensor *self = tensor_argument(step, 0);
     need_filled(step, self, 0);
-    if (self->dtype == DTYPE_BOOL)
+    const struct positions *known = positions_of(step, argument(step, 0));
+    if (known && dim_same(known->least, known->most))
+        emit(step, self->dtype == DTYPE_BOOL
+                       ? value_condition(step->ctx, (struct condition){1, {test_of(step, known->least)}})
+                       : value_int(step->ctx, known->least));
+    else if (self->dtype == DTYPE_BOOL)
         emit(step, value_bool(UNKNOWN));
     else if (dtype_among(self->dtype, INTEGERS))
         emit_integer(step, dim_fresh(step->ctx, (struct range){INT64_MIN, INT64_MAX}));

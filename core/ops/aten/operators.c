@@ -4,6 +4,7 @@
  * from then on it is one lookup. */
 #include "ops/aten/call.h"
 
+#include "ops/sets.h"
 #include "parse/parse.h"
 
 static const struct aten_row *const families[] = {

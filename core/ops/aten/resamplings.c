@@ -17,6 +17,8 @@ static struct dims scaled_sizes(struct step *step, const struct tensor *input, c
     for (int i = 0; i < count; i++) {
         struct real size = real_mul(step->ctx, real_of_dim(input->shape[i + 2]), real_of_value(scales->items[i]));
         sizes[i] = real_round(step->ctx, size, ROUND_TO_ZERO);
+        if (dim_is_unknown(sizes[i]) && !step->reads_data_size)
+            no_formula(step);
         if (dim_is_unknown(sizes[i]))
             sizes[i] = data_dependent_size(step);
     }

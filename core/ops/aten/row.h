@@ -1,4 +1,4 @@
-/* ops/aten/row.h: an ATen operator as a row of a table. docs/adding-operators.md shows how to write one. */
+/* ops/aten/row.h: an ATen operator as a row of a table. docs/internals/adding-operators.md shows how to write one. */
 #ifndef SHAPED_OPS_ATEN_ROW_H
 #define SHAPED_OPS_ATEN_ROW_H
 

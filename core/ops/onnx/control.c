@@ -1,17 +1,6 @@
 /* ops/onnx/control.c: operators that run a subgraph: If, Loop, Scan, and calls of local functions. */
 #include "ops/onnx/onnx.h"
-#include "ops/schema/operands.h"
-
-/* Returns the outputs, or NULL if the subgraph fails or cannot be checked. */
-static const struct value *const *try_walk(struct step *step, const struct graph *graph,
-                                           const struct value *const *inputs, size_t count)
-{
-    const struct value *const *outputs = walk_subgraph(step, graph, inputs, count, TRIAL);
-    for (size_t i = 0; i < graph->outputs.count; i++)
-        if (outputs[i]->kind == VALUE_UNKNOWN)
-            return NULL;
-    return outputs;
-}
+#include "tensor/layout.h"
 
 static const struct graph *subgraph(struct step *step, const char *name, size_t outputs)
 {
@@ -39,103 +28,26 @@ static enum truth truth_in(const struct value *condition)
     return truth_of(condition->integers[0].value);
 }
 
-/* `value` in the form of `other`: an optional if that is one, and if it is an empty sequence, with the other's items.
- */
-static const struct value *aligned(struct context *ctx, const struct value *value, const struct value *other)
-{
-    if (other->kind == VALUE_OPTIONAL && value->kind != VALUE_OPTIONAL)
-        return value_copy(ctx, (struct value){VALUE_OPTIONAL, .element = value, .present = YES});
-    bool is_empty = value->kind == VALUE_SEQUENCE && dim_is(value->length, 0);
-    if (!is_empty || held_dtype(value) != held_dtype(other))
-        return value;
-    const struct value *item = other->kind == VALUE_LIST       ? other->items[0]
-                               : other->kind == VALUE_SEQUENCE ? other->element
-                                                               : value->element;
-    return item == value->element ? value : value_copy(ctx, (struct value){VALUE_SEQUENCE, .element = item});
-}
-
-/* As value_join(). */
-static const struct value *either(struct context *ctx, const struct value *a, const struct value *b)
-{
-    a = aligned(ctx, a, b);
-    return value_join(ctx, a, aligned(ctx, b, a));
-}
-
-/* A branch that is never taken may not fit the sizes at hand, but it must still be a graph with the right dtypes. */
-static void take_branch(struct step *step, const struct graph *taken, const struct graph *idle)
-{
-    const struct value *const *unused = walk_idle_branch(step, idle);
-    const struct value *const *outputs = walk_subgraph(step, taken, NULL, 0, RUNS);
-    for (size_t i = 0; i < taken->outputs.count; i++) {
-        enum dtype dtype = held_dtype(outputs[i]), other = held_dtype(unused[i]);
-        WELL_FORMED(step, dtype == other || dtype == DTYPE_UNKNOWN || other == DTYPE_UNKNOWN,
-                    "output %zu is %Y in the branch taken, but %Y in the other", i, dtype, other);
-    }
-    emit_all(step, outputs, taken->outputs.count);
-}
-
-/* Where sizes decide the branch, the condition is an expression worth 0 or 1. */
-static bool sizes_decide(struct step *step)
-{
-    struct dim condition = integer_input(step, 0, 0);
-    return !dim_is_unknown(condition) && !dim_has_fresh(condition);
-}
-
-static struct condition taken_when(struct step *step, bool then)
-{
-    return condition_of(integer_input(step, 0, 0), EQUAL, dim_of(then));
-}
-
-/* If a branch fails at all the sizes that choose it, requires the other, and returns the condition's truth. */
-static enum truth avoid_failing_branch(struct step *step, const struct graph *then, const struct graph *otherwise)
-{
-    if (!can_look_closer(step)) {
-        assume(step, "each branch can run at the sizes that choose it");
-        return UNKNOWN;
-    }
-    bool then_fails = branch_fails(step, then, taken_when(step, true));
-    if (!then_fails && !branch_fails(step, otherwise, taken_when(step, false)))
-        return UNKNOWN;
-    /* One that fails at every size is a broken graph and no limit on sizes. Walking both branches reports it. */
-    if (branch_fails(step, then_fails ? then : otherwise, condition_of(dim_of(0), EQUAL, dim_of(0))))
-        return UNKNOWN;
-    need(step, taken_when(step, !then_fails), "its %s_branch cannot run at the sizes that choose it",
-         then_fails ? "then" : "else");
-    return truth_of(!then_fails);
-}
-
 static bool ends_with(const struct graph *graph, const char *op)
 {
     return graph->nodes.count && !strcmp(graph->nodes.items[graph->nodes.count - 1].op, op);
 }
 
-/* An exporter squeezes a dynamic axis with a branch for size 1. As in Squeeze itself, the size is presumed not to be 1.
- * Returns the condition's truth if so. */
-static enum truth avoid_squeezing_branch(struct step *step, const struct graph *then, const struct graph *otherwise)
+static const struct value *branch_test(struct step *step, const struct graph *then, const struct graph *otherwise)
 {
-    if (!ends_with(then, "Squeeze") || !ends_with(otherwise, "Identity") || otherwise->nodes.count > 1)
-        return UNKNOWN;
-    presume(step, integer_input(step, 0, 0), EQUAL, dim_of(0));
-    return NO;
+    struct dim indicator = integer_input(step, 0, 0);
+    if (dim_is_unknown(indicator) || dim_has_fresh(indicator))
+        return value_bool(UNKNOWN);
+    struct comparison test = test_of(step, indicator), opposite = comparison_opposite(step->ctx, test);
+    /* An exporter squeezes a dynamic axis with a branch for size 1, which is as unusual here as in Squeeze itself. */
+    if (ends_with(then, "Squeeze") && ends_with(otherwise, "Identity") && otherwise->nodes.count == 1)
+        return value_bool(truth_of(!presume(step, opposite.left, opposite.relation, opposite.right)));
+    return value_condition(step->ctx, (struct condition){1, {test}});
 }
 
-/* The condition chooses between sizes that differ. */
-static const struct value *chosen(struct step *step, const struct value *joined, const struct value *then,
-                                  const struct value *otherwise)
+static bool is_fixed(const struct value *value)
 {
-    struct context *ctx = step->ctx;
-    struct dim condition = integer_input(step, 0, 0);
-    if (!has_rank(joined) || !sizes_decide(step))
-        return joined;
-    struct value *value = value_copy(ctx, *joined);
-    struct dim *shape = copy_of_shape(step, &joined->tensor);
-    for (int axis = 0; axis < joined->tensor.rank; axis++) {
-        struct dim a = then->tensor.shape[axis], b = otherwise->tensor.shape[axis];
-        if (dim_has_fresh(shape[axis]) && !dim_has_fresh(a) && !dim_has_fresh(b))
-            shape[axis] = dim_add(ctx, b, dim_mul(ctx, condition, dim_sub(ctx, a, b)));
-    }
-    value->tensor.shape = shape;
-    return value;
+    return value->kind == VALUE_TENSOR && tensor_is_static(&value->tensor);
 }
 
 static void if_else(struct step *step)
@@ -145,23 +57,24 @@ static void if_else(struct step *step)
     if (has_rank(argument(step, 0)))
         need_that(step, element_count(step, any_tensor(step, 0)), EQUAL, dim_of(1),
                   "the condition must hold one element, but is %V", argument(step, 0));
-    enum truth truth = truth_in(argument(step, 0));
-    if (truth == UNKNOWN && sizes_decide(step))
-        truth = avoid_failing_branch(step, then, otherwise);
-    if (truth == UNKNOWN && sizes_decide(step))
-        truth = avoid_squeezing_branch(step, then, otherwise);
-    if (truth != UNKNOWN) {
-        take_branch(step, truth == YES ? then : otherwise, truth == YES ? otherwise : then);
-        return;
-    }
-    const struct value *const *first = walk_subgraph(step, then, NULL, 0, MAY_RUN);
-    const struct value *const *second = walk_subgraph(step, otherwise, NULL, 0, MAY_RUN);
+    struct branching branching = {{then, otherwise}, branch_test(step, then, otherwise), .loads_both = true};
+    walk_branches(step, &branching);
     for (size_t i = 0; i < count; i++) {
-        const struct value *joined = either(step->ctx, first[i], second[i]);
-        WELL_FORMED(step, joined, "output %zu is %V in then_branch, but %V in else_branch", i, first[i], second[i]);
-        if (opset(step) < 11 && has_rank(first[i]) && has_rank(second[i]))
-            need_same_shape(step, &first[i]->tensor, &second[i]->tensor);
-        emit(step, chosen(step, joined, first[i], second[i]));
+        static const char differs[] = "output %zu is %V in then_branch, but %V in else_branch";
+        const struct value *first = branching.outputs[0][i], *second = branching.outputs[1][i];
+        enum dtype a = held_dtype(first), b = held_dtype(second);
+        WELL_FORMED(step, a == b || a == DTYPE_UNKNOWN || b == DTYPE_UNKNOWN, differs, i, first, second);
+        if (opset(step) < 11 && is_fixed(first) && is_fixed(second))
+            WELL_FORMED(step, value_type(step->ctx, first) == value_type(step->ctx, second), differs, i, first, second);
+        if (!branching.runs[0] || !branching.runs[1]) {
+            emit(step, branching.runs[0] ? first : second);
+            continue;
+        }
+        const struct value *joined = value_join(step->ctx, first, second);
+        WELL_FORMED(step, joined, differs, i, first, second);
+        if (opset(step) < 11 && has_rank(first) && has_rank(second))
+            need_same_shape(step, &first->tensor, &second->tensor);
+        emit(step, joined);
     }
 }
 
@@ -245,30 +158,12 @@ static struct loop loop_start(struct step *step)
     return loop;
 }
 
-/* Widens what is carried until it covers every trip. Returns whether it had to. */
-static bool settle(struct loop *loop)
-{
-    struct step *step = loop->step;
-    bool widened = false;
-    for (bool changed = loop->count > 2; changed; widened |= changed) {
-        const struct value *const *outputs = try_walk(step, loop->body, loop->inputs, loop->count);
-        changed = false;
-        for (size_t i = 2; outputs && i < loop->count; i++) {
-            const struct value *joined = either(step->ctx, loop->inputs[i], outputs[i - 1]);
-            WELL_FORMED(step, joined, "%A enters the body as %V, but leaves it as %V", (int)i, loop->inputs[i],
-                        outputs[i - 1]);
-            changed |= joined != loop->inputs[i];
-            loop->inputs[i] = joined;
-        }
-    }
-    return widened;
-}
-
+/* Whether there is a first trip. If sizes decide that, each side is a case. */
 static bool surely_starts(struct step *step)
 {
-    struct dim most = integer_input(step, 0, 1);
-    return (!given(step, 1) || truth_in(argument(step, 1)) == YES) && !dim_is_unknown(most) &&
-           holds(step, most, AT_LEAST, dim_of(1)) == YES;
+    struct dim most = integer_input(step, 0, 1), goes = integer_input(step, 1, 1);
+    return choose(step, (struct comparison){most, AT_LEAST, dim_of(1)}) == YES && !dim_is_unknown(goes) &&
+           choose(step, test_of(step, goes)) == YES;
 }
 
 /* How many trips are made. Without a condition of its own, ONNX Runtime still heeds the body's. */
@@ -276,9 +171,9 @@ static struct dim trip_count(struct step *step, const struct value *goes_on)
 {
     WELL_FORMED(step, held_dtype(goes_on) == DTYPE_BOOL && goes_on->kind == VALUE_TENSOR,
                 "the body's first output must be a bool tensor, but is %V", goes_on);
-    enum truth starts = given(step, 1) ? truth_in(argument(step, 1)) : YES;
-    struct dim most = given(step, 0) ? integer_input(step, 0, 0) : dim_unknown();
-    if (starts == NO)
+    enum truth starts = holds(step, integer_input(step, 1, 1), AT_LEAST, dim_of(1));
+    struct dim most = given(step, 0) ? settled(step, integer_input(step, 0, 0)) : dim_unknown();
+    if (starts == NO || holds(step, most, AT_MOST, dim_of(0)) == YES)
         return dim_of(0);
     if (starts == YES && truth_in(goes_on) == YES && !dim_is_unknown(most))
         return larger_of(step, most, dim_of(0));
@@ -357,7 +252,6 @@ static const struct value *final_value(const struct loop *loop, size_t index, co
 static void sample_trips(const struct loop *loop, const struct value *const *any, struct dim trips)
 {
     struct step *step = loop->step;
-    assume(step, "sizes and positions that change from trip to trip fit on every trip; not each one was followed");
     if (!surely_starts(step) || !can_look_closer(step))
         return;
     const struct value *const *early = unroll(step, holds(step, trips, AT_LEAST, dim_of(2)) == YES ? 2 : 1, AGAIN);
@@ -372,19 +266,35 @@ static void sample_trips(const struct loop *loop, const struct value *const *any
 
 static void loop(struct step *step)
 {
-    struct loop loop = loop_start(step);
-    bool widened = settle(&loop);
     enum certainty certainty = surely_starts(step) ? RUNS : MAY_RUN;
-    const struct value *const *outputs = walk_subgraph(step, loop.body, loop.inputs, loop.count, certainty);
+    struct loop loop = loop_start(step);
+    bool widened = settle_carried(step, loop.body, loop.inputs, loop.count, 2, 1, loop.count - 2);
+    bool idle = holds(step, integer_input(step, 0, 1), AT_MOST, dim_of(0)) == YES ||
+                dim_is(settled(step, integer_input(step, 1, 1)), 0);
+    const struct value *const *outputs = idle ? walk_idle_body(step, loop.body, loop.inputs, loop.count) : NULL;
+    for (size_t i = 0; outputs && i < loop.body->outputs.count; i++)
+        if (outputs[i]->kind == VALUE_UNKNOWN)
+            cannot_tell(step, "it makes no trip, and its body does not fit, so the types of its outputs are not known");
+    size_t mark = step_mark(step);
+    if (!outputs)
+        outputs = walk_subgraph(step, loop.body, loop.inputs, loop.count, certainty);
     struct dim trips = trip_count(step, outputs[0]);
     bool varies = !dim_is(trips, 0) && (widened || reads(step->ctx, loop.body, loop.body->inputs.items[0]));
-    bool unrolled = varies && dim_is_static(trips) && trips.value <= ONNX_MAX_UNROLLED && can_look_closer(step);
+    bool unrolled = varies && dim_is_static(trips) && can_look_closer(step) &&
+                    trips.value <= ONNX_MAX_UNROLLED + ONNX_UNROLLED_NODES / (1 + (int64_t)loop.body->nodes.count);
+    /* What was assumed of any trip is for data to decide only if data decides how many there are. */
+    if (unrolled || (varies && !dim_has_fresh(trips)))
+        revise_assumptions(step, mark, unrolled);
     if (unrolled)
-        outputs = unroll(step, trips.value, widened ? RUNS : AGAIN);
+        outputs = unroll(step, trips.value, AGAIN);
     else if (varies)
         sample_trips(&loop, outputs, trips);
-    for (size_t i = 2; i < loop.count; i++)
+    for (size_t i = 2; i < loop.count; i++) {
         emit(step, unrolled ? outputs[i - 1] : final_value(&loop, i, outputs[i - 1], trips));
+        if (!unrolled && !dim_has_fresh(trips) && !step->reads_data_size &&
+            value_has_fresh_size(step->outputs.items[i - 2]))
+            no_formula(step);
+    }
     for (size_t i = loop.count - 1; i < loop.body->outputs.count; i++)
         emit_stacked(step, outputs[i], 0, DIMS(trips));
 }

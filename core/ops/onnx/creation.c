@@ -1,6 +1,6 @@
 /* ops/onnx/creation.c: operators that make a tensor from attributes, from sizes or from nothing. */
+#include "ops/onnx/onnx.h"
 #include "ops/rules/contents.h"
-#include "ops/schema/operands.h"
 
 /* A Constant's number or string, or its list of them. */
 static void constant_from_plain(struct step *step, const char *name, const struct value *value)
@@ -45,8 +45,7 @@ static void constant_of_shape(struct step *step)
     EXPECT(step, contents_count(&fill->tensor) == 1, "attribute value must hold one element, but is %V", fill);
     struct value *output = result_typed(step, fill->tensor.dtype, sizes_of(step, argument(step, 0), "the shape"));
     if (fill->integers)
-        output->extremes =
-            scratch_copy(step->ctx, DIMS(fill->integers[0], fill->integers[0]).items, 2 * sizeof(struct dim));
+        output->positions = positions_constant(step, fill->integers[0]);
     struct elements elements = elements_of(step->ctx, output);
     for (int at = 0; at < elements.count; at++)
         copy_element(elements, at, fill, 0);
@@ -114,10 +113,7 @@ static void range(struct step *step)
     struct value *output = result_shaped(step, DIMS(length));
     if (floats)
         return;
-    if (!dim_has_fresh(length)) {
-        struct dim ends[] = {start, dim_add(ctx, start, dim_mul(ctx, dim_sub(ctx, length, dim_of(1)), delta))};
-        output->extremes = scratch_copy(ctx, ends, sizeof ends);
-    }
+    output->positions = positions_range(step, start, length, delta);
     struct elements elements = elements_of(ctx, output);
     for (int at = 0; at < elements.count; at++)
         elements.integers[at] = at ? dim_add(ctx, elements.integers[at - 1], delta) : start;

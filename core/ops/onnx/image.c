@@ -1,5 +1,5 @@
 /* ops/onnx/image.c: resizing, sampling and regions of interest. */
-#include "ops/schema/operands.h"
+#include "ops/onnx/onnx.h"
 
 #include <math.h>
 
@@ -8,12 +8,17 @@
 /* Static sizes are multiplied in float32, as ONNX Runtime does it: 10 * 0.7 is 7. */
 static struct dim scaled(struct step *step, struct dim size, struct real scale, bool to_nearest)
 {
-    struct real product = real_mul(step->ctx, real_of_dim(size), scale);
+    struct real single = real_of_dim(size);
+    single.traits = real_is_constant(single) ? 0 : REAL_SINGLE;
+    struct real product = real_mul(step->ctx, single, scale);
     if (real_is_constant(product)) {
         float narrow = (float)size.value * (float)scale.factor;
         product = real_of(to_nearest ? roundf(narrow) : narrow);
     }
-    return size_from(step, real_round(step->ctx, product, ROUND_DOWN), 0, "scaling");
+    struct dim scaled = real_round(step->ctx, product, ROUND_DOWN);
+    if (dim_is_unknown(scaled) && !dim_is_unknown(scale.dim) && !dim_has_fresh(size))
+        no_formula(step);
+    return size_from(step, scaled, 0, "scaling");
 }
 
 /* Resize takes an empty tensor as one that is left out. */

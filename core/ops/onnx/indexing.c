@@ -1,6 +1,6 @@
 /* ops/onnx/indexing.c: operators that pick elements out, or put them in, by position. */
+#include "ops/onnx/onnx.h"
 #include "ops/rules/contents.h"
-#include "ops/schema/operands.h"
 
 static struct slice slice_axis(struct step *step, struct dim size, struct dim start, struct dim end, struct dim stride)
 {
@@ -11,7 +11,7 @@ static struct slice slice_axis(struct step *step, struct dim size, struct dim st
     if (dim_is(end, INT32_MAX) || dim_is(end, INT64_MAX))
         end = dim_of(backwards ? INT64_MIN : INT64_MAX);
     /* Unlike Python, a start before the front still takes the first element. */
-    if (backwards && dim_is_static(start) && start.value < 0)
+    if (backwards && choose(step, (struct comparison){start, AT_LEAST, dim_of(0)}) == NO)
         start = larger_of(step, dim_add(step->ctx, start, size), dim_of(0));
     return slice_of(step, size, start, end, stride);
 }
@@ -32,12 +32,15 @@ static void slice(struct step *step)
         return;
     }
     bool carries = has_contents(input);
+    const struct positions *positions =
+        carries && all_static(starts) && all_static(ends) ? NULL : positions_of(step, input);
     struct placement placement;
     if (carries)
         place_broadcast(&placement, &tensor, tensor.rank);
     for (int i = 0; i < starts.count; i++) {
         struct dim stride = steps.count ? steps.items[i] : dim_of(1);
         struct slice part = slice_axis(step, tensor.shape[axes[i]], starts.items[i], ends.items[i], stride);
+        positions = positions_sliced(step, positions, &tensor, axes[i], part, stride);
         tensor = with_size(step, &tensor, axes[i], part.length);
         carries = carries && all_static(DIMS(part.start, part.length, stride)) && part.length.value;
         if (carries) {
@@ -46,6 +49,7 @@ static void slice(struct step *step)
         }
     }
     struct value *output = result(step, tensor);
+    output->positions = positions;
     if (carries)
         copy_placed(step->ctx, output, input, &placement);
 }
@@ -59,17 +63,17 @@ static void need_indices_within(struct step *step, const struct tensor *data, in
                !dim_is(data->shape[axis], 0) ||
                    holds(step, element_count(step, tensor_argument(step, 1)), AT_LEAST, dim_of(1)) != YES,
                "%N is empty at axis %d, so every index is out of range", data, axis);
-    if (!width)
-        return;
-    if (width > 1 && !indices->integers && indices->extremes) {
-        assume(step, "each column of %A is in range for its own axis", 1);
-        return;
-    }
-    struct dims known = bounding_elements(step, 1);
-    for (int i = 0; i < known.count; i++) {
-        int at = indices->integers ? i : 1 - i; /* the last of a range mostly implies the first */
-        if (!dim_is_unknown(known.items[at]))
-            wrap_index(step, data, first + at % width, known.items[at]);
+    bool listed = indices->integers;
+    for (int at = 0; listed && at < contents_count(&indices->tensor); at++)
+        listed = !dim_is_unknown(indices->integers[at]);
+    for (int at = 0; listed && width && at < contents_count(&indices->tensor); at++)
+        wrap_index(step, data, first + at % width, indices->integers[at]);
+    const struct positions *known = listed ? NULL : indices->positions;
+    for (int column = 0; !listed && column < width; column++) {
+        struct dim size = data->shape[first + column];
+        const struct positions *own = known && width > 1 ? positions_in_column(step, known, column) : known;
+        need_positions_within(step, indices, own, 1, dim_sub(step->ctx, dim_of(0), size),
+                              dim_sub(step->ctx, size, dim_of(1)));
     }
 }
 
@@ -94,7 +98,9 @@ static void gather(struct step *step)
     const struct tensor *data = tensor_argument(step, 0);
     int axis = axis_attribute(step, 0, data->rank);
     need_indices_within(step, data, axis, 1);
-    gather_contents(step, result(step, gather_shape(step, data, axis, tensor_argument(step, 1))), axis);
+    struct value *output = result(step, gather_shape(step, data, axis, tensor_argument(step, 1)));
+    gather_contents(step, output, axis);
+    move_positions(step, output, argument(step, 0), MOVE_PICKS);
 }
 
 static struct tensor picked_elements(struct step *step)
@@ -111,6 +117,7 @@ static void gather_elements(struct step *step)
     struct value *output = result(step, picked_elements(step));
     if (output->tensor.rank == 1)
         gather_contents(step, output, 0);
+    move_positions(step, output, argument(step, 0), MOVE_PICKS);
 }
 
 /* Emits the data. Returns its elements, to be overwritten, if the updates replace them at known positions. */
@@ -237,6 +244,9 @@ static struct dim count_nonzero(struct step *step, size_t index, struct dim most
     struct dims known = {value->integers ? contents_count(&value->tensor) : 0, value->integers};
     if (dim_is(most, 0))
         return most;
+    const struct positions *bounds = value->integers ? NULL : positions_of(step, value);
+    if (bounds && holds(step, bounds->least, AT_LEAST, dim_of(1)) == YES)
+        return dim_min(step->ctx, most, element_count(step, &value->tensor));
     if (!value->integers || !all_static(known) || holds(step, most, AT_LEAST, dim_of(known.count)) != YES)
         return dim_fresh(step->ctx, (struct range){0, dim_range(most).max});
     int count = 0;
@@ -248,8 +258,11 @@ static struct dim count_nonzero(struct step *step, size_t index, struct dim most
 static void nonzero(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
-    result_shaped(step,
-                  DIMS(dim_of(input->rank ? input->rank : 1), count_nonzero(step, 0, element_count(step, input))));
+    struct dim all = element_count(step, input), count = count_nonzero(step, 0, all);
+    struct value *found = result_shaped(step, DIMS(dim_of(input->rank ? input->rank : 1), count));
+    /* Exporters of old wrote `arange` so. */
+    if (input->rank == 1 && dim_same(count, all))
+        found->positions = positions_range(step, dim_of(0), count, dim_of(1));
 }
 
 /* The input with the axis to work along, or flattened if the node names none. */

@@ -1,17 +1,17 @@
 /* ops/onnx/layout.c: operators that reshape, reorder, join, split, repeat and pad. */
+#include "ops/onnx/onnx.h"
 #include "ops/rules/contents.h"
-#include "ops/schema/operands.h"
 
 /* Emits the first input's elements, in their order, under another shape. */
 static void reshaped(struct step *step, struct tensor tensor)
 {
     const struct value *input = argument(step, 0);
     struct value *output = emit_view(step, tensor, &input->tensor);
-    output->extremes = input->extremes;
     if (has_contents(input) && contents_count(&tensor) == contents_count(&input->tensor)) {
         output->integers = input->integers;
         output->reals = input->reals;
     }
+    move_positions(step, output, input, MOVE_RESHAPES);
 }
 
 static void identity(struct step *step)
@@ -80,7 +80,7 @@ static void transpose(struct step *step)
     const struct tensor *input = tensor_argument(step, 0);
     struct dims order = permutation(step, input->rank);
     struct value *output = result(step, permute_shape(step, input, order));
-    output->extremes = argument(step, 0)->extremes;
+    move_positions(step, output, argument(step, 0), MOVE_REARRANGES);
     if (!has_contents(argument(step, 0)))
         return;
     struct placement placement = {0};
@@ -95,7 +95,7 @@ static void expand(struct step *step)
     struct dims sizes = sizes_of(step, argument(step, 1), "shape");
     struct tensor target = with_shape(step, input, sizes.items, sizes.count);
     struct value *output = result(step, broadcast_shape(step, (const struct tensor *[]){input, &target}, 2));
-    output->extremes = argument(step, 0)->extremes;
+    move_positions(step, output, argument(step, 0), MOVE_REARRANGES);
     if (!has_contents(argument(step, 0)))
         return;
     struct placement placement;
@@ -129,7 +129,7 @@ static void tile(struct step *step)
     for (int axis = 0; axis < input->rank; axis++)
         shape[axis] = dim_mul(step->ctx, input->shape[axis], repeats.items[axis]);
     struct value *output = result(step, with_shape(step, input, shape, input->rank));
-    output->extremes = argument(step, 0)->extremes;
+    move_positions(step, output, argument(step, 0), MOVE_REARRANGES);
     if (input->rank != 1 || !has_contents(argument(step, 0)))
         return;
     struct elements elements = elements_of(step->ctx, output);
@@ -159,7 +159,10 @@ static void concat(struct step *step)
 {
     struct tensors inputs = all_tensors(step);
     int axis = axis_attribute(step, 1, inputs.items[0]->rank);
-    concatenate_contents(step, result(step, concatenate_shape(step, inputs, axis)), axis);
+    struct value *output = result(step, concatenate_shape(step, inputs, axis));
+    concatenate_contents(step, output, axis);
+    if (!output->integers && dtype_category(output->tensor.dtype) < CATEGORY_FLOAT)
+        output->positions = positions_joined(step, step->arguments, step->count, axis);
 }
 
 static struct dims piece_sizes(struct step *step, const struct tensor *input, int axis)
@@ -197,6 +200,7 @@ static void split(struct step *step)
             copy_placed(step->ctx, piece, input, &placement);
             placement.offset += sizes.items[i].value * placement.strides[axis];
         }
+        move_positions(step, piece, input, MOVE_PICKS);
     }
 }
 

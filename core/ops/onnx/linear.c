@@ -1,6 +1,6 @@
 /* ops/onnx/linear.c: matrix products, in floats and in quantized integers. */
+#include "ops/onnx/onnx.h"
 #include "ops/rules/einsum.h"
-#include "ops/schema/operands.h"
 
 static void matmul(struct step *step)
 {

@@ -1,5 +1,6 @@
 /* ops/onnx/neural.c: normalization, losses, recurrent layers and attention. */
-#include "ops/schema/operands.h"
+#include "ops/onnx/onnx.h"
+#include "ops/rules/positions.h"
 
 #include <strings.h>
 
@@ -71,12 +72,14 @@ static void loss(struct step *step)
     struct tensor targets = reduce_shape(step, scores, (axis_set)1 << 1, false);
     need_shape(step, 1, shape_of(&targets));
     need_shape(step, 2, DIMS(scores->shape[1]));
-    struct dims labels = bounding_elements(step, 1);
-    const struct value *ignored = attribute(step, "ignore_index");
-    for (int at = 0; at < labels.count; at++)
-        if (!dim_is_unknown(labels.items[at]) &&
-            (!ignored || holds(step, labels.items[at], EQUAL, ignored->integer) == NO))
-            wrap_index(step, scores, 1, labels.items[at]);
+    const struct value *labels = argument(step, 1), *ignored = attribute(step, "ignore_index");
+    bool listed = labels->integers && value_is_followed(labels);
+    for (int at = 0; listed && at < contents_count(&labels->tensor); at++)
+        if (!ignored || holds(step, labels->integers[at], EQUAL, ignored->integer) == NO)
+            wrap_index(step, scores, 1, labels->integers[at]);
+    if (!listed)
+        need_positions_within(step, labels, ignored ? NULL : labels->positions, 1, dim_of(0),
+                              dim_sub(step->ctx, scores->shape[1], dim_of(1)));
     result_shaped(step, attribute_is(step, "reduction", "none") ? shape_of(&targets) : (struct dims){0});
     if (step->node->output_count > 1)
         same_shape(step);

@@ -1,23 +1,22 @@
 /* ops/onnx/onnx.h: what a reader of ONNX files needs of the operator set, beside `onnx_operators`.
  *
  * Attributes are a node's named arguments. A list is a VALUE_LIST, a TypeProto a VALUE_OPAQUE, and an attribute that
- * refers to one which the caller left out is None.
- *
- * An initializer that a caller may override has no contents. An argument that reads one has the initializer as it is in
- * the file as its `constant`, beside its variable. */
+ * refers to one which the caller left out is None. */
 #ifndef SHAPED_OPS_ONNX_ONNX_H
 #define SHAPED_OPS_ONNX_ONNX_H
 
 #include "graph/operator.h"
+#include "ops/schema/operands.h"
+#include "ops/sets.h"
 
 enum {
     ONNX_NEWEST_OPSET = 26,
 
-    /* Floats decide shapes only as scales and as the ends of ranges, so longer tensors of them carry no contents. */
-    ONNX_MAX_REALS = 16,
-
     /* A loop is followed trip by trip, and a sequence mapped item by item, if there are no more than this many. */
     ONNX_MAX_UNROLLED = 64,
+
+    /* A loop may have as many more as visit this many nodes. */
+    ONNX_UNROLLED_NODES = 10000,
 };
 
 /* One of a model's local functions. */
@@ -30,5 +29,13 @@ struct onnx_function {
 };
 
 void onnx_call(struct step *step);
+
+/* The families of rows. Each ends with a row of zeros. */
+extern const struct schema_row onnx_control[], onnx_creation[], onnx_image[], onnx_indexing[], onnx_layout[],
+    onnx_linear[], onnx_neural[], onnx_pointwise[], onnx_quantization[], onnx_reduction[], onnx_sequence[],
+    onnx_signal[], onnx_text[], onnx_window[];
+
+/* Operators that only move elements about took each narrow dtype as it came. */
+#define NARROW_SINCE(float8_opset) "float8@" #float8_opset " nibbles@21 float4_e2m1fn@23 float8_e8m0fnu@24 crumbs@25"
 
 #endif

@@ -1,6 +1,6 @@
 /* ops/onnx/pointwise.c: operators that work element by element. A row's variant is its `enum fold_operation`. */
+#include "ops/onnx/onnx.h"
 #include "ops/rules/contents.h"
-#include "ops/schema/operands.h"
 
 static void unary(struct step *step)
 {

@@ -1,5 +1,5 @@
 /* ops/onnx/quantization.c: to and from quantized integers. Products of them are with the other products. */
-#include "ops/schema/operands.h"
+#include "ops/onnx/onnx.h"
 
 static bool holds_one(const struct tensor *tensor)
 {

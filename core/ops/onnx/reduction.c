@@ -1,6 +1,6 @@
 /* ops/onnx/reduction.c: operators that work along axes. */
+#include "ops/onnx/onnx.h"
 #include "ops/rules/contents.h"
-#include "ops/schema/operands.h"
 
 /* The row's variant is its `enum fold_operation`. */
 static void reduce(struct step *step)
@@ -45,6 +45,10 @@ static void cumulative(struct step *step)
     if (dim_is_static(axis))
         wrap_axis(step, axis.value, tensor_argument(step, 0)->rank, "axis");
     struct value *output = result(step, *any_tensor(step, 0));
+    if (dim_is_static(axis) && variant(step) == FOLD_ADD && !flag_attribute(step, "exclusive", false) &&
+        !flag_attribute(step, "reverse", false))
+        output->positions =
+            positions_summed(step, argument(step, 0), wrap_axis(step, axis.value, output->tensor.rank, "axis"));
     if (output->tensor.rank == 1)
         fold_running(step, variant(step), output, argument(step, 0), flag_attribute(step, "exclusive", false),
                      flag_attribute(step, "reverse", false));

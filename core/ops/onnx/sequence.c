@@ -3,7 +3,6 @@
  * A short sequence is a VALUE_LIST, never an empty one, since that would have no dtype. Any other is a VALUE_SEQUENCE.
  */
 #include "ops/onnx/onnx.h"
-#include "ops/schema/operands.h"
 
 /* Past this, a chain of insertions would copy quadratically. */
 enum { MAX_LISTED = MAX_CONTENTS };
@@ -36,24 +35,13 @@ static const struct value *some_item(struct step *step, const struct value *sequ
     return value_of_type(step->ctx, value_type(step->ctx, item));
 }
 
-/* A position that a caller may override is taken at its default, as which tensor is meant is rather part of the graph.
- */
-static struct dim position_input(struct step *step, size_t index)
-{
-    const struct value *fallback = step->node->arguments[index].constant;
-    if (!fallback || !fallback->integers)
-        return integer_input(step, index, 0);
-    assume(step, "%A keeps its default, %D", (int)index, fallback->integers[0]);
-    return fallback->integers[0];
-}
-
 /* Needs a position in [-length, length + spare), and returns it counted from the front if the items are listed and
  * it is known; otherwise -1. One that is left out is the last. */
 static int64_t position_in(struct step *step, size_t index, int spare)
 {
     struct context *ctx = step->ctx;
     struct dim length = length_of(argument(step, 0)), last = dim_add(ctx, length, dim_of(spare - 1));
-    struct dim position = given(step, index) ? position_input(step, index) : last;
+    struct dim position = given(step, index) ? integer_input(step, index, 0) : last;
     need_that(step, last, AT_LEAST, dim_of(0), "the sequence is empty");
     if (dim_is_unknown(position)) {
         assume(step, "the position, which is not known, is in range");

@@ -1,5 +1,5 @@
 /* ops/onnx/signal.c: Fourier transforms and their windows. A signal's last axis is its real and imaginary parts. */
-#include "ops/schema/operands.h"
+#include "ops/onnx/onnx.h"
 
 static struct dim size_input(struct step *step, size_t index, int64_t least, const char *what)
 {

@@ -1,5 +1,5 @@
 /* ops/onnx/text.c: operators on strings and tokens. */
-#include "ops/schema/operands.h"
+#include "ops/onnx/onnx.h"
 
 /* Stop words are dropped, but an empty string stands in if none is left. */
 static void normalize_strings(struct step *step)

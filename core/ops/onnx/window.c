@@ -1,5 +1,5 @@
 /* ops/onnx/window.c: convolutions and pooling, over inputs of shape [N, C, ...]. */
-#include "ops/schema/operands.h"
+#include "ops/onnx/onnx.h"
 
 /* An attribute with `count` entries of at least `least`, which is also what each is if the node lacks it. */
 static const struct dim *per_axis(struct step *step, const char *name, int count, int64_t least)
@@ -156,10 +156,17 @@ static struct dim pooled_size(struct step *step, const struct tensor *input, int
         window.after = dim_sub(ctx, dim_add(ctx, last, window.kernel), size);
         window.same = false;
     }
-    struct dim lack = dim_sub(ctx, extent, dim_add(ctx, size, dim_add(ctx, window.before, window.after)));
-    if (!window.same && dim_is_static(lack) && lack.value > 0 && lack.value / window.stride.value <= 1)
-        return dim_of(1 - lack.value / window.stride.value);
-    return window_count(step, input, axis, &window);
+    struct dim room = dim_sub(ctx, dim_add(ctx, size, dim_add(ctx, window.before, window.after)), extent);
+    if (window.same || holds(step, room, AT_LEAST, dim_of(0)) == YES)
+        return window_count(step, input, axis, &window);
+    if (!presume(step, room, AT_LEAST, dim_of(1 - window.stride.value))) {
+        need_that(step, room, AT_LEAST, dim_of(1 - 2 * window.stride.value),
+                  "%N has size %D at axis %d, far less than the window, which spans %D", input, size, axis, extent);
+        return dim_of(0);
+    }
+    if (window.ceil_mode)
+        return window_count(step, input, axis, &window);
+    return dim_max(ctx, dim_of(1), dim_add(ctx, dim_floordiv(ctx, settled(step, room), window.stride), dim_of(1)));
 }
 
 /* Only the batch may be empty. */

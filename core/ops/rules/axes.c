@@ -75,13 +75,9 @@ struct tensor squeeze_shape(struct step *step, const struct tensor *input, axis_
 axis_set unit_axes(struct step *step, const struct tensor *input, axis_set among)
 {
     axis_set units = 0;
-    for (int i = 0; i < input->rank; i++) {
-        enum truth unit = has_axis(among, i) ? holds(step, input->shape[i], EQUAL, dim_of(1)) : NO;
-        if (unit == YES)
+    for (int i = 0; i < input->rank; i++)
+        if (has_axis(among, i) && !presume(step, input->shape[i], NOT_EQUAL, dim_of(1)))
             units |= (axis_set)1 << i;
-        else if (unit == UNKNOWN)
-            presume(step, input->shape[i], NOT_EQUAL, dim_of(1));
-    }
     return units;
 }
 

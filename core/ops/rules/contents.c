@@ -1,8 +1,6 @@
 /* ops/rules/contents.c: moving the elements of small tensors. */
 #include "ops/rules/contents.h"
 
-#include "ops/onnx/onnx.h"
-
 struct elements elements_of(struct context *ctx, struct value *result)
 {
     struct elements elements = {0};
@@ -13,7 +11,7 @@ struct elements elements_of(struct context *ctx, struct value *result)
     if (category == CATEGORY_BOOL || category == CATEGORY_INT || category == CATEGORY_UINT) {
         result->integers = elements.integers = new_dims(ctx, (size_t)count);
         elements.count = count;
-    } else if (category == CATEGORY_FLOAT && count <= ONNX_MAX_REALS) {
+    } else if (category == CATEGORY_FLOAT && count <= MAX_REALS) {
         result->reals = elements.reals = scratch(ctx, (size_t)count * sizeof(struct real));
         elements.count = count;
     }

@@ -4,6 +4,7 @@
  * Overflow and division by zero are facts about data, not shapes: they leave the contents unknown. */
 #include "ops/rules/contents.h"
 
+#include "ops/rules/positions.h"
 #include "ops/rules/rules.h"
 #include "tensor/sum.h"
 
@@ -23,7 +24,9 @@ static struct dim is_at_least(struct step *step, struct dim a, struct dim b)
     enum truth truth = holds(step, a, AT_LEAST, b);
     if (truth != UNKNOWN)
         return dim_of(truth == YES);
-    return dim_min(ctx, dim_of(1), dim_max(ctx, dim_of(0), dim_add(ctx, dim_sub(ctx, a, b), dim_of(1))));
+    struct dim test = dim_min(ctx, dim_of(1), dim_max(ctx, dim_of(0), dim_add(ctx, dim_sub(ctx, a, b), dim_of(1))));
+    note_test(step, test, (struct comparison){a, AT_LEAST, b});
+    return test;
 }
 
 static struct dim is_equal(struct step *step, struct dim a, struct dim b)
@@ -31,7 +34,9 @@ static struct dim is_equal(struct step *step, struct dim a, struct dim b)
     enum truth truth = holds(step, a, EQUAL, b);
     if (truth != UNKNOWN)
         return dim_of(truth == YES);
-    return dim_min(step->ctx, is_at_least(step, a, b), is_at_least(step, b, a));
+    struct dim test = dim_min(step->ctx, is_at_least(step, a, b), is_at_least(step, b, a));
+    note_test(step, test, (struct comparison){a, EQUAL, b});
+    return test;
 }
 
 static struct dim opposite(struct context *ctx, struct dim boolean)
@@ -138,7 +143,8 @@ static struct real real_of_integer(struct dim integer)
 /* The integer that a number is exactly, or an unknown one. */
 static struct dim whole(struct context *ctx, struct real real)
 {
-    return real.factor == floor(real.factor) ? real_round(ctx, real, ROUND_DOWN) : dim_unknown();
+    return real.factor == floor(real.factor) && !(real.traits & REAL_ROUNDED) ? real_round(ctx, real, ROUND_DOWN)
+                                                                              : dim_unknown();
 }
 
 static double fold_constants(enum fold_operation operation, double a, double b)
@@ -216,7 +222,8 @@ static struct real stored_real(struct real real, enum dtype dtype)
     if (dtype == DTYPE_FLOAT64)
         return real;
     if (dtype == DTYPE_FLOAT32)
-        return real_is_constant(real) ? real_of((float)real.factor) : real;
+        return real_is_constant(real) ? real_of((float)real.factor)
+                                      : (struct real){real.factor, real.dim, real.traits | REAL_SINGLE};
     bool exact = dtype_bits(dtype) == 16 && real.factor == floor(real.factor) && fabs(real.factor) <= 256;
     return exact && real_is_constant(real) ? real : real_unknown();
 }
@@ -251,7 +258,7 @@ static struct number fold_numbers(struct step *step, enum fold_operation operati
     return (struct number){.integer = fold_integers(step, operation, a.integer, b.integer)};
 }
 
-static struct number choose(struct step *step, struct number condition, struct number a, struct number b)
+static struct number selected(struct step *step, struct number condition, struct number a, struct number b)
 {
     if (dim_is_static(condition.integer))
         return condition.integer.value ? a : b;
@@ -296,7 +303,7 @@ static void fold_pointwise(struct context *ctx, void *argument)
             numbers[i] = number_at(folding->operands[i], placed_index(&placements[i], tensor, at));
         store(folding, elements, at,
               folding->operation == FOLD_WHERE
-                  ? choose(folding->step, numbers[0], numbers[1], numbers[2])
+                  ? selected(folding->step, numbers[0], numbers[1], numbers[2])
                   : fold_numbers(folding->step, folding->operation, numbers[0], numbers[1]));
     }
 }
@@ -325,39 +332,6 @@ static void fold_together(struct context *ctx, void *argument)
     store(folding, elements_of(ctx, folding->result), 0, total);
 }
 
-/* Positions stay a range when they are cast to another index type, or moved or multiplied by one number. */
-static void fold_extremes(struct context *ctx, void *argument)
-{
-    const struct folding *folding = argument;
-    enum fold_operation operation = folding->operation;
-    size_t ranged = !folding->operands[0]->extremes;
-    struct dim ends[2], operands[2] = {0};
-    if (operation != FOLD_CAST) {
-        const struct value *other = folding->operands[!ranged];
-        if (!other->integers || contents_count(&other->tensor) != 1)
-            return;
-        operands[!ranged] = other->integers[0];
-    }
-    for (int end = 0; end < 2; end++) {
-        operands[ranged] = folding->operands[ranged]->extremes[end];
-        ends[end] =
-            operation == FOLD_CAST ? operands[0] : fold_integers(folding->step, operation, operands[0], operands[1]);
-        ends[end] = stored_integer(ends[end], folding->result->tensor.dtype);
-        if (dim_is_unknown(ends[end]) || dim_has_fresh(ends[end]))
-            return;
-    }
-    folding->result->extremes = scratch_copy(ctx, ends, sizeof ends);
-}
-
-static bool keeps_extremes(const struct folding *folding)
-{
-    enum fold_operation operation = folding->operation;
-    enum dtype dtype = folding->result->tensor.dtype;
-    return (operation == FOLD_CAST || operation == FOLD_ADD || operation == FOLD_SUB || operation == FOLD_MUL) &&
-           (dtype == DTYPE_INT64 || dtype == DTYPE_INT32) &&
-           (folding->operands[0]->extremes || folding->operands[folding->count - 1]->extremes);
-}
-
 static bool can_fold(const struct folding *folding)
 {
     for (size_t i = 0; i < folding->count; i++)
@@ -381,11 +355,10 @@ void fold_elements(struct step *step, enum fold_operation operation, struct valu
                    const struct value *const *operands, size_t count)
 {
     struct folding folding = {step, operation, result, operands, count};
-    result->extremes = NULL;
     if (can_fold(&folding))
         try_folding(fold_pointwise, &folding);
-    else if (keeps_extremes(&folding))
-        try_folding(fold_extremes, &folding);
+    bool applies = count >= 1 + (size_t)(operation >= FOLD_ADD) + (operation == FOLD_WHERE) && !result->integers;
+    result->positions = applies ? positions_computed(step, operation, operands, &result->tensor) : NULL;
 }
 
 void fold_running(struct step *step, enum fold_operation operation, struct value *result, const struct value *input,

@@ -21,16 +21,13 @@ static struct dim clamped(struct step *step, struct dim end, struct dim size, st
 {
     if (dim_is_static(end) && (end.value > FAR || end.value < -FAR))
         return end.value > 0 ? most : least;
-    enum truth forward = holds(step, end, AT_LEAST, dim_of(0));
-    if (forward == UNKNOWN && (dim_is_unknown(end) || dim_has_fresh(end)))
+    enum truth forward = choose(step, (struct comparison){end, AT_LEAST, dim_of(0)});
+    if (forward == UNKNOWN)
         return dim_unknown();
-    if (forward == UNKNOWN) {
-        forward = truth_of(dim_range(end).max > 0);
-        need_that(step, end, forward == YES ? AT_LEAST : AT_MOST, dim_of(forward == YES ? 0 : -1),
-                  "the slice ends at %D", end);
-        end = settled(step, end);
-    }
-    return forward == YES ? smaller_of(step, end, most) : larger_of(step, dim_add(step->ctx, end, size), least);
+    end = settled(step, end);
+    size = settled(step, size);
+    return forward == YES ? smaller_of(step, end, settled(step, most))
+                          : larger_of(step, dim_add(step->ctx, end, size), least);
 }
 
 struct slice slice_of(struct step *step, struct dim size, struct dim start, struct dim end, struct dim stride)

@@ -29,6 +29,20 @@ static struct counts unshared_counts(struct step *step, const struct tensor *inp
     return (struct counts){dim_product(step->ctx, had, had_count), dim_product(step->ctx, wanted, wanted_count)};
 }
 
+/* The entry, or the number that it is where it stands for no size of its own: -1, or a 0 that copies. */
+static struct dim entry_meant(struct step *step, const struct tensor *input, int axis, struct dim entry,
+                              bool zero_copies)
+{
+    if (dim_is_static(entry) || dim_is_unknown(entry) || dim_has_fresh(entry) ||
+        (axis < input->rank && dim_same(entry, input->shape[axis])) ||
+        presume(step, entry, AT_LEAST, dim_of(zero_copies)))
+        return entry;
+    if (zero_copies && choose(step, (struct comparison){entry, EQUAL, dim_of(0)}) == YES)
+        return dim_of(0);
+    need_that(step, entry, EQUAL, dim_of(-1), "the new shape has %D at axis %d, which is no size", entry, axis);
+    return dim_of(-1);
+}
+
 /* The size that an entry other than -1 stands for. */
 static struct dim size_asked(struct step *step, const struct tensor *input, int axis, struct dim entry,
                              bool zero_copies)
@@ -37,13 +51,9 @@ static struct dim size_asked(struct step *step, const struct tensor *input, int 
         EXPECT(step, axis < input->rank, "the new shape copies axis %d, but %N is %T", axis, input, input);
         return input->shape[axis];
     }
-    if (axis < input->rank && dim_same(entry, input->shape[axis]))
-        return entry;
-    bool unnamed = dim_is_unknown(entry) || dim_has_fresh(entry);
-    if (unnamed && holds(step, entry, AT_LEAST, dim_of(0)) == UNKNOWN)
+    if ((dim_is_unknown(entry) || dim_has_fresh(entry)) && holds(step, entry, AT_LEAST, dim_of(0)) == UNKNOWN)
         return dim_fresh(step->ctx, RANGE_ANY_SIZE); /* it may be the -1 */
-    need_that(step, entry, AT_LEAST, dim_of(zero_copies && !unnamed),
-              "the new shape has %D at axis %d, which is no size", entry, axis);
+    need_that(step, entry, AT_LEAST, dim_of(0), "the new shape has %D at axis %d, which is no size", entry, axis);
     return entry;
 }
 
@@ -54,10 +64,11 @@ struct tensor reshape_shape(struct step *step, const struct tensor *input, struc
     struct tensor result = with_shape(step, input, shape, sizes.count);
     int open = -1;
     for (int i = 0; i < sizes.count; i++) {
-        EXPECT(step, open < 0 || !dim_is(sizes.items[i], -1),
-               "the new shape has -1 at axes %d and %d, and may have only one", open, i);
-        open = dim_is(sizes.items[i], -1) ? i : open;
-        shape[i] = open == i ? sizes.items[i] : size_asked(step, input, i, sizes.items[i], zero_copies);
+        struct dim entry = entry_meant(step, input, i, sizes.items[i], zero_copies);
+        EXPECT(step, open < 0 || !dim_is(entry, -1), "the new shape has -1 at axes %d and %d, and may have only one",
+               open, i);
+        open = dim_is(entry, -1) ? i : open;
+        shape[i] = open == i ? entry : size_asked(step, input, i, entry, zero_copies);
     }
     for (int i = 0; open >= 0 && i < sizes.count; i++)
         if (i != open)

@@ -46,7 +46,7 @@ struct tensor reduce_shape(struct step *step, const struct tensor *input, axis_s
 /* Needs each of the axes to be 1, and drops it. */
 struct tensor squeeze_shape(struct step *step, const struct tensor *input, axis_set axes);
 
-/* Those of `among` whose size is 1. A size that only may be 1 is presumed not to be. */
+/* Those of `among` whose size is 1. */
 axis_set unit_axes(struct step *step, const struct tensor *input, axis_set among);
 
 /* `axes` count in the result, whose rank is the input's plus their number. */
@@ -113,7 +113,7 @@ struct slice {
 };
 
 /* Python's slice of `size` elements: negative ends count from the back, and both are clamped. INT64_MAX and INT64_MIN
- * are open ends. Refuses a stride of 0. A symbolic end whose sign is not known is required to keep one. */
+ * are open ends. Refuses a stride of 0. */
 struct slice slice_of(struct step *step, struct dim size, struct dim start, struct dim end, struct dim stride);
 
 /* Needs an index in [-size, size) of an axis, and returns it counted from the front (unknown if its sign is). */

@@ -1,25 +1,16 @@
 /* ops/schema/check.c: holding a node against its schema: counts, kinds, dtypes, ranks and attributes. */
 #include "base/suggest.h"
-#include "ops/onnx/onnx.h"
 #include "ops/schema/schema.h"
 
 /* Refuses the node, unless it is of an opset so new that its schema may have grown. */
 #define CONFORM(step, fact, ...)                                                                                       \
     ((fact) ? (void)0                                                                                                  \
             : ((step)->malformed = true,                                                                               \
-               ((step)->node->version > ONNX_NEWEST_OPSET ? cannot_tell : refuse)(step, __VA_ARGS__)))
+               ((step)->node->version > schema_of(step)->opset ? cannot_tell : refuse)(step, __VA_ARGS__)))
 
 static bool is_sequence(const struct value *value)
 {
     return value->kind == VALUE_LIST || value->kind == VALUE_SEQUENCE;
-}
-
-enum dtype held_dtype(const struct value *value)
-{
-    while (value->kind == VALUE_OPTIONAL || value->kind == VALUE_SEQUENCE ||
-           (value->kind == VALUE_LIST && value->count))
-        value = value->kind == VALUE_LIST ? value->items[0] : value->element;
-    return value->kind == VALUE_TENSOR ? value->tensor.dtype : DTYPE_UNKNOWN;
 }
 
 /* ---- Inputs and outputs ---- */

@@ -177,34 +177,11 @@ void need_shape(struct step *step, size_t index, struct dims shape)
                   tensor, tensor->shape[axis], axis, shape.items[axis]);
 }
 
-struct dims bounding_elements(struct step *step, size_t index)
-{
-    const struct value *value = argument(step, index);
-    enum truth any = holds(step, element_count(step, tensor_argument(step, index)), AT_LEAST, dim_of(1));
-    struct dims known = {0};
-    if (value->integers)
-        known = (struct dims){contents_count(&value->tensor), value->integers};
-    else if (value->extremes && any == YES)
-        known = (struct dims){2, value->extremes};
-    bool complete = known.count || any == NO;
-    for (int at = 0; at < known.count; at++)
-        complete &= !dim_is_unknown(known.items[at]);
-    if (!complete)
-        assume(step, "the elements of %A, which are not known, are in range", (int)index);
-    return known;
-}
-
 void need_elements_within(struct step *step, size_t index, struct dim least, struct dim most)
 {
-    static const char outside[] = "%A holds %D, but must be from %D to %D";
-    struct dims known = given(step, index) ? bounding_elements(step, index) : (struct dims){0};
-    for (int at = known.count - 1; at >= 0; at--) {
-        struct dim element = known.items[at];
-        if (dim_is_unknown(element))
-            continue;
-        need_that(step, element, AT_MOST, most, outside, (int)index, element, least, most);
-        need_that(step, element, AT_LEAST, least, outside, (int)index, element, least, most);
-    }
+    if (optional_tensor_argument(step, index))
+        need_positions_within(step, argument(step, index), positions_of(step, argument(step, index)), (int)index, least,
+                              most);
 }
 
 struct dims extended(struct step *step, const struct tensor *tensor, int kept, struct dims rest)

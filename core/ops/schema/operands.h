@@ -2,6 +2,7 @@
 #ifndef SHAPED_OPS_SCHEMA_OPERANDS_H
 #define SHAPED_OPS_SCHEMA_OPERANDS_H
 
+#include "ops/rules/positions.h"
 #include "ops/rules/rules.h"
 #include "ops/schema/schema.h"
 
@@ -97,10 +98,6 @@ static inline struct dims shape_of(const struct tensor *tensor)
 
 /* Needs an input, if it is given, to have this shape. */
 void need_shape(struct step *step, size_t index, struct dims shape);
-
-/* The elements of an input that decide whether all lie within some bounds: all, or the two extremes. If there may be
- * others, that is listed as assumed. */
-struct dims bounding_elements(struct step *step, size_t index);
 
 /* Needs the elements of an input, if it is given, to lie from `least` to `most`. */
 void need_elements_within(struct step *step, size_t index, struct dim least, struct dim most);

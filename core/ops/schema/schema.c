@@ -1,10 +1,9 @@
 /* ops/schema/schema.c: reading a row's words. Rows are ours, so a malformed one is an assertion, not a fault. */
 #include "ops/schema/schema.h"
 
-#include "ops/onnx/onnx.h"
-
 #include <assert.h>
 #include <ctype.h>
+#include <limits.h>
 #include <stdlib.h>
 
 _Static_assert(DTYPE_COUNT + 2 <= 64, "a dtype_set has a bit for each dtype and two more");
@@ -63,7 +62,7 @@ static bool read_bounds(const char *text, int *low, int *high)
 
 struct row_word row_word_at(const char *text)
 {
-    struct row_word word = {text, strcspn(text, " @"), 1, ONNX_NEWEST_OPSET};
+    struct row_word word = {text, strcspn(text, " @"), 1, INT_MAX};
     if (text[word.size] == '@')
         read_bounds(text + word.size + 1, &word.first_opset, &word.last_opset);
     return word;

@@ -87,7 +87,4 @@ static inline const struct formal *formal_at(const struct formals *formals, size
     return &formals->items[index < (size_t)formals->count ? index : (size_t)formals->count - 1];
 }
 
-/* The dtype of a tensor, or of those that a sequence or an optional holds; DTYPE_UNKNOWN for anything else. */
-enum dtype held_dtype(const struct value *value);
-
 #endif

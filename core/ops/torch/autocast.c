@@ -107,9 +107,10 @@ static const struct value *const *cast_all(struct casting *casting, const struct
     return cast;
 }
 
-void torch_cast_arguments(struct step *step, struct autocast autocast)
+void torch_cast_arguments(struct step *step, const void *setting)
 {
-    if (!step->operation->signature)
+    struct autocast autocast = *(const struct autocast *)setting;
+    if (!step->operation->signature || !(autocast.cpu || autocast.elsewhere))
         return;
     struct casting casting = {step, autocast, family_of(step)};
     enum cast cast = casting.family ? casting.family->cast : CAST_NONE;
@@ -128,7 +129,9 @@ void torch_autocast(struct step *step)
 {
     const struct value *device = argument(step, 0), *dtype = argument(step, 1);
     EXPECT(step, device->kind == VALUE_STRING, "%A must name a kind of device, but is %V", 0, device);
-    struct autocast *autocast = step_autocast(step);
+    const void **setting = step_setting(step);
+    struct autocast *autocast = scratch_copy(step->ctx, *setting ? *setting : &(struct autocast){0}, sizeof *autocast);
+    *setting = autocast;
     bool enabled = bool_argument(step, 2);
     if (strcmp(device->string, "cpu") != 0) {
         autocast->elsewhere = enabled;

@@ -1,4 +1,5 @@
 /* ops/torch/control.c: items of lists, and PyTorch's higher-order operators, which hold subgraphs. */
+#include "ops/rules/positions.h"
 #include "ops/rules/rules.h"
 #include "ops/torch/torch.h"
 
@@ -56,53 +57,38 @@ void torch_wrap(struct step *step)
     call(step, graph_argument(step, at), operands_from(step, at + 1));
 }
 
+static const struct value *truth_of_tensor(struct step *step, const struct value *predicate)
+{
+    EXPECT(step, predicate->kind == VALUE_TENSOR, "the predicate must be a boolean or a tensor, but is %V", predicate);
+    for (int i = 0; i < predicate->tensor.rank; i++)
+        need_that(step, predicate->tensor.shape[i], EQUAL, dim_of(1), "the predicate must have one element, but is %V",
+                  predicate);
+    const struct positions *known = predicate->tensor.dtype == DTYPE_BOOL ? positions_of(step, predicate) : NULL;
+    if (!known || !dim_same(known->least, known->most))
+        return value_bool(UNKNOWN);
+    return value_condition(step->ctx, (struct condition){1, {test_of(step, known->least)}});
+}
+
 /* The predicate, the two branches, and their operands. */
 void torch_cond(struct step *step)
 {
     const struct value *predicate = argument(step, 0);
-    const struct graph *then = graph_argument(step, 1), *otherwise = graph_argument(step, 2);
     value_vector operands = operands_from(step, 3);
-    enum truth taken = predicate->kind == VALUE_BOOL ? truth_of_value(step, predicate) : UNKNOWN;
-    if (taken != UNKNOWN) {
-        call(step, taken == YES ? then : otherwise, operands);
-        return;
-    }
-    for (int i = 0; predicate->kind == VALUE_TENSOR && i < predicate->tensor.rank; i++)
-        need_that(step, predicate->tensor.shape[i], EQUAL, dim_of(1), "the predicate must have one element, but is %V",
-                  predicate);
-    EXPECT(step, then->outputs.count == otherwise->outputs.count, "one branch gives %zu outputs, and the other %zu",
-           then->outputs.count, otherwise->outputs.count);
-    const struct value *const *a = walk_subgraph(step, then, operands.items, operands.count, MAY_RUN);
-    const struct value *const *b = walk_subgraph(step, otherwise, operands.items, operands.count, MAY_RUN);
-    for (size_t i = 0; i < then->outputs.count; i++) {
+    struct branching branching = {{graph_argument(step, 1), graph_argument(step, 2)},
+                                  predicate->kind == VALUE_BOOL ? predicate : truth_of_tensor(step, predicate),
+                                  operands.items,
+                                  operands.count};
+    size_t count = branching.graphs[0]->outputs.count;
+    EXPECT(step, count == branching.graphs[1]->outputs.count, "one branch gives %zu outputs, and the other %zu", count,
+           branching.graphs[1]->outputs.count);
+    walk_branches(step, &branching);
+    const struct value *const *a = branching.outputs[!branching.runs[0]], *const *b =
+                                                                              branching.outputs[branching.runs[1]];
+    for (size_t i = 0; i < count; i++) {
         const struct value *either = value_join(step->ctx, a[i], b[i]);
         EXPECT(step, either, "output %zu is %V in one branch, and %V in the other", i, a[i], b[i]);
         emit(step, either);
     }
-}
-
-/* Widens the carried values, which come first, to cover what the body gives. Returns whether any changed. */
-static bool widen(struct step *step, const struct graph *body, value_vector operands, size_t carried)
-{
-    const struct value *const *next = walk_subgraph(step, body, operands.items, operands.count, TRIAL);
-    bool changed = false;
-    for (size_t i = 0; i < carried; i++) {
-        if (next[i]->kind == VALUE_UNKNOWN)
-            continue; /* the walk that follows says why */
-        const struct value *either = value_join(step->ctx, operands.items[i], next[i]);
-        EXPECT(step, either, "carried value %zu starts as %V, but the body gives %V", i, operands.items[i], next[i]);
-        changed |= either != operands.items[i];
-        operands.items[i] = either;
-    }
-    return changed;
-}
-
-static void settle_carried(struct step *step, const struct graph *body, value_vector operands, size_t carried)
-{
-    enum { MOST_ROUNDS = 16 };
-    for (int round = 0; widen(step, body, operands, carried); round++)
-        if (round == MOST_ROUNDS)
-            cannot_tell(step, "the types of the carried values do not settle");
 }
 
 /* The test, the body, the carried values, and further operands. */
@@ -112,7 +98,7 @@ void torch_while_loop(struct step *step)
     value_vector operands = operands_from(step, 2);
     EXPECT(step, body->outputs.count <= operands.count, "the body gives %zu values, but takes only %zu",
            body->outputs.count, operands.count);
-    settle_carried(step, body, operands, body->outputs.count);
+    settle_carried(step, body, operands.items, operands.count, 0, 0, body->outputs.count);
     walk_subgraph(step, test, operands.items, operands.count, MAY_RUN);
     walk_subgraph(step, body, operands.items, operands.count, MAY_RUN);
     for (size_t i = 0; i < body->outputs.count; i++)
@@ -145,8 +131,7 @@ static void run_along(struct step *step, size_t carried, struct tensors tensors)
     struct dim length = take_rows(step, tensors, operands, carried);
     EXPECT(step, carried <= body->outputs.count, "it carries %zu values, but the body gives only %zu", carried,
            body->outputs.count);
-    if (carried)
-        settle_carried(step, body, operands, carried);
+    settle_carried(step, body, operands.items, operands.count, 0, 0, carried);
     const struct value *const *rows = walk_subgraph(step, body, operands.items, operands.count, RUNS);
     for (size_t i = 0; i < carried; i++)
         emit(step, rows[i]);

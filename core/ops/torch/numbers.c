@@ -1,5 +1,6 @@
 /* ops/torch/numbers.c: Python's arithmetic on symbolic numbers, and the assertions that exports make about them. */
 #include "graph/convert.h"
+#include "ops/rules/positions.h"
 #include "ops/rules/rules.h"
 #include "ops/torch/torch.h"
 
@@ -100,10 +101,10 @@ void torch_to_float(struct step *step)
     emit(step, value_float(step->ctx, as_real(number_argument(step, 0))));
 }
 
-void torch_any_float(struct step *step)
+void torch_square_root(struct step *step)
 {
-    number_argument(step, 0);
-    emit(step, value_float(step->ctx, real_unknown()));
+    struct real number = as_real(number_argument(step, 0));
+    emit(step, value_float(step->ctx, real_is_constant(number) ? real_of(sqrt(number.factor)) : real_unknown()));
 }
 
 /* ---- Logic ---- */
@@ -113,17 +114,21 @@ void torch_compare(struct step *step)
     struct context *ctx = step->ctx;
     const struct ordering *row = step->operation->row;
     const struct value *a = number_argument(step, 0), *b = number_argument(step, 1);
-    if (a->kind != VALUE_INT || b->kind != VALUE_INT)
-        emit(step, value_bool(UNKNOWN));
-    else
-        emit(step, value_condition(
-                       ctx, condition_of(a->integer, row->relation, dim_add(ctx, b->integer, dim_of(row->offset)))));
+    bool integers = a->kind == VALUE_INT && b->kind == VALUE_INT;
+    struct dim left = integers ? a->integer : real_order(ctx, as_real(a), as_real(b));
+    struct dim right = dim_add(ctx, integers ? b->integer : dim_of(0), dim_of(row->offset));
+    emit(step,
+         dim_is_unknown(left) ? value_bool(UNKNOWN) : value_condition(ctx, condition_of(left, row->relation, right)));
 }
 
 void torch_and(struct step *step)
 {
     const struct value *a = truth_argument(step, 0), *b = truth_argument(step, 1);
-    emit(step, a->truth == YES || b->truth == NO ? b : b->truth == YES || a->truth == NO ? a : value_bool(UNKNOWN));
+    enum truth first = a->truth == UNKNOWN && b->truth == UNKNOWN ? choose_any(step, a) : a->truth;
+    emit(step, first == YES || b->truth == NO ? b
+               : first == NO                  ? value_bool(NO)
+               : b->truth == YES              ? a
+                                              : value_bool(UNKNOWN));
 }
 
 void torch_or(struct step *step)
@@ -138,7 +143,8 @@ void torch_or(struct step *step)
             either.any[either.count++] = b->condition->any[i];
         emit(step, value_condition(step->ctx, either));
     } else {
-        emit(step, value_bool(UNKNOWN));
+        enum truth first = choose_any(step, a);
+        emit(step, first == NO ? b : value_bool(first));
     }
 }
 
@@ -149,12 +155,12 @@ void torch_not(struct step *step)
         emit(step, value_condition(step->ctx,
                                    (struct condition){1, {comparison_opposite(step->ctx, fact->condition->any[0])}}));
     else
-        emit(step, value_bool(truth_not(fact->truth)));
+        emit(step, value_bool(truth_not(choose_any(step, fact))));
 }
 
 void torch_choose(struct step *step)
 {
-    enum truth test = truth_argument(step, 0)->truth;
+    enum truth test = choose_any(step, truth_argument(step, 0));
     const struct value *a = read_as(step, argument(step, 1), KIND_NUMBER),
                        *b = read_as(step, argument(step, 2), KIND_NUMBER);
     const struct value *chosen = test == YES ? a : test == NO ? b : value_join(step->ctx, a, b);
@@ -179,6 +185,8 @@ void torch_assert(struct step *step)
     EXPECT(step, fact->truth != NO, "the assertion is false: %s", words);
     if (fact->condition)
         need(step, *fact->condition, "the assertion is false: %s", words);
+    else if (fact->truth == UNKNOWN && step->reads_unfollowed)
+        leave_unchecked(step, "sizes decide the assertion, but by no formula: %s", words);
     else if (fact->truth == UNKNOWN)
         assume(step, "the assertion holds: %s", words);
 }
@@ -191,7 +199,13 @@ void torch_assert_tensor(struct step *step)
     EXPECT(step, fact && fact->kind == VALUE_TENSOR, "self must be a tensor");
     for (int i = 0; i < fact->tensor.rank; i++)
         need_that(step, fact->tensor.shape[i], EQUAL, dim_of(1), "self must have one element, but is %V", fact);
-    assume(step, "the asserted tensor is true");
+    const struct positions *known = positions_of(step, fact);
+    if (known && dim_same(known->least, known->most))
+        need_that(step, known->least, NOT_EQUAL, dim_of(0), "the asserted tensor is false");
+    else if (value_is_computed(step, fact))
+        leave_unchecked(step, "sizes decide the asserted tensor, but by no formula");
+    else
+        assume(step, "the asserted tensor is true");
 }
 
 void torch_constrain(struct step *step)

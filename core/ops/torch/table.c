@@ -48,14 +48,14 @@ static const struct operation operations[] = {
     ROW("operator.pow", torch_power),
     ARITHMETIC("operator.sub", dim_sub, real_sub),
     ARITHMETIC("operator.truediv", NULL, real_div),
-    ROW("torch._sym_sqrt", torch_any_float),
+    ROW("torch._sym_sqrt", torch_square_root),
     ROW("torch.sym_float", torch_to_float),
     ROUNDING("torch.sym_int", ROUND_TO_ZERO),
     ROW("torch.sym_ite", torch_choose),
     ARITHMETIC("torch.sym_max", dim_max),
     ARITHMETIC("torch.sym_min", dim_min),
     ROW("torch.sym_not", torch_not),
-    ROW("torch.sym_sqrt", torch_any_float),
+    ROW("torch.sym_sqrt", torch_square_root),
 };
 
 static int by_name(const void *name, const void *operation)
@@ -99,4 +99,5 @@ static void list(struct context *ctx, operator_listing *listing)
         PUSH(ctx, listing, {operations[i].name, NULL});
 }
 
-const struct operator_set torch_operators = {"torch", find, list, torch_cast_arguments, spurious_axis, .strided = true};
+const struct operator_set torch_operators = {
+    "torch", find, list, torch_cast_arguments, .spurious_axis = spurious_axis, .strided = true};

@@ -3,6 +3,7 @@
 #define SHAPED_OPS_TORCH_TORCH_H
 
 #include "graph/step.h"
+#include "ops/sets.h"
 
 /* ---- numbers.c: Python's operators on symbolic numbers, and assertions about them ---- */
 
@@ -24,7 +25,7 @@ void torch_power(struct step *step);
 void torch_sign(struct step *step);  /* the row is the int64_t to multiply by */
 void torch_round(struct step *step); /* the row is an enum rounding */
 void torch_to_float(struct step *step);
-void torch_any_float(struct step *step);
+void torch_square_root(struct step *step);
 void torch_and(struct step *step);
 void torch_or(struct step *step);
 void torch_not(struct step *step);
@@ -47,6 +48,6 @@ void torch_scan(struct step *step);
 void torch_autocast(struct step *step);
 
 /* Converts the arguments of a node inside a region with autocast on. */
-void torch_cast_arguments(struct step *step, struct autocast autocast);
+void torch_cast_arguments(struct step *step, const void *setting);
 
 #endif

@@ -1,9 +1,9 @@
 /* server/cli/commands/batch.c: `shaped batch`. One thread reads slices and prints them in order while workers answer.
  *
  * It waits for input only when every line so far has been answered, so it can be driven line by line over pipes. */
+#include "api/files/local_store.h"
 #include "server/runtime/cores.h"
 #include "server/runtime/engine.h"
-#include "server/runtime/input.h"
 #include "server/runtime/slice.h"
 
 #include <errno.h>
@@ -123,7 +123,7 @@ static int run(struct invocation *call)
 {
     const char *path = call->operand_count ? call->operands[0] : "-";
     size_t threads = thread_count(call);
-    struct batch batch = {.ctx = call->ctx, .descriptor = input_open(call->ctx, path), .slot_count = 1};
+    struct batch batch = {.ctx = call->ctx, .descriptor = local_open(call->ctx, path), .slot_count = 1};
     if (threads > 1) {
         batch.workers = workers_new(threads, NULL);
         batch.slot_count = threads * SLOTS_PER_THREAD;
@@ -141,7 +141,7 @@ static int run(struct invocation *call)
     buffer_free(&batch.pending);
     close(batch.descriptor);
     if (batch.error)
-        input_fail(call->ctx, path, batch.error);
+        local_fail(call->ctx, path, batch.error);
     return batch.exit_code;
 }
 

@@ -1,10 +1,12 @@
 /* server/cli/commands/check.c: `shaped check`, for a file of assertions or a Triton model repository. */
-#include "server/cli/check_report.h"
-#include "server/cli/output.h"
-#include "server/runtime/folder.h"
-#include "server/runtime/input.h"
-#include "server/runtime/local_files.h"
-#include "server/runtime/triton_repository.h"
+#include "api/files/local_store.h"
+#include "api/queries/repository.h"
+#include "server/cli/asking.h"
+#include "triton/triton.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
 
 /* Follows the checks through their file, which jansson keeps no positions for. */
 struct locator {
@@ -23,70 +25,56 @@ static size_t line_of(struct context *ctx, struct locator *locator, const char *
     return found ? locator->line : 0;
 }
 
-static void add_findings(struct context *ctx, struct check_result *result, const json_t *list,
-                         struct check_finding place, const char *prefix)
-{
-    size_t index;
-    const json_t *item;
-    json_array_foreach (list, index, item) {
-        const char *reason = string_in(item, "reason"), *example = string_in(item, "example");
-        place.rule = string_in(item, "rule");
-        place.fix = place.verdict == YES ? NULL : string_in(item, "fix");
-        place.message = formatted(ctx, "%s%s%s%s", prefix, reason ? reason : string_in(item, "path"),
-                                  example ? "; for example " : "", example ? example : "");
-        PUSH(ctx, &result->findings, place);
-    }
-}
-
-static struct check_result result_of(struct context *ctx, const json_t *checked, struct check_finding place)
-{
-    struct check_result result = {string_in(checked, "name")};
-    const json_t *ok = json_object_get(checked, "ok"), *answer = json_object_get(checked, "answer");
-    const char *reason = string_in(checked, "reason"), *own_reason = string_in(answer, "reason");
-    place.verdict = json_is_null(ok) ? UNKNOWN : NO;
-    if (reason && own_reason && !strcmp(reason, own_reason))
-        add_findings(ctx, &result, json_object_get(answer, json_is_null(ok) ? "unchecked" : "breaks"), place, "");
-    if (reason && !result.findings.count)
-        PUSH(ctx, &result.findings, {place.verdict, NULL, place.file, place.line, reason, string_in(answer, "fix")});
-    place.verdict = YES;
-    add_findings(ctx, &result, json_object_get(answer, "unused_waivers"), place, "this waiver matches nothing: ");
-    return result;
-}
-
-static int check_file(struct invocation *call, const char *path, enum report_format format)
+static int check_file(struct invocation *call, const char *path)
 {
     struct context *ctx = call->ctx;
-    const char *subject = input_name(path);
-    struct file file = input_read(ctx, path);
-    json_t *request = json_parse(ctx, file.bytes, file.size, subject);
+    struct file file = local_file(ctx, path);
+    json_t *request = json_parse(ctx, file.bytes, file.size, path_shown(path));
     earn(ctx, file.size);
-    struct reply reply = ask_with_files(ctx, "check", request, path_folder(ctx, path));
-    if (format == REPORT_JSON)
-        return print_reply(&reply);
-    if (reply.status != 200)
-        return print_problem(ctx, &reply, subject);
+    if (*option_values(call, "waive"))
+        fail(ctx, "--waive is for a model repository; in a check file, give a check the field \"waive\"");
+    struct reply reply =
+        ask_with_files(call, query_named(ctx, "check", strlen("check")), request, path_folder(ctx, path));
+    if (reply.status != 200 && chosen_format(call) != REPORT_JSON)
+        return print_problem(ctx, &reply, path_shown(path));
 
-    check_report report = {0};
     struct locator locator = {file.bytes, file.bytes + file.size, 1};
-    const json_t *results = json_object_get(json_parse(ctx, reply.body, reply.size, "the answer"), "results"), *checked;
-    size_t index;
-    json_array_foreach (results, index, checked) {
-        struct check_finding place = {.file = subject, .line = line_of(ctx, &locator, string_in(checked, "name"))};
-        PUSH(ctx, &report, result_of(ctx, checked, place));
+    for (size_t i = 0; reply.status == 200 && i < reply.report->sections.count; i++) {
+        const struct section *section = &reply.report->sections.items[i];
+        size_t line = line_of(ctx, &locator, section->name);
+        for (size_t j = 0; line && j < section->findings.count; j++) {
+            section->findings.items[j].file = path_shown(path);
+            section->findings.items[j].line = line;
+        }
     }
-    return print_check_report(ctx, &report, subject, format);
+    return print_report(call, &reply, path);
+}
+
+/* A model is named after its folder, so "." and ".." will not do for one. */
+static const char *named_folder(struct context *ctx, struct store *store, const char *path)
+{
+    const char *folder = store_has_folder(ctx, store, path) ? path : path_folder(ctx, path);
+    const char *name = path_name(path_folder(ctx, path_join(ctx, folder, "x")));
+    if ((strcmp(name, ".") != 0 && strcmp(name, "..") != 0) ||
+        !store_has_file(ctx, store, path_join(ctx, folder, "config.pbtxt")))
+        return path;
+    const char *resolved = realpath(folder, scratch(ctx, PATH_MAX));
+    if (!resolved)
+        local_fail(ctx, folder, errno);
+    return resolved;
 }
 
 static int run(struct invocation *call)
 {
+    struct context *ctx = call->ctx;
     const char *path = call->operands[0];
-    enum report_format format =
-        option_given(call, "json") ? REPORT_JSON : (enum report_format)option_choice(call, "format");
-    if (!is_triton_path(path))
-        return check_file(call, path, format);
-    check_report report = {0};
-    triton_check_repository(call->ctx, path, &report);
-    return print_check_report(call->ctx, &report, path, format);
+    struct store *store = local_store(ctx);
+    if (!triton_takes_path(ctx, store, path))
+        return check_file(call, path);
+    json_t *request = json_own(ctx, file_reference(ctx, named_folder(ctx, store, path)));
+    add_option_fields(call, request);
+    struct reply reply = ask_with_files(call, &query_repository, request, NULL);
+    return print_report(call, &reply, path);
 }
 
 const struct command command_check = {
@@ -95,7 +83,7 @@ const struct command command_check = {
     .operands = "FILE|MODEL_REPOSITORY",
     .least_operands = 1,
     .most_operands = 1,
-    .options = OPTIONS({"format", "text|json|junit|github", "how to print the results", "text"}, JSON_OPTION),
+    .options = OPTIONS(WAIVE_OPTION, FORMAT_OPTIONS),
     .details =
         "A check file may name other files, relative to itself. In a folder, each config.pbtxt is checked against its\n"
         "ONNX model, and each ensemble's edges against its steps.",

@@ -28,9 +28,9 @@ static int run(struct invocation *call)
     struct address address = address_from_options(call);
     const char *trouble = probe(&address), *where = address_text(call->ctx, &address);
     if (trouble)
-        print_line(call->ctx, STYLE_NO, "%s is not ready: %s", where, trouble);
+        print_line(call->ctx, STYLE_NO, formatted(call->ctx, "%s is not ready: %s", where, trouble));
     else
-        print_line(call->ctx, STYLE_YES, "%s is ready", where);
+        print_line(call->ctx, STYLE_YES, formatted(call->ctx, "%s is ready", where));
     return trouble ? EXIT_NO : EXIT_YES;
 }
 

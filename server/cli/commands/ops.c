@@ -4,6 +4,7 @@
 
 static void show_operators(struct invocation *call, json_t *answer)
 {
+    struct lines out = output_lines(call->ctx);
     const char *set;
     json_t *list;
     json_object_foreach (answer, set, list) {
@@ -12,10 +13,11 @@ static void show_operators(struct invocation *call, json_t *answer)
             const char *detail = json_string_value(json_object_get(json_array_get(list, i), "detail"));
             if (call->operand_count && !strcasestr(name, call->operands[0]) && strcasecmp(set, call->operands[0]) != 0)
                 continue;
-            print_text(call->ctx, STYLE_PLAIN, "%-5s  %s", set, name);
-            print_line(call->ctx, STYLE_DIM, "%s%s", detail ? "  " : "", detail ? detail : "");
+            say(&out, STYLE_PLAIN, "%-5s  %s", set, name);
+            say_line(&out, STYLE_DIM, "%s%s", detail ? "  " : "", detail ? detail : "");
         }
     }
+    print_lines(&out);
 }
 
 static int run(struct invocation *call)
@@ -24,8 +26,11 @@ static int run(struct invocation *call)
     if (call->operand_count && option_given(call, "json"))
         fail(call->ctx, "--json lists every operator; leave out \"%.80s\"", call->operands[0]);
     put_operators(&out);
-    struct reply reply = {.status = 200, .verdict = YES, .body = text_end(&out), .size = out.size};
-    return print_answer(call, &reply, NULL, show_operators);
+    if (option_given(call, "json"))
+        fputs(text_end(&out), stdout);
+    else
+        show_operators(call, json_parse(call->ctx, out.data, out.size, "the list"));
+    return EXIT_YES;
 }
 
 const struct command command_ops = {

@@ -1,7 +1,7 @@
 /* server/cli/commands/query.c: `shaped query`, one request with no daemon. */
+#include "api/files/local_store.h"
 #include "server/cli/output.h"
 #include "server/runtime/engine.h"
-#include "server/runtime/input.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -26,8 +26,13 @@ static void ask(struct context *holder, void *argument)
     }
     if (call->operand_count == 1 && asking->query->example && isatty(STDIN_FILENO))
         fprintf(stderr, "Type a request such as %s, then Ctrl-D.\n", asking->query->example);
-    struct file body = input_read(holder, call->operand_count > 1 ? call->operands[1] : "-");
-    struct reply reply = query_run(call->ctx, asking->query, body.bytes, body.size, parameters.items, parameters.count);
+    struct store *store = local_store(holder);
+    const struct source *source = store->open(holder, store, call->operand_count > 1 ? call->operands[1] : "-");
+    struct file body = asking->query->input == INPUT_FILE ? (struct file){0} : source_whole(holder, source);
+    struct reply reply =
+        asking->query->input == INPUT_FILE
+            ? query_run_source(call->ctx, asking->query, source, parameters.items, parameters.count)
+            : query_run(call->ctx, asking->query, body.bytes, body.size, parameters.items, parameters.count);
     asking->exit_code = print_reply(&reply);
 }
 

@@ -1,9 +1,9 @@
 /* server/cli/commands/serve.c: `shaped serve`, the daemon's options. */
+#include "api/files/local_store.h"
 #include "server/cli/output.h"
 #include "server/http/address.h"
 #include "server/http/service.h"
 #include "server/runtime/cores.h"
-#include "server/runtime/input.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -12,7 +12,7 @@
 /* The file's one word, copied so that the file may be replaced while the daemon runs. */
 static struct file read_token(struct context *ctx, const char *path)
 {
-    struct file file = input_read(ctx, path);
+    struct file file = local_file(ctx, path);
     const char *start = file.bytes + (has_bom(file.bytes, file.size) ? 3 : 0), *end = file.bytes + file.size;
     while (start < end && isspace((unsigned char)*start))
         start++;
@@ -22,7 +22,7 @@ static struct file read_token(struct context *ctx, const char *path)
     while (at < end && isgraph((unsigned char)*at))
         at++;
     if (start == end || at < end)
-        fail(ctx, "%s must hold one token of printable ASCII, with no spaces", input_name(path));
+        fail(ctx, "%s must hold one token of printable ASCII, with no spaces", path_shown(path));
     return (struct file){scratch_copy(ctx, start, (size_t)(end - start)), (size_t)(end - start)};
 }
 

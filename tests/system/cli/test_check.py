@@ -80,8 +80,8 @@ class Waivers(unittest.TestCase):
         spare = self.waive("/weights/*", "/weights/norm")
         self.assertEqual([waiver["path"] for waiver in spare["answer"]["unused_waivers"]], ["/weights/norm"])
 
-    def test_what_cannot_be_told_is_never_waived(self):
-        self.assertIsNone(result_of(UNTOLD, waive=[{"rule": "nothing-compared", "path": "*"}])["ok"])
+    def test_what_cannot_be_told_may_be_waived_too(self):
+        self.assertIs(result_of(UNTOLD, waive=[{"rule": "nothing-compared", "path": "*"}])["ok"], True)
 
 
 class Doors(unittest.TestCase):

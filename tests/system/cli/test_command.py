@@ -92,7 +92,7 @@ class Mistakes(unittest.TestCase):
         self.assertIn(b"SHAPED_PORT must be", shaped("serve", env=os.environ | {"SHAPED_PORT": "http"}).stderr)
 
     def test_control_characters_are_made_visible(self):
-        self.assertIn(rb"a\x1b[2J\x0a\xc2\x9b" + "\ufffdé".encode(), shaped("batch", "a\x1b[2J\n\x9b\udcffé").stderr)
+        self.assertIn(rb"a\x1b[2J\x0a\u009b" + "\ufffdé".encode(), shaped("batch", "a\x1b[2J\n\x9b\udcffé").stderr)
 
     def test_output_that_cannot_be_written_is_an_error(self):
         for arguments in (["query", "subtype"], ["batch"]):

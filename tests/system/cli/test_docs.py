@@ -16,7 +16,7 @@ from urllib.parse import unquote
 
 from harness import CASES, ROOT, SHAPED, Daemon
 
-PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
+PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*/*.md")])
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n", re.MULTILINE)
 
@@ -96,7 +96,7 @@ class Docs(unittest.TestCase):
                         self.assertIn(anchor, anchors(target))
 
     def test_every_query_has_an_example_or_a_heading(self):
-        text = "\n".join(page.read_text() for page in PAGES if page.parent.name == "docs")
+        text = "\n".join(page.read_text() for page in PAGES if page.name != "README.md")
         for query in json.loads(self.daemon.request("GET", "/v1").data)["queries"]:
             mention = rf"(shaped query |/v1/|^#+ (.*`)?){query['name']}\b"
             self.assertTrue(re.search(mention, text, re.MULTILINE), query["name"])

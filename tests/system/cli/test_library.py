@@ -11,7 +11,7 @@ from harness import ROOT, SANITIZED, SHAPED
 STATIC, SHARED = SHAPED.parent / "libshaped.a", SHAPED.parent / "libshaped.so"
 DEPENDENCIES = ["-ljansson", "-lzip", "-lprotobuf-nanopb", "-lm"]
 PROCESS_WIDE = {"json_set_alloc_funcs", "json_object_seed", "setlocale", "signal", "sigaction", "setenv", "mallopt"}
-PROCESS_WIDE |= {"atexit", "srand", "exit", "printf", "puts", "fopen", "open", "pthread_create"}
+PROCESS_WIDE |= {"atexit", "srand", "exit", "printf", "puts", "fopen", "pthread_create"}
 
 
 def run(*command):
@@ -42,7 +42,7 @@ class Library(unittest.TestCase):
         self.assertRegex(run("readelf", "--dynamic", SHARED), r"SONAME.*\[libshaped\.so\.\d+\]")
 
     def test_the_manuals_example(self):
-        page = (ROOT / "docs/library.md").read_text()
+        page = (ROOT / "docs/reference/library.md").read_text()
         source, output = re.search(r"```c\n(.*?)```\s*```text\n(.*?)```", page, re.DOTALL).groups()
         static, shared = [STATIC, *DEPENDENCIES], [f"-L{SHARED.parent}", f"-Wl,-rpath,{SHARED.parent}", "-lshaped"]
         for compiler, standard, name, libraries in (

@@ -11,6 +11,7 @@ import zipfile
 from pathlib import Path
 
 import model_files
+from onnx_builder import node
 from harness import CASES, ask, ask_all, shaped
 
 MODELS = CASES / "models"
@@ -157,7 +158,7 @@ class Interfaces(unittest.TestCase):
             requests = [json.loads(line)["request"] for line in lines]
         trials = []
         for request, answer in zip(requests, ask_all(("compat", request) for request in requests)):
-            for found in (found for found in answer["breaks"] if "example" in found):
+            for found in (found for found in answer["breaks"] if "example" in found and "input" in found["rule"]):
                 text = found["example"] if "=" in found["example"] else f"{found['tensor']}={found['example']}"
                 inputs = dict(part.split("=") for part in text.split())
                 for side in ("old", "new"):
@@ -241,6 +242,7 @@ class Exports(unittest.TestCase):
             for name, value in (("low: NaN}", -math.inf), ("fill", math.nan)):
                 constant = {"constant_input": {"name": name, "value": {"as_float": value}}}
                 program["graph_module"]["signature"]["input_specs"].append(constant)
+                program["graph_module"]["graph"]["inputs"].append({"as_float": value})
 
         inputs = ask_all([("model", export(edit))])[0]["inputs"][1:]
         self.assertEqual([(each["name"], each["text"]) for each in inputs], [("low: NaN}", "float"), ("fill", "float")])
@@ -357,7 +359,10 @@ class Commands(unittest.TestCase):
             [model_files.onnx_value("input", ["a", "b", 9])],
             [model_files.onnx_value("linear", ["a", "b", 2])],
         )
-        path = model_files.write(self.folder / "m.onnx", model_files.onnx(inputs, outputs))
+        parts = model_files.onnx(
+            inputs, outputs, [model_files.onnx_tensor("w", [9, 2])], [node("linear = MatMul(input, w)")]
+        )
+        path = model_files.write(self.folder / "m.onnx", parts)
         result = shaped("compat", MODELS / "no-maximum.pt2", path)
         self.assertEqual(result.stdout, b"compatible; compared 1 input, 1 output\n")
 

@@ -168,7 +168,7 @@ class Saved(ModelTest):
                     self.assertEqual(self.output("-", "--json", stdin=shaped("query", "model", path).stdout), saved)
 
     def test_version_1_keeps_opening(self):
-        self.assertEqual(self.interface(BASELINE), json.loads(BASELINE.read_text()))
+        self.assertEqual(self.interface(BASELINE), json.loads(BASELINE.read_text()) | {"version": 2})
 
     def test_a_changed_tensor_changes_its_line_and_the_totals(self):
         old, new = (
@@ -190,7 +190,7 @@ class Saved(ModelTest):
 
     def test_faults_name_the_place(self):
         for text, words in (
-            ('{"version": 2, "novelty": 1}', ["version 2", "upgrade"]),
+            ('{"version": 3, "novelty": 1}', ["version 3", "upgrade"]),
             ('{"format": "ONNX"}', ["/format", '"onnx"']),
             ('{"input": []}', ["/input", '"inputs"']),
             ('{"inputs": [{"name": "x", "type": "f33[2]"}]}', ["/inputs/0/type"]),

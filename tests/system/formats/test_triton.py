@@ -6,10 +6,11 @@ import unittest
 from pathlib import Path
 
 import model_files as files
+from onnx_builder import integers, node, stand_in
 from harness import shaped
-from model_files import COMPLEX64, INT64, field, onnx, onnx_value
+from model_files import COMPLEX64, INT64, field, onnx_value
 
-NET = onnx([onnx_value("x", ["n", 3, "w"])], [onnx_value("y", ["n", "k"])])
+NET = stand_in([onnx_value("x", ["n", 3, "w"])], [onnx_value("y", ["n", "k"])])
 CONFIG = """\
 name: "net"
 platform: "onnxruntime_onnx"
@@ -150,7 +151,7 @@ class AgainstOnnx(TritonTest):
     def test_reshape_is_what_the_model_sees(self):
         self.add(CONFIG.replace("[ 3, -1 ]", "[ 1, 3, -1 ] reshape: { shape: [ 3, -1 ] }"))
         self.assert_passes()
-        model = onnx([onnx_value("x", ["n"])], [onnx_value("y", [])])
+        model = stand_in([onnx_value("x", ["n"])], [onnx_value("y", [])])
         config = tensor("input", "x", 1, "reshape { shape: [ ] }") + tensor("output", "y", [1, 1])
         self.add("max_batch_size: 1\n" + config, model)
         self.assert_passes()
@@ -158,7 +159,7 @@ class AgainstOnnx(TritonTest):
         self.assert_finds("reshape-invalid", words="needs batching")
 
     def test_batching(self):
-        self.add(CONFIG, onnx([onnx_value("x", [1, 3, "w"])], [onnx_value("y", ["n", "k"])]))
+        self.add(CONFIG, stand_in([onnx_value("x", [1, 3, "w"])], [onnx_value("y", ["n", "k"])]))
         self.assert_finds("batch-dimension", 8, words="[ 1, 3, -1 ]")
         self.add(tensor("input", "x", [1, 3, 5]) + tensor("output", "y", [-1, -1]))
         self.assert_passes()
@@ -168,12 +169,12 @@ class AgainstOnnx(TritonTest):
         self.assert_passes()
         self.add(tensor("input", "x", [-1, 3, -1]))
         self.assert_finds("rank-differs", fix="dims: [ 3, -1 ]", words="max_batch_size 4")
-        self.add("max_batch_size: 2", onnx([onnx_value("x", ["n"])], [onnx_value("y", [5])]))
+        self.add("max_batch_size: 2", stand_in([onnx_value("x", ["n"])], [onnx_value("y", [5])]))
         self.assert_finds("batch-dimension", 1)
 
     def test_inputs_are_all_listed_once(self):
         inputs = [onnx_value("x", ["n", 3, "w"]), onnx_value("ids", ["n"], INT64)]
-        self.add(CONFIG, onnx(inputs, [onnx_value("y", ["n", "k"]), onnx_value("spare", ["n"])]))
+        self.add(CONFIG, stand_in(inputs, [onnx_value("y", ["n", "k"]), onnx_value("spare", ["n"])]))
         fix = 'input { name: "ids" data_type: TYPE_INT64 dims: [ 1 ] reshape: { shape: [ ] } }'
         self.assert_finds("input-missing", fix=fix)
         self.add(CONFIG + tensor("input", "x", [3, -1]))
@@ -182,7 +183,7 @@ class AgainstOnnx(TritonTest):
     def test_optional_inputs(self):
         def model(version):
             inputs = [onnx_value("x", [2]), onnx_value("w", [2])]
-            return onnx(inputs, [onnx_value("y", [2])], [files.onnx_tensor("w", [2])], version=version)
+            return stand_in(inputs, [onnx_value("y", [2])], [files.onnx_tensor("w", [2])], version=version)
 
         base = tensor("input", "x", 2) + tensor("output", "y", 2)
         for config in (base, base + tensor("input", "w", 2, "optional: true")):
@@ -198,7 +199,7 @@ class AgainstOnnx(TritonTest):
     def test_inputs_that_triton_supplies(self):
         def model(x=("all",), start=("n", 1)):
             shapes = {"x": x, "counts": ["n"], "start": start, "memory": ["n", 9]}
-            return onnx([onnx_value(*pair) for pair in shapes.items()], [onnx_value("y", ["all"])])
+            return stand_in([onnx_value(*pair) for pair in shapes.items()], [onnx_value("y", ["all"])])
 
         config = CONFIG.replace('"x"', '"x" allow_ragged_batch: true')
         config += """batch_input { target_name: "counts" source_input: "x" data_type: TYPE_FP32 }
@@ -219,9 +220,11 @@ class AgainstOnnx(TritonTest):
 
     def test_what_triton_cannot_serve(self):
         sequence = field(1, "all") + field(2, field(4, field(1, files.onnx_type([2]))))
-        self.add(CONFIG, onnx([onnx_value("x", ["n", 3, "w"])], [onnx_value("y", ["n", "k"]), sequence]))
+        nodes = [node("y = ReduceSum(x, one)", keepdims=0), node("all = SequenceEmpty()")]
+        outputs = [onnx_value("y", ["n", "k"]), sequence]
+        self.add(CONFIG, files.onnx([onnx_value("x", ["n", 3, "w"])], outputs, [integers("one", 1)], nodes))
         self.assert_finds("not-a-tensor", words='"all"')
-        self.add("", onnx([onnx_value("x", [2], COMPLEX64)], [onnx_value("y", [2])]))
+        self.add("", stand_in([onnx_value("x", [2], COMPLEX64)], [onnx_value("y", [2])]))
         self.assert_finds("dtype-differs", words="complex64")
 
 
@@ -231,11 +234,11 @@ class Files(TritonTest):
         self.assert_finds("backend-unreadable", 2, exit_code=3)
         self.add(CONFIG, [b"version https://git-lfs.github.com/spec/v1\n"])
         self.assert_finds("model-file", words="Git LFS", exit_code=3)
-        self.add(CONFIG, onnx([onnx_value("x", ["n", 3, "w"])], [onnx_value("y", None)]))
+        self.add(CONFIG, stand_in([onnx_value("x", ["n", 3, "w"])], [onnx_value("y", None)]))
         self.assert_finds("shape-undeclared", exit_code=3)
 
     def test_versions(self):
-        old = onnx([onnx_value("x", ["n", 4, "w"])], [onnx_value("y", ["n", "k"])])
+        old = stand_in([onnx_value("x", ["n", 4, "w"])], [onnx_value("y", ["n", "k"])])
         self.add(CONFIG, old, file="9/model.onnx")
         self.add(CONFIG, file="10/model.onnx/model.onnx")
         self.assert_passes()
@@ -262,7 +265,7 @@ class Files(TritonTest):
 class Ensembles(TritonTest):
     def pipeline(self, config=ENSEMBLE, top="max_batch_size: 16", scores=("n", 10)):
         self.add(CONFIG)
-        self.add(top, onnx([onnx_value("scores", scores)], [onnx_value("best", ["n", 1], INT64)]), "top")
+        self.add(top, stand_in([onnx_value("scores", scores)], [onnx_value("best", ["n", 1], INT64)]), "top")
         self.add(config, [], "all", "1/.keep")
 
     def test_sound(self):

@@ -282,7 +282,9 @@ class UnnamedSizes(unittest.TestCase):
 
     def test_an_assumption_hides_no_condition(self):
         nodes = [node("size", "sym_size.int", "%x", 0), node("a", "narrow", "%y", 0, 3, "%size")]
-        answer = graph({"x": "f32[?]", "y": "f32[n]"}, *nodes, node("c", "narrow", "%y", 0, 0, 2))
+        answer = graph(
+            {"mask": "b8[9]", "y": "f32[n]"}, node("x", "nonzero", "%mask"), *nodes, node("c", "narrow", "%y", 0, 0, 2)
+        )
         self.assertTrue({"n >= 2", "n >= 3"} & {condition for condition, _ in conditions(answer)}, answer)
 
     def test_a_sequence_gives_its_element(self):

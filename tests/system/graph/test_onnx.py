@@ -161,7 +161,7 @@ class Sizes(OnnxTest):
 
         self.assertEqual(run("n")["requires"], [{"condition": "n <= 511", "node": "y"}])
         self.assert_gives(run(511), [1, 511, 8])
-        self.assert_says(run(512), False, "index 512 is out of range", at="y")
+        self.assert_says(run(512), False, "holds 512, but must be from -512 to 511", at="y")
 
     def test_positions_are_followed_beyond_small_tensors(self):
         count = ["s = Shape(x)", "n = Size(x)", "r = Range(zero, n, one)"]
@@ -178,10 +178,18 @@ class Sizes(OnnxTest):
                 self.assertNotIn("assumed", answer)
 
     def test_positions_that_are_not_known_are_assumed_to_fit(self):
-        for nodes in (["y = Gather(x, p)"], ["s = SequenceConstruct(x, x)", "y = SequenceAt(s, p)"]):
-            answer = verify([X, onnx_value("p", [], INT64)], nodes)
-            self.assertIs(answer["ok"], True)
-            self.assertIn("in range", answer["assumed"][0]["reason"])
+        answer = verify([X, onnx_value("p", [2], INT64)], ["y = Gather(x, p)"])
+        self.assertIs(answer["ok"], True)
+        self.assertIn("in range", answer["assumed"][0]["reason"])
+        answer = verify([X, onnx_value("p", [], INT64)], ["s = SequenceConstruct(x, x)", "y = SequenceAt(s, p)"])
+        self.assertEqual(
+            {found["reason"] for found in answer["assumed"]},
+            {"the values passed meet p <= 1", "the values passed meet p >= -2"},
+        )
+
+    def test_a_scalar_input_has_its_name_in_conditions(self):
+        answer = verify([X, onnx_value("p", [], INT64)], ["y = Gather(x, p)"])
+        self.assertEqual([found["condition"] for found in answer["requires"]], ["n >= p + 1", "n + p >= 0"])
 
     def test_lengths_and_labels_are_positions_too(self):
         def run(item):
@@ -245,9 +253,9 @@ class Sizes(OnnxTest):
             with self.subTest(text):
                 self.assert_gives(verify([X, sizes], [text]), [None, None])
 
-    def test_an_initializer_among_the_inputs_may_be_overridden(self):
+    def test_an_initializer_among_the_inputs_has_its_default(self):
         parts = [X, onnx_value("k", [2], INT64)], ["y = Reshape(x, k)"]
-        self.assert_gives(verify(*parts, weights=[integers("k", 3, -1)]), [None, None])
+        self.assert_gives(verify(*parts, weights=[integers("k", 3, -1)]), [3, "n"])
         self.assert_gives(verify(*parts, weights=[integers("k", 3, -1)], version=3), [3, "n"])
 
     def test_bytes_that_do_not_fit_a_shape(self):
@@ -270,7 +278,7 @@ class Subgraphs(OnnxTest):
 
     def test_a_branch_pins_nothing(self):
         choice = self.branches(["a = Reshape(x, k)"], ["b = Relu(x)"])
-        self.assert_gives(verify([X, FLAG], [choice], weights=[integers("k", 4, 3)]), [None, 3])
+        self.assert_gives(verify([X, FLAG], [choice], weights=[integers("k", 4, 3)]), ["n", 3])
 
     def test_a_branch_not_taken_need_not_fit_but_must_be_whole(self):
         def run(otherwise):
@@ -282,13 +290,13 @@ class Subgraphs(OnnxTest):
 
     def test_a_branch_not_taken_must_have_the_right_dtypes(self):
         for otherwise, words in [
-            ("b = Add(x, k)", "node b (Add) of the branch not taken: input 0 (x) is float32, but input 1 (k) is int64"),
-            ("b = Shape(x)", "output 0 is float32 in the branch taken, but int64 in the other"),
-            ("b = Swish(x)", "node b (Swish) of the branch not taken: Swish came with opset 24"),
+            ("b = Add(x, k)", "input 0 (x) is float32, but input 1 (k) is int64"),
+            ("b = Shape(x)", "output 0 is f32[n, 3] in then_branch, but i64[2] in else_branch"),
+            ("b = Swish(x)", "Swish came with opset 24"),
         ]:
             with self.subTest(otherwise):
                 nodes = ["t = Equal(k, k)", self.branches(["a = Relu(x)"], [otherwise], "t")]
-                self.assert_says(verify([X], nodes, weights=[integers("k", 7)]), False, words, at="y")
+                self.assert_says(verify([X], nodes, weights=[integers("k", 7)]), False, words)
 
     def test_a_branch_that_sizes_choose_gives_exact_sizes(self):
         choice = self.branches(["a = Slice(x, zero, k)"], [node("b = Concat(x, x)", axis=0)], "t")
@@ -307,22 +315,18 @@ class Subgraphs(OnnxTest):
         ):
             nodes = ["t = Equal(k, k)", self.branches(["a = Relu(x)"], [otherwise], "t")]
             answer = verify([X, FLAG], nodes, weights=[integers("k", 7)], functions=[negate])
-            self.assert_says(answer, False, "is float32, but opset 21 allows bool", at="y")
-
-    def test_what_follows_a_misfit_in_a_branch_not_taken_is_assumed(self):
-        nodes = ["t = Equal(k, k)", self.branches(["a = Relu(x)"], ["r = Reshape(x, k)", "b = Not(r)"], "t")]
-        answer = verify([X], nodes, weights=[integers("k", 7)])
-        self.assertIn("stopped at node r (Reshape)", answer["assumed"][0]["reason"])
+            self.assert_says(answer, False, "is float32, but opset 21 allows bool")
 
     def test_sizes_must_avoid_a_branch_that_fails_at_them(self):
         def run(then, otherwise):
             nodes = [node("s = Shape(x)", end=1), "t = Greater(s, k)", self.branches([then], [otherwise], "t")]
             return verify([X], nodes, weights=[integers("k", 7), integers("few", 4, 3), integers("many", 9, 3)])
 
-        self.assertEqual(run("a = Reshape(x, few)", "b = Relu(x)")["requires"], [{"condition": "n <= 7", "node": "y"}])
-        self.assertEqual(run("a = Relu(x)", "b = Reshape(x, many)")["requires"], [{"condition": "n >= 8", "node": "y"}])
-        self.assertEqual(run("a = Reshape(x, many)", "b = Reshape(x, few)")["requires"], [])
-        self.assert_says(run("a = Reshape(x, few)", "b = Reshape(x, many)"), False, "Reshape", at="b")
+        self.assertEqual(run("a = Reshape(x, few)", "b = Relu(x)")["requires"], [{"condition": "n <= 7", "node": "a"}])
+        self.assertEqual(run("a = Relu(x)", "b = Reshape(x, many)")["requires"], [{"condition": "n >= 8", "node": "b"}])
+        either = [found["condition"] for found in run("a = Reshape(x, many)", "b = Reshape(x, few)")["requires"]]
+        self.assertEqual(either, ["n == 9 or n <= 7", "n == 4 or n >= 8"])
+        self.assert_says(run("a = Reshape(x, few)", "b = Reshape(x, many)"), False, "Reshape", at="a")
 
     def test_a_branch_that_fails_at_every_size_is_a_no(self):
         choice = self.branches(["a = Relu(x)"], ["b = MatMul(w, w)"], "t")
@@ -331,12 +335,13 @@ class Subgraphs(OnnxTest):
             verify([X, onnx_value("w", [2, 3])], nodes, weights=[integers("k", 7)]), False, "MatMul", at="b"
         )
 
-    def test_a_dynamic_axis_is_presumed_not_to_be_squeezed(self):
+    def test_a_dynamic_axis_that_may_be_squeezed_gives_two_cases(self):
         choice = self.branches(["a = Squeeze(x, zero)"], ["b = Identity(x)"], "t")
         nodes = [node("s = Shape(x)", end=1), "t = Equal(s, one)", choice]
         answer = verify([X], nodes, weights=[integers("zero", 0), integers("one", 1)])
-        self.assert_gives(answer, ["n", 3])
-        self.assertEqual(answer["requires"], [{"condition": "n >= 2", "node": "y"}])
+        self.assert_gives(answer, None)
+        cases = [(case["when"], case["outputs"][0]["text"]) for case in answer["cases"]]
+        self.assertEqual((cases, answer["requires"]), ([("n >= 2", "f32[n,3]"), ("n <= 1", "f32[3]")], []))
 
     def loop(self, trips, nodes, carried=False):
         """The body makes `b` from its counter `i`, and from `a`, which starts as `x`, if that is carried."""
@@ -364,7 +369,7 @@ class Subgraphs(OnnxTest):
         self.assert_says(self.loop(100, nodes, carried=True), False, "is out of range", at="row")
         answer = self.loop("n", nodes, carried=True)
         self.assertEqual(answer["requires"], [{"condition": "n <= 25", "node": "row"}])
-        self.assertIn("not each one was followed", answer["assumed"][-1]["reason"])
+        self.assert_says(answer, None, "not every trip was followed")
 
     def test_a_loop_names_both_of_its_controls(self):
         body = graph([field(1, name) for name in "ic"], ["d = Identity(c)", "w = Relu(x)"], ["d", "w"])

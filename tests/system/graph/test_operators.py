@@ -313,8 +313,8 @@ class Squeezing(Case):
     def test_a_name_is_presumed_not_to_be_1(self):
         self.assertEqual(self.conditions("squeeze", "f32[n,4]"), ["n >= 2"])
 
-    def test_a_graph_that_runs_only_if_it_is_1_is_not_refused(self):
-        self.assertIsNone(self.graph()["ok"])
+    def test_a_graph_that_runs_only_if_it_is_1_is_not_dynamic(self):
+        self.assertIn("works only when it is 1", self.graph()["reason"])
         self.assertIs(self.graph(dim={"n": 1})["ok"], True)
         self.assertIs(self.graph(dim={"n": 2})["ok"], False)
 

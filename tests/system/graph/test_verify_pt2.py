@@ -82,12 +82,16 @@ class Programs(unittest.TestCase):
             self.assertEqual(briefs, ["bf16[5, 8]", "f32[5, 8]", "f32[8]", "f32[5, 3]"])
             self.assertIs(verify(name)["ok"], True)
 
-    def test_an_error_in_a_branch_is_reported_at_its_own_node(self):
+    def test_a_branch_that_data_chooses_and_that_fails_is_assumed_not_to_run(self):
         def edit(graph, _):
             branch = nodes(graph, "higher_order.cond")[0]["inputs"][1]["arg"]["as_graph"]["graph"]
             branch["nodes"][0]["target"] = "torch.ops.aten.t.default"
 
-        self.assertEqual([error["node"] for error in verify("control", edit)["errors"]], ["sin"])
+        answer = verify("control", edit)
+        self.assertIs(answer["ok"], True)
+        self.assertIn(
+            "fails at sin", next(found for found in answer["assumed"] if found["rule"] == "data-branch")["reason"]
+        )
 
     def test_a_stored_weight_of_another_shape_is_named(self):
         answer = verify("squeezenet-broken")
@@ -115,7 +119,7 @@ class Programs(unittest.TestCase):
 
         answer = verify("squeezenet", edit)
         self.assertRegex(answer["requires"][-1]["condition"], r"^s\d+ % 3 == 0$")
-        self.assertIn("getpid", answer["assumed"][0]["reason"])
+        self.assertIn("getpid", answer["unchecked"][0]["reason"])
         self.assertIs(verify("squeezenet", edit, dim=["x[0]:4"])["ok"], False)
 
     def test_a_dimension_may_be_fixed_at_one(self):
@@ -165,9 +169,9 @@ class DeclaredTypes(unittest.TestCase):
         plain, answer = verify("squeezenet"), verify("squeezenet", declare("conv2d", 0, halves))
         self.assertEqual((answer["ok"], answer["requires"]), (True, plain["requires"]))
 
-    def test_a_size_that_is_true_only_as_traced_is_a_condition(self):
+    def test_a_size_that_is_true_only_as_traced_requires_nothing(self):
         answer = verify("squeezenet", declare("conv2d", 0, expression("Min({0}, Integer(8))")))
-        self.assertRegex(answer["requires"][-1]["condition"], r"^s\d+ <= 8$")
+        self.assertEqual((answer["ok"], answer["requires"]), (True, verify("squeezenet")["requires"]))
 
     def test_a_new_name_claims_nothing(self):
         self.assertIs(verify("squeezenet", declare("conv2d", 1, expression("Symbol('u7', integer=True)")))["ok"], True)
@@ -184,7 +188,7 @@ class Commands(unittest.TestCase):
         )
         result = shaped("verify", EXPORTS / "squeezenet-broken.pt2")
         self.assertEqual(result.returncode, 1)
-        self.assertRegex(result.stdout.decode(), r"errors\n(  .*\n){2}no: ")
+        self.assertRegex(result.stdout.decode(), r"errors\n(  .*\n)+no: ")
 
     def test_operators_come_from_a_file_as_people_save_it(self):
         model = edited("squeezenet", rename_relu)

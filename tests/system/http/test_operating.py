@@ -147,7 +147,7 @@ class Watching(unittest.TestCase):
                 self.assertEqual(daemon.metrics()['shaped_memo_hits_total{query="type"}'] > 0, remembers)
 
     def test_the_docs_give_every_option_and_limit_with_its_default(self):
-        page = (ROOT / "docs/operating.md").read_text()
+        page = (ROOT / "docs/guides/operating.md").read_text()
         rows = dict(re.findall(r"^\| `([\w-]+)[^`]*` \| ([^|]*) \|", page, re.MULTILINE))
         options = re.findall(
             r"^  (--[\w-]+).*?(?:\(default: (.*)\))?$", shaped("serve", "--help").stdout.decode(), re.M

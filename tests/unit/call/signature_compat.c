@@ -10,15 +10,15 @@ static const struct signature *signature_of(struct context *ctx, const char *tex
     return parse_signature(ctx, text, strlen(text), RULES_NONE);
 }
 
-static break_vector breaks_of(struct context *ctx, const char *old, const char *new, enum direction direction)
+static finding_vector breaks_of(struct context *ctx, const char *old, const char *new, enum direction direction)
 {
-    break_vector breaks = {0};
+    finding_vector breaks = {0};
     compare_signatures(ctx, signature_of(ctx, old), signature_of(ctx, new), direction, &breaks);
     return breaks;
 }
 
 /* "RULE PATH, RULE PATH", less the "/parameters/" of each path. */
-static const char *summary(struct context *ctx, break_vector breaks)
+static const char *summary(struct context *ctx, finding_vector breaks)
 {
     struct text text = {.ctx = ctx};
     for (size_t i = 0; i < breaks.count; i++) {
@@ -124,7 +124,7 @@ ENGINE_TEST(signature_compat, defs)
 
 ENGINE_TEST(signature_compat, a_break_gives_both_sides_and_an_example)
 {
-    break_vector breaks = breaks_of(ctx, "x::f(Scalar a) -> ()", "x::f(int a) -> ()", BACKWARD);
+    finding_vector breaks = breaks_of(ctx, "x::f(Scalar a) -> ()", "x::f(int a) -> ()", BACKWARD);
     cr_assert_eq(breaks.count, 1);
     cr_expect_str_eq(breaks.items[0].old, "Scalar a");
     cr_expect_str_eq(breaks.items[0].new, "int a");
@@ -181,7 +181,7 @@ ENGINE_TEST(signature_compat, compatible_defs_take_every_old_call)
     for (int round = 0; round < 30000; round++) {
         context_restart(ctx);
         const struct signature *old = random_def(ctx), *new = random_def(ctx);
-        break_vector backward = {0}, mirrored = {0};
+        finding_vector backward = {0}, mirrored = {0};
         compare_signatures(ctx, old, new, BACKWARD, &backward);
         compare_signatures(ctx, new, old, FORWARD, &mirrored);
         compatible += !backward.count;
@@ -226,7 +226,7 @@ ENGINE_TEST(signature_list, every_break_is_reported)
     signature_vector old = list_of(ctx, "x::same() -> ()\nx::gone.a() -> ()\nx::grew() -> ()\nx::broke(int a) -> int");
     signature_vector new =
         list_of(ctx, "x::broke(str a) -> str\nx::gone.b() -> ()\nx::grew(int a=0) -> ()\nx::same() -> ()");
-    break_vector breaks = {0};
+    finding_vector breaks = {0};
     struct list_counts counts = compare_signature_lists(ctx, old, new, BACKWARD, &breaks);
     cr_expect_str_eq(summary(ctx, breaks), "operator-removed /x::gone.a, parameter-narrowed /x::broke/parameters/a, "
                                            "return-widened /x::broke/returns/0");
@@ -237,7 +237,7 @@ ENGINE_TEST(signature_list, any_overload_of_a_def_may_serve)
 {
     signature_vector old = list_of(ctx, "def f(a: int)\ndef f(a: str)");
     signature_vector new = list_of(ctx, "def f(a: str | None)\ndef f(a: int)\ndef g()");
-    break_vector backward = {0}, forward = {0};
+    finding_vector backward = {0}, forward = {0};
     compare_signature_lists(ctx, old, new, BACKWARD, &backward);
     compare_signature_lists(ctx, old, new, FORWARD, &forward);
     cr_expect_eq(backward.count, 0);
@@ -253,7 +253,7 @@ ENGINE_TEST(signature_list, long_lists_stay_within_the_budget)
         text_printf(&old, "x::f%d(Tensor a, int b=1) -> Tensor\n", i);
         text_printf(&new, "x::f%d(Tensor a, int b=2) -> Tensor\n", LINES - 1 - i);
     }
-    break_vector breaks = {0};
+    finding_vector breaks = {0};
     compare_signature_lists(ctx, list_of(ctx, text_end(&old)), list_of(ctx, text_end(&new)), BACKWARD, &breaks);
     cr_expect_eq(breaks.count, LINES);
 }

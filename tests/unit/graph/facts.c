@@ -50,9 +50,9 @@ static bool holds_at(struct context *ctx, struct condition condition, int point)
 
 static bool listed_hold_at(struct context *ctx, const struct facts *facts, int point)
 {
-    for (size_t i = 0; i < facts->entries.count; i++) {
-        const struct fact_entry *entry = &facts->entries.items[i];
-        if (!facts_superseded(facts, i) && !entry->in_branch && !holds_at(ctx, entry->requirement.condition, point))
+    requirement_vector listed = facts_listed(facts, 0, false);
+    for (size_t i = 0; i < listed.count; i++) {
+        if (!holds_at(ctx, listed.items[i].condition, point))
             return false;
     }
     return true;

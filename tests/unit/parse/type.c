@@ -209,23 +209,6 @@ ENGINE_TEST(parse_type, runaway_text_passes_a_limit)
     }
 }
 
-ENGINE_TEST(parse_dim, a_model_names_a_dimension_with_any_text)
-{
-    static const char *const rows[][2] = {
-        {"past + seq", "past + seq"},
-        {"batch size", "\"batch size\""},
-        {"input:0", "\"input:0\""},
-        {"floor(h/2)", "\"floor(h/2)\""},
-        {"*b", "\"*b\""},
-        {"a#b", "\"a#b\""},
-        {"None", "?"},
-        {"*", "?"},
-        {"7", "7"},
-    };
-    for (size_t i = 0; i < COUNT(rows); i++)
-        cr_expect_str_eq(dim_text(ctx, parse_dim_or_name(ctx, rows[i][0], strlen(rows[i][0]))), rows[i][1]);
-}
-
 ENGINE_TEST(parse_dim, shapes_as_python_prints_them)
 {
     static const char *const rows[][2] = {

@@ -1,0 +1,179 @@
+/* api/files/local_store.c: reading files with pread(), so that one that shrinks is an error and not a signal. */
+#include "api/files/local_store.h"
+
+#include "base/text.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { READ_SIZE = 64 << 10, MAX_PIPED_GIB = 2 };
+
+struct local_store {
+    struct store functions; /* first, so that a store leads here */
+    struct table sources;
+    const struct local_source *holder; /* whose descriptor is open, or NULL */
+    int descriptor;
+};
+
+struct local_source {
+    struct source source; /* first, as above */
+    struct local_store *store;
+    const char *path;
+    struct stat status;
+    char *piped;
+};
+
+void local_fail(struct context *ctx, const char *path, int error)
+{
+    if (error == EFBIG)
+        fail_in_file(ctx, "%s is past the limit for a pipe, %d GiB; name a file instead", path_shown(path),
+                     MAX_PIPED_GIB);
+    fail_in_file(ctx, "cannot read %s: %s", path_shown(path), strerror(error));
+}
+
+static int open_path(const char *path)
+{
+    return strcmp(path, "-") != 0 ? open(path, O_RDONLY | O_CLOEXEC) : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+}
+
+int local_open(struct context *ctx, const char *path)
+{
+    int descriptor = open_path(path);
+    if (descriptor < 0)
+        local_fail(ctx, path, errno);
+    return descriptor;
+}
+
+static void close_held(void *argument)
+{
+    struct local_store *store = argument;
+    if (store->holder)
+        close(store->descriptor);
+    store->holder = NULL;
+}
+
+/* Opens the file in place of the one that is. Returns 0 or an errno. */
+static int hold(const struct local_source *file, struct stat *status)
+{
+    close_held(file->store);
+    if ((file->store->descriptor = open_path(file->path)) < 0)
+        return errno;
+    file->store->holder = file;
+    return fstat(file->store->descriptor, status) != 0 ? errno : 0;
+}
+
+static const char *read_at(const struct source *source, uint64_t offset, void *into, size_t size)
+{
+    static const char changed[] = "it changed while it was being read; run again once it is written";
+    const struct local_source *file = (const struct local_source *)source;
+    struct stat status = file->status;
+    int error = file->store->holder == file ? 0 : hold(file, &status);
+    if (error)
+        return strerror(error);
+    if (status.st_ino != file->status.st_ino || status.st_size != file->status.st_size ||
+        status.st_mtime != file->status.st_mtime)
+        return changed;
+    for (size_t done = 0; done < size;) {
+        ssize_t got = pread(file->store->descriptor, (char *)into + done, size - done, (off_t)(offset + done));
+        if (got <= 0)
+            return got ? strerror(errno) : changed;
+        done += (size_t)got;
+    }
+    return NULL;
+}
+
+static void free_piped(void *argument)
+{
+    free(((struct local_source *)argument)->piped);
+}
+
+/* Returns 0 or an errno. */
+static int read_pipe(struct local_source *file)
+{
+    for (size_t size = 0, capacity = 0; size <= (size_t)MAX_PIPED_GIB << 30;) {
+        if (capacity - size < READ_SIZE) {
+            char *larger = realloc(file->piped, capacity += capacity / 2 + READ_SIZE);
+            if (!larger)
+                return ENOMEM;
+            file->piped = larger;
+        }
+        ssize_t got = read(file->store->descriptor, file->piped + size, capacity - size);
+        if (got <= 0) {
+            file->source = (struct source){size, file->piped};
+            return got ? errno : 0;
+        }
+        size += (size_t)got;
+    }
+    return EFBIG;
+}
+
+static const struct source *open_file(struct context *ctx, struct store *functions, const char *path)
+{
+    struct local_store *store = (struct local_store *)functions;
+    struct local_source *file = table_get_name(ctx, &store->sources, path);
+    if (file)
+        return &file->source;
+    file = scratch_copy(ctx, &(struct local_source){.store = store, .path = formatted(ctx, "%s", path)}, sizeof *file);
+    int error = hold(file, &file->status);
+    if (!error && S_ISREG(file->status.st_mode) && file->status.st_size > 0 &&
+        lseek(store->descriptor, 0, SEEK_CUR) == 0) {
+        file->source = (struct source){(uint64_t)file->status.st_size, .read = read_at};
+    } else if (!error) {
+        defer(ctx, free_piped, file);
+        error = read_pipe(file);
+    }
+    if (error)
+        local_fail(ctx, path, error);
+    table_put_name(ctx, &store->sources, file->path, file);
+    return &file->source;
+}
+
+static enum path_kind look(__attribute__((unused)) struct context *ctx, __attribute__((unused)) struct store *store,
+                           const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return PATH_MISSING;
+    return S_ISDIR(status.st_mode) ? PATH_FOLDER : S_ISREG(status.st_mode) ? PATH_FILE : PATH_MISSING;
+}
+
+struct listing {
+    DIR *open;
+    name_vector names;
+};
+
+static void read_names(struct context *ctx, void *argument)
+{
+    struct listing *listing = argument;
+    for (const struct dirent *entry; (entry = readdir(listing->open));)
+        PUSH(ctx, &listing->names, scratch_string(ctx, entry->d_name, strlen(entry->d_name)));
+}
+
+static name_vector list(struct context *ctx, __attribute__((unused)) struct store *store, const char *folder)
+{
+    struct listing listing = {opendir(folder)};
+    if (!listing.open)
+        local_fail(ctx, folder, errno);
+    /* It is closed now and not with the job, which may list more folders than a process can hold open. */
+    bool whole = attempt(ctx, read_names, &listing);
+    closedir(listing.open);
+    if (!whole)
+        fail_again(ctx);
+    return listing.names;
+}
+
+struct store *local_store(struct context *ctx)
+{
+    struct local_store *store = scratch_copy(ctx, &(struct local_store){{look, open_file, list}}, sizeof *store);
+    defer(ctx, close_held, store);
+    return &store->functions;
+}
+
+struct file local_file(struct context *ctx, const char *path)
+{
+    return source_whole(ctx, open_file(ctx, local_store(ctx), path));
+}

@@ -1,0 +1,12 @@
+/* api/queries/repository.h: checking a Triton model repository, which only a door with files can ask for. */
+#ifndef SHAPED_API_QUERIES_REPOSITORY_H
+#define SHAPED_API_QUERIES_REPOSITORY_H
+
+#include "api/files/named_files.h"
+#include "api/query.h"
+#include "api/report/report.h"
+
+/* Its request is {"file": PATH}. It is not in the table of queries. */
+extern const struct query query_repository;
+
+#endif

@@ -1,0 +1,86 @@
+/* api/report/entries.c: names and types in columns, with names that differ only in a number as one row. */
+#include "api/report/report.h"
+
+#include "base/fold.h"
+#include "model/entry_pairs.h"
+#include "types/print.h"
+
+#include <stdlib.h>
+
+/* A longer cell pushes the rest of its own row along, and not every other row. */
+enum { WIDEST_COLUMN = 64 };
+
+struct table_row {
+    const char *name, *type, *note;
+};
+
+static const char *note_on(struct context *ctx, const struct entry *entry)
+{
+    struct text note = {.ctx = ctx};
+    if (entry->image)
+        text_printf(&note, "%s image%s", entry->image, entry->shape_count ? ", " : "");
+    if (entry->constant)
+        text_printf(&note, "always %s%s", entry->constant, entry->key ? ", " : "");
+    if (entry->key)
+        text_printf(&note, "at [%s]", entry->key);
+    for (size_t i = 0; i < entry->shape_count; i++) {
+        text_put(&note, i ? " or " : "only ");
+        text_put(&note, shape_text(ctx, entry->shapes[i].dims, entry->shapes[i].rank));
+    }
+    return text_end(&note);
+}
+
+static int by_index(const void *left, const void *right)
+{
+    const struct folded_name *a = left, *b = right;
+    return (a->index > b->index) - (a->index < b->index);
+}
+
+static int widened(int width, const char *text)
+{
+    return width_of(text) > width && width_of(text) <= WIDEST_COLUMN ? width_of(text) : width;
+}
+
+static int gap_after(const char *text, int width)
+{
+    return 2 + (width > width_of(text) ? width - width_of(text) : 0);
+}
+
+void say_entries(struct lines *out, const entry_vector *entries, struct entry_table table)
+{
+    struct context *ctx = out->text.ctx;
+    struct folded_name *folds = NEW(ctx, struct folded_name, entries->count);
+    for (size_t i = 0; i < entries->count; i++) {
+        const struct entry *entry = &entries->items[i];
+        /* An entry with a note of its own is like no other. */
+        bool apart = table.noted && (entry->image || entry->shape_count || entry->constant);
+        const char *name = *entry->name || table.colons ? entry_label(ctx, entries, i) : "(unnamed)";
+        folds[i] = (struct folded_name){name, apart ? (const void *)entry : type_outline(ctx, entry->type), i, 1};
+    }
+    size_t count = table.unfolded ? entries->count : fold_names(ctx, folds, entries->count);
+    if (!table.natural_order)
+        qsort(folds, count, sizeof *folds, by_index);
+
+    struct table_row *rows = NEW(ctx, struct table_row, count);
+    int name_width = 0, type_width = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct entry *entry = &entries->items[folds[i].index];
+        const struct type *type = type_outline(ctx, entry->type);
+        rows[i] = (struct table_row){visible(ctx, folds[i].name),
+                                     visible(ctx, table.brief ? brief_text(ctx, type) : type_text(ctx, type)),
+                                     folds[i].count > 1 ? formatted(ctx, "x%zu", folds[i].count)
+                                     : table.noted      ? note_on(ctx, entry)
+                                                        : ""};
+        name_width = widened(name_width, rows[i].name);
+        type_width = widened(type_width, rows[i].type);
+    }
+    if (count && table.title)
+        say_line(out, STYLE_BOLD, "%s", table.title);
+    for (const struct table_row *row = rows; row < rows + count; row++) {
+        say(out, STYLE_PLAIN, "  %s%*s", row->name, table.colons ? 0 : gap_after(row->name, name_width),
+            table.colons ? ": " : "");
+        say(out, table.noted ? STYLE_YES : STYLE_PLAIN, "%s", row->type);
+        say_line(out, *row->note ? STYLE_DIM : STYLE_PLAIN, "%*s%s",
+                 *row->note ? gap_after(row->type, table.colons ? 0 : type_width) : 0, "", row->note);
+    }
+}

@@ -1,0 +1,102 @@
+/* base/store.c: reading sources, and making paths. */
+#include "base/store.h"
+
+#include "base/text.h"
+
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct source *source_of_bytes(struct context *ctx, struct file file)
+{
+    return scratch_copy(ctx, &(struct source){file.size, file.bytes ? file.bytes : ""}, sizeof(struct source));
+}
+
+const char *source_copy(const struct source *source, uint64_t offset, void *into, size_t size)
+{
+    if (!source->bytes)
+        return source->read(source, offset, into, size);
+    memcpy(into, source->bytes + offset, size);
+    return NULL;
+}
+
+void source_fill(struct context *ctx, const struct source *source, uint64_t offset, void *into, size_t size)
+{
+    const char *trouble = source_copy(source, offset, into, size);
+    if (trouble)
+        fail_in_file(ctx, "%s", trouble);
+}
+
+struct file source_read(struct context *ctx, const struct source *source, uint64_t offset, uint64_t most)
+{
+    offset = offset < source->size ? offset : source->size;
+    uint64_t size = most < source->size - offset ? most : source->size - offset;
+    if (source->bytes)
+        return (struct file){source->bytes + offset, size};
+    char *bytes = scratch(ctx, size);
+    source_fill(ctx, source, offset, bytes, size);
+    return (struct file){bytes, size};
+}
+
+static int bytewise(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+name_vector store_names(struct context *ctx, struct store *store, const char *folder)
+{
+    name_vector all = store->list(ctx, store, folder), names = {0};
+    for (size_t i = 0; i < all.count; i++)
+        if (all.items[i][0] != '.')
+            PUSH(ctx, &names, all.items[i]);
+    if (names.count)
+        qsort(names.items, names.count, sizeof *names.items, bytewise);
+    return names;
+}
+
+const char *path_join(struct context *ctx, const char *folder, const char *name)
+{
+    if (!strcmp(folder, "."))
+        return name;
+    return formatted(ctx, "%s%s%s", folder, *folder && folder[strlen(folder) - 1] == '/' ? "" : "/", name);
+}
+
+const char *path_folder(struct context *ctx, const char *path)
+{
+    return formatted(ctx, "%s", dirname(scratch_string(ctx, path, strlen(path))));
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *path_shown(const char *path)
+{
+    return strcmp(path, "-") != 0 ? path : "standard input";
+}
+
+bool path_stays_within(const char *path)
+{
+    for (const char *step = path; *step; step += strcspn(step, "/"), step += strspn(step, "/"))
+        if (strcspn(step, "/") == 2 && !strncmp(step, "..", 2))
+            return false;
+    return *path != '/';
+}
+
+void with_path(struct context *ctx, const char *path, void (*work)(struct context *, void *), void *argument)
+{
+    enum { MOST_SHOWN = 200 };
+    if (attempt(ctx, work, argument))
+        return;
+    ctx->fault.in_file = true;
+    if (path) {
+        const char *name = path_shown(path);
+        size_t hidden = strlen(name) > MOST_SHOWN ? strlen(name) - MOST_SHOWN : 0;
+        char detail[sizeof ctx->fault.detail];
+        snprintf(detail, sizeof detail, "%s%s: %.300s", hidden ? "..." : "", name + hidden, ctx->fault.detail);
+        memcpy(ctx->fault.detail, detail, sizeof detail);
+    }
+    fail_again(ctx);
+}

@@ -1,0 +1,64 @@
+/* formats/format.h: model files' formats, each a row of one table.
+ *
+ * A reader touches only headers, so a file may be of any size. It fails on one that is cut off or damaged. Names of
+ * dimensions belong to the current scope (tensor/scope.h). */
+#ifndef SHAPED_FORMATS_FORMAT_H
+#define SHAPED_FORMATS_FORMAT_H
+
+#include "base/store.h"
+#include "formats/interface.h"
+#include "graph/graph.h"
+
+/* A file that is being read. It lives until the job ends. */
+struct model_file {
+    const struct source *source;
+    struct store *store; /* where the files beside it are, or NULL if it came alone */
+    const char *path;    /* in the store */
+
+    struct file head;              /* its first bytes, up to FILE_HEAD */
+    const struct archive *archive; /* if it is a zip */
+    void *parsed;                  /* the format's own, to share between its readers */
+};
+
+enum { FILE_HEAD = 512 };
+
+enum format_trait {
+    NAMES_ARE_LABELS = 1 << 0, /* a dimension's name has no range and is no expression; an output's may mean nothing */
+    CALLED_BY_POSITION = 1 << 1, /* callers pass arguments and find results by place or key, and must pass them all */
+};
+
+struct format {
+    const char *name; /* in answers and saved interfaces: "onnx" */
+    bool (*recognises)(struct context *ctx, struct model_file *file);
+
+    /* Each may be NULL. The first fills in all of the interface that the second does not. */
+    void (*read_signature)(struct context *ctx, struct model_file *file, struct interface *interface);
+    void (*read_weights)(struct context *ctx, struct model_file *file, struct interface *interface);
+
+    /* What is wrong with the graph itself, such as a name that nothing defines, becomes a flaw and not a fault. */
+    void (*read_program)(struct context *ctx, struct model_file *file, struct program *program);
+
+    unsigned traits;
+    int64_t unenforced_least; /* the framework does not hold a caller to a least size up to this */
+};
+
+/* Each is defined beside its readers. */
+extern const struct format format_safetensors, format_npy, format_pt2, format_torch, format_onnx, format_coreml;
+
+/* The table. Returns NULL past its end. */
+const struct format *format_at(size_t index);
+
+/* Tells the format from the bytes, and fills in `head` and `archive`. Fails on any other file, saying what it is where
+ * that is known. */
+const struct format *format_recognise(struct context *ctx, struct model_file *file);
+
+/* Whether the file is whole as protobuf, and its first field that holds a message of one of these numbers, or of any
+ * other format's, is one of these. */
+bool is_protobuf_with(struct context *ctx, const struct model_file *file, uint32_t first, uint32_t last);
+
+static inline bool format_has(const struct format *format, enum format_trait trait)
+{
+    return format && format->traits & trait;
+}
+
+#endif

@@ -1,0 +1,112 @@
+/* formats/torch/pt2_call.c: where callers pass and find each value, from the serialised pytrees of an export. */
+#include "formats/torch/pt2.h"
+
+#include <stdlib.h>
+
+/* A dict's context, and a ModelOutput's, is its keys as JSON. */
+static const json_t *keys_of(struct context *ctx, const json_t *tree)
+{
+    const char *context = string_in(tree, "context");
+    return context && context[0] == '[' ? json_parse(ctx, context, strlen(context), "a list of keys in the .pt2 file")
+                                        : NULL;
+}
+
+/* "tuple" for builtins.tuple; NULL for a leaf. */
+static const char *container_of(const json_t *tree)
+{
+    const char *type = string_in(tree, "type");
+    return type && strrchr(type, '.') ? strrchr(type, '.') + 1 : type;
+}
+
+static const char *joined(struct context *ctx, const char *outer, const char *step)
+{
+    if (outer && strlen(outer) > MAX_NAME)
+        fail_limit(ctx, LIMIT_NAME);
+    return outer ? formatted(ctx, "%s.%s", outer, step) : step;
+}
+
+/* Adds an entry with the `key` and `within` of each leaf. */
+static void add_leaves(struct context *ctx, const json_t *tree, struct entry place, entry_vector *leaves)
+{
+    if (!container_of(tree)) {
+        PUSH(ctx, leaves, place);
+        return;
+    }
+    const json_t *keys = keys_of(ctx, tree), *child;
+    const char *within = joined(ctx, place.within, container_of(tree));
+    size_t index;
+    json_array_foreach (json_object_get(tree, "children_spec"), index, child) {
+        const char *key = json_string_value(json_array_get(keys, index));
+        key = joined(ctx, place.key, key ? key : formatted(ctx, "%zu", index));
+        add_leaves(ctx, child, (struct entry){.key = key, .within = within}, leaves);
+    }
+}
+
+static void place_entries(struct context *ctx, const entry_vector *leaves, entry_vector *entries, bool with_containers)
+{
+    for (size_t i = 0; leaves->count == entries->count && i < leaves->count; i++) {
+        const char *key = leaves->items[i].key;
+        entries->items[i].key = key && strcmp(key, formatted(ctx, "%zu", i)) != 0 ? key : NULL;
+        entries->items[i].within = with_containers ? leaves->items[i].within : NULL;
+    }
+}
+
+static int bytewise(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* The members of a container, with `_` for a leaf. PyTorch takes a dict's in any order, so those are sorted. */
+static void write_members(struct text *out, const json_t *tree)
+{
+    struct context *ctx = out->ctx;
+    const json_t *keys = keys_of(ctx, tree), *children = json_object_get(tree, "children_spec"), *child;
+    const char **members = NEW(ctx, const char *, json_array_size(children));
+    size_t index;
+    json_array_foreach (children, index, child) {
+        struct text member = {.ctx = ctx};
+        const json_t *key = json_array_get(keys, index);
+        if (key)
+            text_printf(&member, "%s=",
+                        json_is_string(key) ? json_string_value(key) : formatted(ctx, "%lld", json_integer_value(key)));
+        text_put(&member, container_of(child) ? container_of(child) : "_");
+        if (container_of(child)) {
+            text_char(&member, '(');
+            write_members(&member, child);
+            text_char(&member, ')');
+        }
+        members[index] = text_end(&member);
+    }
+    if (container_of(tree) && !strcmp(container_of(tree), "dict"))
+        qsort(members, json_array_size(children), sizeof *members, bytewise);
+    for (size_t i = 0; i < json_array_size(children); i++)
+        text_printf(out, "%s%s", out->data[out->size - 1] == '(' ? "" : ", ", members[i]);
+}
+
+static const json_t *read_tree(struct context *ctx, const struct pt2 *pt2, const char *key)
+{
+    const json_t *calls = json_object_get(json_object_get(pt2->program, "graph_module"), "module_call_graph");
+    const char *text = string_in(json_object_get(json_array_get(calls, 0), "signature"), key);
+    return text && text[0] == '[' ? json_array_get(json_parse(ctx, text, strlen(text), "a tree in the .pt2 file"), 1)
+                                  : NULL;
+}
+
+void pt2_read_call(struct context *ctx, const struct pt2 *pt2, struct interface *interface)
+{
+    const json_t *arguments = read_tree(ctx, pt2, "in_spec"), *results = read_tree(ctx, pt2, "out_spec"), *part;
+    entry_vector passed = {0}, found = {0};
+    struct text call = {.ctx = ctx};
+    size_t index;
+    /* The tree of inputs is a pair: the positional arguments, then the keywords. */
+    text_char(&call, '(');
+    json_array_foreach (json_object_get(arguments, "children_spec"), index, part) {
+        add_leaves(ctx, part, (struct entry){0}, &passed);
+        write_members(&call, part);
+    }
+    text_char(&call, ')');
+    if (results)
+        add_leaves(ctx, results, (struct entry){0}, &found);
+    interface->call = arguments && results ? text_end(&call) : NULL;
+    place_entries(ctx, &passed, &interface->inputs, false);
+    place_entries(ctx, &found, &interface->outputs, true);
+}

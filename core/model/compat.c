@@ -1,0 +1,211 @@
+/* model/compat.c: whether callers still find what they pass and read, and in the same arrangement. */
+#include "model/comparing.h"
+
+#include "base/text.h"
+#include "call/signature_compat.h"
+#include "model/behaviour.h"
+#include "parse/parse.h"
+
+void comparing_report(struct comparing *job, struct finding found, const char *place)
+{
+    const char *key = formatted(job->ctx, "%d %s %s %s", found.verdict, found.rule, found.path, place);
+    if (table_put_name(job->ctx, &job->reported, key, key))
+        return;
+    if (job->forward) {
+        const char *promised = found.old;
+        found.old = found.new;
+        found.new = promised;
+    }
+    PUSH(job->ctx, &job->report.findings, found);
+}
+
+static void report_entry(struct comparing *job, enum entry_role role, const char *what, const struct entry_pair *pair,
+                         const char *reason, const char *fix)
+{
+    struct finding found = entry_finding(job->ctx, role, what, pair->promised, pair->kept, reason);
+    found.fix = fix;
+    comparing_report(job, found, "");
+}
+
+/* " is A in the old model and B in the new one" */
+static const char *in_each(const struct comparing *job, const char *promised, const char *kept)
+{
+    return formatted(job->ctx, " is %s in the %s model and %s in the %s one", promised, job->promise_word, kept,
+                     job->keeper_word);
+}
+
+/* ---- Entries ---- */
+
+static const char *container_text(struct context *ctx, const struct entry *output)
+{
+    return output->within ? formatted(ctx, "inside %s", output->within) : "the whole result";
+}
+
+static void compare_places(struct comparing *job, enum entry_role role, const struct entry_pair *pair)
+{
+    struct context *ctx = job->ctx;
+    const struct entry *promised = pair->promised, *kept = pair->kept;
+    bool arranged = role == ENTRY_OUTPUT && job->promise->interface.call && job->keeper->interface.call;
+    if (pair->kept_key && strcmp(pair->promised_key, pair->kept_key) != 0)
+        report_entry(
+            job, role, "moved", pair,
+            in_each(job, formatted(ctx, "at [%s]", pair->promised_key), formatted(ctx, "at [%s]", pair->kept_key)),
+            "keep the position or key of each argument and result");
+    else if (pair->renamed)
+        report_entry(
+            job, role, "renamed", pair,
+            formatted(ctx, " is not in the %s model, which has \"%s\" in its place", job->keeper_word, kept->name),
+            formatted(ctx, "export \"%s\" under the name \"%s\"", kept->name, promised->name));
+    else if (arranged && strcmp(container_text(ctx, promised), container_text(ctx, kept)) != 0)
+        report_entry(job, role, "container", pair,
+                     in_each(job, container_text(ctx, promised), container_text(ctx, kept)),
+                     "return it in the same containers");
+}
+
+/* Only Core ML knows images, so an image against an array of another format is no break. */
+static void compare_images(struct comparing *job, enum entry_role role, const struct entry_pair *pair)
+{
+    const struct format *format = job->promise->interface.format;
+    bool comparable =
+        (pair->promised->image && pair->kept->image) || (format && format == job->keeper->interface.format);
+    const char *was = pair->promised->image ? pair->promised->image : "an array",
+               *is = pair->kept->image ? pair->kept->image : "an array";
+    if (comparable && strcmp(was, is) != 0)
+        report_entry(job, role, "image", pair, in_each(job, was, is),
+                     "convert with the same image type and colour layout");
+}
+
+static struct entry_side side_of(struct context *ctx, struct model *model, enum entry_role role)
+{
+    const struct opening *opening = model_opening(ctx, model);
+    const entry_vector *outputs = &model->interface.outputs;
+    bool keyed = format_has(model->interface.format, CALLED_BY_POSITION);
+    if (role == ENTRY_INPUT)
+        return (struct entry_side){opening->inputs.items, opening->walked, model->interface.inputs.count, keyed};
+    if (role == ENTRY_STATE) {
+        size_t count = model->interface.states.count;
+        return (struct entry_side){count ? opening->inputs.items + opening->walked : NULL, count, count};
+    }
+    struct entry *named = scratch_copy(ctx, outputs->items, outputs->count * sizeof *named);
+    for (size_t i = 0; i < outputs->count; i++)
+        named[i].name = entry_label(ctx, outputs, i);
+    return (struct entry_side){named, outputs->count, outputs->count, keyed};
+}
+
+static size_t compare_entries(struct comparing *job, enum entry_role role)
+{
+    struct context *ctx = job->ctx;
+    struct entry_side promised = side_of(ctx, job->promise, role), kept = side_of(ctx, job->keeper, role);
+    struct pairing *pairing = &job->pairings[role];
+    *pairing = pair_entries(ctx, role, promised, kept);
+    if (role == ENTRY_OUTPUT) {
+        job->promised_outputs = promised.items;
+        job->kept_outputs = kept.items;
+    }
+    for (size_t i = 0; i < pairing->removed.count; i++)
+        report_entry(job, role, "removed", &(struct entry_pair){pairing->removed.items[i]},
+                     formatted(ctx, " is not in the %s model", job->keeper_word),
+                     "keep it for as long as callers use it");
+    for (size_t i = 0; i < pairing->pairs.count; i++) {
+        compare_places(job, role, &pairing->pairs.items[i]);
+        compare_images(job, role, &pairing->pairs.items[i]);
+    }
+    for (size_t i = 0; role != ENTRY_OUTPUT && i < pairing->added.count; i++)
+        if (!entry_is_optional(pairing->added.items[i]) || (promised.keyed && kept.keyed))
+            report_entry(job, role, "added", &(struct entry_pair){.kept = pairing->added.items[i]},
+                         formatted(ctx, " is required, and the %s model has none of that name", job->promise_word),
+                         kept.keyed ? "export without passing it" : "make it optional, or compute it inside the model");
+    return pairing->pairs.count;
+}
+
+/* ---- Calling conventions ---- */
+
+static void compare_arrangements(struct comparing *job)
+{
+    const char *promised = job->promise->interface.call, *kept = job->keeper->interface.call;
+    if (promised && kept && strcmp(promised, kept) != 0 && !job->report.findings.count)
+        comparing_report(job,
+                         (struct finding){NO, "input-container", .path = "/call", .old = promised, .new = kept,
+                                          .reason = formatted(job->ctx, "the call%s", in_each(job, promised, kept)),
+                                          .fix = "take the arguments in the same containers"},
+                         "");
+}
+
+struct methods {
+    const char *promised, *kept;
+    finding_vector found;
+};
+
+static void compare_methods(struct context *ctx, void *argument)
+{
+    struct methods *methods = argument;
+    compare_signatures(ctx, parse_signature(ctx, methods->promised, strlen(methods->promised), RULES_TORCH),
+                       parse_signature(ctx, methods->kept, strlen(methods->kept), RULES_TORCH), BACKWARD,
+                       &methods->found);
+}
+
+static void compare_forward(struct comparing *job)
+{
+    struct context *ctx = job->ctx;
+    struct methods methods = {job->promise->interface.forward, job->keeper->interface.forward};
+    if (!methods.promised != !methods.kept && (methods.promised ? job->keeper : job->promise)->outdated)
+        comparing_report(job, outdated_finding(ctx, methods.promised ? job->keeper : job->promise), "");
+    if (!methods.promised || !methods.kept || !strcmp(methods.promised, methods.kept))
+        return;
+    if (!attempt(ctx, compare_methods, &methods)) {
+        if (ctx->fault.kind != FAULT_INVALID)
+            fail_again(ctx);
+        PUSH(ctx, &methods.found,
+             {UNKNOWN, "forward-unreadable", .path = "", .old = methods.promised, .new = methods.kept,
+              .reason = formatted(ctx, "it changed, and cannot be read: %s", ctx->fault.detail)});
+    }
+    for (size_t i = 0; i < methods.found.count; i++) {
+        struct finding found = methods.found.items[i];
+        found.path = formatted(ctx, "/forward%s", found.path);
+        found.reason = formatted(ctx, "forward: %s", found.reason);
+        comparing_report(job, found, "");
+    }
+}
+
+/* ---- Models ---- */
+
+static bool has_signature(const struct interface *interface)
+{
+    return interface->inputs.count || interface->outputs.count || interface->states.count;
+}
+
+/* Why the weights cannot be compared, or NULL. An empty checkpoint does say that it has none. */
+static const char *weights_obstacle(const struct interface *old, const struct interface *new)
+{
+    if (!old->weights.count && !new->weights.count && !has_signature(old) && !has_signature(new))
+        return "neither side has inputs, outputs or weights";
+    if (!old->weights.count && (has_signature(old) || old->weights_unknown))
+        return "the new side has no inputs or outputs, and the old one lists no weights";
+    if (!new->weights.count && (has_signature(new) || new->weights_unknown))
+        return "the old side has no inputs or outputs, and the new one lists no weights";
+    return NULL;
+}
+
+struct comparison_report model_compat(struct context *ctx, struct model *old, struct model *new, bool forward)
+{
+    struct comparing job = forward ? (struct comparing){ctx, new, old, "new", "old", .forward = true}
+                                   : (struct comparing){ctx, old, new, "old", "new"};
+    if (has_signature(&old->interface) && has_signature(&new->interface)) {
+        job.report.inputs = compare_entries(&job, ENTRY_INPUT);
+        compare_arrangements(&job);
+        job.report.outputs = compare_entries(&job, ENTRY_OUTPUT);
+        job.report.states = compare_entries(&job, ENTRY_STATE);
+        compare_calls(&job);
+        return job.report;
+    }
+    const char *obstacle = weights_obstacle(model_weights(ctx, old), model_weights(ctx, new));
+    if (!obstacle)
+        job.report = compare_weights(ctx, &old->interface.weights, &new->interface.weights);
+    else if (!old->interface.forward || !new->interface.forward)
+        PUSH(ctx, &job.report.findings,
+             {UNKNOWN, "nothing-compared", .path = "", .reason = formatted(ctx, "nothing to compare: %s", obstacle)});
+    compare_forward(&job);
+    if (model_has_graph(job.keeper))
+        keeper_runs(&job);
+    return job.report;
+}

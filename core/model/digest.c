@@ -1,0 +1,228 @@
+/* model/digest.c: a hash of all in a graph that can decide whether it runs and what shapes come out.
+ *
+ * That is its operators, attributes and wiring, the types of its weights, its integer constants and its guards. Names
+ * within it do not count, nor declared types. Floats count only where they reach an operator that makes sizes of them,
+ * so a model that is trained again keeps its digest. Saved interfaces hold digests: to change the recipe is to lose
+ * only their shortcut. */
+#include "model/behaviour.h"
+
+#include "base/text.h"
+#include "types/map.h"
+#include "types/print.h"
+
+#include <inttypes.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+/* What is known of a variable, or of all that a node reads. */
+struct trace {
+    int64_t ordinal;
+    uint64_t numbers; /* a hash of the constants that went into it and are not yet in the digest */
+    bool is_data;     /* so it decides no size */
+};
+
+struct digesting {
+    struct context *ctx;
+    const struct operator_set *operators;
+    struct text bytes;
+    struct table traces;
+    bool floats_decide;
+};
+
+static void add_number(struct digesting *job, int64_t number)
+{
+    text_int(&job->bytes, number);
+    text_char(&job->bytes, ' ');
+}
+
+static void add_text(struct digesting *job, const char *text)
+{
+    text_add(&job->bytes, text ? text : "", text ? strlen(text) + 1 : 1);
+}
+
+static uint64_t mixed(uint64_t hash, uint64_t more)
+{
+    return more ? XXH3_64bits_withSeed(&more, sizeof more, hash) : hash;
+}
+
+static uint64_t bits_of(double real)
+{
+    uint64_t bits;
+    memcpy(&bits, &real, sizeof bits);
+    return bits;
+}
+
+static bool counts_always(const struct value *value)
+{
+    enum dtype dtype = value->tensor.dtype;
+    return dtype == DTYPE_INT64 || dtype == DTYPE_INT32 || dtype == DTYPE_BOOL;
+}
+
+static struct trace add_tensor(struct digesting *job, const struct value *value)
+{
+    struct trace trace = {.is_data = !value_is_followed(value)};
+    add_text(job, tensor_text(job->ctx, &value->tensor));
+    for (int i = 0; (value->integers || value->reals) && i < contents_count(&value->tensor); i++) {
+        if (value->integers && counts_always(value))
+            add_number(job, value->integers[i].value);
+        else
+            trace.numbers = mixed(trace.numbers + 1,
+                                  value->reals ? bits_of(value->reals[i].factor) : (uint64_t)value->integers[i].value);
+    }
+    if (value->positions) {
+        add_number(job, value->positions->least.value);
+        add_number(job, value->positions->most.value);
+        add_number(job, value->positions->stride);
+    }
+    return trace;
+}
+
+static void add_graph(struct digesting *job, const struct graph *graph);
+
+static struct trace add_value(struct digesting *job, const struct value *value)
+{
+    add_number(job, value->kind == VALUE_LIST ? -(int64_t)value->count : (int64_t)(value->kind == VALUE_GRAPH));
+    if (value->kind == VALUE_TENSOR)
+        return add_tensor(job, value);
+    if (value->kind == VALUE_GRAPH)
+        add_graph(job, value->graph);
+    else if (value->kind == VALUE_LIST)
+        for (size_t i = 0; i < value->count; i++)
+            add_value(job, value->items[i]);
+    else if (value->kind == VALUE_FLOAT)
+        add_number(job, (int64_t)bits_of(value->real.factor));
+    else if (value->kind == VALUE_INT)
+        add_number(job, value->integer.value);
+    else if (value->kind == VALUE_MEMORY_FORMAT)
+        add_number(job, value->memory_format);
+    else
+        add_text(job, value->kind == VALUE_STRING ? value->string : value_text(job->ctx, value));
+    return (struct trace){0};
+}
+
+static struct trace *define(struct digesting *job, struct variable *const *variable, struct trace trace)
+{
+    trace.ordinal = job->traces.count;
+    struct trace *kept = scratch_copy(job->ctx, &trace, sizeof trace);
+    table_put(job->ctx, &job->traces, variable, sizeof *variable, kept);
+    return kept;
+}
+
+/* A weight gets its number where it is first read, so the order in which a file stores them does not count. */
+static struct trace add_variable(struct digesting *job, struct variable *const *variable)
+{
+    const struct trace *trace = table_get(job->ctx, &job->traces, variable, sizeof *variable);
+    const struct value *stored = (*variable)->stored ? (*variable)->stored : &value_unknown;
+    if (!trace)
+        trace = define(job, variable, add_value(job, stored));
+    add_number(job, trace->ordinal);
+    return *trace;
+}
+
+static void add_arguments(struct digesting *job, const struct argument *arguments, size_t count, bool sizing,
+                          struct trace *all)
+{
+    add_number(job, (int64_t)count);
+    spend(job->ctx, (int64_t)count);
+    for (const struct argument *argument = arguments; argument < arguments + count; argument++) {
+        struct trace trace = {0};
+        add_text(job, argument->name);
+        text_char(&job->bytes, (char)(argument->variable ? 'v' : argument->constant ? 'c' : 'l'));
+        if (argument->variable)
+            trace = add_variable(job, &argument->variable);
+        else if (argument->constant)
+            trace = add_value(job, argument->constant);
+        else
+            add_arguments(job, argument->items, argument->count, sizing, all);
+        if (sizing && trace.numbers) {
+            add_number(job, (int64_t)trace.numbers);
+            job->floats_decide = true;
+        }
+        all->numbers = mixed(all->numbers, trace.numbers);
+        all->is_data |= trace.is_data;
+    }
+}
+
+static void add_node(struct digesting *job, const struct node *node)
+{
+    enum element_use use = job->operators->element_use ? job->operators->element_use(node) : USES_AS_DATA;
+    for (size_t i = 0; i < node->named_count; i++)
+        use = argument_graph(&node->named[i]) ? USES_AS_SIZES : use;
+    struct trace read = {0};
+    add_text(job, node->domain);
+    add_text(job, node->op);
+    add_text(job, node->flaw);
+    add_number(job, node->version);
+    add_arguments(job, node->arguments, node->argument_count, use == USES_AS_SIZES, &read);
+    add_arguments(job, node->named, node->named_count, use == USES_AS_SIZES, &read);
+    if (use == USES_SHAPES_ONLY || read.is_data)
+        read = (struct trace){.is_data = use != USES_SHAPES_ONLY};
+    for (size_t i = 0; i < node->output_count; i++)
+        add_number(job, node->outputs[i] ? define(job, &node->outputs[i], read)->ordinal : -1);
+}
+
+/* A subgraph's inputs may well be sizes, and its outputs may become some. */
+static void add_graph(struct digesting *job, const struct graph *graph)
+{
+    bool outermost = !job->traces.count;
+    descend(job->ctx);
+    for (size_t i = 0; i < graph->weights.count; i++)
+        if (!graph->weights.items[i]->stored)
+            graph->weights.items[i]->stored = graph->weights.items[i]->value;
+    add_number(job, (int64_t)graph->inputs.count);
+    for (size_t i = 0; i < graph->inputs.count; i++) {
+        const struct type *type = graph->inputs.items[i]->declared;
+        bool is_scalar = type && type->kind == KIND_TENSOR && contents_count(&type->tensor) == 1;
+        define(job, &graph->inputs.items[i], (struct trace){.is_data = outermost && !is_scalar});
+    }
+    for (size_t i = 0; i < graph->nodes.count; i++)
+        add_node(job, &graph->nodes.items[i]);
+    add_number(job, (int64_t)graph->outputs.count);
+    for (size_t i = 0; i < graph->outputs.count; i++) {
+        uint64_t numbers = add_variable(job, &graph->outputs.items[i]).numbers;
+        add_number(job, outermost ? 0 : (int64_t)numbers);
+    }
+    ascend(job->ctx);
+}
+
+/* A dim_lookup that calls each open name by its place. */
+static struct dim by_place(struct context *ctx, struct dim symbol, void *opening)
+{
+    const struct open_name *name = opening_named(ctx, opening, dim_name(symbol));
+    const char *place = name ? formatted(ctx, "_%zu_%d", name->input, name->axis + 1) : NULL;
+    return place ? dim_symbol(ctx, place, strlen(place), RANGE_DEFAULT) : symbol;
+}
+
+/* A guard's names mean what the inputs' types make of them. */
+static void add_guards(struct digesting *job, const struct program *program, const struct opening *opening)
+{
+    for (size_t i = 0; i < program->guards.count; i++)
+        add_text(job, guard_renamed(job->ctx, program->guards.items[i], by_place, (void *)opening));
+    for (size_t i = 0; program->guards.count && i < opening->inputs.count; i++) {
+        const struct type *type = type_substitute(job->ctx, opening->inputs.items[i].type, by_place, (void *)opening);
+        add_text(job, type ? brief_text(job->ctx, type) : NULL);
+    }
+}
+
+const char *model_digest(struct context *ctx, struct model *model)
+{
+    const struct program *program = model->digest ? NULL : model_program(ctx, model);
+    if (!program)
+        return model->digest;
+    struct digesting job = {ctx, program->operators, {.ctx = ctx}};
+    for (size_t i = 0; i < program->defaults.count; i++)
+        program->defaults.items[i].variable->stored = program->defaults.items[i].value;
+    add_graph(&job, &program->graph);
+    add_guards(&job, program, model_opening(ctx, model));
+    for (size_t i = 0; i < program->flaws.count; i++)
+        add_text(&job, program->flaws.items[i]);
+    for (size_t i = 0; i < program->defaults.count; i++) {
+        const struct value *fallback = program->defaults.items[i].value;
+        add_variable(&job, &program->defaults.items[i].variable);
+        model->interface.overridable.items[i].decides_sizes =
+            value_is_followed(fallback) && (counts_always(fallback) || job.floats_decide);
+    }
+    XXH128_hash_t hash = XXH3_128bits(text_end(&job.bytes), job.bytes.size);
+    return model->digest = formatted(ctx, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
+}

@@ -1,0 +1,200 @@
+/* model/load.c: from a path to the one file that speaks for it, and from that file to a model. */
+#include "model/model.h"
+
+#include "base/json.h"
+#include "tensor/scope.h"
+
+#include <fnmatch.h>
+
+#define PACKAGE_SPECIFICATION "Data/com.apple.CoreML/model.mlmodel"
+
+/* What stands for a folder: the first row that any of its files matches. The exact names come in the order in which
+ * Hugging Face's loaders try them. */
+static const char *const folder_patterns[][12] = {
+    {"model.safetensors"},
+    {"model.safetensors.index.json"},
+    {"pytorch_model.bin"},
+    {"pytorch_model.bin.index.json"},
+    {"*.index.json"},
+    {"*.safetensors", "*.onnx", "*.pt2", "*.mlmodel", "*.pt", "*.pth", "*.ckpt", "*.bin", "*.npy", "*.gguf", "*.plan"},
+};
+
+static bool matches_any(const char *const *patterns, const char *name)
+{
+    while (*patterns && fnmatch(*patterns, name, 0) != 0)
+        patterns++;
+    return *patterns;
+}
+
+static const char *file_for_folder(struct context *ctx, struct store *store, const char *folder)
+{
+    static const char *const shards[] = {"*-[0-9]*-of-[0-9]*.safetensors", "*-[0-9]*-of-[0-9]*.bin", NULL};
+    if (store_has_file(ctx, store, path_join(ctx, folder, PACKAGE_SPECIFICATION)))
+        return path_join(ctx, folder, PACKAGE_SPECIFICATION);
+    name_vector names = store_names(ctx, store, folder), found = {0};
+    for (size_t row = 0; !found.count && row < COUNT(folder_patterns); row++)
+        for (size_t i = 0; i < names.count; i++)
+            if (matches_any(folder_patterns[row], names.items[i]))
+                PUSH(ctx, &found, names.items[i]);
+    if (store_has_file(ctx, store, path_join(ctx, folder, "coremldata.bin")))
+        fail(ctx, "the folder is a compiled Core ML model; give the .mlpackage or .mlmodel");
+    if (!found.count)
+        fail(ctx, "the folder holds no model file, no index of shards and no " PACKAGE_SPECIFICATION);
+    if (matches_any(shards, found.items[0]))
+        fail(ctx, "the folder holds shards, such as %s, but their index (*.index.json) is missing", found.items[0]);
+    if (found.count > 1)
+        fail(ctx, "the folder holds both %s and %s; name one", found.items[0], found.items[1]);
+    return path_join(ctx, folder, found.items[0]);
+}
+
+/* ---- Reading the parts of a file ---- */
+
+struct reading {
+    struct model *model;
+    void (*read)(struct context *ctx, void *model);
+};
+
+static void read_in_scope(struct context *ctx, void *argument)
+{
+    const struct reading *reading = argument;
+    with_dim_scopes(ctx, reading->read, reading->model);
+}
+
+static void read_part(struct context *ctx, struct model *model, void (*read)(struct context *, void *))
+{
+    with_path(ctx, model->path, read_in_scope, &(struct reading){model, read});
+}
+
+/* A safetensors file starts with a length, which may read as a brace, and UTF-16 is refused where JSON is parsed. */
+static bool is_json(struct context *ctx, struct model_file *file)
+{
+    static const char blanks[] = " \t\r\n\xef\xbb\xbf\xff\xfe";
+    struct file head = file->head = source_read(ctx, file->source, 0, FILE_HEAD);
+    size_t at = 0;
+    while (at < head.size && memchr(blanks, head.bytes[at], sizeof blanks - 1))
+        at++;
+    return at < head.size && head.bytes[at] == '{' && !format_safetensors.recognises(ctx, file);
+}
+
+static void read_json(struct context *ctx, struct model *model)
+{
+    struct file text = source_whole(ctx, model->file.source);
+    json_t *json = json_parse(ctx, text.bytes, text.size, "the file"), *map = json_object_get(json, "weight_map");
+    if (map && !model->file.store)
+        fail(ctx, "the file is an index of shards, which did not come with it; give their folder");
+    if (map)
+        model->interface = shards_read(ctx, model->file.store, map, path_folder(ctx, model->path));
+    else
+        model->written = json;
+    model->file.source = NULL;
+}
+
+static void read_signature(struct context *ctx, void *argument)
+{
+    struct model *model = argument;
+    struct model_file *file = &model->file;
+    earn(ctx, file->source->size < MAX_MEMORY ? file->source->size : MAX_MEMORY);
+    if (is_json(ctx, file)) {
+        read_json(ctx, model);
+        return;
+    }
+    model->interface = (struct interface){format_recognise(ctx, file)};
+    if (model->interface.format->read_signature)
+        model->interface.format->read_signature(ctx, file, &model->interface);
+    interface_finish(ctx, &model->interface);
+}
+
+static void read_weights(struct context *ctx, void *argument)
+{
+    struct model *model = argument;
+    struct interface whole = model->interface;
+    whole.format->read_weights(ctx, &model->file, &whole);
+    interface_finish(ctx, &whole);
+    model->interface = whole;
+    model->has_weights = true;
+}
+
+static void read_program(struct context *ctx, void *argument)
+{
+    struct model *model = argument;
+    const struct interface *interface = &model->interface;
+    struct program *program = NEW(ctx, struct program, 1);
+    interface->format->read_program(ctx, &model->file, program);
+    if (program->graph.inputs.count != interface->inputs.count ||
+        program->graph.outputs.count != interface->outputs.count ||
+        program->defaults.count != interface->overridable.count)
+        fail(ctx, "the file is damaged: its graph does not have the inputs and outputs that it lists");
+    model->program = program;
+}
+
+const struct interface *model_weights(struct context *ctx, struct model *model)
+{
+    if (model->file.source && !model->has_weights && model->interface.format->read_weights)
+        read_part(ctx, model, read_weights);
+    return &model->interface;
+}
+
+const struct program *model_program(struct context *ctx, struct model *model)
+{
+    if (model->file.source && !model->program && model->interface.format->read_program)
+        read_part(ctx, model, read_program);
+    return model->program;
+}
+
+bool model_has_graph(const struct model *model)
+{
+    return model->digest || model->program || (model->file.source && model->interface.format->read_program);
+}
+
+const struct opening *model_opening(struct context *ctx, struct model *model)
+{
+    bool from_file = model->file.source && model_has_graph(model);
+    if (!model->opening)
+        model->opening = opening_of(ctx, &model->interface,
+                                    from_file ? cache_sizes(ctx, &model->interface) : (name_vector){0}, from_file);
+    return model->opening;
+}
+
+/* ---- Making ---- */
+
+/* Without a graph, only its weights show that a file is whole. */
+static struct model *loaded(struct context *ctx, struct model *model)
+{
+    read_part(ctx, model, read_signature);
+    if (!model_has_graph(model))
+        model_weights(ctx, model);
+    return model;
+}
+
+static void find_file(struct context *ctx, void *argument)
+{
+    struct model_file *file = argument;
+    file->path = file_for_folder(ctx, file->store, file->path);
+}
+
+struct model *model_open(struct context *ctx, struct store *store, const char *path)
+{
+    struct model *model = NEW(ctx, struct model, 1);
+    model->file = (struct model_file){.store = store, .path = path};
+    if (store_has_folder(ctx, store, path))
+        with_path(ctx, path, find_file, &model->file);
+    model->path = model->file.path;
+    model->file.source = store->open(ctx, store, model->path);
+    return loaded(ctx, model);
+}
+
+struct model *model_of_source(struct context *ctx, const struct source *source)
+{
+    return loaded(ctx, scratch_copy(ctx, &(struct model){.file.source = source}, sizeof(struct model)));
+}
+
+struct model *model_of_program(struct context *ctx, const struct program *program)
+{
+    struct model *model = scratch_copy(ctx, &(struct model){.program = program}, sizeof *model);
+    for (size_t i = 0; i < program->graph.inputs.count; i++)
+        PUSH(ctx, &model->interface.inputs,
+             {program->graph.inputs.items[i]->name, program->graph.inputs.items[i]->declared});
+    for (size_t i = 0; i < program->graph.outputs.count; i++)
+        PUSH(ctx, &model->interface.outputs, {program->graph.outputs.items[i]->name, type_plain(KIND_ANY)});
+    return model;
+}

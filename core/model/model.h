@@ -1,0 +1,74 @@
+/* model/model.h: one model, wherever it came from: a file, a folder of shards, a saved interface or a request.
+ *
+ * Its weights and its graph are read when they are first needed. Its names of dimensions have a scope of their own. It
+ * lives until the job ends. A fault in a file passes on with the path before its message. */
+#ifndef SHAPED_MODEL_MODEL_H
+#define SHAPED_MODEL_MODEL_H
+
+#include "formats/format.h"
+#include "graph/walk.h"
+#include "model/opening.h"
+
+#include <jansson.h>
+
+/* What a model does for some inputs: see model/behaviour.h. */
+struct behaviour {
+    case_vector cases;
+    name_vector guards; /* those that no case holds, because they have no formula or matter only past 2^31 elements */
+};
+
+struct model {
+    const char *path; /* NULL if it came as bytes */
+    struct interface interface;
+    struct model_file file; /* `source` is NULL unless it is one model file */
+
+    /* If the file is JSON, the caller reads this into the interface and, where it has them, the fields below. */
+    json_t *written;
+    const char *digest;            /* of the graph; NULL if there is none, or until model_digest() */
+    const struct opening *opening; /* NULL until model_opening() */
+    const struct behaviour *saved; /* in the opening's names */
+    bool outdated;                 /* it was saved without what its graph does */
+
+    struct walk_options options; /* the user's operators and setting, for every walk */
+
+    const struct program *program; /* NULL until model_program() */
+
+    /* Private. */
+    bool has_weights;
+    VECTOR(struct remembered_walk) walks;
+};
+
+/* ---- Loading (load.c) ---- */
+
+/* A model file, a package, a folder of shards or its index, or a JSON file. */
+struct model *model_open(struct context *ctx, struct store *store, const char *path);
+
+/* One file that came alone. */
+struct model *model_of_source(struct context *ctx, const struct source *source);
+
+/* A graph that a request spelt out. */
+struct model *model_of_program(struct context *ctx, const struct program *program);
+
+/* The interface with its weights, which `model->interface` may still lack. */
+const struct interface *model_weights(struct context *ctx, struct model *model);
+
+/* NULL unless there is a graph to walk. */
+const struct program *model_program(struct context *ctx, struct model *model);
+
+/* Whether it has a graph, or was saved from one. */
+bool model_has_graph(const struct model *model);
+
+const struct opening *model_opening(struct context *ctx, struct model *model);
+
+/* ---- shards.c ---- */
+
+/* The weights of the shards that an index's `weight_map` names. */
+struct interface shards_read(struct context *ctx, struct store *store, json_t *map, const char *folder);
+
+/* ---- digest.c ---- */
+
+/* Graphs with the same digest do the same with the same inputs, whatever their weights were trained to. NULL without a
+ * graph. It also sets `decides_sizes` of the overridable inputs. */
+const char *model_digest(struct context *ctx, struct model *model);
+
+#endif

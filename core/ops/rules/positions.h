@@ -1,0 +1,51 @@
+/* ops/rules/positions.h: following long integer tensors by their least and greatest elements, so that a table or a
+ * cache which positions overrun gives a condition such as `seq <= 1024`.
+ *
+ * A function that makes positions returns NULL if nothing is known of them. Only the last one refuses a node. */
+#ifndef SHAPED_OPS_RULES_POSITIONS_H
+#define SHAPED_OPS_RULES_POSITIONS_H
+
+#include "ops/rules/contents.h"
+#include "ops/rules/rules.h"
+
+/* Of an integer, or of a tensor by its contents or its positions. */
+const struct positions *positions_of(struct step *step, const struct value *value);
+
+const struct positions *positions_constant(struct step *step, struct dim element);
+const struct positions *positions_range(struct step *step, struct dim start, struct dim length, struct dim stride);
+
+enum movement {
+    MOVE_RESHAPES,   /* the same elements in the same order */
+    MOVE_REARRANGES, /* each at least once, in any order */
+    MOVE_PICKS,      /* some of them */
+};
+
+const struct positions *positions_moved(struct step *step, const struct value *from, const struct tensor *result,
+                                        enum movement movement);
+
+/* Gives them to a result, unless it has contents. */
+void move_positions(struct step *step, struct value *result, const struct value *from, enum movement movement);
+
+/* Of a slice along one axis of `input`, whose own are `known`. */
+const struct positions *positions_sliced(struct step *step, const struct positions *known, const struct tensor *input,
+                                         int axis, struct slice part, struct dim stride);
+
+/* Of tensors that are joined along an axis, which is their rank if they are stacked along a new last one. */
+const struct positions *positions_joined(struct step *step, const struct value *const *parts, size_t count, int axis);
+
+/* Of the elements at one index of the last axis. */
+const struct positions *positions_in_column(struct step *step, const struct positions *known, int column);
+
+/* Of a pointwise result, which has as many operands as the operation takes. */
+const struct positions *positions_computed(struct step *step, enum fold_operation operation,
+                                           const struct value *const *operands, const struct tensor *result);
+
+/* Of the running totals along an axis. */
+const struct positions *positions_summed(struct step *step, const struct value *from, int axis);
+
+/* Needs `known`, the positions of a tensor in the argument at `index`, to lie from `least` to `most`. If they are not
+ * known well enough, that is assumed where data decides them, and otherwise left unchecked. */
+void need_positions_within(struct step *step, const struct value *indices, const struct positions *known, int index,
+                           struct dim least, struct dim most);
+
+#endif

@@ -1,0 +1,41 @@
+/* server/cli/asking.h: what the commands that check files share: their options, and the way from a request to an exit
+ * code. */
+#ifndef SHAPED_SERVER_CLI_ASKING_H
+#define SHAPED_SERVER_CLI_ASKING_H
+
+#include "api/report/report.h"
+#include "server/cli/output.h"
+
+#define OPERATORS_OPTION                                                                                               \
+    {                                                                                                                  \
+        "operators", "FILE", "signatures of operators of your own, one to a line"                                      \
+    }
+#define WAIVE_OPTION                                                                                                   \
+    {                                                                                                                  \
+        "waive", "RULE:PATH", "let a finding pass; * in the path is any text, and a rule alone covers all"             \
+    }
+#define FORMAT_OPTIONS {"format", "text|json|junit|github|markdown", "how to print the results", "text"}, JSON_OPTION
+
+enum report_format chosen_format(const struct invocation *call);
+
+/* A new string. Fails, calling it `what`, if it is not UTF-8. */
+json_t *json_text(struct context *ctx, const char *text, size_t size, const char *what);
+
+/* A new {"file": path}. */
+json_t *file_reference(struct context *ctx, const char *path);
+
+/* Gives the request the fields `dim`, `operators` and `waive`, for those of the options that are given. */
+void add_option_fields(const struct invocation *call, json_t *request);
+
+/* Answers within the current job. Relative paths start from `folder`; if that is NULL, from the working directory, and
+ * then "-" is standard input. */
+struct reply ask_with_files(const struct invocation *call, const struct query *query, json_t *request,
+                            const char *folder);
+
+/* Prints the reply in the chosen format, and returns the exit code. `subject` is the file that was checked. */
+int print_report(const struct invocation *call, const struct reply *reply, const char *subject);
+
+/* The three above, for the query of the command's own name. */
+int ask_and_print(const struct invocation *call, json_t *request, const char *subject);
+
+#endif
