@@ -31,8 +31,9 @@ struct verify_report {
     bool is_request; /* the graph was spelt out in the request */
 };
 
-/* Verifies the model under the request's `dim` and `values`. `calls` is as for fail_in_walk(), or not given. */
-struct verify_report *verify_report(struct request *request, struct model *model, struct field calls);
+/* Verifies the model under the request's `values`. `calls` is as for fail_in_walk(), or not given. */
+struct verify_report *verify_report(struct request *request, struct model *model, size_vector fixed,
+                                    struct field calls);
 
 /* `reason` for a verdict other than yes, `unchecked`, `assumed` and `requires`. */
 void put_verdict(struct text *out, const finding_vector *findings, const clause_vector *requires);

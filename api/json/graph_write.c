@@ -167,14 +167,14 @@ static void verify(struct context *ctx, void *argument)
         model_verify(ctx, job->own->model, job->fixed, WITH_BYTES | (job->own->with_values ? WITH_VALUES : 0));
 }
 
-struct verify_report *verify_report(struct request *request, struct model *model, struct field calls)
+struct verify_report *verify_report(struct request *request, struct model *model, size_vector fixed, struct field calls)
 {
     struct verify_report *own = NEW(request->ctx, struct verify_report, 1);
     *own = (struct verify_report){{put_verification, say_verification},
                                   model,
                                   .is_request = calls.json,
                                   .with_values = read_switch(request, request_field(request, "values"), true)};
-    if (!attempt(request->ctx, verify, &(struct verifying){own, read_fixed_sizes(request)}))
+    if (!attempt(request->ctx, verify, &(struct verifying){own, fixed}))
         fail_in_walk(request, model, calls);
     own->report.findings = own->found.summary.findings;
     return own;

@@ -131,7 +131,8 @@ static struct report *report_graph(struct request *request)
     imply_namespace(ctx, &options, &program->graph);
     struct model *model = model_of_program(ctx, program);
     model->options = options;
-    struct report *report = &verify_report(request, model, request_field(request, "nodes"))->report;
+    struct report *report =
+        &verify_report(request, model, read_fixed_sizes(request), request_field(request, "nodes"))->report;
     suggest_operator(ctx, &report->findings);
     return report;
 }

@@ -17,11 +17,12 @@ static void refuse_graphless(struct context *ctx, void *argument)
 static struct report *report_verify(struct request *request)
 {
     signature_vector operators = read_operators(request);
+    size_vector fixed = read_fixed_sizes(request);
     struct model *model = read_model(request, request->root);
     if (!model_has_graph(model) && !(model->outdated && model->interface.format->read_program))
         with_path(request->ctx, model->path, refuse_graphless, model);
     model->options.declared = operators;
-    return &verify_report(request, model, (struct field){0})->report;
+    return &verify_report(request, model, fixed, (struct field){0})->report;
 }
 
 const struct query query_verify = {

@@ -74,6 +74,15 @@ static void unsqueeze(struct step *step)
     emit_alias(step, axis_inserted(step, self, axis_argument(step, 1, self->rank + 1)));
 }
 
+/* The row's variant is the least rank. A third axis goes last, and the others first. */
+static void at_least_rank(struct step *step)
+{
+    struct tensor tensor = *tensor_argument(step, 0);
+    while (tensor.rank < variant_of(step))
+        tensor = axis_inserted(step, scratch_copy(step->ctx, &tensor, sizeof tensor), tensor.rank == 2 ? 2 : 0);
+    emit_alias(step, tensor);
+}
+
 static void squeeze(struct step *step)
 {
     const struct tensor *self = tensor_argument(step, 0);
@@ -267,6 +276,9 @@ const struct aten_row aten_views[] = {
     {"moveaxis.intlist(Tensor(a) self, int[] source, int[] destination" GIVES_VIEW, move_axes, AS_FIRST, STORED},
 
     {"unsqueeze(Tensor(a) self, int dim" GIVES_VIEW, unsqueeze, AS_FIRST, STORED, IN_PLACE | COPYING},
+    {"atleast_1d(Tensor self) -> Tensor", at_least_rank, AS_FIRST, STORED, 0, 1},
+    {"atleast_2d(Tensor self) -> Tensor", at_least_rank, AS_FIRST, STORED, 0, 2},
+    {"atleast_3d(Tensor self) -> Tensor", at_least_rank, AS_FIRST, STORED, 0, 3},
     {"squeeze" VIEW, squeeze, AS_FIRST, STORED, IN_PLACE | COPYING},
     {"squeeze.dim(Tensor(a) self, int dim" GIVES_VIEW, squeeze, AS_FIRST, STORED, IN_PLACE | COPYING},
     {"squeeze.dims(Tensor(a) self, int[] dim" GIVES_VIEW, squeeze, AS_FIRST, STORED, IN_PLACE | COPYING},
