@@ -5,6 +5,7 @@
 #ifndef SHAPED_FORMATS_FORMAT_H
 #define SHAPED_FORMATS_FORMAT_H
 
+#include "base/finding.h"
 #include "base/store.h"
 #include "formats/interface.h"
 #include "graph/graph.h"
@@ -37,6 +38,10 @@ struct format {
 
     /* What is wrong with the graph itself, such as a name that nothing defines, becomes a flaw and not a fault. */
     void (*read_program)(struct context *ctx, struct model_file *file, struct program *program);
+
+    /* For a format with no graph whose weights follow from its own metadata. It adds what its loader would refuse. */
+    void (*check_weights)(struct context *ctx, struct model_file *file, const struct interface *interface,
+                          finding_vector *findings);
 
     unsigned traits;
     int64_t unenforced_least; /* the framework does not hold a caller to a least size up to this */

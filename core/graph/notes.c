@@ -125,3 +125,16 @@ const struct type *walk_type(struct walk *walk, const struct value *value)
         *recent = (struct shown){tensor, shown_type(ctx, &walk->facts, value)};
     return recent->type;
 }
+
+/* ---- Products ---- */
+
+void count_products(struct step *step, const struct tensor *result, struct dim depth)
+{
+    struct walk *walk = step->walk;
+    if (!walk->options->counts_products || walk->within != RUNS)
+        return;
+    struct dim *sizes = new_dims(step->ctx, (size_t)result->rank + 1);
+    for (int i = 0; i <= result->rank; i++)
+        sizes[i] = i < result->rank ? result->shape[i] : depth;
+    PUSH(step->ctx, &walk->details.products, {step->node, sizes, result->rank + 1});
+}

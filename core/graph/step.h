@@ -171,6 +171,12 @@ struct value *emit_tensor(struct step *step, struct tensor tensor);
 /* A tensor that shares the storage of `base`, which must be an argument's own tensor: not a copy of it. */
 struct value *emit_view(struct step *step, struct tensor tensor, const struct tensor *base);
 
+/* ---- Cost ---- */
+
+/* Counts `depth` multiply-adds for each element of `result`. The shared rules for matrix products and convolutions do
+ * so themselves. Only a rule that does a product without them calls this. */
+void count_products(struct step *step, const struct tensor *result, struct dim depth);
+
 /* ---- Subgraphs ---- */
 
 enum certainty {

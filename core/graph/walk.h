@@ -35,8 +35,9 @@ struct walk_options {
     void *declared_state;
     const struct solution *example; /* the program's, in the names of `inputs` */
 
-    bool measures;     /* the sizes in bytes are wanted */
-    bool keeps_values; /* so are the types of the values */
+    bool measures;        /* the sizes in bytes are wanted */
+    bool counts_products; /* so are the multiply-adds */
+    bool keeps_values;    /* so are the types of the values */
 
     /* If the walk fails on an argument that cannot be read, it sets these. */
     const struct node *faulty_node;
@@ -80,6 +81,13 @@ struct graph_case {
 
 typedef VECTOR(struct graph_case) case_vector;
 
+/* Some of a node's multiply-adds: the product of the sizes. */
+struct product_count {
+    const struct node *node;
+    const struct dim *sizes;
+    int count;
+};
+
 /* What else a walk has learnt. */
 struct walk_details {
     /* Nodes met, those of subgraphs too; those that passed; and those left because an argument was unknown. */
@@ -102,6 +110,8 @@ struct walk_details {
     /* The last node's overload, or NULL. If the graph names no outputs, those of the case are what that emitted. */
     const struct operation *operation;
     size_t output_count;
+
+    VECTOR(struct product_count) products; /* if they were wanted */
 
     struct facts *facts;
 };

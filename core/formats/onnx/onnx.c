@@ -313,5 +313,10 @@ static bool recognises(struct context *ctx, struct model_file *file)
     return is_protobuf_with(ctx, file, MODEL_GRAPH, MODEL_GRAPH);
 }
 
-const struct format format_onnx = {
-    "onnx", recognises, read_signature, read_weights, onnx_read_program, NAMES_ARE_LABELS, .unenforced_least = 1};
+const struct format format_onnx = {"onnx",
+                                   recognises,
+                                   read_signature,
+                                   read_weights,
+                                   onnx_read_program,
+                                   .traits = NAMES_ARE_LABELS,
+                                   .unenforced_least = 1};

@@ -319,5 +319,10 @@ static void read_weights(struct context *ctx, struct model_file *file, struct in
     }
 }
 
-const struct format format_pt2 = {
-    "pt2", recognises, read_signature, read_weights, pt2_read_program, CALLED_BY_POSITION, .unenforced_least = 2};
+const struct format format_pt2 = {"pt2",
+                                  recognises,
+                                  read_signature,
+                                  read_weights,
+                                  pt2_read_program,
+                                  .traits = CALLED_BY_POSITION,
+                                  .unenforced_least = 2};

@@ -71,12 +71,14 @@ struct tensor matmul_shape(struct step *step, const struct tensor *a, const stru
 {
     need_rank(step, a, 1, MAX_RANK);
     need_rank(step, b, 1, MAX_RANK);
-    need_same_size(step, a, a->rank - 1, b, b->rank > 1 ? b->rank - 2 : 0);
+    struct dim depth = need_same_size(step, a, a->rank - 1, b, b->rank > 1 ? b->rank - 2 : 0);
     int rank;
     struct dim *shape = broadcast_front(step, (const struct tensor *const[]){a, b}, 2, 2, &rank);
     if (a->rank > 1)
         shape[rank++] = a->shape[a->rank - 2];
     if (b->rank > 1)
         shape[rank++] = b->shape[b->rank - 1];
-    return with_shape(step, a, shape, rank);
+    struct tensor result = with_shape(step, a, shape, rank);
+    count_products(step, &result, depth);
+    return result;
 }

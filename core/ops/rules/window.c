@@ -78,5 +78,7 @@ struct tensor convolution_shape(struct step *step, const struct tensor *input, c
         window.kernel = weight->shape[i + 2];
         shape[axis] = (transposed ? window_spread : window_count)(step, input, axis, &window);
     }
-    return with_shape(step, input, shape, input->rank);
+    struct tensor result = with_shape(step, input, shape, input->rank);
+    count_products(step, transposed ? input : &result, dim_product(ctx, weight->shape + 1, (size_t)weight->rank - 1));
+    return result;
 }
