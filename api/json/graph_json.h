@@ -12,6 +12,9 @@
 size_vector read_fixed_sizes(struct request *request);
 signature_vector read_operators(struct request *request);
 
+/* The field `runtime`, or NULL. */
+const char *read_runtime(struct request *request);
+
 /* A call's `op`, `args` and `kwargs`. `names` is NULL where there is nothing to refer to. */
 struct node read_call(struct request *request, struct field call, const struct names *names);
 

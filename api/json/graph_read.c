@@ -101,6 +101,20 @@ signature_vector read_operators(struct request *request)
     return declared;
 }
 
+const char *read_runtime(struct request *request)
+{
+    struct field field = request_field(request, "runtime");
+    if (json_is_array(field.json))
+        field = field_item(field, json_array_size(field.json) - 1);
+    if (!field_given(field))
+        return NULL;
+    const char *runtime = read_string(request, field);
+    struct field before = blame(request, field);
+    format_onnx.loader->judge(request->ctx, &(name_vector){0}, runtime, &(struct model_file){0}, &(finding_vector){0});
+    blame(request, before);
+    return runtime;
+}
+
 /* ---- Calls ---- */
 
 static struct variable *read_reference(struct request *request, struct field field, const struct names *names)

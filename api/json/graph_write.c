@@ -136,6 +136,7 @@ static void put_verification(struct text *out, const struct report *report)
     }
     put_known(out, "node", error ? error->node : NULL);
     put_any_findings(out, "errors", &report->findings, NO, false);
+    put_known(out, "needs", findings_verdict(&report->findings) == YES ? found->needs : NULL);
     if (details) {
         put_int(out, "nodes", (int64_t)details->nodes);
         put_int(out, "checked", (int64_t)details->checked);

@@ -239,6 +239,7 @@ static void read_cases(struct context *ctx, void *argument)
     for (size_t i = 0; i < outputs->count; i++)
         table_put_name(ctx, &positions, keys[i], &outputs->items[i]);
     struct behaviour *saved = NEW(ctx, struct behaviour, 1);
+    saved->needs = read_strings(job->request, field_member(graph, "needs"));
     saved->guards = read_strings(job->request, field_member(graph, "guards"));
     for (size_t i = 0, count = read_array(job->request, cases); i < count; i++) {
         PUSH(ctx, &saved->cases, read_case(job, field_item(cases, i), usual, &positions));
@@ -258,7 +259,7 @@ static void read_whole(struct context *ctx, void *argument)
     read_object(request, job->root, NULL);
     with_dim_scopes(ctx, read_declared, job);
     if (field_given(graph)) {
-        read_object(request, graph, FIELDS("digest", "empty", "guards", "cases"));
+        read_object(request, graph, FIELDS("digest", "needs", "empty", "guards", "cases"));
         if (field_given(requires) || !model->interface.format)
             field_fail(request, graph, "an interface with a graph has a \"format\", and its conditions in its cases");
         model->outdated = false;

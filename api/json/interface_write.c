@@ -243,6 +243,7 @@ static void write_graph(struct writer *to, struct model *model)
     }
     open_block(to, "graph", "{");
     write_string(to, OWN_LINE, "digest", model->digest);
+    write_strings(to, "needs", behaviour.needs.items, behaviour.needs.count);
     write_strings(to, "empty", empty.items, empty.count);
     write_strings(to, "guards", behaviour.guards.items, behaviour.guards.count);
     open_block(to, "cases", "[");

@@ -95,6 +95,7 @@ static void put_compat(struct text *out, const struct report *report)
 {
     const struct compat_report *own = (const struct compat_report *)report;
     put_breaks(out, &report->findings);
+    put_known(out, "needs", findings_verdict(&report->findings) == YES ? own->models.needs : NULL);
     put_open(out, "compared", '{');
     for (const struct compared *row = compared_of(out->ctx, own); row->noun; row++)
         put_int(out, formatted(out->ctx, "%ss", row->noun), (int64_t)row->count);
@@ -116,6 +117,7 @@ static void say_compat(struct lines *out, const struct report *report)
     finding_vector folded = findings_folded(ctx, &report->findings);
     enum truth verdict = findings_verdict(&folded);
     say_breaks(out, &report->findings, (struct finding_labels){"old", "new", "example"});
+    say_needs(out, report, ((const struct compat_report *)report)->models.needs);
     say_granted(out, report);
     say(out, style_of(verdict), "%s",
         verdict == NO    ? counted(ctx, (int64_t)findings_count(&folded, NO), "break")
@@ -144,6 +146,7 @@ static struct report *report_compat(struct request *request)
     finding_vector *findings = &own->report.findings;
     if (before && after) {
         before->options.declared = after->options.declared = operators;
+        before->runtime = after->runtime = read_runtime(request);
         own->models = model_compat(ctx, before, after, direction == FORWARD);
         *findings = own->models.findings;
     } else if (old.kind == SIDE_LIST) {
@@ -163,7 +166,7 @@ static struct report *report_compat(struct request *request)
 const struct query query_compat = {
     .name = "compat",
     .summary = "Whether a new signature, list of signatures or model breaks users of the old one",
-    .fields = FIELDS("old", "new", "direction", "operators", "waive"),
+    .fields = FIELDS("old", "new", "direction", "operators", "waive", "runtime"),
     .example = "{\"old\":{\"inputs\":{\"x\":\"f32[batch:1..64,8]\"},\"outputs\":{\"y\":\"f32[batch,2]\"}},"
                "\"new\":{\"inputs\":{\"x\":\"f32[n,8]\"},\"outputs\":{\"y\":\"f32[n,2]\"}}}",
     .report = report_compat,

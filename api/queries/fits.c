@@ -39,6 +39,7 @@ static void put_fit(struct text *out, const struct report *report)
     put_breaks(out, &report->findings);
     if (findings_verdict(&report->findings) == NO)
         return;
+    put_known(out, "needs", findings_verdict(&report->findings) == YES ? fit->needs : NULL);
     put_entries(out, "outputs", &fit->outputs);
     put_open(out, "dims", '{');
     for (size_t i = 0; i < fit->sizes.count; i++) {
@@ -53,6 +54,7 @@ static void say_fit(struct lines *out, const struct report *report)
     static const char *const words[] = {[YES] = "fits", [NO] = "does not fit", [UNKNOWN] = "cannot tell"};
     enum truth verdict = findings_verdict(&report->findings);
     say_breaks(out, &report->findings, (struct finding_labels){"takes", "given", "such as"});
+    say_needs(out, report, ((const struct fits_report *)report)->fit.needs);
     say_granted(out, report);
     say_line(out, style_of(verdict), "%s", words[verdict]);
     if (verdict != NO)
@@ -72,6 +74,7 @@ static struct report *report_fits(struct request *request)
     json_object_foreach (given.json, name, value)
         PUSH(ctx, &inputs, read_input(request, field_member(given, name)));
     model->options.declared = operators;
+    model->runtime = read_runtime(request);
     struct fits_report *own = NEW(ctx, struct fits_report, 1);
     own->fit = model_fits(ctx, model, &inputs);
     own->report = (struct report){put_fit, say_fit, own->fit.findings};
@@ -81,7 +84,7 @@ static struct report *report_fits(struct request *request)
 const struct query query_fits = {
     .name = "fits",
     .summary = "Whether a model accepts these inputs, and what comes out",
-    .fields = FIELDS("model", "inputs", "operators", "waive"),
+    .fields = FIELDS("model", "inputs", "operators", "waive", "runtime"),
     .example = "{\"model\":{\"inputs\":{\"x\":\"f32[batch:1..64,8]\"},\"outputs\":{\"y\":\"f32[batch,2]\"}},"
                "\"inputs\":{\"x\":\"f32[32,8]\"}}",
     .report = report_fits,

@@ -22,13 +22,14 @@ static struct report *report_verify(struct request *request)
     if (!model_has_graph(model) && !(model->outdated && model->interface.format->read_program))
         with_path(request->ctx, model->path, refuse_graphless, model);
     model->options.declared = operators;
+    model->runtime = read_runtime(request);
     return &verify_report(request, model, fixed, (struct field){0})->report;
 }
 
 const struct query query_verify = {
     .name = "verify",
     .summary = "Check that an ONNX or .pt2 graph can run, and that its declared types are true",
-    .fields = FIELDS("dim", "operators", "values", "waive"),
+    .fields = FIELDS("dim", "operators", "values", "waive", "runtime"),
     .input = INPUT_FILE,
     .report = report_verify,
 };

@@ -176,3 +176,11 @@ void say_granted(struct lines *out, const struct report *report)
         if (!waiver->used)
             say_line(out, STYLE_UNKNOWN, "this waiver matches nothing: %s:%s", waiver->rule, waiver->path);
 }
+
+void say_needs(struct lines *out, const struct report *report, const char *needs)
+{
+    if (!needs || findings_verdict(&report->findings) != YES)
+        return;
+    say(out, STYLE_BOLD, "needs: ");
+    say_line(out, STYLE_PLAIN, "%s", needs);
+}

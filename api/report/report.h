@@ -58,6 +58,9 @@ void say_breaks(struct lines *out, const finding_vector *findings, struct findin
 /* The findings with one verdict under a heading, one to a line. */
 void say_findings(struct lines *out, const char *heading, const finding_vector *findings, enum truth verdict);
 
+/* What a runtime must be, if that is not NULL and the verdict is yes. */
+void say_needs(struct lines *out, const struct report *report, const char *needs);
+
 /* What was assumed and waived, and the waivers that matched nothing. */
 void say_granted(struct lines *out, const struct report *report);
 

@@ -97,6 +97,7 @@ void say_verification(struct lines *out, const struct report *report)
         say_line(out, STYLE_PLAIN, "  peak activations  %s",
                  amount_text(ctx, found->peak_activation_bytes.items, found->peak_activation_bytes.count));
     }
+    say_needs(out, report, found->needs);
     say_granted(out, report);
     say_findings(out, "unchecked", &report->findings, UNKNOWN);
     say_findings(out, "errors", &report->findings, NO);

@@ -28,6 +28,17 @@ enum format_trait {
     CALLED_BY_POSITION = 1 << 1, /* callers pass arguments and find results by place or key, and must pass them all */
 };
 
+/* Whether a runtime would load a graph. */
+struct loader {
+    /* What it needs, in lines of the format's own. */
+    name_vector (*list_needs)(struct context *ctx, const struct program *program, const use_vector *uses);
+
+    /* Adds a finding for each need that is not met. `runtime` is "NAME[:VERSION]", or NULL for any that is known; one
+     * that is not known is a fault. Returns what a runtime must be, in words, or NULL. */
+    const char *(*judge)(struct context *ctx, const name_vector *needs, const char *runtime,
+                         const struct model_file *file, finding_vector *findings);
+};
+
 struct format {
     const char *name; /* in answers and saved interfaces: "onnx" */
     bool (*recognises)(struct context *ctx, struct model_file *file);
@@ -43,6 +54,7 @@ struct format {
     void (*check_weights)(struct context *ctx, struct model_file *file, const struct interface *interface,
                           finding_vector *findings);
 
+    const struct loader *loader; /* or NULL */
     unsigned traits;
     int64_t unenforced_least; /* the framework does not hold a caller to a least size up to this */
 };

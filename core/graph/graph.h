@@ -80,10 +80,24 @@ struct program {
     /* What the framework checks before a run: conditions in Python, over the names in the inputs' declared types. */
     name_vector guards;
 
+    name_vector needs; /* of a runtime, as far as the reader saw: see formats/format.h */
+
     /* The sizes at which the exporter traced the graph, if the file has them. Its declared types are then those of the
      * trace, and claim nothing of sizes that would have been traced otherwise. */
     const struct solution *example;
 };
+
+enum { USE_INPUTS = 24, USE_OUTPUTS = 8 };
+
+/* An operator at some dtypes. Those of a sequence are its tensors'. */
+struct operator_use {
+    const void *operation; /* stands for the operator and its version */
+    uint8_t inputs[USE_INPUTS], outputs[USE_OUTPUTS];
+    const struct node *node; /* the first */
+    bool has_rule;
+};
+
+typedef VECTOR(const struct operator_use *) use_vector;
 
 /* The names that a graph defines. `struct names inner = {.outer = &outer};` starts a subgraph's. */
 struct names {

@@ -178,9 +178,13 @@ static void walk_both_branches(struct step *step, struct branching *branching)
         return;
     int failing = !refusals[0];
     keep_load_failures(walk, marks[failing], marks[failing + 1]);
-    step_note(step, YES, RULE_DATA_BRANCH,
-              formatted(step->ctx, "data never chooses the branch that fails at %s",
-                        finding_text(step->ctx, &refusals[failing]->finding)));
+    struct note assumption = *refusals[failing];
+    assumption.finding.verdict = YES;
+    assumption.finding.rule = RULE_DATA_BRANCH;
+    assumption.finding.reason =
+        formatted(step->ctx, "data never chooses the branch in which this fails: %s", assumption.finding.reason);
+    assumption.malformed = false;
+    walk_note(walk, assumption);
     branching->runs[failing] = false;
     branching->outputs[!failing] = enter_branch(step, branching, !failing, AGAIN);
 }

@@ -242,6 +242,24 @@ static void assign_outputs(struct walk *walk, const struct visit *visit, size_t 
     }
 }
 
+static void note_use(struct walk *walk, const struct visit *visit)
+{
+    const struct step *step = &visit->step;
+    if (step->node->operation || step->node->flaw || (step->operation && step->operation->signature))
+        return;
+    struct operator_use use = {step->operation ? (const void *)step->operation : step->node, .node = step->node,
+                               .has_rule = !visit->lacks_rule};
+    for (size_t i = 0; step->arguments && i < step->count && i < USE_INPUTS; i++)
+        use.inputs[i] = held_dtype(step->arguments[i]);
+    for (size_t i = 0; i < step->outputs.count && i < step->node->output_count && i < USE_OUTPUTS; i++)
+        use.outputs[i] = step->node->outputs[i] ? held_dtype(step->outputs.items[i]) : DTYPE_UNKNOWN;
+    if (table_get(walk->ctx, &walk->options->used, &use, offsetof(struct operator_use, node)))
+        return;
+    const struct operator_use *kept = scratch_copy(walk->ctx, &use, sizeof use);
+    table_put(walk->ctx, &walk->options->used, kept, offsetof(struct operator_use, node), kept);
+    PUSH(walk->ctx, walk->options->uses, kept);
+}
+
 static void visit_node(struct walk *walk, const struct node *node)
 {
     struct context *ctx = walk->ctx;
@@ -264,6 +282,8 @@ static void visit_node(struct walk *walk, const struct node *node)
     }
     walk->setting = setting;
     record(walk, &visit, outcome);
+    if (walk->options->uses)
+        note_use(walk, &visit);
     assign_outputs(walk, &visit, revision);
     if (outcome == NODE_CHECKED)
         follow_writes(walk, step);

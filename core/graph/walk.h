@@ -39,6 +39,10 @@ struct walk_options {
     bool counts_products; /* so are the multiply-adds */
     bool keeps_values;    /* so are the types of the values */
 
+    /* The walk adds each use of the operator set's own operators once, if this is not NULL. */
+    use_vector *uses;
+    struct table used;
+
     /* If the walk fails on an argument that cannot be read, it sets these. */
     const struct node *faulty_node;
     const struct argument *faulty_argument;

@@ -155,7 +155,11 @@ static struct behaviour walk_call(struct context *ctx, struct calling *job, unsi
     finding_vector findings = {0};
     struct behaviour behaviour = {.guards =
                                       guards_at(ctx, &program->guards, called_size, job, &options->guards, &findings)};
+    const struct loader *loader = job->model->interface.format ? job->model->interface.format->loader : NULL;
+    options->uses = loader ? NEW(ctx, use_vector, 1) : NULL;
     behaviour.cases = walk_cases(ctx, program, options);
+    if (loader)
+        behaviour.needs = loader->list_needs(ctx, program, options->uses);
     for (size_t i = 0; i < behaviour.cases.count; i++)
         for (size_t j = 0; j < findings.count; j++)
             add_finding(ctx, &behaviour.cases.items[i], findings.items[j]);
@@ -345,15 +349,29 @@ struct behaviour behaviour_by_formulas(struct context *ctx, struct model *model,
             fail_again(ctx);
         beyond = formatted(ctx, "these sizes: %s", ctx->fault.detail);
     }
+    all.called.needs = all.open.needs;
     if (!beyond && all.called.cases.count)
         return all.called;
-    struct behaviour unknown = {0};
+    struct behaviour unknown = {.needs = all.open.needs};
     PUSH(ctx, &unknown.cases, {.runs = YES, .approximate = true});
     add_finding(ctx, unknown.cases.items,
                 (struct finding){UNKNOWN, RULE_NO_FORMULA, .path = "", .fix = FIX_ASK_FILE,
                                  .reason = formatted(ctx, "the saved interface has no formula for %s",
                                                      beyond ? beyond : "these sizes")});
     return unknown;
+}
+
+const char *behaviour_loads(struct context *ctx, const struct model *model, const struct behaviour *behaviour,
+                            finding_vector *findings)
+{
+    const struct format *format = model->interface.format;
+    if (format && format->loader && (model_has_graph(model) || model->outdated))
+        return behaviour->needs.count
+                   ? format->loader->judge(ctx, &behaviour->needs, model->runtime, &model->file, findings)
+                   : NULL;
+    if (model->runtime)
+        fail(ctx, "a runtime can be asked only about an ONNX file, or an interface saved from one");
+    return NULL;
 }
 
 /* ---- Outputs ---- */

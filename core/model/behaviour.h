@@ -38,6 +38,10 @@ struct behaviour behaviour_when_open(struct context *ctx, struct model *model, u
 const struct type *output_at(struct context *ctx, struct model *model, const struct model_call *call,
                              const struct graph_case *found, size_t index);
 
+/* Adds what stops the model's runtime from loading it. Returns what a runtime must be, in words, or NULL. */
+const char *behaviour_loads(struct context *ctx, const struct model *model, const struct behaviour *behaviour,
+                            finding_vector *findings);
+
 /* The finding about a model that is `outdated`. */
 struct finding outdated_finding(struct context *ctx, const struct model *model);
 

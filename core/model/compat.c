@@ -186,6 +186,12 @@ static const char *weights_obstacle(const struct interface *old, const struct in
     return NULL;
 }
 
+static void check_loading(struct comparing *job)
+{
+    struct behaviour kept = behaviour_when_open(job->ctx, job->keeper, 0);
+    job->report.needs = behaviour_loads(job->ctx, job->keeper, &kept, &job->report.findings);
+}
+
 struct comparison_report model_compat(struct context *ctx, struct model *old, struct model *new, bool forward)
 {
     struct comparing job = forward ? (struct comparing){ctx, new, old, "new", "old", .forward = true}
@@ -196,6 +202,7 @@ struct comparison_report model_compat(struct context *ctx, struct model *old, st
         job.report.outputs = compare_entries(&job, ENTRY_OUTPUT);
         job.report.states = compare_entries(&job, ENTRY_STATE);
         compare_calls(&job);
+        check_loading(&job);
         return job.report;
     }
     const char *obstacle = weights_obstacle(model_weights(ctx, old), model_weights(ctx, new));
@@ -207,5 +214,6 @@ struct comparison_report model_compat(struct context *ctx, struct model *old, st
     compare_forward(&job);
     if (model_has_graph(job.keeper))
         keeper_runs(&job);
+    check_loading(&job);
     return job.report;
 }

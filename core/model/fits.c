@@ -187,6 +187,7 @@ struct fit model_fits(struct context *ctx, struct model *model, const entry_vect
         add_open_conditions(&fitting, &summary.requires, "the graph", &fit.findings);
         add_open_conditions(&fitting, &summary.branches, "a branch that data may choose", &fit.findings);
     }
+    fit.needs = behaviour_loads(ctx, model, &behaviour, &fit.findings);
     add_results(ctx, model, &call, &summary, &fit);
     return fit;
 }

@@ -15,6 +15,7 @@ typedef VECTOR(struct named_size) size_vector;
 
 struct verification {
     struct summary summary;
+    const char *needs;                  /* see behaviour_loads() */
     const struct walk_details *details; /* of the usual case that runs, or else of the first; NULL without a walk */
     const struct type **inputs, **values;
     dim_vector peak_activation_bytes; /* the greatest of these; there are none if it is not known */
@@ -33,6 +34,7 @@ struct behaviour model_behaviour_to_save(struct context *ctx, struct model *mode
 
 struct fit {
     finding_vector findings;
+    const char *needs;
     entry_vector outputs;
     size_vector sizes; /* of the model's names */
 };
@@ -44,6 +46,7 @@ struct fit model_fits(struct context *ctx, struct model *model, const entry_vect
 
 struct comparison_report {
     finding_vector findings;
+    const char *needs;                       /* of the model that is to stand in */
     size_t inputs, outputs, states, weights; /* how many of each both sides have, and so were compared */
 };
 

@@ -14,6 +14,7 @@
 /* What a model does for some inputs: see model/behaviour.h. */
 struct behaviour {
     case_vector cases;
+    name_vector needs;  /* of a runtime: see formats/format.h */
     name_vector guards; /* those that no case holds, because they have no formula or matter only past 2^31 elements */
 };
 
@@ -30,6 +31,7 @@ struct model {
     bool outdated;                 /* it was saved without what its graph does */
 
     struct walk_options options; /* the user's operators and setting, for every walk */
+    const char *runtime;         /* the user's "NAME[:VERSION]", or NULL */
 
     const struct program *program; /* NULL until model_program() */
 

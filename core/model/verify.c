@@ -266,6 +266,7 @@ struct verification model_verify(struct context *ctx, struct model *model, size_
     struct verification found = {summarise(ctx, model, &call, &behaviour)};
     findings_append(ctx, &before, &found.summary.findings);
     findings_append(ctx, &before, &after);
+    found.needs = behaviour_loads(ctx, model, &behaviour, &before);
     found.summary.findings = before;
     add_details(ctx, model, &call, &found);
     return found;

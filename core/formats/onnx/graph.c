@@ -1,11 +1,13 @@
 /* formats/onnx/graph.c: an ONNX model's graphs and functions, with their names resolved. Numbers are onnx.proto's. */
 #include "formats/onnx/onnx.h"
 
+#include "formats/onnx/loading.h"
 #include "formats/onnx/order.h"
 #include "formats/onnx/values.h"
 #include "ops/onnx/onnx.h"
 
 #include <limits.h>
+#include <stdlib.h>
 
 enum { MODEL_IR_VERSION = 1, MODEL_GRAPH = 7, MODEL_OPSET = 8, MODEL_FUNCTION = 25 };
 enum { OPSET_DOMAIN = 1, OPSET_VERSION = 2 };
@@ -32,13 +34,20 @@ struct missing_name {
     struct proto name;
 };
 
+struct external_file {
+    const char *name;
+    uint64_t size; /* the least that it must have */
+};
+
 struct reader {
     struct context *ctx;
     struct program *program;
     int64_t ir_version;
-    struct table opsets;           /* the model's: see imported_opsets() */
-    struct table places;           /* of the weights in external files */
-    struct table functions;        /* by function_key() */
+    struct table opsets;    /* the model's: see imported_opsets() */
+    struct table places;    /* of the weights in external files */
+    struct table functions; /* by function_key() */
+    struct table files;     /* from the name of each of those files to its place in `external` */
+    VECTOR(struct external_file *) external;
     VECTOR(struct graph *) graphs; /* subgraphs and the bodies of functions too */
     VECTOR(struct missing_name) missing;
     VECTOR(struct proto_field) fields; /* a stack of the fields of the nodes that are being read */
@@ -76,7 +85,7 @@ static proto_vector fields_numbered(struct context *ctx, struct proto message, u
 }
 
 /* From each domain that is imported, "" for the default, to its version. */
-static struct table imported_opsets(struct context *ctx, proto_vector imports)
+static struct table imported_opsets(struct context *ctx, proto_vector imports, name_vector *needs)
 {
     struct table opsets = {0};
     for (size_t i = 0; i < imports.count; i++) {
@@ -85,6 +94,10 @@ static struct table imported_opsets(struct context *ctx, proto_vector imports)
         int kept = version < 0 ? 0 : version > INT_MAX ? INT_MAX : (int)version;
         table_put_name(ctx, &opsets, is_default_domain(domain) ? "" : proto_string(ctx, domain),
                        scratch_copy(ctx, &kept, sizeof kept));
+        if (needs)
+            PUSH(
+                ctx, needs,
+                formatted(ctx, "opset %s %d", is_default_domain(domain) ? "ai.onnx" : proto_string(ctx, domain), kept));
     }
     return opsets;
 }
@@ -170,7 +183,7 @@ static struct onnx_function *read_function(struct reader *reader, struct proto m
     struct context *ctx = reader->ctx;
     struct onnx_function *function = NEW(ctx, struct onnx_function, 1);
     function->operation = (struct operation){.name = name, .apply = onnx_call, .row = function};
-    struct table opsets = imported_opsets(ctx, fields_numbered(ctx, message, FUNCTION_OPSET));
+    struct table opsets = imported_opsets(ctx, fields_numbered(ctx, message, FUNCTION_OPSET), NULL);
     struct scope scope = {reader, NEW(ctx, struct names, 1), NEW(ctx, struct names, 1), &opsets};
     proto_vector inputs = fields_numbered(ctx, message, FUNCTION_INPUT);
     proto_vector defaults = fields_numbered(ctx, message, FUNCTION_DEFAULT);
@@ -251,6 +264,39 @@ static void count_bytes(struct reader *reader, const struct value *value)
     reader->program->inner_bytes = totals.nbytes;
 }
 
+/* Notes the bytes that a tensor has in another file. Returns what is wrong with the entry, or NULL. */
+static const char *note_external(struct reader *reader, struct onnx_constant constant)
+{
+    enum { TENSOR_EXTERNAL_DATA = 13, ENTRY_KEY = 1, ENTRY_VALUE = 2 };
+    struct context *ctx = reader->ctx;
+    struct totals totals = {0};
+    totals_add(ctx, &totals, &constant.value->tensor);
+    const char *name = "";
+    uint64_t offset = 0, length = 0, end;
+    for (struct proto_field field; proto_next(ctx, &constant.place, &field);) {
+        if (field.tag != PROTO_BYTES(TENSOR_EXTERNAL_DATA))
+            continue;
+        struct proto key = proto_find(ctx, field.data, PROTO_BYTES(ENTRY_KEY)).data;
+        const char *value = proto_string(ctx, proto_find(ctx, field.data, PROTO_BYTES(ENTRY_VALUE)).data);
+        name = proto_is(key, "location") ? value : name;
+        offset = proto_is(key, "offset") ? strtoull(value, NULL, 10) : offset;
+        length = proto_is(key, "length") ? strtoull(value, NULL, 10) : length;
+    }
+    if (!*name || (length && length != (uint64_t)totals.nbytes) ||
+        __builtin_add_overflow(offset, (uint64_t)totals.nbytes, &end))
+        return *name ? formatted(ctx, "is %s, which its %llu external bytes do not fit",
+                                 value_text(ctx, constant.value), (unsigned long long)length)
+                     : "is external, but names no file";
+    struct external_file *file = table_get_name(ctx, &reader->files, name);
+    if (!file) {
+        file = scratch_copy(ctx, &(struct external_file){name}, sizeof *file);
+        table_put_name(ctx, &reader->files, name, file);
+        PUSH(ctx, &reader->external, file);
+    }
+    file->size = end > file->size ? end : file->size;
+    return NULL;
+}
+
 static struct argument read_attribute(struct scope scope, struct node *node, struct proto message)
 {
     struct context *ctx = scope.reader->ctx;
@@ -258,6 +304,8 @@ static struct argument read_attribute(struct scope scope, struct node *node, str
     struct argument argument = {.name = proto_string(ctx, constant.name), .constant = constant.value};
     if (constant.value && !strcmp(node->op, "Constant"))
         count_bytes(scope.reader, constant.value);
+    if (constant.place.size && !constant.flaw)
+        constant.flaw = note_external(scope.reader, constant);
     if (constant.flaw)
         node->flaw = formatted(ctx, "attribute %s %s", argument.name, constant.flaw);
     if (constant.graph.bytes) {
@@ -388,6 +436,8 @@ static void add_weight(struct scope scope, struct graph *graph, struct onnx_cons
         variable->tied = table_put(ctx, &scope.reader->places, weight.place.bytes, weight.place.size, variable);
     if (graph != &scope.reader->program->graph && !variable->tied)
         count_bytes(scope.reader, weight.value);
+    if (weight.place.size && !weight.flaw)
+        weight.flaw = note_external(scope.reader, weight);
     if (weight.flaw)
         PROGRAM_FLAW(scope.reader, "initializer \"%s\" %s", shown(ctx, weight.name), weight.flaw);
 }
@@ -483,11 +533,17 @@ void onnx_read_program(struct context *ctx, struct model_file *file, struct prog
     struct proto model = onnx_model(ctx, file);
     *program = (struct program){.operators = &onnx_operators};
     struct reader reader = {ctx, program, proto_find(ctx, model, PROTO_VARINT(MODEL_IR_VERSION)).value};
-    reader.opsets = imported_opsets(ctx, fields_numbered(ctx, model, MODEL_OPSET));
+    PUSH(ctx, &program->needs, formatted(ctx, "ir %lld", (long long)reader.ir_version));
+    reader.opsets = imported_opsets(ctx, fields_numbered(ctx, model, MODEL_OPSET), &program->needs);
     proto_vector functions = fields_numbered(ctx, model, MODEL_FUNCTION);
     for (size_t i = 0; i < functions.count; i++)
         add_function(&reader, functions.items[i]);
     read_graph((struct scope){&reader, .opsets = &reader.opsets}, proto_message(ctx, model, MODEL_GRAPH),
                &program->graph);
     resolve_missing(&reader);
+    for (size_t i = 0; i < reader.external.count; i++)
+        PUSH(ctx, &program->needs,
+             formatted(ctx, "data %llu %s", (unsigned long long)reader.external.items[i]->size,
+                       reader.external.items[i]->name));
+    onnx_add_graph_needs(ctx, program, (const struct graph *const *)reader.graphs.items, reader.graphs.count);
 }

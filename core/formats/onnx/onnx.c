@@ -1,6 +1,7 @@
 /* formats/onnx/onnx.c: an ONNX model's interface. The field numbers are those of onnx.proto. */
 #include "formats/onnx/onnx.h"
 
+#include "formats/onnx/loading.h"
 #include "formats/wire/outline.h"
 #include "tensor/scope.h"
 
@@ -134,7 +135,8 @@ struct onnx_tensor onnx_read_tensor(struct context *ctx, struct proto tensor)
     struct onnx_tensor found = {0};
     proto_integers sizes = {0};
     int64_t dtype = 0;
-    for (struct proto_field field; proto_next(ctx, &tensor, &field);) {
+    const char *start = tensor.bytes;
+    for (struct proto_field field; proto_next(ctx, &tensor, &field); start = tensor.bytes) {
         if (proto_number(&field) == TENSOR_DIMS)
             proto_add_integers(ctx, &field, &sizes);
         else if (field.tag == PROTO_VARINT(TENSOR_DTYPE))
@@ -146,12 +148,12 @@ struct onnx_tensor onnx_read_tensor(struct context *ctx, struct proto tensor)
         else if (field.tag == PROTO_VARINT(OUTLINE_OMITTED + TENSOR_RAW))
             found.raw = (struct proto){NULL, (size_t)field.value};
         else if (field.tag == PROTO_BYTES(TENSOR_EXTERNAL_DATA))
-            found.place =
-                (struct proto){found.place.size ? found.place.bytes : field.data.bytes,
-                               (size_t)(tensor.bytes - (found.place.size ? found.place.bytes : field.data.bytes))};
+            found.place = (struct proto){found.place.size ? found.place.bytes : start,
+                                         (size_t)(tensor.bytes - (found.place.size ? found.place.bytes : start))};
         else if (field.tag == PROTO_VARINT(TENSOR_LOCATION))
             found.external = field.value != 0;
     }
+    found.place.size = found.external ? found.place.size : 0;
     found.tensor.dtype = known_dtype(ctx, dtype);
     set_shape(ctx, &found, &sizes);
     return found;
@@ -318,5 +320,6 @@ const struct format format_onnx = {"onnx",
                                    read_signature,
                                    read_weights,
                                    onnx_read_program,
+                                   .loader = &onnx_loader,
                                    .traits = NAMES_ARE_LABELS,
                                    .unenforced_least = 1};

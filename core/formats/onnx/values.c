@@ -226,6 +226,7 @@ static const struct value *held_value(struct context *ctx, const struct holdings
     case HOLDS_TENSOR: {
         struct onnx_constant tensor = onnx_read_initializer(ctx, field.data);
         constant->flaw = tensor.flaw;
+        constant->place = tensor.place;
         return tensor.value;
     }
     case HOLDS_SPARSE:

@@ -18,7 +18,7 @@ const struct command command_compat = {
     .least_operands = 2,
     .most_operands = 2,
     .options = OPTIONS({"direction", "backward|forward", "forward asks whether OLD can stand in for NEW", "backward"},
-                       OPERATORS_OPTION, WAIVE_OPTION, FORMAT_OPTIONS),
+                       RUNTIME_OPTION, OPERATORS_OPTION, WAIVE_OPTION, FORMAT_OPTIONS),
     .details =
         "Each side is a model file, a checkpoint, a folder of shards or an interface saved by `shaped model --json`,\n"
         "in any mix of formats. Two text files with one operator schema a line are compared as lists.",

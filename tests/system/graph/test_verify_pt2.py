@@ -89,9 +89,7 @@ class Programs(unittest.TestCase):
 
         answer = verify("control", edit)
         self.assertIs(answer["ok"], True)
-        self.assertIn(
-            "fails at sin", next(found for found in answer["assumed"] if found["rule"] == "data-branch")["reason"]
-        )
+        self.assertEqual([found["node"] for found in answer["assumed"] if found["rule"] == "data-branch"], ["sin"])
 
     def test_a_stored_weight_of_another_shape_is_named(self):
         answer = verify("squeezenet-broken")

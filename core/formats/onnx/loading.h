@@ -1,0 +1,30 @@
+/* formats/onnx/loading.h: whether ONNX Runtime would load a model. What the model needs is a list of lines, which a
+ * saved interface can hold:
+ *
+ *     ir 10                         its IR version
+ *     opset ai.onnx 17              an import, used or not
+ *     node MatMul 17 bf16,bf16 bf16 an operator at an opset, with the dtypes of its inputs and outputs; `-` is not
+ * known branch TEXT                   a misfit that ONNX's own inference finds in a branch, taken or not data 4096
+ * weights.bin         a file beside the model, and the least size that it must have */
+#ifndef SHAPED_FORMATS_ONNX_LOADING_H
+#define SHAPED_FORMATS_ONNX_LOADING_H
+
+#include "formats/format.h"
+
+/* ---- needs.c ---- */
+
+/* Adds those of a program's needs that its nodes' attributes and branches show. */
+void onnx_add_graph_needs(struct context *ctx, struct program *program, const struct graph *const *graphs,
+                          size_t count);
+
+/* See `struct loader`. */
+name_vector onnx_list_needs(struct context *ctx, const struct program *program, const use_vector *uses);
+
+/* ---- loading.c ---- */
+
+extern const struct loader onnx_loader;
+
+/* Whether every known release takes a line "node ...". */
+bool onnx_always_loads(struct context *ctx, const char *need);
+
+#endif

@@ -1,0 +1,180 @@
+/* formats/onnx/needs.c: what a graph's nodes need of a runtime. */
+#include "formats/onnx/loading.h"
+
+#include "base/text.h"
+#include "graph/step.h"
+#include "graph/walk.h"
+#include "ops/sets.h"
+#include "types/map.h"
+
+#include <stdlib.h>
+
+/* ---- Forms of a node that a kernel may refuse ---- */
+
+static const struct value *attribute_of(const struct node *node, const char *name)
+{
+    const struct argument *argument = node_argument(node, SIZE_MAX, name);
+    return argument && argument->constant ? argument->constant : &value_none;
+}
+
+static bool is_set(const struct node *node, const char *name)
+{
+    return attribute_of(node, name)->kind == VALUE_INT && !dim_is(attribute_of(node, name)->integer, 0);
+}
+
+static bool is_dilated(const struct node *node)
+{
+    const struct value *dilations = attribute_of(node, "dilations");
+    for (size_t i = 0; dilations->kind == VALUE_LIST && i < dilations->count; i++)
+        if (dilations->items[i]->kind == VALUE_INT && !dim_is(dilations->items[i]->integer, 1))
+            return true;
+    return false;
+}
+
+static const char *special_form(const struct node *node)
+{
+    if (!strcmp(node->op, "DFT") && is_set(node, "inverse") && is_set(node, "onesided"))
+        return "DFT+inverse+onesided";
+    const struct value *padding = strcmp(node->op, "Conv") ? &value_none : attribute_of(node, "auto_pad");
+    if (padding->kind == VALUE_STRING && !strncmp(padding->string, "SAME", strlen("SAME")) && is_dilated(node))
+        return "Conv+dilations+SAME";
+    return NULL;
+}
+
+/* ---- Branches, as ONNX's own inference sees them: with no names of sizes, and no contents but those of constants ----
+ */
+
+/* The operators whose misfits it reports. It lets those of Reshape, Gather and Conv pass. */
+static const char strict_operators[] =
+    " Add And Concat Div Einsum Equal Gemm Greater GreaterOrEqual Less LessOrEqual MatMul "
+    "Max Mean Min Mod Mul Or Pow Squeeze Sub Sum Transpose Unsqueeze Where Xor ";
+
+static struct dim nameless(struct context *ctx, __attribute__((unused)) struct dim dim,
+                           __attribute__((unused)) void *state)
+{
+    return dim_fresh(ctx, RANGE_ANY_SIZE);
+}
+
+static const struct value *blurred(struct context *ctx, const struct value *value)
+{
+    struct value *copy = value_copy(ctx, *value);
+    if (value->kind == VALUE_TENSOR) {
+        copy->integers = NULL;
+        copy->reals = NULL;
+        copy->positions = NULL;
+    }
+    return value_change_dims(ctx, copy, nameless, NULL);
+}
+
+static void apply_blurred(struct step *step)
+{
+    if (!strcmp(step->node->op, "If") && step->count == 1)
+        step->arguments =
+            scratch_copy(step->ctx, (const struct value *[]){blurred(step->ctx, step->arguments[0])}, sizeof(void *));
+    step->operation = step->operation->row;
+    step->operation->apply(step);
+    for (size_t i = 0; strcmp(step->node->op, "Constant") != 0 && i < step->outputs.count; i++)
+        step->outputs.items[i] = blurred(step->ctx, step->outputs.items[i]);
+}
+
+static const struct operation *find_blurred(struct context *ctx, const struct node *node)
+{
+    const struct operation *exact = onnx_operators.find(ctx, node);
+    return exact ? scratch_copy(ctx, &(struct operation){exact->name, NULL, apply_blurred, exact}, sizeof *exact)
+                 : NULL;
+}
+
+static struct dim unknown_size(__attribute__((unused)) struct context *ctx, __attribute__((unused)) struct dim dim,
+                               __attribute__((unused)) void *state)
+{
+    return dim_unknown();
+}
+
+static void add_branch_needs(struct context *ctx, struct program *program)
+{
+    static const struct operator_set blurring = {"onnx", find_blurred, .optional_outputs = true};
+    struct program seen = *program;
+    seen.operators = &blurring;
+    const variable_vector *variables = &program->graph.inputs;
+    struct walk_input *inputs = NEW(ctx, struct walk_input, variables->count + program->defaults.count);
+    for (size_t i = 0; i < variables->count; i++) {
+        const struct type *type = variables->items[i]->declared;
+        inputs[i] = (struct walk_input){type ? type_substitute(ctx, type, unknown_size, NULL) : type_plain(KIND_ANY),
+                                        dim_unknown(), dim_unknown()};
+    }
+    for (size_t i = 0; i < program->defaults.count; i++)
+        inputs[variables->count + i] =
+            (struct walk_input){value_type(ctx, program->defaults.items[i].value), dim_unknown(), dim_of(1)};
+    finding_vector findings = walk_cases(ctx, &seen, &(struct walk_options){inputs}).items[0].findings;
+    for (size_t i = 0; i < findings.count; i++) {
+        struct finding finding = findings.items[i];
+        if (strcmp(finding.rule, RULE_DATA_BRANCH) != 0 ||
+            !strstr(strict_operators, formatted(ctx, " %s ", finding.op)))
+            continue;
+        finding.reason = strstr(finding.reason, ": ") + 2;
+        PUSH(ctx, &program->needs, formatted(ctx, "branch %s", finding_text(ctx, &finding)));
+    }
+}
+
+void onnx_add_graph_needs(struct context *ctx, struct program *program, const struct graph *const *graphs, size_t count)
+{
+    bool branches = false;
+    struct table listed = {0};
+    for (size_t i = 0; i < count; i++) {
+        for (const struct node *node = graphs[i]->nodes.items; node < graphs[i]->nodes.items + graphs[i]->nodes.count;
+             node++) {
+            const char *form = node->domain ? NULL : special_form(node);
+            if (form && !table_put_name(ctx, &listed, form, form))
+                PUSH(ctx, &program->needs, formatted(ctx, "node %s %d - -", form, node->version));
+            branches |= !strcmp(node->op, "If");
+        }
+    }
+    if (branches)
+        add_branch_needs(ctx, program);
+}
+
+/* ---- Kernels ---- */
+
+static void write_dtypes(struct text *out, const uint8_t *dtypes, size_t count)
+{
+    while (count > 1 && !dtypes[count - 1])
+        count--;
+    for (size_t i = 0; i < count; i++) {
+        text_char(out, i ? ',' : ' ');
+        text_put(out, dtypes[i] ? dtype_name_in((enum dtype)dtypes[i], NAMING_SHORT) : "-");
+    }
+}
+
+static int bytewise(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* An operator with no rule has `?` for its dtypes. */
+name_vector onnx_list_needs(struct context *ctx, const struct program *program, const use_vector *uses)
+{
+    name_vector needs = {0};
+    struct table listed = {0};
+    for (size_t i = 0; i < program->needs.count; i++)
+        PUSH(ctx, &needs, program->needs.items[i]);
+    for (size_t i = 0; i < uses->count; i++) {
+        const struct operator_use *use = uses->items[i];
+        struct text need = {.ctx = ctx};
+        text_put(&need, "node ");
+        text_put(&need, node_operator(ctx, use->node));
+        text_char(&need, ' ');
+        text_int(&need, use->node->version ? use->node->version : 1);
+        if (use->has_rule) {
+            write_dtypes(&need, use->inputs, USE_INPUTS);
+            write_dtypes(&need, use->outputs, USE_OUTPUTS);
+        } else {
+            text_put(&need, " ? ?");
+        }
+        /* The runtime makes an initializer of a Constant. */
+        if (strcmp(use->node->op, "Constant") != 0 && !table_put_name(ctx, &listed, text_end(&need), use) &&
+            !onnx_always_loads(ctx, need.data))
+            PUSH(ctx, &needs, need.data);
+    }
+    qsort(needs.items + program->needs.count, needs.count - program->needs.count, sizeof *needs.items, bytewise);
+    return needs;
+}

@@ -1,0 +1,307 @@
+"""Writes core/formats/onnx/kernels.c: what each release of ONNX Runtime loads, as the releases themselves say.
+
+    runtime_kernels.py --out core/formats/onnx/kernels.c
+
+Needs onnx, pip and a C compiler, and downloads each release's wheels. The CUDA provider lists its kernels only once it
+has loaded, so it is lent libraries whose functions do nothing; no GPU is needed. An operator that is defined by a
+function may load without a kernel, so those are tried in a session.
+"""
+
+import argparse
+import itertools
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+import onnx
+from onnx import helper
+
+RELEASES = "17.1 18.1 19.2 20.2 21.1 22.0 23.2 24.4 25.1 26.0 27.0 28.0 29.0 30.0 31.1 32.0"
+CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+DTYPES = {"float": "f32", "double": "f64", "float16": "f16", "bfloat16": "bf16", "bool": "b8", "string": "string"}
+DTYPES |= {f"{long}{bits}": f"{long[0]}{bits}" for long in ("int", "uint") for bits in (2, 4, 8, 16, 32, 64)}
+DTYPES |= {"complex64": "c64", "complex128": "c128", "float4e2m1": "f4_e2m1fn", "float8e8m0": "f8_e8m0fnu"}
+DTYPES |= {f"float8{kind}": f"f8_{kind}" for kind in ("e4m3fn", "e4m3fnuz", "e5m2", "e5m2fnuz")}
+
+# Valid nodes that a kernel may still refuse. loading.c tells them by their attributes.
+CONV = "(float[1,1,8,8] x, float[1,1,3,3] w) => (y) {{ y = {}(x, w) }}"
+SPECIAL = {
+    "Conv+dilations+SAME": CONV.format('Conv<auto_pad="SAME_UPPER", dilations=[2,2]>'),
+    "DFT+inverse+onesided": "(float[1,5,2] x) => (y) { y = DFT<inverse=1, onesided=1>(x) }",
+}
+
+
+# ---- In a process that has one release ----
+
+
+def loads(model, providers, feed=None):
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.intra_op_num_threads, options.log_severity_level = 1, 4
+    try:
+        session = onnxruntime.InferenceSession(model.SerializeToString(), options, providers, enable_fallback=0)
+        if feed:
+            session.run(None, feed)
+    except Exception:
+        return False
+    return True
+
+
+def model_of(graph, imports, ir=7):
+    return helper.make_model(
+        graph, ir_version=ir, opset_imports=[helper.make_opsetid(*pair) for pair in imports.items()]
+    )
+
+
+def dtypes_in(names):
+    """Sequences and optionals count as what they hold. A map counts as anything."""
+    if any("map(" in name for name in names):
+        return None
+    return sorted({DTYPES[found] for name in names if (found := re.search(r"tensor\((\w+)", name)[1]) in DTYPES})
+
+
+def places_of(schema):
+    """Where each type parameter first stands."""
+    places = {}
+    for side, formals in (("i", schema.inputs), ("o", schema.outputs)):
+        for index, formal in enumerate(formals):
+            places.setdefault(formal.typeStr, f"{side}{index}")
+    return places
+
+
+def lone_node(schema, chosen):
+    values = {"INT": 1, "FLOAT": 1.0, "INTS": [1], "FLOATS": [1.0]}
+    attributes = {
+        name: values.get(str(item.type).split(".")[1]) for name, item in schema.attributes.items() if item.required
+    }
+    inputs = [formal for formal in schema.inputs if "Optional" not in str(formal.option)]
+    numbers = {short: getattr(onnx.TensorProto, long.upper()) for long, short in DTYPES.items()}
+    typed = [
+        helper.make_tensor_value_info(
+            f"x{i}",
+            numbers[chosen.get(f"i{i}") or chosen.get(places_of(schema)[formal.typeStr]) or dtypes_in(formal.types)[0]],
+            None,
+        )
+        for i, formal in enumerate(inputs)
+    ]
+    node = helper.make_node(schema.name, [value.name for value in typed], ["y"], domain=schema.domain, **attributes)
+    return helper.make_graph([node], "g", typed, [helper.make_empty_tensor_value_info("y")])
+
+
+def through_function(schema, opset, providers, boxes):
+    """The dtypes of its required inputs at which it loads though no kernel takes them."""
+    required = {
+        places_of(schema)[formal.typeStr]: dtypes_in(formal.types)
+        for formal in schema.inputs
+        if "Optional" not in str(formal.option)
+    }
+    for dtypes in itertools.product(*required.values()):
+        chosen = dict(zip(required, dtypes))
+        if any(all(dtype in box.get(place, [dtype]) for place, dtype in chosen.items()) for box in boxes):
+            continue
+        if loads(model_of(lone_node(schema, chosen), {schema.domain: opset}), providers):
+            yield {place: [dtype] for place, dtype in chosen.items()}
+
+
+def is_function(schema):
+    try:
+        known = onnx.defs.get_schema(schema.name, schema.since_version, schema.domain)
+    except onnx.defs.SchemaError:
+        return False
+    return known.has_function or known.has_context_dependent_function
+
+
+def greatest(works, start):
+    return next(number for number in itertools.count(start) if not works(number + 1))
+
+
+def describe_release():
+    import numpy
+    import onnxruntime.capi.onnxruntime_pybind11_state as state
+
+    relu = onnx.parser.parse_graph("g (float[1] x) => (y) { y = Relu(x) }")
+    schemas, kernels = defaultdict(list), defaultdict(list)
+    for schema in state.get_all_operator_schema():
+        schemas[schema.domain, schema.name].append(schema)
+    for kernel in state.get_all_opkernel_def():
+        kernels[kernel.domain, kernel.op_name, kernel.provider].append(kernel)
+    assert any(provider == CUDA for _, _, provider in kernels), "the CUDA provider did not load"
+
+    limits = {"ir": greatest(lambda ir: loads(model_of(relu, {"": 13}, ir), [CPU]), 7)}
+    for domain in {domain for domain, _ in schemas} | {"ai.onnx.training", "ai.onnx.preview.training"}:
+        imports = lambda opset, domain=domain: {"": 13} | {domain: opset}  # noqa: E731
+        if not loads(model_of(relu, imports(999)), [CPU]):
+            limits[domain or "ai.onnx"] = greatest(
+                lambda opset, of=imports: loads(model_of(relu, of(opset)), [CPU]), 1 if domain else 13
+            )
+
+    found = []
+    for (domain, name), versions in schemas.items():
+        newest = limits.get(domain or "ai.onnx", 1)
+        for schema in versions:
+            since, places = schema.since_version, places_of(schema)
+            last = min([other.since_version - 1 for other in versions if other.since_version > since] + [newest])
+            for provider in () if schema.deprecated or since > newest else (CPU, CUDA):
+                boxes = [
+                    {
+                        places[key]: dtypes_in(types)
+                        for key, types in kernel.type_constraints.items()
+                        if key in places and dtypes_in(types) is not None
+                    }
+                    for kernel in kernels[domain, name, provider]
+                    if kernel.version_range[0] == since
+                    or kernel.version_range[0] < since <= kernel.version_range[1] < 2**31 - 1
+                ]
+                # The CPU runs float16 between casts.
+                if provider == CPU and not any("GRAPH" in str(item.type) for item in schema.attributes.values()):
+                    boxes = [
+                        {place: sorted({*dtypes, *["f16"] * ("f32" in dtypes)}) for place, dtypes in box.items()}
+                        for box in boxes
+                    ]
+                full = f"{domain}::{name}" if domain else name
+                found += [(full, since, last, provider, box) for box in boxes]
+                for opset in range(since, last + 1) if is_function(schema) else ():
+                    found += [
+                        (full, opset, opset, provider, box)
+                        for box in through_function(schema, opset, [provider], boxes)
+                    ]
+    for name, text in SPECIAL.items():
+        graph = onnx.parser.parse_graph("g " + text.replace("(y)", "(float[] y)"))
+        feed = {
+            value.name: numpy.zeros([dim.dim_value for dim in value.type.tensor_type.shape.dim], "f")
+            for value in graph.input
+        }
+        if loads(model_of(graph, {"": 17}), [CPU], feed):
+            found.append((name, 1, limits["ai.onnx"], CPU, {}))
+    return {"limits": limits, "kernels": found}
+
+
+# ---- Getting the releases ----
+
+
+DRIVER = "libcuda.so.1"
+
+# What TensorRT's factories return: a C++ object whose methods all return it.
+IDLE_OBJECT = """static void *method(void), *methods[256] = {[0 ... 255] = method}, *object[2] = {methods, object};
+static void *method(void) { return object; }
+"""
+
+
+def lend_libraries(folder):
+    """Empty stand-ins for the NVIDIA libraries that the providers link, with the symbols and versions that they ask for."""
+    providers = list(folder.glob("onnxruntime/capi/libonnxruntime_providers_*.so"))
+    dynamic = subprocess.check_output(["readelf", "-W", "-d", "--dyn-syms", *providers], text=True)
+    symbols = set(
+        re.findall(r" UND (_*(?:cu|nv|nccl)\w+|\w*(?:Infer|Onnx|_INTERNAL|PluginRegistry)\w*)(?:@(\S+))?", dynamic)
+    )
+    # The driver is opened by name, and its functions are looked up.
+    symbols |= {
+        (name.decode(), DRIVER)
+        for path in providers
+        for name in re.findall(rb"\0(cu[A-Z]\w+)(?=\0)", path.read_bytes())
+    }
+    for library in {DRIVER, *re.findall(r"NEEDED.*\[(lib(?:cu|nv|nccl).*)\]", dynamic)}:
+        own = {name for name, version in symbols if version in (library, "")}
+        bodies = [
+            f"void *{name}(void) {{ return {'object' if name.startswith(('create', 'getPlugin')) else 0}; }}\n"
+            for name in own
+        ]
+        (folder / "empty.c").write_text(IDLE_OBJECT + "".join(bodies))
+        flags = ["-shared", "-fPIC", f"-Wl,-soname,{library}", "-Wl,--default-symver"]
+        subprocess.run(["cc", *flags, "-o", folder / library, folder / "empty.c"], check=True)
+
+
+def record_release(release, cache):
+    saved = cache / f"{release}.json"
+    if not saved.exists():
+        folder = cache / "release"
+        shutil.rmtree(folder, ignore_errors=True)
+        wanted = [f"onnxruntime-gpu==1.{release}", *["numpy<2"] * (float(release) < 19)]
+        subprocess.run(
+            [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", folder, *wanted], check=True
+        )
+        lend_libraries(folder)
+        environment = os.environ | {"PYTHONPATH": str(folder), "LD_LIBRARY_PATH": str(folder)}
+        subprocess.run([sys.executable, __file__, "--describe", "--out", saved], env=environment, check=True)
+        shutil.rmtree(folder)
+    return json.loads(saved.read_text())
+
+
+# ---- The table ----
+
+
+def merged(boxes):
+    """The same dtypes in fewer boxes: two that differ at one place become one."""
+    for place in sorted({place for box in boxes for place, _ in box}):
+        groups = defaultdict(frozenset)
+        for box in boxes:
+            groups[tuple((at, None if at == place else dtypes) for at, dtypes in box)] |= dict(box).get(
+                place, frozenset()
+            )
+        boxes = {tuple((at, joined if at == place else dtypes) for at, dtypes in key) for key, joined in groups.items()}
+    return boxes
+
+
+def rows_of(releases):
+    masks = defaultdict(lambda: [0, 0])
+    for bit, release in enumerate(releases):
+        for name, first, last, provider, box in release["kernels"]:
+            places = sorted(box)
+            for opset, dtypes in itertools.product(
+                range(first, last + 1), itertools.product(*(box[place] for place in places))
+            ):
+                masks[name, opset, tuple(zip(places, dtypes))][provider == CUDA] |= 1 << bit
+    # A release that lacks an opset is asked nothing about it, so its bit is that of the first release that has it.
+    boxes = defaultdict(set)
+    for (name, opset, atom), pair in masks.items():
+        domain = name.rpartition("::")[0] or "ai.onnx"
+        early = sum(1 << bit for bit, release in enumerate(releases) if release["limits"].get(domain, 1) < opset)
+        cpu, either = (mask | early if mask & (early + 1) else mask for mask in (pair[0], pair[0] | pair[1]))
+        boxes[name, opset, cpu, either].add(tuple((place, frozenset([dtype])) for place, dtype in atom))
+    opsets = defaultdict(list)
+    for (name, opset, cpu, either), atoms in sorted(boxes.items()):
+        for box in merged(atoms):
+            opsets[
+                name, f"{cpu:x} {either:x}" + "".join(f" {place}={','.join(sorted(dtypes))}" for place, dtypes in box)
+            ].append(opset)
+    for (name, rest), numbers in opsets.items():
+        for _, run in itertools.groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
+            run = [number for _, number in run]
+            yield f"{name} {run[0]} {run[-1]} {rest}"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--cache", type=Path, help="a folder that keeps what each release said")
+    parser.add_argument("--describe", action="store_true", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.describe:
+        options.out.write_text(json.dumps(describe_release()))
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        releases = [record_release(release, options.cache or Path(scratch)) for release in RELEASES.split()]
+    limits = [
+        f"#{key} {' '.join(str(release['limits'].get(key, 1)) for release in releases)}"
+        for key in releases[-1]["limits"]
+    ]
+    lines = "".join(f'    "{line}\\n"\n' for line in sorted([*limits, *rows_of(releases)]))
+    options.out.write_text(
+        "/* formats/onnx/kernels.c: written by tests/conformance/record/runtime_kernels.py. */\n"
+        '#include "formats/onnx/kernels.h"\n\n'
+        f"const int runtime_first_release = {int(float(RELEASES.split()[0]))}, runtime_release_count = {len(releases)};\n\n"
+        f"/* clang-format off */\nconst char runtime_table[] =\n{lines[:-1]};\n/* clang-format on */\n\n"
+        "const size_t runtime_table_size = sizeof runtime_table - 1;\n"
+    )
+
+
+if __name__ == "__main__":
+    main()
