@@ -34,7 +34,7 @@ struct loader {
     name_vector (*list_needs)(struct context *ctx, const struct program *program, const use_vector *uses);
 
     /* Adds a finding for each need that is not met. `runtime` is "NAME[:VERSION]", or NULL for any that is known; one
-     * that is not known is a fault. Returns what a runtime must be, in words, or NULL. */
+     * that is not known is a fault. Returns what a runtime must be, in words; NULL if any will do, or none. */
     const char *(*judge)(struct context *ctx, const name_vector *needs, const char *runtime,
                          const struct model_file *file, finding_vector *findings);
 };

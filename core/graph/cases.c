@@ -110,6 +110,21 @@ void note_test(struct step *step, struct dim indicator, struct comparison compar
     table_put(step->ctx, &step->walk->tests, &test->indicator, sizeof indicator, test);
 }
 
+void note_tests_joined(struct step *step, struct dim indicator, struct dim a, struct dim b)
+{
+    const struct dim *kept = scratch_copy(step->ctx, (struct dim[]){indicator, a, b}, 3 * sizeof *kept);
+    if (!dim_same(indicator, a) && !dim_same(indicator, b))
+        table_put(step->ctx, &step->walk->joined_tests, kept, sizeof *kept, kept);
+}
+
+bool tests_joined_in(struct step *step, struct dim indicator, struct dim both[2])
+{
+    const struct dim *kept = table_get(step->ctx, &step->walk->joined_tests, &indicator, sizeof indicator);
+    if (kept)
+        memcpy(both, kept + 1, 2 * sizeof *both);
+    return kept;
+}
+
 struct comparison test_of(struct step *step, struct dim indicator)
 {
     struct dim opposite = dim_sub(step->ctx, dim_of(1), indicator);
@@ -157,7 +172,8 @@ static const struct value *passed_value(struct walk *walk, const struct type *ty
     struct value *stored = value_copy(ctx, *value);
     stored->storage = NEW(ctx, struct storage, 1);
     stored->storage->tensor = &stored->tensor;
-    if (!dim_is_unknown(number) && contents_count(&value->tensor) == 1)
+    if (!dim_is_unknown(number) && contents_count(&value->tensor) == 1 &&
+        dtype_category(value->tensor.dtype) <= CATEGORY_INT)
         stored->integers = scratch_copy(ctx, &number, sizeof number);
     return stored;
 }
@@ -329,6 +345,8 @@ static void walk_case(struct context *ctx, void *argument)
     require_guards(walk, true);
     walk_graph(walk, &program->graph);
     require_guards(walk, false);
+    if (program->operators->shares_buffers)
+        claims_check_buffers(walk);
 
     struct graph_case *found = &job->found;
     *found = (struct graph_case){walk->current.when,

@@ -106,6 +106,49 @@ void claims_note(struct walk *walk, struct variable *variable, const struct node
     }
 }
 
+/* ---- Buffers ---- */
+
+static bool names_every_size(const struct type *declared)
+{
+    bool named = declared && declared->kind == KIND_TENSOR && declared->tensor.rank > 0;
+    for (int i = 0; named && i < declared->tensor.rank; i++)
+        named = !dim_is_unknown(declared->tensor.shape[i]);
+    return named;
+}
+
+static void check_sharing(struct walk *walk, const struct node *node, const struct variable *first,
+                          const struct variable *later)
+{
+    const struct tensor *a = &first->value->tensor, *b = &later->value->tensor;
+    struct step step = {walk->ctx, node, .walk = walk, .position = walk->position};
+    for (int i = 0; i < a->rank && a->rank == b->rank; i++) {
+        if (dim_same(a->shape[i], b->shape[i]) || dim_has_fresh(a->shape[i]) || dim_has_fresh(b->shape[i]) ||
+            presume(&step, settled(&step, a->shape[i]), EQUAL, settled(&step, b->shape[i])))
+            continue;
+        leave_to_runtime(
+            &step, "%s and %s are both declared %T, so the runtime may give them one buffer, but their sizes differ",
+            first->name, later->name, &later->declared->tensor);
+        return;
+    }
+}
+
+void claims_check_buffers(struct walk *walk)
+{
+    const struct graph *graph = &walk->program->graph;
+    struct table firsts = {0}, results = {0};
+    for (size_t i = 0; i < graph->outputs.count; i++)
+        table_put(walk->ctx, &results, &graph->outputs.items[i], sizeof(struct variable *), graph);
+    for (const struct node *node = graph->nodes.items; node < graph->nodes.items + graph->nodes.count; node++) {
+        for (size_t i = 0; i < node->output_count; i++) {
+            const struct variable *output = node->outputs[i], *first;
+            if (output && output->value->kind == VALUE_TENSOR && names_every_size(output->declared) &&
+                !table_get(walk->ctx, &results, &output, sizeof output) &&
+                (first = table_put(walk->ctx, &firsts, &output->declared, sizeof output->declared, output)))
+                check_sharing(walk, node, first, output);
+        }
+    }
+}
+
 /* ---- At the end ---- */
 
 struct claim_check {

@@ -25,7 +25,9 @@ void step_note(struct step *step, enum truth verdict, const char *rule, const ch
         finding.fix = "declare its signature to have it checked";
     } else {
         finding.path = formatted(ctx, "/nodes%s", pointer_step(ctx, finding.node));
-        finding.fix = strcmp(rule, RULE_NO_FORMULA) ? NULL : FIX_ASK_FILE;
+        finding.fix = !strcmp(rule, RULE_NO_FORMULA)    ? FIX_ASK_FILE
+                      : !strcmp(rule, RULE_STALE_SHAPE) ? "remove the declared types of the graph's inner values"
+                                                        : NULL;
     }
     walk_note(step->walk, (struct note){finding, step->position, node, step->walk->culprit, step->malformed});
     step->walk->culprit = NULL;

@@ -53,6 +53,7 @@ struct operator_set {
     int (*spurious_axis)(struct context *ctx, const struct node *node, const struct tensor *declared);
 
     bool enforces_dtypes;  /* a declared dtype that is false stops the model from loading */
+    bool shares_buffers;   /* values that are declared with one shape may be given one buffer */
     bool strided;          /* tensors have strides, and an input without them is contiguous */
     bool optional_outputs; /* a node may name fewer outputs than its rule emits, and have attributes that a declared
                               operator leaves out */

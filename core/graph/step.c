@@ -51,9 +51,15 @@ void leave_unchecked(struct step *step, const char *format, ...)
     step_note(step, UNKNOWN, RULE_NO_FORMULA, message);
 }
 
+void leave_to_runtime(struct step *step, const char *format, ...)
+{
+    MESSAGE(step, format);
+    step_note(step, UNKNOWN, RULE_STALE_SHAPE, message);
+}
+
 void no_formula(struct step *step)
 {
-    step->walk->formula_lost = true;
+    step->walk->formula_lost = step->lost_formula = true;
 }
 
 static bool holds_of_sizes(int64_t left, enum relation relation, int64_t right)
@@ -198,24 +204,9 @@ bool value_is_overwritten(const struct value *value)
     return value->kind == VALUE_TENSOR && value->storage && value->storage->writes != value->writes;
 }
 
-static bool is_computed_among(const struct argument *sources, size_t count, const struct value *value)
+bool value_is_computed(const struct value *value)
 {
-    for (size_t i = 0; i < count; i++) {
-        const struct variable *variable = sources[i].variable;
-        if (variable && variable->computed && variable->value->kind == VALUE_TENSOR &&
-            variable->value->storage == value->storage)
-            return true;
-        if (sources[i].count && is_computed_among(sources[i].items, sources[i].count, value))
-            return true;
-    }
-    return false;
-}
-
-bool value_is_computed(const struct step *step, const struct value *value)
-{
-    const struct node *node = step->node;
-    return !value_is_overwritten(value) && (is_computed_among(node->arguments, node->argument_count, value) ||
-                                            is_computed_among(node->named, node->named_count, value));
+    return !value_is_overwritten(value) && (value->computed || value_is_followed(value));
 }
 
 const struct value *named_argument(const struct step *step, const char *name)

@@ -32,6 +32,7 @@ struct step {
     /* Among the arguments is one that sizes decide but whose elements are not followed; one with a size that data does.
      */
     bool reads_unfollowed, reads_data_size;
+    bool lost_formula; /* see no_formula() */
 };
 
 /* ---- Verdicts ---- */
@@ -51,6 +52,9 @@ void assume(struct step *step, const char *format, ...);
 
 /* Lists something that sizes decide, but by no formula, under `unchecked`, and goes on. */
 void leave_unchecked(struct step *step, const char *format, ...);
+
+/* The same for a false declaration that the runtime may act on. */
+void leave_to_runtime(struct step *step, const char *format, ...);
 
 /* Refuses unless `fact`. The message's arguments are evaluated only then. */
 #define EXPECT(step, fact, ...) ((fact) ? (void)0 : refuse(step, __VA_ARGS__))
@@ -81,6 +85,10 @@ void no_formula(struct step *step);
 /* Remembers that an expression is 1 where the comparison holds and 0 elsewhere; and gives such a comparison back. */
 void note_test(struct step *step, struct dim indicator, struct comparison comparison);
 struct comparison test_of(struct step *step, struct dim indicator);
+
+/* The same for one that is 1 where two others both are. The second function returns false if it is no such one. */
+void note_tests_joined(struct step *step, struct dim indicator, struct dim a, struct dim b);
+bool tests_joined_in(struct step *step, struct dim indicator, struct dim both[2]);
 
 /* Needs `a == b`, and returns the plainer of the two. */
 struct dim need_equal(struct step *step, struct dim a, struct dim b, const char *format, ...);
@@ -120,8 +128,8 @@ static inline bool given(const struct step *step, size_t index)
     return argument(step, index)->kind != VALUE_NONE;
 }
 
-/* Whether the elements of a tensor among the arguments follow from sizes and constants alone. */
-bool value_is_computed(const struct step *step, const struct value *value);
+/* Whether its elements follow from sizes and constants alone. */
+bool value_is_computed(const struct value *value);
 
 /* Whether a tensor has been written in place, after which its contents and positions say nothing. */
 bool value_is_overwritten(const struct value *value);
@@ -184,6 +192,7 @@ enum certainty {
     AGAIN,   /* as RUNS, for one more look at a body whose nodes and declared types have been counted and checked */
     MAY_RUN, /* its errors are reported and its conditions listed, but nothing outside it relies on them */
     TRIAL,   /* nothing is reported: for finding the types that a loop settles on */
+    IDLE,    /* as a trial, for a body that never runs: what stops a model from loading is reported */
 };
 
 /* What the operator set wants to hold in the node's subgraphs, or NULL. A rule may change it, until its node ends. */
@@ -194,10 +203,6 @@ const void **step_setting(struct step *step);
  * unknown, this node is skipped, unless it is a trial. */
 const struct value *const *walk_subgraph(struct step *step, const struct graph *graph,
                                          const struct value *const *inputs, size_t count, enum certainty certainty);
-
-/* A trial of a body that never runs, which reports only what stops a model from loading. Its outputs may be unknown. */
-const struct value *const *walk_idle_body(struct step *step, const struct graph *graph,
-                                          const struct value *const *inputs, size_t count);
 
 struct branching {
     const struct graph *graphs[2]; /* for a test that holds, and for one that does not */
@@ -220,9 +225,23 @@ void walk_branches(struct step *step, struct branching *branching);
 bool settle_carried(struct step *step, const struct graph *body, const struct value **inputs, size_t input_count,
                     size_t first_input, size_t first_output, size_t count);
 
-/* How many notes the walk has. What was assumed of sizes since then may be dropped, or made unchecked. */
-size_t step_mark(const struct step *step);
-void revise_assumptions(struct step *step, size_t mark, bool drop);
+/* Where a walk stood before a loop's body was walked for any one trip. */
+struct trip_mark {
+    size_t notes, products;
+    bool formula_lost;
+};
+
+/* What becomes of the assumptions made in that walk. */
+enum trips_fate {
+    TRIPS_COVERED,    /* they stay, since data decides them */
+    TRIPS_FOLLOWED,   /* they go, since each trip will be walked */
+    TRIPS_UNFOLLOWED, /* they are "cannot tell" */
+};
+
+struct trip_mark trips_mark(const struct step *step);
+void trips_walked(struct step *step, struct trip_mark mark, struct dim trips, enum trips_fate fate);
+
+bool step_is_in_trial(const struct step *step);
 
 /* Whether the walk is still short enough to look at a subgraph more often than it must. */
 bool can_look_closer(const struct step *step);

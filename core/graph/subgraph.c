@@ -9,6 +9,11 @@ const void **step_setting(struct step *step)
     return &step->walk->setting;
 }
 
+bool step_is_in_trial(const struct step *step)
+{
+    return step->walk->within == TRIAL;
+}
+
 bool can_look_closer(const struct step *step)
 {
     return step->walk->position < CLOSE_LOOK_VISITS;
@@ -62,42 +67,11 @@ static void skip_unless_known(struct step *step, const struct value *const *outp
             step_stop(step, NODE_SKIPPED, NULL);
 }
 
-const struct value *const *walk_subgraph(struct step *step, const struct graph *graph,
-                                         const struct value *const *inputs, size_t count, enum certainty certainty)
-{
-    size_t mark = step_mark(step);
-    const struct value **outputs = enter(step, graph, inputs, count, certainty);
-    if (certainty == TRIAL)
-        step->walk->notes.count = mark;
-    else
-        skip_unless_known(step, outputs, graph->outputs.count);
-    return outputs;
-}
-
 /* ---- Notes ---- */
 
-size_t step_mark(const struct step *step)
+static size_t step_mark(const struct step *step)
 {
     return step->walk->notes.count;
-}
-
-void revise_assumptions(struct step *step, size_t mark, bool drop)
-{
-    struct walk *walk = step->walk;
-    size_t kept = mark;
-    for (size_t i = mark; i < walk->notes.count; i++) {
-        struct note note = walk->notes.items[i];
-        bool assumed = !strcmp(note.finding.rule, RULE_DATA_SIZE) || !strcmp(note.finding.rule, RULE_NO_FORMULA);
-        if (assumed) {
-            note.finding.verdict = UNKNOWN;
-            note.finding.rule = RULE_NO_FORMULA;
-            note.finding.reason =
-                formatted(step->ctx, "not every trip was followed, and each needs %s", note.finding.reason);
-        }
-        if (!assumed || !drop)
-            walk->notes.items[kept++] = note;
-    }
-    walk->notes.count = kept;
 }
 
 /* The first error since the mark that stops a run, or NULL. */
@@ -121,12 +95,17 @@ static void keep_load_failures(struct walk *walk, size_t mark, size_t end)
     walk->notes.count = kept;
 }
 
-const struct value *const *walk_idle_body(struct step *step, const struct graph *graph,
-                                          const struct value *const *inputs, size_t count)
+const struct value *const *walk_subgraph(struct step *step, const struct graph *graph,
+                                         const struct value *const *inputs, size_t count, enum certainty certainty)
 {
     size_t mark = step_mark(step);
-    const struct value **outputs = enter(step, graph, inputs, count, TRIAL);
-    keep_load_failures(step->walk, mark, step_mark(step));
+    const struct value **outputs = enter(step, graph, inputs, count, certainty == IDLE ? TRIAL : certainty);
+    if (certainty == TRIAL)
+        step->walk->notes.count = mark;
+    else if (certainty == IDLE)
+        keep_load_failures(step->walk, mark, step_mark(step));
+    else
+        skip_unless_known(step, outputs, graph->outputs.count);
     return outputs;
 }
 
@@ -158,12 +137,14 @@ static void check_both_can_run(struct step *step, const struct branching *branch
 static void take_branch(struct step *step, struct branching *branching, int side)
 {
     if (branching->loads_both)
-        branching->outputs[!side] = walk_idle_body(step, branching->graphs[!side], branching->inputs, branching->count);
+        branching->outputs[!side] =
+            walk_subgraph(step, branching->graphs[!side], branching->inputs, branching->count, IDLE);
     branching->outputs[side] = enter_branch(step, branching, side, RUNS);
     branching->runs[side] = true;
 }
 
-static void walk_both_branches(struct step *step, struct branching *branching)
+/* `by_sizes` if they choose, though by no formula. */
+static void walk_both_branches(struct step *step, struct branching *branching, bool by_sizes)
 {
     struct walk *walk = step->walk;
     const struct note *refusals[2];
@@ -179,10 +160,11 @@ static void walk_both_branches(struct step *step, struct branching *branching)
     int failing = !refusals[0];
     keep_load_failures(walk, marks[failing], marks[failing + 1]);
     struct note assumption = *refusals[failing];
-    assumption.finding.verdict = YES;
-    assumption.finding.rule = RULE_DATA_BRANCH;
+    assumption.finding.verdict = by_sizes ? UNKNOWN : YES;
+    assumption.finding.rule = by_sizes ? RULE_NO_FORMULA : RULE_DATA_BRANCH;
     assumption.finding.reason =
-        formatted(step->ctx, "data never chooses the branch in which this fails: %s", assumption.finding.reason);
+        formatted(step->ctx, "%s the branch in which this fails: %s",
+                  by_sizes ? "no formula says which sizes choose" : "data never chooses", assumption.finding.reason);
     assumption.malformed = false;
     walk_note(walk, assumption);
     branching->runs[failing] = false;
@@ -195,12 +177,11 @@ void walk_branches(struct step *step, struct branching *branching)
     if (test->condition && truth_of_value(step, test) == UNKNOWN && sizes_decide(step, test->condition))
         check_both_can_run(step, branching);
     enum truth taken = choose_any(step, test);
-    if (taken == UNKNOWN && step->reads_unfollowed && !step->reads_data_size) {
+    bool by_sizes = taken == UNKNOWN && step->reads_unfollowed && !step->reads_data_size;
+    if (by_sizes)
         no_formula(step);
-        step_note(step, UNKNOWN, RULE_NO_FORMULA, "sizes choose the branch, but by no formula");
-    }
     if (taken == UNKNOWN)
-        walk_both_branches(step, branching);
+        walk_both_branches(step, branching, by_sizes);
     else
         take_branch(step, branching, taken == NO);
     for (int side = 0; side < 2; side++)
@@ -209,6 +190,45 @@ void walk_branches(struct step *step, struct branching *branching)
 }
 
 /* ---- Loops ---- */
+
+struct trip_mark trips_mark(const struct step *step)
+{
+    return (struct trip_mark){step_mark(step), step->walk->details.products.count, step->walk->formula_lost};
+}
+
+void trips_walked(struct step *step, struct trip_mark mark, struct dim trips, enum trips_fate fate)
+{
+    struct walk *walk = step->walk;
+    for (size_t i = mark.products; i < walk->details.products.count; i++) {
+        struct product_count *product = &walk->details.products.items[i];
+        struct dim *sizes = new_dims(step->ctx, (size_t)product->count + 1);
+        memcpy(sizes, product->sizes, (size_t)product->count * sizeof *sizes);
+        sizes[product->count++] = trips;
+        product->sizes = sizes;
+    }
+    if (fate == TRIPS_COVERED)
+        return;
+    walk->formula_lost = mark.formula_lost;
+    size_t kept = mark.notes;
+    for (size_t i = mark.notes; i < walk->notes.count; i++) {
+        struct note note = walk->notes.items[i];
+        const char *rule = note.finding.rule;
+        bool assumed = !strcmp(rule, RULE_DATA_SIZE) || !strcmp(rule, RULE_DATA_BRANCH);
+        if (assumed)
+            note.finding.reason = formatted(step->ctx, "each needs %s%s", strcmp(rule, RULE_DATA_SIZE) ? "that " : "",
+                                            note.finding.reason);
+        if (assumed || !strcmp(rule, RULE_NO_FORMULA)) {
+            if (fate == TRIPS_FOLLOWED)
+                continue;
+            note.finding.verdict = UNKNOWN;
+            note.finding.rule = RULE_NO_FORMULA;
+            note.finding.fix = FIX_ASK_FILE;
+            note.finding.reason = formatted(step->ctx, "not every trip was followed, and %s", note.finding.reason);
+        }
+        walk->notes.items[kept++] = note;
+    }
+    walk->notes.count = kept;
+}
 
 bool settle_carried(struct step *step, const struct graph *body, const struct value **inputs, size_t input_count,
                     size_t first_input, size_t first_output, size_t count)

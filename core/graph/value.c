@@ -98,6 +98,15 @@ bool value_is_followed(const struct value *value)
     return true;
 }
 
+const struct value *value_with_origin(struct context *ctx, const struct value *value, bool computed)
+{
+    if (value->computed == computed || value->kind == VALUE_UNKNOWN)
+        return value;
+    struct value *copy = value_copy(ctx, *value);
+    copy->computed = computed;
+    return copy;
+}
+
 bool value_could_size(const struct value *value)
 {
     if (value->kind != VALUE_TENSOR)

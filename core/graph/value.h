@@ -41,10 +41,18 @@ struct positions {
     bool exact;                             /* both are elements */
     int64_t stride;                         /* if it is not 0, the elements rise by so much each, in row-major order */
     const struct positions *const *columns; /* for each index along the last axis, or NULL */
+    uint64_t fingerprint;                   /* a hash of the elements, if a file stores them */
+};
+
+/* Tensors that one was split into along an axis. All have size `each` there, but the last may be smaller. */
+struct pieces {
+    int axis;
+    struct dim each, total;
 };
 
 struct value {
     enum value_kind kind;
+    bool computed; /* its elements follow from sizes and constants alone, though they may not be followed */
     union {
         struct {
             struct tensor tensor; /* its shape holds no run */
@@ -75,6 +83,7 @@ struct value {
         struct {
             const struct value *element; /* of a sequence or an optional; never NULL */
             struct dim length;           /* of a sequence */
+            const struct pieces *pieces; /* of a sequence, or NULL */
             enum truth present;          /* of an optional */
         };
         const struct graph *graph;
@@ -93,6 +102,9 @@ const struct value *value_int(struct context *ctx, struct dim integer);
 const struct value *value_float(struct context *ctx, struct real real);
 const struct value *value_string(struct context *ctx, const char *string);
 const struct value *value_list(struct context *ctx, const struct value *const *items, size_t count);
+
+/* The same value, with `computed` as it is given. */
+const struct value *value_with_origin(struct context *ctx, const struct value *value, bool computed);
 
 /* The boolean that is true when the condition holds. */
 const struct value *value_condition(struct context *ctx, struct condition condition);
@@ -137,6 +149,11 @@ bool value_has_fresh_size(const struct value *value);
 
 /* How many elements a tensor's contents have or would have; -1 if its shape is not static or is too large. */
 int contents_count(const struct tensor *tensor);
+
+static inline struct dim length_of(const struct value *sequence)
+{
+    return sequence->kind == VALUE_LIST ? dim_of((int64_t)sequence->count) : sequence->length;
+}
 
 /* `count` uninitialised dimensions in scratch. */
 static inline struct dim *new_dims(struct context *ctx, size_t count)

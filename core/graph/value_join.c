@@ -71,18 +71,15 @@ static bool join_elements(struct context *ctx, const struct value **element, con
     return true;
 }
 
-static struct dim length_of(const struct value *value)
-{
-    return value->kind == VALUE_LIST ? dim_of((int64_t)value->count) : value->length;
-}
-
 static const struct value *join_sequences(struct context *ctx, const struct value *a, const struct value *b)
 {
     const struct value *element = NULL;
     if (!join_elements(ctx, &element, a) || !join_elements(ctx, &element, b))
         return NULL;
     struct dim length = join_dims(ctx, length_of(a), length_of(b), 0);
-    if (a->kind == VALUE_SEQUENCE && element == a->element && dim_same(length, a->length))
+    bool same_pieces =
+        a->kind == VALUE_SEQUENCE && (!a->pieces || (b->kind == VALUE_SEQUENCE && a->pieces == b->pieces));
+    if (same_pieces && element == a->element && dim_same(length, a->length))
         return a;
     return value_copy(ctx, (struct value){.kind = VALUE_SEQUENCE, .element = element, .length = length});
 }

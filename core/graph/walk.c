@@ -74,6 +74,12 @@ static const struct value *read_variable(struct walk *walk, struct variable *var
     return value;
 }
 
+static bool is_only_bounded(const struct value *value)
+{
+    return value->kind == VALUE_TENSOR && !value->integers && value->positions &&
+           !dim_same(value->positions->least, value->positions->most);
+}
+
 static void note_origin(struct visit *visit, const struct variable *variable, const struct value *value)
 {
     bool computed = variable->computed && !value_is_overwritten(value);
@@ -81,7 +87,7 @@ static void note_origin(struct visit *visit, const struct variable *variable, co
     visit->reads_computed |= computed;
     visit->reads_data |= !computed;
     if (computed)
-        visit->step.reads_unfollowed |= !value_is_followed(value);
+        visit->step.reads_unfollowed |= !value_is_followed(value) || is_only_bounded(value);
     else
         visit->step.reads_data_size |= value_has_fresh_size(value);
 }
@@ -193,7 +199,7 @@ static void record(struct walk *walk, struct visit *visit, enum outcome outcome)
 void walk_assign(struct walk *walk, struct variable *variable, const struct value *value)
 {
     variable->value = value;
-    variable->computed = value_is_followed(value);
+    variable->computed = value->computed || value_is_followed(value);
     variable->revision = 0;
     variable->doubt = NULL;
     variable->first_name = variable->last_name = NULL;
@@ -235,7 +241,11 @@ static void assign_outputs(struct walk *walk, const struct visit *visit, size_t 
             continue;
         walk_assign(walk, output, i < step->outputs.count ? step->outputs.items[i] : &value_unknown);
         output->revision = revision;
-        output->computed |= visit->reads_computed && !visit->reads_data && value_could_size(output->value);
+        if (!output->computed && ((visit->reads_computed && !visit->reads_data) || step->lost_formula) &&
+            value_could_size(output->value)) {
+            output->computed = true;
+            output->value = step->outputs.items[i] = value_with_origin(walk->ctx, output->value, true);
+        }
         if ((output->computed || step->reads_unfollowed) && !step->reads_data_size)
             walk->formula_lost |= output->value->kind == VALUE_TENSOR && value_has_fresh_size(output->value);
         claims_note(walk, output, step->node, visit->doubt);

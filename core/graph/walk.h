@@ -53,6 +53,9 @@ struct walk_options {
 #define RULE_DECLARED_DYNAMIC "declared-dynamic"
 #define RULE_DECLARED_BRANCH "declared-branch"
 
+/* The rule of a false declaration that may stop a run, or change it. */
+#define RULE_STALE_SHAPE "stale-shape"
+
 /* The rule of an operator that has none. */
 #define RULE_NO_RULE "no-rule"
 

@@ -70,7 +70,7 @@ struct walk {
     size_t failures;       /* nodes refused or not checked */
     bool formula_lost;     /* see no_formula() */
     const void *setting;
-    struct table tests; /* see note_test() */
+    struct table tests, joined_tests; /* see note_test() */
 
     /* Why the current node is unwinding; NODE_CHECKED if a fault is the cause. */
     enum outcome outcome;
@@ -139,6 +139,9 @@ const struct value *step_find_tensor(const struct step *step, const struct tenso
 
 /* Holds a variable's new value against its declared type. `upstream` is the doubt of its node's arguments. */
 void claims_note(struct walk *walk, struct variable *variable, const struct node *node, struct claim *upstream);
+
+/* Once the outermost graph is walked: doubts a run where values that may share a buffer differ in size. */
+void claims_check_buffers(struct walk *walk);
 
 /* Decides and drops the claims from this one on. */
 void claims_settle(struct walk *walk, size_t first);

@@ -224,19 +224,18 @@ static enum truth holds_at(struct context *ctx, const struct calling *job, struc
     return called.count ? condition_simplify(ctx, condition) : NO;
 }
 
-/* Appends those that the call leaves open. Returns the first that it makes false, or NULL. */
-static const struct requirement *rewrite(struct context *ctx, const struct calling *job, const requirement_vector *from,
-                                         requirement_vector *to)
+/* Appends those that the call leaves open. Returns those that it makes false. */
+static requirement_vector rewrite(struct context *ctx, const struct calling *job, const requirement_vector *from,
+                                  requirement_vector *to)
 {
+    requirement_vector unmet = {0};
     for (size_t i = 0; i < from->count; i++) {
         struct requirement requirement = from->items[i];
         enum truth holds = holds_at(ctx, job, &requirement.condition);
-        if (holds == NO)
-            return &from->items[i];
-        if (holds == UNKNOWN)
-            PUSH(ctx, to, requirement);
+        if (holds != YES)
+            PUSH(ctx, holds == NO ? &unmet : to, holds == NO ? from->items[i] : requirement);
     }
-    return NULL;
+    return unmet;
 }
 
 static struct finding unmet_finding(struct context *ctx, const struct calling *job, const struct requirement *unmet,
@@ -264,14 +263,23 @@ static bool rewrite_case(struct context *ctx, const struct calling *job, const s
                          struct graph_case *found)
 {
     *found = (struct graph_case){.runs = open->runs, .approximate = open->approximate, .unusual = open->unusual};
-    if (rewrite(ctx, job, &open->when, &found->when))
+    if (rewrite(ctx, job, &open->when, &found->when).count)
         return false;
-    const struct requirement *unmet = open->runs == NO ? NULL : rewrite(ctx, job, &open->requires, &found->requires);
-    if (unmet || (open->runs == NO && ever_runs)) {
-        add_finding(ctx, found,
-                    unmet ? unmet_finding(ctx, job, unmet, "the graph") : dead_case_finding(ctx, job, open));
+    if (open->runs == NO && ever_runs) {
+        add_finding(ctx, found, dead_case_finding(ctx, job, open));
         return true;
     }
+    /* Each input has one finding, so that to waive it hides nothing about another. */
+    requirement_vector unmet =
+        open->runs == NO ? (requirement_vector){0} : rewrite(ctx, job, &open->requires, &found->requires);
+    struct table blamed = {0};
+    for (size_t i = 0; i < unmet.count; i++) {
+        struct finding finding = unmet_finding(ctx, job, &unmet.items[i], "the graph");
+        if (!table_put_name(ctx, &blamed, finding.path, job))
+            add_finding(ctx, found, finding);
+    }
+    if (unmet.count)
+        return true;
     for (size_t i = 0; i < open->findings.count; i++) {
         struct finding finding = open->findings.items[i];
         if (job->opening->vague && !strcmp(finding.rule, RULE_DATA_SIZE))
@@ -281,8 +289,8 @@ static bool rewrite_case(struct context *ctx, const struct calling *job, const s
         else
             PUSH(ctx, &found->findings, finding);
     }
-    if ((unmet = rewrite(ctx, job, &open->branches, &found->branches))) {
-        struct finding finding = unmet_finding(ctx, job, unmet, "a branch that data may choose");
+    if ((unmet = rewrite(ctx, job, &open->branches, &found->branches)).count) {
+        struct finding finding = unmet_finding(ctx, job, unmet.items, "a branch that data may choose");
         finding.verdict = UNKNOWN;
         finding.fix = FIX_ASK_FILE;
         add_finding(ctx, found, finding);
@@ -305,6 +313,8 @@ static const char *beyond_formulas(struct context *ctx, const struct calling *jo
         if (name->takes_less && dim_bounds(ctx, size).min < dim_range(name->symbol).min && !dim_has_fresh(size))
             return formatted(ctx, "%s below %lld", opening_place(ctx, job->opening, name),
                              (long long)dim_range(name->symbol).min);
+        if (name->kind == OPEN_VALUE && dim_is_static(size) && size.value > INT32_MAX)
+            return formatted(ctx, "%s above %d", opening_place(ctx, job->opening, name), INT32_MAX);
     }
     const struct interface *interface = &job->model->interface;
     for (size_t i = 0; i < interface->overridable.count; i++) {

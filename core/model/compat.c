@@ -120,10 +120,23 @@ static size_t compare_entries(struct comparing *job, enum entry_role role)
 
 /* ---- Calling conventions ---- */
 
+static const char *brackets_of(struct context *ctx, const char *call)
+{
+    struct text brackets = {.ctx = ctx};
+    for (; *call; call++)
+        if (strchr("([{}])", *call))
+            text_char(&brackets, *call);
+    return text_end(&brackets);
+}
+
 static void compare_arrangements(struct comparing *job)
 {
     const char *promised = job->promise->interface.call, *kept = job->keeper->interface.call;
-    if (promised && kept && strcmp(promised, kept) != 0 && !job->report.findings.count)
+    if (!promised || !kept)
+        return;
+    /* An argument that came or went has been reported, and changes the call by itself. */
+    if (job->report.findings.count ? strcmp(brackets_of(job->ctx, promised), brackets_of(job->ctx, kept))
+                                   : strcmp(promised, kept))
         comparing_report(job,
                          (struct finding){NO, "input-container", .path = "/call", .old = promised, .new = kept,
                                           .reason = formatted(job->ctx, "the call%s", in_each(job, promised, kept)),

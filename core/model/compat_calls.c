@@ -48,6 +48,7 @@ struct calls {
     struct behaviour promised;
     size_t variant;
     bool same_graph;
+    bool keeper_is_broken;        /* that has been said. It may be waived, so the rest of its graph still counts. */
     bool decided;                 /* see inputs_decide_names() */
     const struct solution *point; /* in a trial */
 
@@ -85,6 +86,11 @@ static void pass_on(struct comparing *job, const struct graph_case *found, bool 
         struct finding finding = found->findings.items[i];
         if (finding_is_about_declarations(&finding) || (finding.verdict == YES && !is_keeper))
             continue;
+        /* The length of a list that is passed is the caller's to choose, and no data. */
+        if (!strcmp(finding.rule, RULE_DATA_SIZE) && model_opening(job->ctx, job->keeper)->vague)
+            finding =
+                (struct finding){UNKNOWN,          RULE_NO_FORMULA,         .path = finding.path, .node = finding.node,
+                                 .op = finding.op, .reason = finding.reason};
         if (finding.verdict != YES && strcmp(finding.rule, RULE_OUTDATED) != 0)
             finding.reason = formatted(job->ctx, "in the %s model, %s",
                                        is_keeper ? job->keeper_word : job->promise_word, finding.reason);
@@ -205,11 +211,11 @@ static void check_needed(const struct overlap *at, struct premises *premises, co
         premises_add(premises, needed->condition);
 }
 
-static size_t count_failing_branches(const struct graph_case *found)
+static size_t count_findings(const struct graph_case *found, const char *rule)
 {
     size_t count = 0;
     for (size_t i = 0; i < found->findings.count; i++)
-        count += strcmp(found->findings.items[i].rule, RULE_DATA_BRANCH) ? 0 : 1 + found->findings.items[i].repeats;
+        count += strcmp(found->findings.items[i].rule, rule) ? 0 : 1 + found->findings.items[i].repeats;
     return count;
 }
 
@@ -221,7 +227,7 @@ static void check_branches(const struct overlap *at)
     premises_add_all(&either, &at->promised->branches);
     for (size_t i = 0; i < at->kept->branches.count; i++)
         check_needed(at, &either, &at->kept->branches.items[i], true);
-    if (count_failing_branches(at->kept) > count_failing_branches(at->promised))
+    if (count_findings(at->kept, RULE_DATA_BRANCH) > count_findings(at->promised, RULE_DATA_BRANCH))
         report_refusal(at, &(dim_vector){0}, &(struct solution){0}, false, "a branch that data may choose cannot run");
 }
 
@@ -250,6 +256,17 @@ static bool leaves_size_open(const struct type *type)
     return open;
 }
 
+static void assume_same_size(struct comparing *job, const struct entry *promised, const struct entry *kept)
+{
+    if (!leaves_size_open(promised->type))
+        return;
+    struct finding found = entry_finding(job->ctx, ENTRY_OUTPUT, "size", promised, kept,
+                                         " has a size that data decides, which comes out the same in both models");
+    found.verdict = YES;
+    found.rule = RULE_DATA_SIZE;
+    comparing_report(job, found, "");
+}
+
 static const struct entry *output_entry(struct context *ctx, struct model *model, const struct model_call *call,
                                         const struct graph_case *found, const struct entry *declared,
                                         const struct entry *first)
@@ -275,6 +292,11 @@ static bool inputs_decide_names(struct context *ctx, const struct opening *openi
     return true;
 }
 
+static bool is_inferred(const struct graph_case *found, size_t output)
+{
+    return found->runs == YES || (found->outputs && found->outputs[output]->kind != KIND_ANY);
+}
+
 static void compare_outputs(const struct overlap *at, bool inputs_clashed)
 {
     struct calls *calls = at->calls;
@@ -294,16 +316,19 @@ static void compare_outputs(const struct overlap *at, bool inputs_clashed)
                   entry_finding(ctx, ENTRY_OUTPUT, "size", promised, kept,
                                 formatted(ctx, " has a size with no formula in the %s model", job->promise_word)),
                   NULL, "");
+        else if (at->promised->runs == YES && model_has_graph(job->promise) && !calls->point)
+            assume_same_size(job, promised, kept);
     }
     fitting_finish(&out);
-    bool unparted = !at->promised->when.count && !at->kept->when.count,
-         inferred = at->promised->runs == YES && at->kept->runs == YES;
+    bool unparted = !at->promised->when.count && !at->kept->when.count;
     for (const struct clash *clash = out.clashes.items; clash < out.clashes.items + out.clashes.count; clash++) {
         const struct entry_pair *pair = &pairing->pairs.items[clash->pair];
         struct entry_pair shown = {out.pairs.items[clash->pair].formal,
                                    model_has_graph(job->keeper) ? out.pairs.items[clash->pair].actual : pair->kept};
         bool certain = clash->frequency == ALWAYS ? at->exact || unparted : at->exact && calls->decided;
         /* Where a graph was not checked its declared type stands in, and may be false on both sides alike. */
+        bool inferred = is_inferred(at->promised, (size_t)(pair->promised - job->promised_outputs)) &&
+                        is_inferred(at->kept, (size_t)(pair->kept - job->kept_outputs));
         if (!inferred && pair->promised->type == pair->kept->type)
             continue;
         if (clash->kind != CLASH_STRIDES || !inputs_clashed)
@@ -327,7 +352,7 @@ static void compare_cases(struct overlap at, const name_vector *guards, bool inp
     for (size_t i = 0; i < at.kept->when.count; i++)
         condition_collect_symbols(ctx, &at.kept->when.items[i].condition, &names);
     at.exact &= occurs == YES && !count_data(&at, &names);
-    if (at.kept->runs == NO) {
+    if (at.kept->runs == NO && !at.calls->keeper_is_broken) {
         const struct finding *refusal = case_refusal(at.kept);
         const char *where =
             at.kept->when.count ? formatted(ctx, " where %s", requirements_text(ctx, &at.kept->when)) : "";
@@ -339,7 +364,7 @@ static void compare_cases(struct overlap at, const name_vector *guards, bool inp
         return;
     }
     at.calls->worth_trying |= at.kept->runs != YES;
-    if (!at.calls->point)
+    if (!at.calls->point && !at.calls->keeper_is_broken)
         pass_on(at.calls->job, at.kept, true);
     for (size_t i = 0; i < at.kept->requires.count; i++)
         check_needed(&at, &premises, &at.kept->requires.items[i], false);
@@ -547,13 +572,56 @@ static bool within_budget(struct context *ctx, void (*work)(struct context *, vo
     return false;
 }
 
-/* The first overridable input whose default decides sizes, or NULL. */
+/* Exporters list shape constants as inputs by the dozen, but a boolean is there to be set. */
+static bool is_switch(const struct entry *input)
+{
+    return input->type->kind == KIND_TENSOR && input->type->tensor.dtype == DTYPE_BOOL &&
+           contents_count(&input->type->tensor) == 1;
+}
+
+/* An overridable input whose default decides sizes, a switch if there is one; or NULL. */
 static const struct entry *steering_input(const struct model *model)
 {
-    for (size_t i = 0; i < model->interface.overridable.count; i++)
-        if (model->interface.overridable.items[i].decides_sizes)
-            return &model->interface.overridable.items[i];
-    return NULL;
+    const struct entry *found = NULL;
+    for (size_t i = 0; i < model->interface.overridable.count; i++) {
+        const struct entry *input = &model->interface.overridable.items[i];
+        found = input->decides_sizes && (!found || is_switch(input)) ? input : found;
+    }
+    return found;
+}
+
+static size_t count_stale_shapes(struct context *ctx, struct model *model)
+{
+    struct behaviour open = behaviour_when_open(ctx, model, 0);
+    size_t count = 0;
+    for (size_t i = 0; i < open.cases.count; i++)
+        count += count_findings(&open.cases.items[i], RULE_STALE_SHAPE);
+    return count;
+}
+
+/* A digest leaves out declared types, though a runtime may act on false ones. */
+static bool has_new_stale_shapes(struct comparing *job)
+{
+    size_t count = count_stale_shapes(job->ctx, job->keeper);
+    return count && count > count_stale_shapes(job->ctx, job->promise);
+}
+
+/* Of two graphs with one digest, whose weights may differ. */
+static void list_assumptions(struct comparing *job)
+{
+    struct context *ctx = job->ctx;
+    struct behaviour open = behaviour_when_open(ctx, job->keeper, 0);
+    const finding_vector *findings = &leading_case(&open)->findings;
+    for (size_t i = 0; i < findings->count; i++)
+        if (findings->items[i].verdict == YES && !finding_is_about_declarations(&findings->items[i]))
+            PUSH(ctx, &job->report.findings, findings->items[i]);
+    const struct pairing *outputs = &job->pairings[ENTRY_OUTPUT];
+    const struct graph_case *usual = leading_case(&open);
+    for (size_t i = 0; usual->outputs && !usual->approximate && i < outputs->pairs.count; i++) {
+        struct entry given = *outputs->pairs.items[i].kept;
+        given.type = usual->outputs[outputs->pairs.items[i].kept - job->kept_outputs];
+        assume_same_size(job, &given, &given);
+    }
 }
 
 void compare_calls(struct comparing *job)
@@ -568,18 +636,13 @@ void compare_calls(struct comparing *job)
     same_inputs &= declared_alike(job, ENTRY_STATE, promised, kept, &in_place);
     bool same_outputs = declared_alike(job, ENTRY_OUTPUT, job->promised_outputs, job->kept_outputs, &in_place);
     if (model_has_graph(promise) && model_has_graph(keeper))
-        calls.same_graph = !strcmp(model_digest(ctx, promise), model_digest(ctx, keeper)) && in_place;
+        calls.same_graph =
+            !strcmp(model_digest(ctx, promise), model_digest(ctx, keeper)) && in_place && !has_new_stale_shapes(job);
     /* A graph that cannot run with its defaults may still run with what a caller passes for them. */
     const struct entry *steering = steering_input(promise);
-    if (!(calls.same_graph && steering) && !keeper_runs(job))
-        return;
-    if (calls.same_graph) {
-        struct behaviour open = behaviour_when_open(ctx, keeper, 0);
-        const finding_vector *findings = &leading_case(&open)->findings;
-        for (size_t i = 0; i < findings->count; i++)
-            if (findings->items[i].verdict == YES && !finding_is_about_declarations(&findings->items[i]))
-                PUSH(ctx, &job->report.findings, findings->items[i]);
-    }
+    calls.keeper_is_broken = !(calls.same_graph && steering) && !keeper_runs(job);
+    if (calls.same_graph)
+        list_assumptions(job);
     /* Whatever its expressions, a model fits itself. */
     bool at_their_word = !model_has_graph(promise) && !model_has_graph(keeper) && !promise->outdated &&
                          !keeper->outdated && !keeper->saved;
@@ -592,7 +655,10 @@ void compare_calls(struct comparing *job)
     if (steering && !calls.same_graph) {
         struct finding found = entry_finding(ctx, ENTRY_INPUT, "default", steering, NULL,
                                              " decides sizes, and callers leave it at its default");
-        found.verdict = behaviour_runs(&calls.promised) == NO ? UNKNOWN : YES;
+        found.verdict = behaviour_runs(&calls.promised) == NO || is_switch(steering) ? UNKNOWN : YES;
+        if (found.verdict == UNKNOWN)
+            found.reason =
+                formatted(ctx, "input \"%s\" decides sizes, and only its default was compared", steering->name);
         comparing_report(job, found, "");
     }
     if (!within_budget(ctx, compare_variants, &calls)) {

@@ -74,6 +74,7 @@ static struct trace add_tensor(struct digesting *job, const struct value *value)
         add_number(job, value->positions->least.value);
         add_number(job, value->positions->most.value);
         add_number(job, value->positions->stride);
+        add_number(job, (int64_t)value->positions->fingerprint);
     }
     return trace;
 }

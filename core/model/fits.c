@@ -132,8 +132,44 @@ static void add_open_conditions(struct fitting *fitting, const clause_vector *cl
 static struct behaviour explained(struct context *ctx, struct model *model, const struct model_call *call,
                                   struct behaviour walked)
 {
-    struct behaviour formulas = behaviour_by_formulas(ctx, model, call);
-    return behaviour_runs(&formulas) == NO ? formulas : walked;
+    struct behaviour open = behaviour_when_open(ctx, model, 0), formulas = behaviour_by_formulas(ctx, model, call);
+    return behaviour_runs(&formulas) == NO && behaviour_runs(&open) != NO ? formulas : walked;
+}
+
+/* The first input that is given by a value which the judgement does not follow, or NULL. */
+static const struct entry *unfollowed_input(const struct fitting *fitting, const struct model *model,
+                                            const entry_vector *inputs)
+{
+    struct table given = index_entries(fitting->ctx, inputs);
+    for (const struct fitted_pair *pair = fitting->pairs.items; pair < fitting->pairs.items + fitting->pairs.count;
+         pair++) {
+        const struct entry *input = table_get_name(fitting->ctx, &given, pair->actual->name);
+        bool by_value =
+            (input->constant || input->type->kind == KIND_LITERAL) && pair->actual->type->kind == KIND_TENSOR;
+        bool followed = pair->actual->value && dtype_category(pair->actual->type->tensor.dtype) != CATEGORY_FLOAT &&
+                        (pair->formal->value || model->program);
+        if (by_value && !followed)
+            return input;
+    }
+    return NULL;
+}
+
+/* What is assumed of data may then be decided by that value. */
+static void doubt_assumptions(struct context *ctx, const struct entry *input, finding_vector *findings)
+{
+    for (struct finding *found = findings->items; input && found < findings->items + findings->count; found++) {
+        if (found->verdict != YES || strncmp(found->rule, "data-", strlen("data-")) != 0)
+            continue;
+        *found =
+            (struct finding){UNKNOWN,
+                             RULE_NO_FORMULA,
+                             .path = found->path,
+                             .node = found->node,
+                             .op = found->op,
+                             .reason = formatted(ctx, "the value of \"%s\" is not followed, and may decide whether %s",
+                                                 input->name, found->reason),
+                             .fix = "give its type in place of the value, to have this assumed"};
+    }
 }
 
 static void add_results(struct context *ctx, struct model *model, const struct model_call *call,
@@ -183,6 +219,7 @@ struct fit model_fits(struct context *ctx, struct model *model, const entry_vect
         if (!finding_is_about_declarations(&summary.findings.items[i]) &&
             !(refused && summary.findings.items[i].verdict == YES))
             PUSH(ctx, &fit.findings, summary.findings.items[i]);
+    doubt_assumptions(ctx, unfollowed_input(&fitting, model, inputs), &fit.findings);
     if (behaviour_runs(&behaviour) != NO) {
         add_open_conditions(&fitting, &summary.requires, "the graph", &fit.findings);
         add_open_conditions(&fitting, &summary.branches, "a branch that data may choose", &fit.findings);

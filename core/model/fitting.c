@@ -335,6 +335,8 @@ struct model_call fitting_call(struct fitting *fitting)
                                                       : type_wrap(ctx, KIND_OPTIONAL, pairs[i]->actual->type);
         if (opening->inputs.items[i].passed)
             inputs[i].passed = passed[i];
+        if (!opening->inputs.items[i].value && pairs[i] && !pairs[i]->clashed && pairs[i]->actual->value)
+            inputs[i].value = *pairs[i]->actual->value;
     }
     return call;
 }

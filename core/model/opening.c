@@ -142,11 +142,19 @@ static void open_value(struct context *ctx, struct opening *opening, size_t inde
     const struct type *type = type_passed(entry->type);
     enum dtype dtype =
         type->kind == KIND_TENSOR && contents_count(&type->tensor) == 1 ? type->tensor.dtype : DTYPE_UNKNOWN;
-    if (dtype == DTYPE_BOOL || dtype == DTYPE_INT32 || dtype == DTYPE_INT64)
-        entry->value =
-            add_choice(ctx, opening, formatted(ctx, "%.4000s", entry->name),
-                       dtype == DTYPE_BOOL ? (struct range){0, 1} : (struct range){INT32_MIN, INT64_MAX},
-                       (struct open_name){.kind = OPEN_VALUE, .input = index, .takes_less = dtype != DTYPE_BOOL});
+    enum dtype_category category = dtype ? dtype_category(dtype) : CATEGORY_FLOAT;
+    if (category > CATEGORY_INT || dtype_bits(dtype) < (dtype == DTYPE_BOOL ? 0 : 8))
+        return;
+    int bits = dtype_bits(dtype) - (category == CATEGORY_INT);
+    struct range range = {category != CATEGORY_INT ? 0
+                          : bits >= 31             ? INT32_MIN
+                                                   : -(1 << bits),
+                          dtype == DTYPE_BOOL ? 1
+                          : bits >= 31        ? INT64_MAX
+                                              : (1 << bits) - 1};
+    entry->value =
+        add_choice(ctx, opening, formatted(ctx, "%.4000s", entry->name), range,
+                   (struct open_name){.kind = OPEN_VALUE, .input = index, .takes_less = dtype == DTYPE_INT64});
 }
 
 /* A default of the only shape that may be passed stands for whatever is. */

@@ -300,7 +300,7 @@ static const char *judge(struct context *ctx, const name_vector *lines, const ch
         PUSH(ctx, findings,
              {UNKNOWN, "runtime-version", .path = "", .reason = "no one release of ONNX Runtime has all that it needs",
               .fix = "ask with a runtime to see what that lacks"});
-    return any(met_by) ? needs_text(ctx, met_by, needs.items, needs.count) : NULL;
+    return any(met_by) && met_by.cpu != all_releases() ? needs_text(ctx, met_by, needs.items, needs.count) : NULL;
 }
 
 const struct loader onnx_loader = {onnx_list_needs, judge};

@@ -7,6 +7,9 @@
 
 #include <math.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 enum { TENSOR_FLOATS = 4, TENSOR_INT32S = 5, TENSOR_INT64S = 7, TENSOR_DOUBLES = 10, TENSOR_UINT64S = 11 };
 enum { ATTRIBUTE_NAME = 1, ATTRIBUTE_KIND = 20, ATTRIBUTE_REFERENCE = 21 };
 
@@ -123,11 +126,12 @@ static double element_total(const struct tensor *tensor)
     return count;
 }
 
-/* Of a table of positions that is too long to have contents. Weights are never int64. */
+/* Of a table of positions that is too long to have contents, or of a mask. */
 static void read_positions(struct context *ctx, const struct onnx_tensor *found, struct proto message,
                            struct value *value)
 {
-    if (found->tensor.dtype != DTYPE_INT64 || found->external)
+    enum dtype dtype = found->tensor.dtype;
+    if ((dtype != DTYPE_INT64 && dtype != DTYPE_INT32 && dtype != DTYPE_BOOL) || found->external)
         return;
     double count = element_total(&found->tensor);
     if (count <= MAX_CONTENTS || count > ONNX_MAX_LISTED)
@@ -135,7 +139,10 @@ static void read_positions(struct context *ctx, const struct onnx_tensor *found,
     proto_integers bits = element_bits(ctx, found, message);
     if ((double)bits.count != count)
         return;
-    struct positions all = {dim_of(INT64_MAX), dim_of(INT64_MIN), true};
+    for (size_t at = 0; dtype != DTYPE_INT64 && at < bits.count; at++)
+        bits.items[at] = integer_from((uint64_t)bits.items[at], dtype).value;
+    struct positions all = {dim_of(INT64_MAX), dim_of(INT64_MIN), true,
+                            .fingerprint = XXH3_64bits(bits.items, bits.count * sizeof *bits.items)};
     all.stride = (int64_t)((uint64_t)bits.items[1] - (uint64_t)bits.items[0]);
     for (size_t at = 0; at < bits.count; at++) {
         all.least.value = lesser(bits.items[at], all.least.value);

@@ -1,5 +1,6 @@
 /* ops/onnx/control.c: operators that run a subgraph: If, Loop, Scan, and calls of local functions. */
 #include "ops/onnx/onnx.h"
+#include "ops/rules/loops.h"
 #include "tensor/layout.h"
 
 static const struct graph *subgraph(struct step *step, const char *name, size_t outputs)
@@ -19,13 +20,6 @@ static void emit_all(struct step *step, const struct value *const *values, size_
 static bool has_rank(const struct value *value)
 {
     return value->kind == VALUE_TENSOR && value->tensor.rank != RANK_UNKNOWN;
-}
-
-static enum truth truth_in(const struct value *condition)
-{
-    if (condition->kind != VALUE_TENSOR || !condition->integers || !dim_is_static(condition->integers[0]))
-        return UNKNOWN;
-    return truth_of(condition->integers[0].value);
 }
 
 static bool ends_with(const struct graph *graph, const char *op)
@@ -78,51 +72,19 @@ static void if_else(struct step *step)
     }
 }
 
-/* Emits a value that the body gives on each trip, with a new axis for the trips. */
-static void emit_stacked(struct step *step, const struct value *item, int64_t axis, struct dims trips)
-{
-    EXPECT(step, item->kind == VALUE_TENSOR, "a scan output must be a tensor, but is %V", item);
-    struct tensor tensor = item->tensor;
-    for (int i = trips.count - 1; i >= 0 && tensor.rank != RANK_UNKNOWN; i--) {
-        int at = wrap_axis(step, axis, tensor.rank + 1, "scan_output_axes");
-        tensor = unsqueeze_shape(step, &tensor, (axis_set)1 << at);
-        tensor = with_size(step, &tensor, at, trips.items[i]);
-    }
-    emit_tensor(step, tensor);
-}
-
 /* ---- Loop ---- */
 
-struct loop {
-    struct step *step;
-    const struct graph *body;
-    size_t count;                /* of the body's inputs: the trip's number, the condition, and what is carried */
-    const struct value **inputs; /* for the next walk. The body's output i becomes input i + 1. */
-};
-
-/* Sets the trip's number or the condition: a scalar, or a vector of one if the body declares it so. */
-static void set_control(struct loop *loop, size_t index, enum dtype dtype, struct dim number)
+/* The trip's number or the condition: a scalar, or a vector of one if the body declares it so. */
+static const struct value *control_input(const struct loop *loop, size_t index, enum dtype dtype,
+                                         const struct value *number)
 {
     static const struct dim one = {1};
-    struct context *ctx = loop->step->ctx;
     const struct type *declared = index < loop->body->inputs.count ? loop->body->inputs.items[index]->declared : NULL;
     bool vector = declared && declared->kind == KIND_TENSOR && declared->tensor.rank == 1;
-    struct value *value = value_tensor(ctx, (struct tensor){dtype, vector, &one});
-    value->integers = dim_is_unknown(number) ? NULL : scratch_copy(ctx, &number, sizeof number);
-    loop->inputs[index] = value;
-}
-
-/* The number of any one trip, in a form which shows that it is below the most that are made. */
-static struct dim any_trip(struct step *step)
-{
-    struct context *ctx = step->ctx;
-    struct dim most = given(step, 0) ? integer_input(step, 0, 0) : dim_unknown();
-    if (dim_is_unknown(most) || holds(step, most, AT_LEAST, dim_of(1)) != YES)
-        return dim_unknown();
-    struct dim last = dim_sub(ctx, most, dim_of(1));
-    if (dim_is_static(last))
-        return last.value ? dim_fresh(ctx, (struct range){0, last.value}) : last;
-    return dim_min(ctx, any_size(step), last);
+    struct value *value = value_tensor(loop->step->ctx, (struct tensor){dtype, vector, &one});
+    value->integers = number ? &number->integer : &one;
+    value->computed = number && number->computed;
+    return value;
 }
 
 static bool reads(struct context *ctx, const struct graph *graph, const struct variable *variable)
@@ -143,160 +105,53 @@ static bool reads(struct context *ctx, const struct graph *graph, const struct v
     return found;
 }
 
-static struct loop loop_start(struct step *step)
-{
-    size_t count = step->count;
-    WELL_FORMED(step, count >= 2, "it needs inputs M and cond, though their names may be empty");
-    EXPECT(step, step->node->output_count >= count - 2, "it carries %zu values, but has only %zu outputs", count - 2,
-           step->node->output_count);
-    struct loop loop = {step, subgraph(step, "body", step->node->output_count + 1), count,
-                        NEW(step->ctx, const struct value *, count)};
-    set_control(&loop, 0, DTYPE_INT64, any_trip(step));
-    set_control(&loop, 1, DTYPE_BOOL, dim_of(1)); /* the body runs only while it holds */
-    for (size_t i = 2; i < count; i++)
-        loop.inputs[i] = argument(step, i);
-    return loop;
-}
-
-/* Whether there is a first trip. If sizes decide that, each side is a case. */
-static bool surely_starts(struct step *step)
-{
-    struct dim most = integer_input(step, 0, 1), goes = integer_input(step, 1, 1);
-    return choose(step, (struct comparison){most, AT_LEAST, dim_of(1)}) == YES && !dim_is_unknown(goes) &&
-           choose(step, test_of(step, goes)) == YES;
-}
-
-/* How many trips are made. Without a condition of its own, ONNX Runtime still heeds the body's. */
-static struct dim trip_count(struct step *step, const struct value *goes_on)
-{
-    WELL_FORMED(step, held_dtype(goes_on) == DTYPE_BOOL && goes_on->kind == VALUE_TENSOR,
-                "the body's first output must be a bool tensor, but is %V", goes_on);
-    enum truth starts = holds(step, integer_input(step, 1, 1), AT_LEAST, dim_of(1));
-    struct dim most = given(step, 0) ? settled(step, integer_input(step, 0, 0)) : dim_unknown();
-    if (starts == NO || holds(step, most, AT_MOST, dim_of(0)) == YES)
-        return dim_of(0);
-    if (starts == YES && truth_in(goes_on) == YES && !dim_is_unknown(most))
-        return larger_of(step, most, dim_of(0));
-    return size_from(step, dim_unknown(), surely_starts(step), "the number of trips");
-}
-
-/* The body's outputs on one trip. What it stacks must be as on an `earlier` one, if that is not NULL. */
-static const struct value *const *walk_trip(struct loop *loop, struct dim number, const struct value *const *earlier,
-                                            enum certainty certainty)
+/* The body runs only while its condition holds. Without a condition of its own, ONNX Runtime still heeds the body's. */
+static struct trip walk_loop_body(const struct loop *loop, const struct value *number,
+                                  const struct value *const *carried, enum certainty certainty)
 {
     struct step *step = loop->step;
-    set_control(loop, 0, DTYPE_INT64, number);
-    const struct value *const *outputs = walk_subgraph(step, loop->body, loop->inputs, loop->count, certainty);
-    for (size_t i = loop->count - 1; earlier && i < loop->body->outputs.count; i++) {
-        if (!has_rank(earlier[i]) || !has_rank(outputs[i]))
-            continue;
-        static const char differs[] =
-            "the body's output %zu is %V on one trip and %V on another, so it cannot be stacked";
-        const struct tensor *a = &earlier[i]->tensor, *b = &outputs[i]->tensor;
-        EXPECT(step, a->rank == b->rank, differs, i, earlier[i], outputs[i]);
-        for (int axis = 0; axis < a->rank; axis++)
-            need_that(step, a->shape[axis], EQUAL, b->shape[axis], differs, i, earlier[i], outputs[i]);
-    }
-    return outputs;
+    const struct value **inputs = NEW(step->ctx, const struct value *, 2 + loop->carried);
+    inputs[0] = control_input(loop, 0, DTYPE_INT64, number);
+    inputs[1] = control_input(loop, 1, DTYPE_BOOL, NULL);
+    for (size_t i = 0; i < loop->carried; i++)
+        inputs[2 + i] = carried[i];
+    const struct value *const *outputs = walk_subgraph(step, loop->body, inputs, 2 + loop->carried, certainty);
+    WELL_FORMED(step,
+                outputs[0]->kind == VALUE_UNKNOWN ||
+                    (held_dtype(outputs[0]) == DTYPE_BOOL && outputs[0]->kind == VALUE_TENSOR),
+                "the body's first output must be a bool tensor, but is %V", outputs[0]);
+    return (struct trip){outputs[0], outputs + 1, outputs + 1 + loop->carried};
 }
 
-/* The body's outputs on the last of the first `trips` trips. */
-static const struct value *const *unroll(struct step *step, int64_t trips, enum certainty certainty)
+/* Without a trip, ONNX Runtime gives 0 for each size that its own inference has left open. */
+static const struct value *never_made(struct step *step, const struct value *item, const struct type *declared)
 {
-    struct loop loop = loop_start(step);
-    const struct value *const *outputs = NULL;
-    for (int64_t trip = 0; trip < trips; trip++) {
-        outputs = walk_trip(&loop, dim_of(trip), outputs, certainty);
-        for (size_t i = 2; i < loop.count; i++)
-            loop.inputs[i] = outputs[i - 1];
-    }
-    return outputs;
-}
-
-/* A size that each trip adds the same to is the first plus so much for each trip. Otherwise it is `last`. */
-static struct dim grown(struct step *step, struct dim first, struct dim before, struct dim after, struct dim trips,
-                        struct dim last)
-{
-    if (!dim_has_fresh(last) || dim_is_unknown(first))
-        return last;
-    struct dim growth = settled(step, dim_sub(step->ctx, after, before));
-    return dim_has_fresh(growth) || dim_is_unknown(growth)
-               ? last
-               : dim_add(step->ctx, first, dim_mul(step->ctx, growth, trips));
-}
-
-/* What a carried value ends as, given what the body makes of it on any trip. */
-static const struct value *final_value(const struct loop *loop, size_t index, const struct value *after,
-                                       struct dim trips)
-{
-    struct step *step = loop->step;
-    const struct value *first = argument(step, index), *before = loop->inputs[index];
-    struct value last = *(holds(step, trips, AT_LEAST, dim_of(1)) == YES ? after : dim_is(trips, 0) ? first : before);
-    /* It is of the kind that the body gives, even if it started as an optional. */
-    if (last.kind == VALUE_OPTIONAL && after->kind != VALUE_OPTIONAL)
-        return last.element;
-    if (last.kind == VALUE_SEQUENCE && before->kind == VALUE_SEQUENCE && after->kind == VALUE_SEQUENCE)
-        last.length = grown(step, length_of(first), before->length, after->length, trips, last.length);
-    if (has_rank(before) && has_rank(after) && before->tensor.rank == after->tensor.rank) {
-        struct dim *shape = copy_of_shape(step, &last.tensor);
-        for (int axis = 0; axis < last.tensor.rank; axis++)
-            shape[axis] = grown(step, first->tensor.shape[axis], before->tensor.shape[axis], after->tensor.shape[axis],
-                                trips, shape[axis]);
-        last.tensor.shape = shape;
-    }
-    return value_copy(step->ctx, last);
-}
-
-/* Of trips that differ and cannot all be followed, follows the first two and the last, where they surely run. `any` is
- * what the body gives on any trip. */
-static void sample_trips(const struct loop *loop, const struct value *const *any, struct dim trips)
-{
-    struct step *step = loop->step;
-    if (!surely_starts(step) || !can_look_closer(step))
-        return;
-    const struct value *const *early = unroll(step, holds(step, trips, AT_LEAST, dim_of(2)) == YES ? 2 : 1, AGAIN);
-    if (dim_has_fresh(trips))
-        return;
-    struct dim number = settled(step, dim_sub(step->ctx, trips, dim_of(1)));
-    struct loop last = loop_start(step);
-    for (size_t i = 2; i < loop->count; i++)
-        last.inputs[i] = has_rank(loop->inputs[i]) ? final_value(loop, i, any[i - 1], number) : loop->inputs[i];
-    walk_trip(&last, number, early, AGAIN);
+    if (!has_rank(item))
+        return item;
+    bool ranked = declared && declared->kind == KIND_TENSOR && declared->tensor.rank == item->tensor.rank;
+    struct dim *shape = copy_of_shape(step, &item->tensor);
+    for (int axis = 0; axis < item->tensor.rank; axis++)
+        if (!ranked || !dim_is_static(declared->tensor.shape[axis]))
+            shape[axis] = any_size(step);
+    return value_tensor(step->ctx, with_shape(step, &item->tensor, shape, item->tensor.rank));
 }
 
 static void loop(struct step *step)
 {
-    enum certainty certainty = surely_starts(step) ? RUNS : MAY_RUN;
-    struct loop loop = loop_start(step);
-    bool widened = settle_carried(step, loop.body, loop.inputs, loop.count, 2, 1, loop.count - 2);
-    bool idle = holds(step, integer_input(step, 0, 1), AT_MOST, dim_of(0)) == YES ||
-                dim_is(settled(step, integer_input(step, 1, 1)), 0);
-    const struct value *const *outputs = idle ? walk_idle_body(step, loop.body, loop.inputs, loop.count) : NULL;
-    for (size_t i = 0; outputs && i < loop.body->outputs.count; i++)
-        if (outputs[i]->kind == VALUE_UNKNOWN)
-            cannot_tell(step, "it makes no trip, and its body does not fit, so the types of its outputs are not known");
-    size_t mark = step_mark(step);
-    if (!outputs)
-        outputs = walk_subgraph(step, loop.body, loop.inputs, loop.count, certainty);
-    struct dim trips = trip_count(step, outputs[0]);
-    bool varies = !dim_is(trips, 0) && (widened || reads(step->ctx, loop.body, loop.body->inputs.items[0]));
-    bool unrolled = varies && dim_is_static(trips) && can_look_closer(step) &&
-                    trips.value <= ONNX_MAX_UNROLLED + ONNX_UNROLLED_NODES / (1 + (int64_t)loop.body->nodes.count);
-    /* What was assumed of any trip is for data to decide only if data decides how many there are. */
-    if (unrolled || (varies && !dim_has_fresh(trips)))
-        revise_assumptions(step, mark, unrolled);
-    if (unrolled)
-        outputs = unroll(step, trips.value, AGAIN);
-    else if (varies)
-        sample_trips(&loop, outputs, trips);
-    for (size_t i = 2; i < loop.count; i++) {
-        emit(step, unrolled ? outputs[i - 1] : final_value(&loop, i, outputs[i - 1], trips));
-        if (!unrolled && !dim_has_fresh(trips) && !step->reads_data_size &&
-            value_has_fresh_size(step->outputs.items[i - 2]))
-            no_formula(step);
+    WELL_FORMED(step, step->count >= 2, "it needs inputs M and cond, though their names may be empty");
+    size_t carried = step->count - 2, results = step->node->output_count;
+    EXPECT(step, results >= carried, "it carries %zu values, but has only %zu outputs", carried, results);
+    const struct graph *body = subgraph(step, "body", results + 1);
+    struct loop_end end = walk_loop(&(struct loop){
+        step, body, walk_loop_body, NULL, step->arguments + 2, carried, results - carried,
+        .most = given(step, 0) ? argument(step, 0) : NULL, .starts = given(step, 1) ? argument(step, 1) : NULL,
+        .numbered = body->inputs.count && reads(step->ctx, body, body->inputs.items[0])});
+    emit_all(step, end.carried, carried);
+    for (size_t i = carried; i < results; i++) {
+        const struct value *item = end.stacked[i - carried];
+        emit_stacked(step, dim_is(end.trips, 0) ? never_made(step, item, body->outputs.items[1 + i]->declared) : item,
+                     0, end.trips);
     }
-    for (size_t i = loop.count - 1; i < loop.body->outputs.count; i++)
-        emit_stacked(step, outputs[i], 0, DIMS(trips));
 }
 
 /* ---- Scan ---- */
@@ -320,40 +175,79 @@ static struct tensor scanned(struct step *step, const struct tensor *input, int6
     return reduce_shape(step, input, (axis_set)1 << axis, false);
 }
 
-static void need_same_state(struct step *step, const struct value *before, const struct value *after)
+/* A state keeps its shape, so a trial goes on as if it had. */
+static const struct value *next_state(struct step *step, const struct value *first, const struct value *after,
+                                      enum certainty certainty)
 {
-    WELL_FORMED(step, after->kind == VALUE_TENSOR && held_dtype(after) == held_dtype(before),
-                "a state enters the body as %V, but leaves it as %V", before, after);
-    if (has_rank(after))
-        need_same_shape(step, &before->tensor, &after->tensor);
+    if (after->kind == VALUE_UNKNOWN)
+        return after;
+    WELL_FORMED(step, after->kind == VALUE_TENSOR && held_dtype(after) == held_dtype(first),
+                "a state enters the body as %V, but leaves it as %V", first, after);
+    if (has_rank(after) && certainty != TRIAL)
+        need_same_shape(step, &first->tensor, &after->tensor);
+    bool kept = is_fixed(first) && is_fixed(after) && value_type(step->ctx, first) == value_type(step->ctx, after);
+    return kept ? after
+                : value_with_origin(step->ctx, value_tensor(step->ctx, first->tensor), value_is_computed(after));
+}
+
+/* The state is an array of the rows' tensors. */
+static struct trip walk_scan_body(const struct loop *loop, const struct value *number,
+                                  const struct value *const *carried, enum certainty certainty)
+{
+    struct step *step = loop->step;
+    const struct tensor *rows = loop->state;
+    bool batched = opset(step) < 9;
+    size_t count = step->count - batched, scans = count - loop->carried;
+    const struct value **inputs = NEW(step->ctx, const struct value *, count),
+                       **states = NEW(step->ctx, const struct value *, loop->carried);
+    for (size_t i = 0; i < count; i++)
+        inputs[i] = i < loop->carried
+                        ? carried[i]
+                        : row_for_trip(step, argument(step, i + batched), rows[i], number,
+                                       listed_axis(step, "scan_input_directions", i - loop->carried, scans));
+    const struct value *const *outputs = walk_subgraph(step, loop->body, inputs, count, certainty);
+    for (size_t i = 0; i < loop->carried; i++)
+        states[i] = next_state(step, loop->first[i], outputs[i], certainty);
+    return (struct trip){NULL, states, outputs + loop->carried};
 }
 
 /* Opset 8 has the lengths of the sequences as its first input, and a batch axis on every other. */
 static void scan(struct step *step)
 {
+    struct context *ctx = step->ctx;
     bool batched = opset(step) < 9;
     size_t count = step->count - batched, scans = (size_t)positive_attribute(step, "num_scan_inputs", 0).value;
     EXPECT(step, scans <= count, "num_scan_inputs is %zu, but there are only %zu inputs", scans, count);
     size_t states = count - scans, results = step->node->output_count;
     EXPECT(step, results >= states, "it has %zu states, but only %zu outputs", states, results);
-    struct dim lengths[] = {dim_unknown(), dim_unknown()}; /* of the batch and of the scan */
-    const struct value **inputs = NEW(step->ctx, const struct value *, count);
+    struct dim batch = dim_unknown(), length = dim_unknown();
+    struct tensor *rows = NEW(ctx, struct tensor, count);
+    const struct value **first = NEW(ctx, const struct value *, states);
+    struct loop loop = {step, subgraph(step, "body", results), walk_scan_body, rows, first, states, results - states};
     for (size_t i = 0; i < count; i++) {
         const struct tensor *input = tensor_argument(step, i + batched);
-        struct tensor item = batched ? scanned(step, input, 0, &lengths[0]) : *input;
-        if (i >= states)
-            item = scanned(step, batched ? &item : input, listed_axis(step, "scan_input_axes", i - states, scans),
-                           &lengths[1]);
-        inputs[i] = value_tensor(step->ctx, item);
+        rows[i] = batched ? scanned(step, input, 0, &batch) : *input;
+        if (i < states)
+            first[i] = batched ? value_tensor(ctx, rows[i]) : argument(step, i);
+        else
+            rows[i] = scanned(step, batched ? &rows[i] : input, listed_axis(step, "scan_input_axes", i - states, scans),
+                              &length);
+        loop.numbered |= i >= states && value_is_computed(argument(step, i + batched));
     }
-    const struct value *const *outputs = walk_subgraph(step, subgraph(step, "body", results), inputs, count, RUNS);
-    for (size_t i = 0; i < states; i++) {
-        need_same_state(step, inputs[i], outputs[i]);
-        emit_tensor(step, *tensor_argument(step, i + batched));
+    need_that(step, length, AT_LEAST, dim_of(1), "there is nothing to scan");
+    loop.most = value_int(ctx, length);
+    struct loop_end end = walk_loop(&loop);
+    for (size_t i = 0; i < states; i++)
+        emit_tensor(step, *tensor_argument(step, i + batched))->computed = value_is_computed(end.carried[i]);
+    for (size_t i = states; i < results; i++) {
+        const struct value *item = end.stacked[i - states];
+        struct value *stacked =
+            emit_stacked(step, item, listed_axis(step, "scan_output_axes", i - states, results - states), length);
+        if (batched && has_rank(stacked)) {
+            struct tensor one = unsqueeze_shape(step, &stacked->tensor, 1);
+            stacked->tensor = with_size(step, &one, 0, batch);
+        }
     }
-    for (size_t i = states; i < results; i++)
-        emit_stacked(step, outputs[i], listed_axis(step, "scan_output_axes", i - states, results - states),
-                     (struct dims){1 + batched, lengths + !batched});
 }
 
 /* ---- Local functions ---- */

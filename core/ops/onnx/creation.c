@@ -1,6 +1,7 @@
 /* ops/onnx/creation.c: operators that make a tensor from attributes, from sizes or from nothing. */
 #include "ops/onnx/onnx.h"
 #include "ops/rules/contents.h"
+#include "tensor/layout.h"
 
 /* A Constant's number or string, or its list of them. */
 static void constant_from_plain(struct step *step, const char *name, const struct value *value)
@@ -58,6 +59,24 @@ static int clamped_axis(int64_t axis, int rank)
     return axis < rank ? (int)axis : rank;
 }
 
+/* ONNX Runtime's optimiser takes a shape that is declared all in numbers at its word, unless its own inference refutes
+ * it. */
+static void doubt_declared_sizes(struct step *step, const struct tensor *input)
+{
+    const struct variable *source = step->node->arguments[0].variable;
+    const struct type *declared = source && !source->stored ? source->declared : NULL;
+    if (!declared || declared->kind != KIND_TENSOR || declared->tensor.rank != input->rank ||
+        !tensor_is_static(&declared->tensor))
+        return;
+    for (int axis = 0; axis < input->rank; axis++) {
+        if (choose(step, (struct comparison){input->shape[axis], NOT_EQUAL, declared->tensor.shape[axis]}) != YES)
+            continue;
+        leave_to_runtime(step, "%s is declared %T, and ONNX Runtime may give that shape here whatever it is",
+                         source->name, &declared->tensor);
+        return;
+    }
+}
+
 static void shape(struct step *step)
 {
     const struct tensor *input = any_tensor(step, 0);
@@ -70,6 +89,7 @@ static void shape(struct step *step)
     struct value *output = result_shaped(step, DIMS(dim_of(end > start ? end - start : 0)));
     if (end > start)
         output->integers = input->shape + start;
+    doubt_declared_sizes(step, input);
 }
 
 static void size(struct step *step)

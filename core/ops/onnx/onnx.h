@@ -9,15 +9,7 @@
 #include "ops/schema/operands.h"
 #include "ops/sets.h"
 
-enum {
-    ONNX_NEWEST_OPSET = 26,
-
-    /* A loop is followed trip by trip, and a sequence mapped item by item, if there are no more than this many. */
-    ONNX_MAX_UNROLLED = 64,
-
-    /* A loop may have as many more as visit this many nodes. */
-    ONNX_UNROLLED_NODES = 10000,
-};
+enum { ONNX_NEWEST_OPSET = 26 };
 
 /* One of a model's local functions. */
 struct onnx_function {

@@ -33,5 +33,10 @@ static enum element_use element_use(const struct node *node)
     return strcmp(node->op, "Shape") != 0 && strcmp(node->op, "Size") != 0 ? USES_AS_DATA : USES_SHAPES_ONLY;
 }
 
-const struct operator_set onnx_operators = {
-    "onnx", find, list, .element_use = element_use, .enforces_dtypes = true, .optional_outputs = true};
+const struct operator_set onnx_operators = {"onnx",
+                                            find,
+                                            list,
+                                            .element_use = element_use,
+                                            .enforces_dtypes = true,
+                                            .shares_buffers = true,
+                                            .optional_outputs = true};

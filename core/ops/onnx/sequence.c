@@ -3,11 +3,12 @@
  * A short sequence is a VALUE_LIST, never an empty one, since that would have no dtype. Any other is a VALUE_SEQUENCE.
  */
 #include "ops/onnx/onnx.h"
+#include "ops/rules/loops.h"
 
 /* Past this, a chain of insertions would copy quadratically. */
 enum { MAX_LISTED = MAX_CONTENTS };
 
-static const struct value *sequence_of(struct step *step, const struct value *element, struct dim length)
+static struct value *sequence_of(struct step *step, const struct value *element, struct dim length)
 {
     return value_copy(step->ctx, (struct value){.kind = VALUE_SEQUENCE, .element = element, .length = length});
 }
@@ -32,6 +33,8 @@ static const struct value *some_item(struct step *step, const struct value *sequ
         item = joined_item(step, item, sequence->items[i]);
     if (item->kind != VALUE_TENSOR)
         cannot_tell(step, "the items of the sequence are %V, not tensors", item);
+    if (sequence->kind == VALUE_SEQUENCE && sequence->pieces)
+        no_formula(step);
     return value_of_type(step->ctx, value_type(step->ctx, item));
 }
 
@@ -74,8 +77,19 @@ static void sequence_length(struct step *step)
 
 static void sequence_at(struct step *step)
 {
+    struct context *ctx = step->ctx;
+    const struct value *sequence = argument(step, 0);
     int64_t position = position_in(step, 1, 0);
-    emit(step, position < 0 ? some_item(step, argument(step, 0)) : argument(step, 0)->items[position]);
+    const struct pieces *pieces = sequence->kind == VALUE_SEQUENCE ? sequence->pieces : NULL;
+    struct dim at = pieces ? integer_input(step, 1, 0) : dim_unknown();
+    enum truth from_front = holds(step, at, AT_LEAST, dim_of(0));
+    if (!pieces || from_front == UNKNOWN) {
+        emit(step, position < 0 ? some_item(step, sequence) : sequence->items[position]);
+        return;
+    }
+    struct dim before = dim_mul(ctx, pieces->each, from_front == YES ? at : dim_add(ctx, at, sequence->length));
+    struct dim size = smaller_of(step, settled(step, pieces->each), settled(step, dim_sub(ctx, pieces->total, before)));
+    result(step, with_size(step, &sequence->element->tensor, pieces->axis, size));
 }
 
 /* A list with the item at `position` left out, or if `added` is not NULL with that put before it. */
@@ -136,7 +150,10 @@ static void split_evenly(struct step *step, const struct tensor *input, int axis
     }
     bool whole = holds(step, dim_mod(step->ctx, size, piece), EQUAL, dim_of(0)) == YES;
     struct tensor item = with_size(step, input, axis, whole ? piece : any_size(step));
-    emit(step, sequence_of(step, value_tensor(step->ctx, item), count));
+    struct value *sequence = sequence_of(step, value_tensor(step->ctx, item), count);
+    sequence->pieces =
+        whole ? NULL : scratch_copy(step->ctx, &(struct pieces){axis, piece, size}, sizeof *sequence->pieces);
+    emit(step, sequence);
 }
 
 static void split_to_sequence(struct step *step)
@@ -158,12 +175,34 @@ static void split_to_sequence(struct step *step)
     }
 }
 
+/* The one shape that all of an unlisted sequence's items must have, but along `free`, which may be -1. */
+static struct tensor common_item(struct step *step, const struct value *sequence, int free)
+{
+    struct context *ctx = step->ctx;
+    const struct pieces *pieces = sequence->pieces;
+    if (pieces && pieces->axis == free)
+        return sequence->element->tensor;
+    if (pieces) {
+        struct dim total = settled(step, pieces->total), each = settled(step, pieces->each);
+        need(step, (struct condition){2, {{dim_mod(ctx, total, each), EQUAL, dim_of(0)}, {total, AT_MOST, each}}},
+             "the last item is smaller than the others, since %D is no multiple of %D", total, each);
+        return with_size(step, &sequence->element->tensor, pieces->axis, smaller_of(step, each, total));
+    }
+    const struct tensor *one = &some_item(step, sequence)->tensor, *other = &some_item(step, sequence)->tensor;
+    for (int axis = 0; axis < one->rank && !dim_is(sequence->length, 1); axis++)
+        if (axis != free)
+            need_that(step, one->shape[axis], EQUAL, other->shape[axis], "the items differ at axis %d", axis);
+    return *one;
+}
+
 static void concat_from_sequence(struct step *step)
 {
     const struct value *sequence = argument(step, 0);
     need_that(step, length_of(sequence), AT_LEAST, dim_of(1), "the sequence is empty");
     bool listed = sequence->kind == VALUE_LIST, stacks = int_attribute(step, "new_axis", 0);
-    const struct value *first = listed ? sequence->items[0] : some_item(step, sequence);
+    const struct value *first = listed ? sequence->items[0] : sequence->element;
+    if (first->kind != VALUE_TENSOR)
+        cannot_tell(step, "the items of the sequence are %V, not tensors", first);
     size_t count = listed ? sequence->count : 1;
     const struct tensor **items = NEW(step->ctx, const struct tensor *, count);
     int axis = 0;
@@ -175,6 +214,8 @@ static void concat_from_sequence(struct step *step)
         if (stacks)
             need_same_shape(step, items[0], items[i]);
     }
+    if (!listed)
+        items[0] = &value_tensor(step->ctx, common_item(step, sequence, stacks ? -1 : axis))->tensor;
     if (stacks) {
         struct tensor widened = unsqueeze_shape(step, items[0], (axis_set)1 << axis);
         result(step, with_size(step, &widened, axis, length_of(sequence)));
@@ -182,7 +223,9 @@ static void concat_from_sequence(struct step *step)
     }
     struct tensor joined = concatenate_shape(step, (struct tensors){count, items}, axis);
     struct dim each = joined.shape[axis];
-    if (!listed)
+    if (!listed && sequence->pieces && sequence->pieces->axis == axis)
+        joined = with_size(step, &joined, axis, settled(step, sequence->pieces->total));
+    else if (!listed)
         joined = with_size(step, &joined, axis,
                            dim_has_fresh(each) ? any_size(step) : dim_mul(step->ctx, each, sequence->length));
     result(step, joined);
@@ -224,7 +267,7 @@ static void sequence_map(struct step *step)
             length = need_equal(step, length, length_of(argument(step, i)), "%A has %D items, but %A has %D", 0, length,
                                 (int)i, length_of(argument(step, i)));
     const struct graph *body = attribute(step, "body")->graph;
-    if (argument(step, 0)->kind == VALUE_LIST && argument(step, 0)->count <= ONNX_MAX_UNROLLED) {
+    if (argument(step, 0)->kind == VALUE_LIST && argument(step, 0)->count <= MAX_UNROLLED) {
         map_one_by_one(step, body, argument(step, 0)->count);
         return;
     }

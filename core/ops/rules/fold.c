@@ -44,6 +44,19 @@ static struct dim opposite(struct context *ctx, struct dim boolean)
     return dim_sub(ctx, dim_of(1), boolean);
 }
 
+static bool is_boolean(struct dim dim)
+{
+    return dim_range(dim).min >= 0 && dim_range(dim).max <= 1;
+}
+
+static struct dim least_of(struct step *step, struct dim a, struct dim b)
+{
+    struct dim least = smaller_of(step, a, b);
+    if (is_boolean(a) && is_boolean(b))
+        note_tests_joined(step, least, a, b);
+    return least;
+}
+
 /* Rounds towards zero. */
 static struct dim quotient(struct step *step, struct dim a, struct dim b)
 {
@@ -101,7 +114,7 @@ static struct dim fold_integers(struct step *step, enum fold_operation operation
     case FOLD_POW:
         return power(ctx, a, b);
     case FOLD_MIN:
-        return smaller_of(step, a, b);
+        return least_of(step, a, b);
     case FOLD_MAX:
         return larger_of(step, a, b);
     case FOLD_DIFFER:
@@ -283,7 +296,7 @@ static void store(const struct folding *folding, struct elements elements, int a
         elements.reals[at] = stored_real(as_real(number), dtype);
         return;
     }
-    if (dtype == DTYPE_BOOL && folding->operation == FOLD_CAST)
+    if (dtype == DTYPE_BOOL && folding->operation == FOLD_CAST && (number.is_real || !is_boolean(number.integer)))
         number = fold_numbers(step, FOLD_DIFFER, number, (struct number){.integer = dim_of(0)});
     struct dim integer = number.is_real ? real_round(step->ctx, number.real, ROUND_TO_ZERO) : number.integer;
     elements.integers[at] = stored_integer(integer, dtype);

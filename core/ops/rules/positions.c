@@ -303,7 +303,7 @@ void need_positions_within(struct step *step, const struct value *indices, const
              most);
     } else if (!known || holds(step, known->most, AT_MOST, most) != YES ||
                holds(step, known->least, AT_LEAST, least) != YES) {
-        if (value_is_computed(step, indices))
+        if (value_is_computed(indices))
             leave_unchecked(step,
                             "sizes decide the elements of %A, but they are not followed; each must be from %D to %D",
                             index, least, most);

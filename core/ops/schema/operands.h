@@ -48,11 +48,6 @@ static inline const struct tensor *any_tensor(const struct step *step, size_t in
     return &argument(step, index)->tensor;
 }
 
-static inline struct dim length_of(const struct value *sequence)
-{
-    return sequence->kind == VALUE_LIST ? dim_of((int64_t)sequence->count) : sequence->length;
-}
-
 /* All the inputs, as tensors of known rank. */
 struct tensors all_tensors(struct step *step);
 

@@ -202,7 +202,7 @@ void torch_assert_tensor(struct step *step)
     const struct positions *known = positions_of(step, fact);
     if (known && dim_same(known->least, known->most))
         need_that(step, known->least, NOT_EQUAL, dim_of(0), "the asserted tensor is false");
-    else if (value_is_computed(step, fact))
+    else if (value_is_computed(fact))
         leave_unchecked(step, "sizes decide the asserted tensor, but by no formula");
     else
         assume(step, "the asserted tensor is true");

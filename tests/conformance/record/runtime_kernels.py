@@ -22,7 +22,7 @@ from pathlib import Path
 import onnx
 from onnx import helper
 
-RELEASES = "17.1 18.1 19.2 20.2 21.1 22.0 23.2 24.4 25.1 26.0 27.0 28.0 29.0 30.0 31.1 32.0"
+RELEASES = "19.2 20.2 21.1 22.0 23.2 24.4 25.1 26.0 27.0 28.0 29.0 30.0 31.1 32.0"
 CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 DTYPES = {"float": "f32", "double": "f64", "float16": "f16", "bfloat16": "bf16", "bool": "b8", "string": "string"}
 DTYPES |= {f"{long}{bits}": f"{long[0]}{bits}" for long in ("int", "uint") for bits in (2, 4, 8, 16, 32, 64)}
@@ -224,9 +224,9 @@ def record_release(release, cache):
     if not saved.exists():
         folder = cache / "release"
         shutil.rmtree(folder, ignore_errors=True)
-        wanted = [f"onnxruntime-gpu==1.{release}", *["numpy<2"] * (float(release) < 19)]
+        wanted = f"onnxruntime-gpu==1.{release}"
         subprocess.run(
-            [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", folder, *wanted], check=True
+            [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", folder, wanted], check=True
         )
         lend_libraries(folder)
         environment = os.environ | {"PYTHONPATH": str(folder), "LD_LIBRARY_PATH": str(folder)}
