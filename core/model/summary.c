@@ -182,11 +182,20 @@ static void merge_conditions(struct merging *job, const struct behaviour *behavi
 
 /* ---- Types ---- */
 
+/* An empty tensor's unknown size need not spoil the formula of the other cases. */
+static bool says_nothing(const struct type *type, int axis)
+{
+    bool empty = false;
+    for (int i = 0; i < type->tensor.rank; i++)
+        empty |= dim_is(type->tensor.shape[i], 0);
+    return empty && dim_is_unknown(type->tensor.shape[axis]);
+}
+
 static bool is_right_in_all(const struct summary *summary, const struct type *const *types, int axis, struct dim size)
 {
     for (size_t i = 0; i < summary->cases.count; i++) {
         struct dim own = types[i]->tensor.shape[axis];
-        if (!dim_same(own, size) &&
+        if (!dim_same(own, size) && !says_nothing(types[i], axis) &&
             premises_can_fail(&summary->premises[i], condition_of(own, EQUAL, size), NULL) != NO)
             return false;
     }
@@ -247,6 +256,8 @@ static void join_sizes(struct context *ctx, void *argument)
     struct dim usual = job->types[0]->tensor.shape[job->axis], other = usual;
     for (size_t i = 0; i < job->summary->cases.count; i++) {
         struct dim own = job->types[i]->tensor.shape[job->axis];
+        if (i && says_nothing(job->types[i], job->axis))
+            continue;
         if (dim_is_unknown(own))
             return;
         other = dim_same(other, usual) ? own : other;

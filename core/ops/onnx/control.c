@@ -75,7 +75,7 @@ static void if_else(struct step *step)
 /* ---- Loop ---- */
 
 /* The trip's number or the condition: a scalar, or a vector of one if the body declares it so. */
-static const struct value *control_input(const struct loop *loop, size_t index, enum dtype dtype,
+static const struct value *control_input(const struct graph_loop *loop, size_t index, enum dtype dtype,
                                          const struct value *number)
 {
     static const struct dim one = {1};
@@ -106,7 +106,7 @@ static bool reads(struct context *ctx, const struct graph *graph, const struct v
 }
 
 /* The body runs only while its condition holds. Without a condition of its own, ONNX Runtime still heeds the body's. */
-static struct trip walk_loop_body(const struct loop *loop, const struct value *number,
+static struct trip walk_loop_body(const struct graph_loop *loop, const struct value *number,
                                   const struct value *const *carried, enum certainty certainty)
 {
     struct step *step = loop->step;
@@ -142,7 +142,7 @@ static void loop(struct step *step)
     size_t carried = step->count - 2, results = step->node->output_count;
     EXPECT(step, results >= carried, "it carries %zu values, but has only %zu outputs", carried, results);
     const struct graph *body = subgraph(step, "body", results + 1);
-    struct loop_end end = walk_loop(&(struct loop){
+    struct loop_end end = walk_loop(&(struct graph_loop){
         step, body, walk_loop_body, NULL, step->arguments + 2, carried, results - carried,
         .most = given(step, 0) ? argument(step, 0) : NULL, .starts = given(step, 1) ? argument(step, 1) : NULL,
         .numbered = body->inputs.count && reads(step->ctx, body, body->inputs.items[0])});
@@ -191,7 +191,7 @@ static const struct value *next_state(struct step *step, const struct value *fir
 }
 
 /* The state is an array of the rows' tensors. */
-static struct trip walk_scan_body(const struct loop *loop, const struct value *number,
+static struct trip walk_scan_body(const struct graph_loop *loop, const struct value *number,
                                   const struct value *const *carried, enum certainty certainty)
 {
     struct step *step = loop->step;
@@ -223,7 +223,8 @@ static void scan(struct step *step)
     struct dim batch = dim_unknown(), length = dim_unknown();
     struct tensor *rows = NEW(ctx, struct tensor, count);
     const struct value **first = NEW(ctx, const struct value *, states);
-    struct loop loop = {step, subgraph(step, "body", results), walk_scan_body, rows, first, states, results - states};
+    struct graph_loop loop = {
+        step, subgraph(step, "body", results), walk_scan_body, rows, first, states, results - states};
     for (size_t i = 0; i < count; i++) {
         const struct tensor *input = tensor_argument(step, i + batched);
         rows[i] = batched ? scanned(step, input, 0, &batch) : *input;

@@ -7,7 +7,7 @@
 enum { MOST_ROUNDS = 64, FAR = 1 << 30 };
 
 struct looping {
-    const struct loop *loop;
+    const struct graph_loop *loop;
     struct step *step;
     const struct value **any; /* the carried values on any trip */
     struct dim *strides;      /* what each trip adds to a carried number; unknown if it is no counter */
@@ -137,7 +137,7 @@ static struct trip settle(struct looping *job, struct dim most)
 /* What no data has reached after two trips is taken to follow from sizes on all of them. */
 static void find_computed(struct looping *job)
 {
-    const struct loop *loop = job->loop;
+    const struct graph_loop *loop = job->loop;
     struct trip trip = walk_trip(job, dim_of(0), loop->first, TRIAL);
     if (!has_failed(job, trip)) {
         struct trip second = walk_trip(job, dim_of(1), trip.carried, TRIAL);
@@ -259,7 +259,7 @@ static enum truth first_trip(struct step *step, struct dim most, const struct va
 static struct trip follow_trip(const struct looping *job, struct dim number, const struct value *const *carried,
                                struct trip earlier)
 {
-    static const char differs[] = "stacked output %zu is %V on one trip and %V on another";
+    static const char differs[] = "result %zu is %V on one trip and %V on another, so it cannot be stacked";
     struct trip trip = walk_trip(job, number, carried, AGAIN);
     for (size_t i = 0; earlier.stacked && i < job->loop->stacked; i++) {
         const struct value *a = earlier.stacked[i], *b = trip.stacked[i];
@@ -361,7 +361,7 @@ static bool leaves_size_open(const struct looping *job, struct loop_end end)
 }
 
 /* Within a trial, a loop is looked at closely only while the walk is short. */
-struct loop_end walk_loop(const struct loop *loop)
+struct loop_end walk_loop(const struct graph_loop *loop)
 {
     struct step *step = loop->step;
     struct context *ctx = step->ctx;

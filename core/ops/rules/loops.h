@@ -22,12 +22,12 @@ struct trip {
     const struct value *const *carried, *const *stacked;
 };
 
-struct loop {
+struct graph_loop {
     struct step *step;
     const struct graph *body;
 
     /* Walks the body. `number` counts from 0, and may be fresh. */
-    struct trip (*walk)(const struct loop *loop, const struct value *number, const struct value *const *carried,
+    struct trip (*walk)(const struct graph_loop *loop, const struct value *number, const struct value *const *carried,
                         enum certainty certainty);
     const void *state; /* for `walk` */
 
@@ -44,7 +44,7 @@ struct loop_end {
     const struct value *const *stacked; /* as any one trip gives them */
 };
 
-struct loop_end walk_loop(const struct loop *loop);
+struct loop_end walk_loop(const struct graph_loop *loop);
 
 /* The one number in an integer, a boolean, or a tensor of one element; otherwise unknown. */
 struct dim number_in(struct step *step, const struct value *value);

@@ -265,6 +265,7 @@ def save(model, out, name, points, **expect):
             offset += length
     (out / "onnx").mkdir(parents=True, exist_ok=True)
     (out / "onnx" / f"{name}.onnx").write_bytes(model.SerializeToString())
+    (out / "onnx/weights.bin").write_bytes(bytes(16384))  # enough for the U-Nets, which the docs show
     case = {"id": name, "query": "verify", "file": f"onnx/{name}.onnx", "expect": expect, "ignore": IGNORE}
     return {**case, "points": points} if points[0] else case
 

@@ -339,8 +339,9 @@ class Commands(unittest.TestCase):
         for path in sorted(MODELS.iterdir()):
             saved = shaped("model", "--json", path)
             if saved.returncode == 0 and not path.name.startswith("nothing"):
+                runtime = ["--runtime", "onnx"] if path.suffix == ".onnx" else []
                 for operands in ((path, path), ("-", path), (path, "-")):
-                    result = shaped("compat", *operands, stdin=saved.stdout)
+                    result = shaped("compat", *operands, *runtime, stdin=saved.stdout)
                     self.assertEqual(result.returncode, 0, (path, result.stdout))
                 compared += 1
         self.assertGreater(compared, 90)

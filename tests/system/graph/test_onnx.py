@@ -19,7 +19,7 @@ FLAG = onnx_value("c", [], BOOL)
 
 def verify(*parts, fields=None, weights=(), values=(), **options):
     data = model(graph(*parts, weights=weights, values=values), **options)
-    return ask_all([("verify", request(data, **fields or {}))])[0]
+    return ask_all([("verify", request(data, **{"runtime": "onnx"} | (fields or {})))])[0]
 
 
 def operator_cases():

@@ -1,0 +1,82 @@
+"""Whether ONNX Runtime would load a model. The `deployed` suite has what it really did."""
+
+from model_files import field, onnx_value, write
+from onnx_builder import graph, integers, model, node
+
+from system.graph.test_judgement import Judging, X
+
+BFLOAT16, BOOL, DOUBLE = 16, 9, 11
+
+
+def external(name, size, **entries):
+    pairs = [part for key, value in entries.items() for part in field(13, field(1, key) + field(2, str(value)))]
+    return field(1, size) + field(2, 1) + field(8, name) + pairs + field(14, 1)
+
+
+class Runtimes(Judging):
+    def relu(self, **options):
+        return write(self.folder / "relu", [model(graph([X], ["y = Relu(x)"]), **options)])
+
+    def test_a_version_that_only_later_releases_take(self):
+        for path in self.both(self.relu(opset=24)):
+            self.assert_exits(0, "verify", path, says="needs: ONNX Runtime 1.24 or later")
+            self.assert_exits(0, "fits", path, "x=f32[2,4]", "--runtime", "onnxruntime-cpu:1.24.4")
+            self.assert_exits(1, "verify", path, "--runtime", "onnxruntime-cuda:1.23", says="does not take opset 24")
+            self.assert_exits(1, "compat", path, path, "--runtime", "onnxruntime-cpu:1.22", says="runtime-version")
+
+    def test_a_version_that_none_takes(self):
+        for path in self.both(self.relu(version=40)):
+            self.assert_exits(3, "verify", path, says="does not take IR version 40")
+            self.assert_exits(1, "verify", path, "--runtime", "onnxruntime-cpu")
+            self.assert_exits(0, "verify", path, "--runtime", "onnx")
+            self.assert_exits(0, "verify", path, "--waive", "runtime-version")
+
+    def test_a_kernel_that_only_cuda_has(self):
+        for path in self.both(self.file("half", [onnx_value("x", [4, 4], BFLOAT16)], ["y = MatMul(x, x)"])):
+            self.assert_exits(0, "verify", path, says="no CPU kernel for MatMul in bfloat16")
+            self.assert_exits(0, "verify", path, "--runtime", "onnxruntime-cuda:1.24")
+            self.assert_exits(1, "verify", path, "--runtime", "onnxruntime-cpu:1.24", says="no kernel for MatMul")
+
+    def test_a_function_loads_if_its_body_does(self):
+        double = [onnx_value("x", [4], DOUBLE)]
+        for operator, opset, code in (("HardSwish", 18, 0), ("HardSwish", 17, 1), ("Gelu", 20, 1)):
+            path = write(self.folder / operator, [model(graph(double, [f"y = {operator}(x)"]), opset=opset)])
+            self.assert_exits(code, "verify", path, "--runtime", "onnxruntime-cpu:1.24")
+
+    def test_a_misfit_in_a_branch_that_is_never_taken(self):
+        branches = {"then_branch": graph([], ["a = Add(k, l)"], ["a"]), "else_branch": graph([], ["b = Neg(k)"], ["b"])}
+        weights = [integers("k", 1, 2), integers("l", 1, 2, 3)]
+        path = self.file("if", [onnx_value("c", [], BOOL)], [node("y = If(c)", **branches)], weights=weights)
+        self.assert_exits(1, "fits", path, "c=false", "--runtime", "onnxruntime-cpu", says="runtime-branch")
+        self.assert_exits(0, "fits", path, "c=false", "--runtime", "onnx")
+
+    def test_external_data(self):
+        path = self.file("model", [X], ["y = Add(x, w)"], weights=[external("w", 4, location="w.bin", offset=8)])
+        self.assert_exits(1, "verify", path, says='"w.bin" is missing')
+        self.assert_exits(0, "verify", self.saved(path), says="the external data lies beside the model")
+        write(self.folder / "w.bin", [bytes(23)])
+        self.assert_exits(1, "fits", path, "x=f32[1,4]", says="it has 23 bytes, and needs 24")
+        write(self.folder / "w.bin", [bytes(24)])
+        self.assert_exits(0, "verify", path)
+        away = self.file("away", [X], ["y = Add(x, w)"], weights=[external("w", 4, location="../w.bin")])
+        self.assert_exits(1, "verify", away, says="outside the model's folder")
+
+    def test_a_runtime_that_is_not_known(self):
+        self.assert_exits(2, "verify", self.relu(), "--runtime", "tensorrt", says="expected onnxruntime-cpu")
+        self.assert_exits(2, "verify", self.relu(), "--runtime", "onnxruntime-cpu:1.2", says="those from 1.19")
+
+
+class StaleShapes(Judging):
+    def test_a_shape_that_may_be_folded(self):
+        parts = [X], ["r = Relu(x)", "s = Shape(r)", "y = Reshape(x, s)"]
+        for path in self.both(self.file("stale", *parts, values=[onnx_value("r", [1, 4])])):
+            self.assert_exits(0, "fits", path, "x=f32[1,4]")
+            self.assert_exits(3, "fits", path, "x=f32[3,4]", says="stale-shape")
+            self.assert_exits(3, "compat", self.file("clean", *parts), path)
+            self.assert_exits(0, "compat", path, path)
+            self.assert_exits(1, "verify", path)
+
+    def test_one_label_on_two_sizes(self):
+        nodes = ["a = Relu(x)", node("b = Concat(a, a)", axis=0), "y = Neg(b)"]
+        for path in self.both(self.file("label", [X], nodes, values=[onnx_value(name, ["L", 4]) for name in "ab"])):
+            self.assert_exits(3, "fits", path, "x=f32[3,4]", says="one buffer")
