@@ -8,7 +8,7 @@
     X(type) X(equal) X(subtype) X(unify) X(subtract) X(match) X(tensor) \
     X(dtype) X(promote) X(asarray) X(broadcast) X(array) \
     X(signature) X(call) X(bind) X(donate) \
-    X(infer) X(graph) X(model) X(verify) X(compat) X(fits) X(check)
+    X(infer) X(graph) X(model) X(verify) X(compat) X(fits) X(cost) X(check)
 // clang-format on
 
 #define X(name) extern const struct query query_##name;

@@ -66,6 +66,12 @@ static inline bool field_given(struct field field)
     return field.json && !json_is_null(field.json);
 }
 
+/* A field that is given once in JSON is a list as a URL parameter or an option. The last counts. */
+static inline struct field read_last(struct field field)
+{
+    return json_is_array(field.json) ? field_item(field, json_array_size(field.json) - 1) : field;
+}
+
 /* ---- Blaming ---- */
 
 /* Makes later faults point at `field`, and returns the one they pointed at, to be put back the same way. */

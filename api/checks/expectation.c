@@ -9,7 +9,8 @@
 
 /* The members of answers that hold dimensions. */
 static const char *const dimension_keys[] = {
-    "shape", "strides", "dims", "numel", "nbytes", "storage_nbytes", "parameter_bytes", "peak_activation_bytes"};
+    "shape",       "strides", "dims", "numel", "nbytes", "storage_nbytes", "parameter_bytes", "peak_activation_bytes",
+    "state_bytes", "flops"};
 
 static bool holds_dimensions(const char *key)
 {
@@ -93,9 +94,35 @@ static void compare_dimensions(struct context *ctx, void *argument)
         *reading->why = (struct why){.expected = dim_text(ctx, expected), .found = dim_text(ctx, found)};
 }
 
+/* {"at_most": N}, {"at_least": N} or both. A formula meets neither. */
+static bool meets_bounds(struct request *request, struct field bounds, json_t *found, struct why *why)
+{
+    read_object(request, bounds, FIELDS("at_least", "at_most"));
+    const char *key;
+    json_t *bound;
+    json_object_foreach (bounds.json, key, bound) {
+        bool most = !strcmp(key, "at_most");
+        if (!json_is_number(bound))
+            field_mismatch(request, field_member(bounds, key), "a number");
+        long double limit = json_is_integer(bound) ? (long double)json_integer_value(bound) : json_real_value(bound);
+        long double number = json_is_integer(found) ? (long double)json_integer_value(found) : json_real_value(found);
+        if (json_is_number(found) && (most ? number <= limit : number >= limit))
+            continue;
+        *why = (struct why){
+            .expected = formatted(request->ctx, "%s %s", most ? "at most" : "at least", json_text(request->ctx, bound)),
+            .found = json_text(request->ctx, found),
+            .fix = json_is_string(found) ? "fix the sizes with \"dim\", so that it is a number" : NULL};
+        return false;
+    }
+    return true;
+}
+
 static bool meets(struct request *request, struct field expected, json_t *found, bool dimensions, struct why *why)
 {
     struct context *ctx = request->ctx;
+    if (!json_is_object(found) &&
+        (json_object_get(expected.json, "at_most") || json_object_get(expected.json, "at_least")))
+        return meets_bounds(request, expected, found, why);
     bool is_type = json_is_string(json_object_get(found, "kind"));
     bool is_symbolic = dimensions && json_is_string(expected.json) && (json_is_string(found) || json_is_object(found));
     if (is_type || is_symbolic) {

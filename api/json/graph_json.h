@@ -41,6 +41,12 @@ struct verify_report *verify_report(struct request *request, struct model *model
 /* `reason` for a verdict other than yes, `unchecked`, `assumed` and `requires`. */
 void put_verdict(struct text *out, const finding_vector *findings, const clause_vector *requires);
 
+/* The greatest of `count` sizes: a number, an expression or `null`. */
+void put_amount(struct text *out, const char *key, const struct dim *sizes, size_t count);
+
+/* `dimensions`: those that the model leaves open. */
+void put_dimensions(struct text *out, const struct model *model);
+
 /* The `path` of a no. `call` is the pointer to the call that the error is about. */
 void put_error_path(struct text *out, const struct walk_details *details, const char *call);
 
@@ -50,6 +56,11 @@ void put_operators(struct text *out);
 /* ---- For people (api/report/verify_text.c) ---- */
 
 void say_verification(struct lines *out, const struct report *report);
+
+void say_clauses(struct lines *out, const char *heading, const clause_vector *clauses);
+
+/* The greatest of `count` sizes in bytes: a number with its unit, an expression or "unknown". */
+const char *amount_text(struct context *ctx, const struct dim *sizes, size_t count);
 
 /* The greatest of `count` sizes as an expression; NULL if one is not known. */
 const char *greatest_text(struct context *ctx, const struct dim *sizes, size_t count);

@@ -103,9 +103,7 @@ signature_vector read_operators(struct request *request)
 
 const char *read_runtime(struct request *request)
 {
-    struct field field = request_field(request, "runtime");
-    if (json_is_array(field.json))
-        field = field_item(field, json_array_size(field.json) - 1);
+    struct field field = read_last(request_field(request, "runtime"));
     if (!field_given(field))
         return NULL;
     const char *runtime = read_string(request, field);

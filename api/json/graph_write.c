@@ -43,7 +43,7 @@ void put_error_path(struct text *out, const struct walk_details *details, const 
     put_string(out, "path", call);
 }
 
-static void put_dimensions(struct text *out, const struct model *model)
+void put_dimensions(struct text *out, const struct model *model)
 {
     const struct opening *opening = model->opening;
     put_open(out, "dimensions", '[');
@@ -108,8 +108,7 @@ static void put_values(struct text *out, const struct graph *graph, const struct
     put_close(out, '}');
 }
 
-/* The greatest of `count` sizes: a number, an expression or `null`. */
-static void put_bytes(struct text *out, const char *key, const struct dim *sizes, size_t count)
+void put_amount(struct text *out, const char *key, const struct dim *sizes, size_t count)
 {
     if (count == 1 && dim_is_static(sizes[0]))
         put_int(out, key, sizes[0].value);
@@ -141,8 +140,9 @@ static void put_verification(struct text *out, const struct report *report)
         put_int(out, "nodes", (int64_t)details->nodes);
         put_int(out, "checked", (int64_t)details->checked);
         put_int(out, "skipped", (int64_t)details->skipped);
-        put_bytes(out, "parameter_bytes", &details->parameter_bytes, 1);
-        put_bytes(out, "peak_activation_bytes", found->peak_activation_bytes.items, found->peak_activation_bytes.count);
+        put_amount(out, "parameter_bytes", &details->parameter_bytes, 1);
+        put_amount(out, "peak_activation_bytes", found->peak_activation_bytes.items,
+                   found->peak_activation_bytes.count);
     }
     if (!own->is_request) {
         put_string(out, "format", interface->format->name);

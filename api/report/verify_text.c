@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_SHOWN = 20, MOST_CASES_SHOWN = 4, LONGEST_EXPRESSION = 96 };
+enum { MOST_SHOWN = 20, MOST_CASES_SHOWN = 4, LONGEST_EXPRESSION = 200 };
 
 static void say_types(struct lines *out, const char *title, const entry_vector *entries,
                       const struct type *const *types)
@@ -39,7 +39,7 @@ static void say_ranges(struct lines *out, const struct opening *opening)
     }
 }
 
-static void say_clauses(struct lines *out, const char *heading, const clause_vector *clauses)
+void say_clauses(struct lines *out, const char *heading, const clause_vector *clauses)
 {
     if (clauses->count)
         say_line(out, STYLE_BOLD, "%s", heading);
@@ -64,7 +64,7 @@ const char *greatest_text(struct context *ctx, const struct dim *sizes, size_t c
     return count ? text_end(&expression) : NULL;
 }
 
-static const char *amount_text(struct context *ctx, const struct dim *sizes, size_t count)
+const char *amount_text(struct context *ctx, const struct dim *sizes, size_t count)
 {
     const char *expression = greatest_text(ctx, sizes, count);
     if (count == 1 && dim_is_static(sizes[0]))

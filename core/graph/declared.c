@@ -75,6 +75,7 @@ static void apply_declared(struct step *step)
     struct context *ctx = step->ctx;
     const struct signature *signature = step->operation->signature;
     struct pairs pairs = pair_arguments(step);
+    count_products(step, &(struct tensor){0}, dim_unknown());
     struct match match;
     struct why why = {0};
     enum truth fit = match_types(ctx, pairs.formals.items, pairs.actuals.items, pairs.formals.count, &match, &why);

@@ -43,6 +43,7 @@ struct node {
     const char *domain; /* "com.microsoft"; NULL for the operator set's own */
     int version;        /* of the domain; 0 if it has none */
     const char *label;  /* the node's own name, or NULL. Reports call a node by its first output. */
+    const void *origin; /* the reader's own, or NULL: see `module_of` in a program */
 
     size_t argument_count, named_count;
     const struct argument *arguments; /* by position */
@@ -79,6 +80,9 @@ struct program {
 
     /* What the framework checks before a run: conditions in Python, over the names in the inputs' declared types. */
     name_vector guards;
+
+    /* The module of the source that a node's origin names, such as "layers.0.mlp"; or NULL. It may be NULL itself. */
+    const char *(*module_of)(struct context *ctx, const void *origin);
 
     name_vector needs; /* of a runtime, as far as the reader saw: see formats/format.h */
 

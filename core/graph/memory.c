@@ -21,7 +21,7 @@ struct ledger {
     size_t unit_count;
     struct dim sizes[MOST_UNITS];
     struct dims factors[MOST_UNITS];
-    int64_t in_use[MOST_UNITS];
+    int64_t in_use[MOST_UNITS + 1]; /* of each unit; and last, how many storages have been made */
     VECTOR(int64_t *) peaks;
 };
 
@@ -107,6 +107,7 @@ static bool find_peaks(struct context *ctx, struct ledger *ledger)
             block->next = endings[storage->last_used];
             endings[storage->last_used] = block;
         }
+        ledger->in_use[MOST_UNITS] = (int64_t)next;
         if (endings[time] && !note_peak(ctx, ledger))
             return false;
         for (const struct block *block = endings[time]; block; block = block->next)
@@ -261,12 +262,15 @@ static void measure_activations(struct context *ctx, void *argument)
     size_t count = drop_lower(ctx, &ledger, peaks, ledger.peaks.count);
     bool proving = rank_peaks(peaks, count) <= SHORT_LIST;
     dim_vector kept = {0};
+    __typeof__(walk->details.peak_nodes) nodes = {0};
     for (const struct peak *peak = peaks; peak < peaks + count; peak++) {
         struct dim total = total_of(ctx, &ledger, peak);
         if (proving && peak->above && (proving = dim_at_most(ctx, total, total_of(ctx, &ledger, peak->above)) == YES))
             continue;
         PUSH(ctx, &kept, facts_restore(ctx, total, &walk->facts));
+        PUSH(ctx, &nodes, peak->bytes[MOST_UNITS] ? walk->storages.items[peak->bytes[MOST_UNITS] - 1]->node : NULL);
     }
+    walk->details.peak_nodes = nodes;
     if (!kept.count)
         PUSH(ctx, &kept, dim_of(0));
     walk->details.peak_activation_bytes = kept;

@@ -140,3 +140,26 @@ void count_products(struct step *step, const struct tensor *result, struct dim d
         sizes[i] = i < result->rank ? result->shape[i] : depth;
     PUSH(step->ctx, &walk->details.products, {step->node, sizes, result->rank + 1});
 }
+
+static struct dim total_between(struct walk *walk, size_t first, size_t end)
+{
+    struct dim total = dim_of(0);
+    for (const struct product_count *product = walk->details.products.items + first; first++ < end; product++)
+        total = dim_add(walk->ctx, total, dim_product(walk->ctx, product->sizes, (size_t)product->count));
+    return total;
+}
+
+void keep_costlier_branch(struct walk *walk, const size_t marks[3])
+{
+    if (marks[0] == marks[2])
+        return;
+    struct product_count *products = walk->details.products.items;
+    struct dim first = total_between(walk, marks[0], marks[1]), second = total_between(walk, marks[1], marks[2]);
+    walk->details.products_are_most |= !dim_same(first, second);
+    if (dim_at_most(walk->ctx, second, first) == YES) {
+        walk->details.products.count = marks[1];
+    } else if (dim_at_most(walk->ctx, first, second) == YES) {
+        memmove(products + marks[0], products + marks[1], (marks[2] - marks[1]) * sizeof *products);
+        walk->details.products.count -= marks[1] - marks[0];
+    }
+}

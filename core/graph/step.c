@@ -348,6 +348,7 @@ struct value *emit_tensor(struct step *step, struct tensor tensor)
     struct storage *storage = NEW(step->ctx, struct storage, 1);
     struct value *value = emit_stored(step, &tensor, storage);
     storage->tensor = &value->tensor;
+    storage->node = step->node;
     return value;
 }
 

@@ -148,13 +148,15 @@ static void walk_both_branches(struct step *step, struct branching *branching, b
 {
     struct walk *walk = step->walk;
     const struct note *refusals[2];
-    size_t marks[3] = {step_mark(step)};
+    size_t marks[3] = {step_mark(step)}, products[3] = {walk->details.products.count};
     for (int side = 0; side < 2; side++) {
         branching->outputs[side] = enter_branch(step, branching, side, MAY_RUN);
         branching->runs[side] = true;
         refusals[side] = refusal_since(walk, marks[side]);
         marks[side + 1] = step_mark(step);
+        products[side + 1] = walk->details.products.count;
     }
+    keep_costlier_branch(walk, products);
     if (!refusals[0] == !refusals[1])
         return;
     int failing = !refusals[0];

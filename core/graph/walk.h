@@ -105,6 +105,7 @@ struct walk_details {
     /* The peak is the greatest of these; there are none if a size is not known. Activations are the inputs and all that
      * nodes make, each from its node to its last use; views count as the storage that they share. */
     dim_vector peak_activation_bytes;
+    VECTOR(const struct node *) peak_nodes; /* where each is reached; NULL for the inputs alone */
 
     const struct type **inputs; /* in the light of all that is required */
     const struct type **values; /* of each named output of the outermost graph's nodes, if they were wanted */
@@ -119,6 +120,7 @@ struct walk_details {
     size_t output_count;
 
     VECTOR(struct product_count) products; /* if they were wanted */
+    bool products_are_most;                /* data may choose a branch that has fewer */
 
     struct facts *facts;
 };

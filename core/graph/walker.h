@@ -11,6 +11,7 @@
 /* The memory behind a tensor and its views. Times are positions of nodes, and inputs are there from 0. */
 struct storage {
     const struct tensor *tensor;
+    const struct node *node; /* that made it; NULL for an input */
     size_t made, last_used;
     bool counted;
     size_t writes; /* in place. After each, what was known of its elements no longer holds. */
@@ -116,6 +117,9 @@ void walk_note(struct walk *walk, struct note note);
 
 /* The same about a step's node, which it gives the finding. */
 void step_note(struct step *step, enum truth verdict, const char *rule, const char *reason);
+
+/* Of two branches' products, which start and end at these marks, drops those of one that is surely no costlier. */
+void keep_costlier_branch(struct walk *walk, const size_t marks[3]);
 
 /* The findings in the order of their nodes. It sets the details that speak of the first error. */
 finding_vector walk_findings(struct walk *walk);

@@ -13,6 +13,13 @@ struct named_size {
 
 typedef VECTOR(struct named_size) size_vector;
 
+/* Fails on a name that no input has. */
+struct dim dimension_named(struct context *ctx, const struct opening *opening, const char *name);
+
+/* A size that the inputs cannot have is an error, and fixes nothing. */
+struct model_call call_at_sizes(struct context *ctx, const struct opening *opening, size_vector fixed,
+                                finding_vector *errors);
+
 struct verification {
     struct summary summary;
     const char *needs;                  /* see behaviour_loads() */

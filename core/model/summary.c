@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "model/entry_pairs.h"
 #include "tensor/premises.h"
+#include "tensor/range.h"
 #include "tensor/sum.h"
 #include "types/map.h"
 #include "types/relation.h"
@@ -349,6 +350,30 @@ static void merge_outputs(struct merging *job, struct model *model)
         differ |= !is_some_case;
     }
     summary->alternatives.count = differ ? cases : 0;
+}
+
+dim_vector summary_peak(const struct summary *summary)
+{
+    dim_vector all = {0};
+    for (size_t i = 0; i < summary->cases.count; i++) {
+        const struct walk_details *details = summary->cases.items[i]->details;
+        if (i && summary->cases.items[i]->unusual)
+            continue;
+        if (!details || !details->peak_activation_bytes.count)
+            return (dim_vector){0};
+        for (size_t j = 0; j < details->peak_activation_bytes.count; j++) {
+            struct dim peak = details->peak_activation_bytes.items[j];
+            size_t at = 0;
+            while (at < all.count && !dim_same(all.items[at], peak) &&
+                   !(dim_is_static(all.items[at]) && dim_is_static(peak)))
+                at++;
+            if (at == all.count)
+                PUSH(summary->premises->ctx, &all, peak);
+            else if (dim_is_static(peak))
+                all.items[at].value = greater(all.items[at].value, peak.value);
+        }
+    }
+    return all;
 }
 
 /* ---- All together ---- */

@@ -42,6 +42,9 @@ struct summary summarise(struct context *ctx, struct model *model, const struct 
 /* The type that holds in every case, given the one in each. */
 const struct type *summary_join(const struct summary *summary, const struct type *const *types);
 
+/* The sizes whose greatest is the peak of activations in the usual cases; none if it is not known. */
+dim_vector summary_peak(const struct summary *summary);
+
 /* Whether the name is data's to choose. */
 bool is_data(const struct context *ctx, const struct opening *opening, const struct model_call *call,
              struct dim symbol);

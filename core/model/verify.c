@@ -28,7 +28,22 @@ static _Noreturn void fail_unknown_name(struct context *ctx, const struct openin
          known.size ? "they have " : "all their sizes are fixed", text_end(&known), suggest_phrase(ctx, &nearest));
 }
 
-static struct dim dimension_named(struct context *ctx, const struct opening *opening, const char *wanted)
+/* A .pt2 has lost its author's names. "batch" is then the first input's first axis, and "seq" the second of token ids.
+ */
+static struct dim usually_named(const struct opening *opening, const char *wanted)
+{
+    int axis = !strcmp(wanted, "batch") ? 0 : !strcmp(wanted, "seq") ? 1 : -1;
+    const struct type *first = opening->inputs.count ? type_passed(opening->inputs.items[0].type) : NULL;
+    if (axis < 0 || !first || first->kind != KIND_TENSOR || first->tensor.rank <= axis ||
+        !dim_is_symbol(first->tensor.shape[axis]) ||
+        (axis && (first->tensor.rank != 2 || dtype_category(first->tensor.dtype) != CATEGORY_INT)))
+        return dim_unknown();
+    const char *own = dim_name(first->tensor.shape[axis]);
+    return own[0] == 's' && own[1] && !own[1 + strspn(own + 1, "0123456789")] ? first->tensor.shape[axis]
+                                                                              : dim_unknown();
+}
+
+struct dim dimension_named(struct context *ctx, const struct opening *opening, const char *wanted)
 {
     const struct open_name *name = opening_named(ctx, opening, wanted);
     if (name)
@@ -44,7 +59,10 @@ static struct dim dimension_named(struct context *ctx, const struct opening *ope
             if (!strcmp(wanted + strlen(input->name), formatted(ctx, "[%d]", axis)))
                 return type->tensor.shape[axis];
     }
-    fail_unknown_name(ctx, opening, wanted);
+    struct dim usual = usually_named(opening, wanted);
+    if (dim_is_unknown(usual))
+        fail_unknown_name(ctx, opening, wanted);
+    return usual;
 }
 
 static bool is_taken(const struct open_name *name, struct dim size)
@@ -54,9 +72,8 @@ static bool is_taken(const struct open_name *name, struct dim size)
            (size.value >= range.min || (name->takes_less && size.value >= 0));
 }
 
-/* A size that the inputs cannot have is an error, and fixes nothing. */
-static struct model_call fixed_call(struct context *ctx, const struct opening *opening, size_vector fixed,
-                                    finding_vector *errors)
+struct model_call call_at_sizes(struct context *ctx, const struct opening *opening, size_vector fixed,
+                                finding_vector *errors)
 {
     struct binder solved = {ctx}, *kept = scratch_copy(ctx, &solved, sizeof solved);
     for (size_t i = 0; i < fixed.count; i++)
@@ -211,17 +228,7 @@ static void add_details(struct context *ctx, struct model *model, const struct m
         return;
     }
     found->values = joined_types(ctx, summary, found->details->value_count, true);
-    for (size_t i = 0; i < summary->cases.count; i++) {
-        const struct walk_details *details = summary->cases.items[i]->details;
-        if (i && summary->cases.items[i]->unusual)
-            continue;
-        if (!details || !details->peak_activation_bytes.count) {
-            found->peak_activation_bytes.count = 0;
-            return;
-        }
-        for (size_t j = 0; j < details->peak_activation_bytes.count; j++)
-            PUSH(ctx, &found->peak_activation_bytes, details->peak_activation_bytes.items[j]);
-    }
+    found->peak_activation_bytes = summary_peak(summary);
 }
 
 void behaviour_drop_unusual(struct context *ctx, struct behaviour *behaviour)
@@ -248,7 +255,7 @@ struct verification model_verify(struct context *ctx, struct model *model, size_
 {
     const struct program *program = model_program(ctx, model);
     finding_vector before = {0}, after = {0};
-    struct model_call call = fixed_call(ctx, model_opening(ctx, model), fixed, &before);
+    struct model_call call = call_at_sizes(ctx, model_opening(ctx, model), fixed, &before);
     bool is_open = !call.fixed.symbols.count;
 
     /* An exporter declares the types of its trace, which sizes far from that need not have. */

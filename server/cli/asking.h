@@ -19,6 +19,10 @@
         "runtime", "NAME[:VERSION]",                                                                                   \
             "onnxruntime-cpu or onnxruntime-cuda must load it; onnx asks about the graph alone"                        \
     }
+#define DIM_OPTION                                                                                                     \
+    {                                                                                                                  \
+        "dim", "NAME=SIZE", "fix a dimension, by its name or as INPUT[AXIS]"                                           \
+    }
 #define FORMAT_OPTIONS {"format", "text|json|junit|github|markdown", "how to print the results", "text"}, JSON_OPTION
 
 enum report_format chosen_format(const struct invocation *call);
@@ -29,7 +33,8 @@ json_t *json_text(struct context *ctx, const char *text, size_t size, const char
 /* A new {"file": path}. */
 json_t *file_reference(struct context *ctx, const char *path);
 
-/* Gives the request the fields `dim`, `operators`, `waive` and `runtime`, for those of the options that are given. */
+/* Gives the request the fields `dim`, `operators`, `waive`, `runtime`, `budget` and `solve`, for those of the options
+ * that are given. */
 void add_option_fields(const struct invocation *call, json_t *request);
 
 /* Answers within the current job. Relative paths start from `folder`; if that is NULL, from the working directory, and

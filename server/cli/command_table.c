@@ -4,7 +4,8 @@
 #include "base/suggest.h"
 
 #define COMMANDS(X)                                                                                                    \
-    X(query) X(batch) X(model) X(verify) X(compat) X(fits) X(check) X(ops) X(serve) X(health) X(manual) X(completion)
+    X(query)                                                                                                           \
+    X(batch) X(model) X(verify) X(compat) X(fits) X(cost) X(check) X(ops) X(serve) X(health) X(manual) X(completion)
 
 #define X(name) extern const struct command command_##name;
 COMMANDS(X)

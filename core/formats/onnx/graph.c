@@ -14,6 +14,7 @@ enum { OPSET_DOMAIN = 1, OPSET_VERSION = 2 };
 enum { GRAPH_NODE = 1, GRAPH_INITIALIZER = 5, GRAPH_INPUT = 11, GRAPH_OUTPUT = 12, GRAPH_VALUE_INFO = 13 };
 enum { GRAPH_SPARSE_INITIALIZER = 15 };
 enum { NODE_INPUT = 1, NODE_OUTPUT, NODE_NAME, NODE_OP_TYPE, NODE_ATTRIBUTE, NODE_DOMAIN = 7, NODE_OVERLOAD };
+enum { NODE_METADATA = 9, ENTRY_KEY = 1, ENTRY_VALUE = 2 };
 enum { FUNCTION_NAME = 1, FUNCTION_INPUT = 4, FUNCTION_OUTPUT, FUNCTION_ATTRIBUTE, FUNCTION_NODE, FUNCTION_OPSET = 9 };
 enum { FUNCTION_DOMAIN = 10, FUNCTION_DEFAULT, FUNCTION_OVERLOAD = 13 };
 
@@ -267,7 +268,7 @@ static void count_bytes(struct reader *reader, const struct value *value)
 /* Notes the bytes that a tensor has in another file. Returns what is wrong with the entry, or NULL. */
 static const char *note_external(struct reader *reader, struct onnx_constant constant)
 {
-    enum { TENSOR_EXTERNAL_DATA = 13, ENTRY_KEY = 1, ENTRY_VALUE = 2 };
+    enum { TENSOR_EXTERNAL_DATA = 13 };
     struct context *ctx = reader->ctx;
     struct totals totals = {0};
     totals_add(ctx, &totals, &constant.value->tensor);
@@ -337,6 +338,19 @@ static void name_operator(struct scope scope, struct node *node, const struct pr
         node->flaw = "the model imports no opset of the default domain; add one to opset_import";
 }
 
+/* PyTorch's exporter lists a node's modules, and then its own name: ['', 'layers.0', 'layers.0.mlp', 'linear_3']. */
+static const char *module_of(struct context *ctx, const void *origin)
+{
+    const char *scopes =
+        proto_string(ctx, proto_find(ctx, *(const struct proto *)origin, PROTO_BYTES(ENTRY_VALUE)).data);
+    const char *module = NULL, *last = NULL;
+    for (const char *end; (scopes = strchr(scopes, '\'')) && (end = strchr(scopes + 1, '\'')); scopes = end + 1) {
+        module = last;
+        last = scratch_string(ctx, scopes + 1, (size_t)(end - scopes - 1));
+    }
+    return module;
+}
+
 static void read_node(struct scope scope, struct proto message, struct node *node)
 {
     struct reader *reader = scope.reader;
@@ -345,6 +359,9 @@ static void read_node(struct scope scope, struct proto message, struct node *nod
     size_t counts[NODE_OVERLOAD + 1] = {0}, first = reader->fields.count;
     for (struct proto_field field; proto_next(ctx, &message, &field);) {
         uint32_t number = proto_number(&field);
+        if (field.tag == PROTO_BYTES(NODE_METADATA) &&
+            proto_is(proto_find(ctx, field.data, PROTO_BYTES(ENTRY_KEY)).data, "pkg.torch.onnx.name_scopes"))
+            node->origin = scratch_copy(ctx, &field.data, sizeof field.data);
         if (number > NODE_OVERLOAD || field.tag != PROTO_BYTES(number))
             continue;
         strings[number] = field.data;
@@ -531,7 +548,7 @@ static void read_graph(struct scope outer, struct proto message, struct graph *g
 void onnx_read_program(struct context *ctx, struct model_file *file, struct program *program)
 {
     struct proto model = onnx_model(ctx, file);
-    *program = (struct program){.operators = &onnx_operators};
+    *program = (struct program){.operators = &onnx_operators, .module_of = module_of};
     struct reader reader = {ctx, program, proto_find(ctx, model, PROTO_VARINT(MODEL_IR_VERSION)).value};
     PUSH(ctx, &program->needs, formatted(ctx, "ir %lld", (long long)reader.ir_version));
     reader.opsets = imported_opsets(ctx, fields_numbered(ctx, model, MODEL_OPSET), &program->needs);

@@ -210,8 +210,16 @@ static struct node read_node(struct reader *reader, const json_t *json)
     node.outputs = defined.items;
     node.output_count = defined.count;
     node.label = node.op;
+    node.origin = json_string_value(json_object_get(json_object_get(json, "metadata"), "nn_module_stack"));
     node.flaw = take_flaw(reader);
     return node;
+}
+
+/* The origin is a stack of modules, the innermost last, each "KEY,PATH,CLASS" and parted by ";". */
+static const char *module_of(struct context *ctx, const void *origin)
+{
+    const char *last = strrchr(origin, ';'), *path = strchr(last ? last : origin, ',');
+    return path ? scratch_string(ctx, path + 1, strcspn(path + 1, ",")) : NULL;
 }
 
 /* ---- Graphs ---- */
@@ -367,7 +375,7 @@ void pt2_read_program(struct context *ctx, struct model_file *file, struct progr
 {
     struct pt2 *pt2 = pt2_open(ctx, file);
     struct reader reader = {ctx, pt2, pt2->graph};
-    *program = (struct program){.operators = &torch_operators};
+    *program = (struct program){.operators = &torch_operators, .module_of = module_of};
     const char *flaw = read_graph(&reader, &program->graph);
     if (flaw)
         PUSH(ctx, &program->flaws, flaw);

@@ -13,6 +13,7 @@ static void gemm(struct step *step)
     int rows = int_attribute(step, "transA", 0) != 0, columns = int_attribute(step, "transB", 0) == 0;
     need_same_size(step, a, 1 - rows, b, 1 - columns);
     const struct value *product = result_shaped(step, DIMS(a->shape[rows], b->shape[columns]));
+    count_products(step, &product->tensor, a->shape[1 - rows]);
     if (given(step, 2))
         need_broadcasts_to(step, tensor_argument(step, 2), &product->tensor);
 }

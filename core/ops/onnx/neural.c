@@ -132,6 +132,8 @@ static void recurrent(struct step *step)
     need_shape(step, 5, state);
     need_shape(step, 6, state);
     need_shape(step, 7, DIMS(directions, dim_mul(ctx, hidden, dim_of(3))));
+    count_products(step, &(struct tensor){.rank = 4, .shape = DIMS(length, batch, directions, gates).items},
+                   dim_add(ctx, input[2], hidden));
     result_shaped(step,
                   batch_first ? DIMS(batch, length, directions, hidden) : DIMS(length, directions, batch, hidden));
     for (size_t i = 1; i < step->node->output_count; i++)
@@ -198,6 +200,8 @@ static void attention(struct step *step)
     exact_quotient(step, query.count, key.count, "the number of query heads", "the number of key heads");
     struct dim total = total_length(step, key, value);
     struct dims scores = DIMS(query.batch, query.count, query.length, total);
+    count_products(step, &(struct tensor){.rank = 4, .shape = scores.items},
+                   dim_add(step->ctx, query.size, value.size));
     need_mask(step, scores);
     need_shape(step, 6, DIMS(query.batch));
     struct dim last = q->rank == 4 ? value.size : dim_mul(step->ctx, query.count, value.size);

@@ -141,6 +141,37 @@ static int *place_axes(struct step *step, const struct labels *labels, const int
     return places;
 }
 
+/* Operands are multiplied from the left, each after summing over what only it has. A step that sums over nothing is no
+ * matrix product. */
+static void count_einsum(struct step *step, const struct labels *labels, const char *equation, size_t operands,
+                         const struct term *result)
+{
+    int uses_left[LETTERS + 1] = {0};
+    bool held[LETTERS + 1] = {0};
+    memcpy(uses_left, labels->uses, sizeof labels->uses);
+    uses_left[ELLIPSIS] = INT32_MAX;
+    for (int i = 0; i < result->count; i++)
+        uses_left[result->labels[i]] = INT32_MAX;
+    for (size_t i = 0; i < operands; i++, equation++) {
+        struct term term = read_term(step, &equation);
+        bool own[LETTERS + 1] = {0}, sums = false;
+        for (int at = 0; at < term.count; at++) {
+            own[term.labels[at]] = true;
+            uses_left[term.labels[at]]--;
+        }
+        dim_vector sizes = {0};
+        for (int label = 0; label <= LETTERS; label++) {
+            bool summed = own[label] && held[label] && !uses_left[label];
+            sums |= summed;
+            held[label] = (held[label] || own[label]) && uses_left[label];
+            for (int axis = 0; (summed || held[label]) && axis < labels->sizes[label].rank; axis++)
+                PUSH(step->ctx, &sizes, labels->sizes[label].shape[axis]);
+        }
+        if (sums)
+            count_products(step, &(struct tensor){.rank = (int)sizes.count, .shape = sizes.items}, dim_of(1));
+    }
+}
+
 struct einsum einsum_plan(struct step *step, const char *equation, struct tensors operands)
 {
     struct labels *labels = NEW(step->ctx, struct labels, 1);
@@ -162,6 +193,7 @@ struct einsum einsum_plan(struct step *step, const char *equation, struct tensor
         EXPECT(step, !*rest, "the equation \"%s\" has more than one result", equation);
     }
     struct einsum plan = {.result = result_shape(step, labels, &result, operands.items[0])};
+    count_einsum(step, labels, equation, operands.count, &result);
     int first_places[LETTERS + 1];
     plan.place_count = place_labels(labels, &result, first_places);
     plan.places = NEW(step->ctx, int *, operands.count);

@@ -97,7 +97,9 @@ class OpenApi(unittest.TestCase):
     def test_every_reference_resolves_and_every_shared_schema_is_used(self):
         targets = [resolve(DOCUMENT, node) for node in nodes(DOCUMENT) if "$ref" in node]
         unused = [name for name, schema in SCHEMAS.items() if not any(schema is target for target in targets)]
-        self.assertEqual(unused, ["ModelRequest", "VerifyRequest"], "only a batch's description names these")
+        self.assertEqual(
+            unused, ["ModelRequest", "VerifyRequest", "CostRequest"], "only a batch's description names these"
+        )
 
     def test_examples_are_valid_and_get_documented_answers(self):
         for name in self.queries:
