@@ -1,7 +1,8 @@
 /* formats/onnx/values.c: initializers and attributes as values. The numbers are those of onnx.proto. */
 #include "formats/onnx/values.h"
 
-#include "formats/wire/bytes.h"
+#include "formats/wire/repeated.h"
+#include "graph/stored.h"
 #include "ops/onnx/onnx.h"
 #include "tensor/range.h"
 
@@ -10,7 +11,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { TENSOR_FLOATS = 4, TENSOR_INT32S = 5, TENSOR_INT64S = 7, TENSOR_DOUBLES = 10, TENSOR_UINT64S = 11 };
+enum { TENSOR_FLOATS = 4, TENSOR_INT32S = 5, TENSOR_INT64S = 7, TENSOR_RAW = 9, TENSOR_DOUBLES, TENSOR_UINT64S };
 enum { ATTRIBUTE_NAME = 1, ATTRIBUTE_KIND = 20, ATTRIBUTE_REFERENCE = 21 };
 
 /* The fields that hold an attribute's value. */
@@ -33,16 +34,7 @@ static const enum holder holders[] = {
     [6] = HOLDS_FLOATS, [7] = HOLDS_INTS, [8] = HOLDS_STRINGS, [11] = HOLDS_SPARSE, [13] = HOLDS_TYPE,
 };
 
-/* The most strings that a rule reads of a list: the activations of a bidirectional LSTM. */
-enum { MAX_STRINGS = 6 };
-
 /* ---- Numbers, each first as the bits that the file holds ---- */
-
-static void add_fixed(struct context *ctx, struct proto data, size_t width, proto_integers *bits)
-{
-    for (size_t at = 0; at + width <= data.size; at += width)
-        PUSH(ctx, bits, (int64_t)little_endian(data.bytes + at, width));
-}
 
 static double half_of(uint64_t bits)
 {
@@ -51,7 +43,7 @@ static double half_of(uint64_t bits)
     return bits >> 15 & 1 ? -size : size;
 }
 
-static struct real real_from(uint64_t bits, enum dtype dtype)
+static double double_from(uint64_t bits, enum dtype dtype)
 {
     union {
         uint32_t bits;
@@ -61,7 +53,12 @@ static struct real real_from(uint64_t bits, enum dtype dtype)
         uint64_t bits;
         double number;
     } wide = {bits};
-    double number = dtype == DTYPE_FLOAT64 ? wide.number : dtype == DTYPE_FLOAT16 ? half_of(bits) : single.number;
+    return dtype == DTYPE_FLOAT64 ? wide.number : dtype == DTYPE_FLOAT16 ? half_of(bits) : single.number;
+}
+
+static struct real real_from(uint64_t bits, enum dtype dtype)
+{
+    double number = double_from(bits, dtype);
     return isfinite(number) ? real_of(number) : real_unknown();
 }
 
@@ -76,20 +73,27 @@ static struct dim integer_from(uint64_t bits, enum dtype dtype)
 
 /* ---- Tensors ---- */
 
+/* Where the elements lie, of a dtype of at least 8 bits that is not complex. */
+static struct proto_repeated elements_in(struct context *ctx, const struct onnx_tensor *found, struct proto message)
+{
+    enum dtype dtype = found->tensor.dtype;
+    int width = dtype_bits(dtype) / 8;
+    if (found->raw.bytes)
+        return (struct proto_repeated){{ctx}, found->raw, TENSOR_RAW, width, .in_packed = found->raw.size};
+    if (dtype == DTYPE_FLOAT32 || dtype == DTYPE_FLOAT64)
+        return (struct proto_repeated){{ctx}, message, dtype == DTYPE_FLOAT32 ? TENSOR_FLOATS : TENSOR_DOUBLES, width};
+    uint32_t number = dtype == DTYPE_INT64                             ? TENSOR_INT64S
+                      : dtype == DTYPE_UINT32 || dtype == DTYPE_UINT64 ? TENSOR_UINT64S
+                                                                       : TENSOR_INT32S;
+    return (struct proto_repeated){{ctx}, message, number, PROTO_OF_VARINTS};
+}
+
 static proto_integers element_bits(struct context *ctx, const struct onnx_tensor *found, struct proto message)
 {
     proto_integers bits = {0};
-    if (found->raw.bytes) {
-        add_fixed(ctx, found->raw, (size_t)dtype_bits(found->tensor.dtype) / 8, &bits);
-        return bits;
-    }
-    for (struct proto_field field; proto_next(ctx, &message, &field);) {
-        uint32_t number = proto_number(&field);
-        if (number == TENSOR_FLOATS || number == TENSOR_DOUBLES)
-            add_fixed(ctx, field.data, number == TENSOR_FLOATS ? sizeof(float) : sizeof(double), &bits);
-        else if (number == TENSOR_INT32S || number == TENSOR_INT64S || number == TENSOR_UINT64S)
-            proto_add_integers(ctx, &field, &bits);
-    }
+    struct proto_repeated elements = elements_in(ctx, found, message);
+    for (struct proto_field element; proto_next_element(&elements, &element);)
+        PUSH(ctx, &bits, element.value);
     return bits;
 }
 
@@ -180,42 +184,158 @@ struct onnx_constant onnx_read_sparse_initializer(struct context *ctx, struct pr
     return (struct onnx_constant){.name = found.name, .value = value_tensor(ctx, found.tensor)};
 }
 
+/* ---- Stored lists ---- */
+
+struct list_in_file {
+    struct stored_list list;
+    struct proto_repeated elements;
+    enum dtype dtype;
+};
+
+struct cursor_in_file {
+    struct stored_cursor cursor;
+    struct proto_repeated elements;
+    const struct list_in_file *of;
+};
+
+static struct stored_item item_from(const struct list_in_file *list, const struct proto_field *element)
+{
+    double real = list->list.kind == VALUE_FLOAT ? double_from((uint64_t)element->value, list->dtype) : 0;
+    return (struct stored_item){element->value, real, {element->data.bytes, element->data.size}};
+}
+
+static bool next_item(struct stored_cursor *cursor, struct stored_item *item)
+{
+    struct cursor_in_file *own = (struct cursor_in_file *)cursor;
+    struct proto_field element = {0};
+    bool found = proto_next_element(&own->elements, &element);
+    *item = item_from(own->of, &element);
+    return found;
+}
+
+static struct stored_cursor *open_list(struct context *ctx, const struct stored_list *list)
+{
+    const struct list_in_file *own = (const struct list_in_file *)list;
+    spend(ctx, (int64_t)(list->count + own->elements.message.size / 16));
+    return scratch_copy(ctx, &(struct cursor_in_file){{next_item}, own->elements, own}, sizeof(struct cursor_in_file));
+}
+
+/* Its items are not counted yet. */
+static struct list_in_file *list_in_file(struct context *ctx, struct proto_repeated elements, enum dtype dtype)
+{
+    enum value_kind kind = dtype == DTYPE_STRING                     ? VALUE_STRING
+                           : dtype_category(dtype) == CATEGORY_FLOAT ? VALUE_FLOAT
+                                                                     : VALUE_INT;
+    return scratch_copy(ctx, &(struct list_in_file){{kind, 0, open_list}, elements, dtype},
+                        sizeof(struct list_in_file));
+}
+
+static size_t count_rest(struct proto_repeated *elements)
+{
+    struct scratch_mark mark = scratch_mark(elements->cursor.ctx);
+    size_t count = 0;
+    for (struct proto_field element; proto_next_element(elements, &element);)
+        count++;
+    scratch_rewind(elements->cursor.ctx, mark);
+    return count;
+}
+
 /* ---- Attributes ---- */
-
-static const struct value *number_list(struct context *ctx, const proto_integers *bits, enum holder holder)
-{
-    const struct value **items = scratch(ctx, bits->count * sizeof *items);
-    bool kept = bits->count <= (holder == HOLDS_INTS ? ONNX_MAX_LISTED : MAX_CONTENTS);
-    for (size_t i = 0; i < bits->count; i++) {
-        if (!kept && i)
-            items[i] = items[0];
-        else if (holder == HOLDS_INTS)
-            items[i] = value_int(ctx, kept ? dim_of(bits->items[i]) : dim_unknown());
-        else
-            items[i] = value_float(ctx, kept ? real_from((uint64_t)bits->items[i], DTYPE_FLOAT32) : real_unknown());
-    }
-    return value_list(ctx, items, bits->count);
-}
-
-static const struct value *string_list(struct context *ctx, const struct proto *first, size_t count)
-{
-    static const struct value unread = {VALUE_STRING, .string = "..."};
-    const struct value **items = scratch(ctx, count * sizeof *items);
-    for (size_t i = 0; i < count; i++)
-        items[i] = i < MAX_STRINGS ? value_string(ctx, scratch_string(ctx, first[i].bytes, first[i].size)) : &unread;
-    return value_list(ctx, items, count);
-}
 
 /* What an AttributeProto's fields hold. */
 struct holdings {
+    struct proto message, name, reference;
     enum holder holder;
     struct proto_field last; /* of those that hold a value */
-    proto_integers numbers;
-    size_t strings;
-    struct proto first_strings[MAX_STRINGS];
 };
 
-static const struct value *held_value(struct context *ctx, const struct holdings *held, struct onnx_constant *constant)
+static struct holdings holdings_of(struct context *ctx, struct proto attribute)
+{
+    struct holdings held = {attribute};
+    uint64_t type = 0;
+    for (struct proto_field field; proto_next(ctx, &attribute, &field);) {
+        uint32_t number = proto_number(&field);
+        if (number >= OUTLINE_OMITTED + HOLDS_FLOATS && number <= OUTLINE_OMITTED + HOLDS_STRINGS)
+            held.last = (struct proto_field){PROTO_BYTES(number - OUTLINE_OMITTED)};
+        else if (field.tag == PROTO_BYTES(ATTRIBUTE_NAME))
+            held.name = field.data;
+        else if (field.tag == PROTO_BYTES(ATTRIBUTE_REFERENCE))
+            held.reference = field.data;
+        else if (field.tag == PROTO_VARINT(ATTRIBUTE_KIND))
+            type = (uint64_t)field.value;
+        else if ((number >= HOLDS_FLOAT && number <= HOLDS_STRINGS) || number == HOLDS_TYPE || number == HOLDS_SPARSE)
+            held.last = field;
+    }
+    /* The oldest files do not say which field counts. */
+    held.holder = !type ? proto_number(&held.last) : type < COUNT(holders) ? holders[type] : 0;
+    return held;
+}
+
+static struct list_in_file *held_list(struct context *ctx, const struct source *source, const struct holdings *held)
+{
+    static const struct {
+        enum dtype dtype;
+        int width;
+    } lists[] = {
+        [HOLDS_FLOATS] = {DTYPE_FLOAT32, sizeof(float)},
+        [HOLDS_INTS] = {DTYPE_INT64, PROTO_OF_VARINTS},
+        [HOLDS_STRINGS] = {DTYPE_STRING, PROTO_OF_STRINGS},
+    };
+    struct proto_repeated elements = {{ctx, source}, held->message, held->holder, lists[held->holder].width};
+    struct list_in_file *list = list_in_file(ctx, elements, lists[held->holder].dtype);
+    list->list.count = count_rest(&elements);
+    return list;
+}
+
+static const struct value *list_value(struct context *ctx, const struct list_in_file *list)
+{
+    size_t count = list->list.count;
+    if (count > MAX_UNPACKED)
+        return stored_sequence(ctx, &list->list);
+    struct cursor_in_file cursor = {{next_item}, list->elements, list};
+    const struct value **items = scratch(ctx, count * sizeof *items);
+    for (size_t i = 0; i < count; i++) {
+        struct stored_item item = stored_next(&cursor.cursor);
+        items[i] = stored_item_value(ctx, list->list.kind, &item);
+    }
+    return value_copy(ctx, (struct value){VALUE_LIST, .count = count, .items = items, .stored = &list->list});
+}
+
+size_t onnx_list_length(struct context *ctx, const struct source *source, struct proto attribute)
+{
+    struct holdings held = holdings_of(ctx, attribute);
+    return held.holder >= HOLDS_FLOATS && held.holder <= HOLDS_STRINGS ? held_list(ctx, source, &held)->list.count : 0;
+}
+
+/* These two tables of a TreeEnsemble decide whether it loads. */
+static bool names_stored_tensor(struct proto name)
+{
+    return proto_is(name, "nodes_modes") || proto_is(name, "membership_values");
+}
+
+bool onnx_tensor_is_stored(struct context *ctx, struct proto attribute, uint64_t size)
+{
+    (void)size;
+    return names_stored_tensor(proto_find(ctx, attribute, PROTO_BYTES(ATTRIBUTE_NAME)).data);
+}
+
+/* The tensor with `stored` elements, if the message has them all. */
+static const struct value *with_stored(struct context *ctx, const struct value *tensor, struct proto message)
+{
+    struct onnx_tensor found = onnx_read_tensor(ctx, message);
+    enum dtype dtype = found.tensor.dtype;
+    if (found.external || (dtype != DTYPE_UINT8 && (dtype_category(dtype) != CATEGORY_FLOAT || dtype_bits(dtype) < 16)))
+        return tensor;
+    struct proto_repeated elements = elements_in(ctx, &found, message);
+    struct list_in_file *list = list_in_file(ctx, elements, dtype);
+    list->list.count = count_rest(&elements);
+    struct value *copy = value_copy(ctx, *tensor);
+    copy->stored = (double)list->list.count == element_total(&found.tensor) ? &list->list : NULL;
+    return copy;
+}
+
+static const struct value *attribute_value(struct context *ctx, const struct source *source,
+                                           const struct holdings *held, struct onnx_constant *constant)
 {
     struct proto_field field = proto_number(&held->last) == held->holder ? held->last : (struct proto_field){0};
     switch (held->holder) {
@@ -227,14 +347,14 @@ static const struct value *held_value(struct context *ctx, const struct holdings
         return value_string(ctx, scratch_string(ctx, field.data.bytes, field.data.size));
     case HOLDS_FLOATS:
     case HOLDS_INTS:
-        return number_list(ctx, &held->numbers, held->holder);
     case HOLDS_STRINGS:
-        return string_list(ctx, held->first_strings, held->strings);
+        return list_value(ctx, held_list(ctx, source, held));
     case HOLDS_TENSOR: {
         struct onnx_constant tensor = onnx_read_initializer(ctx, field.data);
         constant->flaw = tensor.flaw;
         constant->place = tensor.place;
-        return tensor.value;
+        bool is_stored = !tensor.flaw && names_stored_tensor(held->name);
+        return is_stored ? with_stored(ctx, tensor.value, field.data) : tensor.value;
     }
     case HOLDS_SPARSE:
         return onnx_read_sparse_initializer(ctx, field.data).value;
@@ -248,32 +368,11 @@ static const struct value *held_value(struct context *ctx, const struct holdings
     }
 }
 
-struct onnx_constant onnx_read_attribute(struct context *ctx, struct proto attribute)
+struct onnx_constant onnx_read_attribute(struct context *ctx, const struct source *source, struct proto attribute)
 {
-    struct onnx_constant constant = {0};
-    struct holdings held = {0};
-    uint64_t type = 0;
-    for (struct proto_field field; proto_next(ctx, &attribute, &field);) {
-        uint32_t number = proto_number(&field);
-        if (field.tag == PROTO_BYTES(ATTRIBUTE_NAME))
-            constant.name = field.data;
-        else if (field.tag == PROTO_BYTES(ATTRIBUTE_REFERENCE))
-            constant.reference = field.data;
-        else if (field.tag == PROTO_VARINT(ATTRIBUTE_KIND))
-            type = (uint64_t)field.value;
-        else if ((number >= HOLDS_FLOAT && number <= HOLDS_STRINGS) || number == HOLDS_TYPE || number == HOLDS_SPARSE)
-            held.last = field;
-        if (number == HOLDS_INTS)
-            proto_add_integers(ctx, &field, &held.numbers);
-        else if (number == HOLDS_FLOATS)
-            add_fixed(ctx, field.data, sizeof(float), &held.numbers);
-        else if (number == HOLDS_STRINGS && held.strings < MAX_STRINGS)
-            held.first_strings[held.strings] = field.data;
-        held.strings += number == HOLDS_STRINGS;
-    }
-    /* The oldest files do not say which field counts. */
-    held.holder = !type ? proto_number(&held.last) : type < COUNT(holders) ? holders[type] : 0;
+    struct holdings held = holdings_of(ctx, attribute);
+    struct onnx_constant constant = {.name = held.name, .reference = held.reference};
     if (!constant.reference.size)
-        constant.value = held_value(ctx, &held, &constant);
+        constant.value = attribute_value(ctx, source, &held, &constant);
     return constant;
 }

@@ -18,7 +18,13 @@ struct onnx_constant {
 struct onnx_constant onnx_read_initializer(struct context *ctx, struct proto tensor);
 struct onnx_constant onnx_read_sparse_initializer(struct context *ctx, struct proto sparse);
 
-/* An AttributeProto, as ops/onnx/onnx.h describes it. */
-struct onnx_constant onnx_read_attribute(struct context *ctx, struct proto attribute);
+/* An AttributeProto, as ops/onnx/onnx.h describes it. `source` is the file, where a long list may still lie. */
+struct onnx_constant onnx_read_attribute(struct context *ctx, const struct source *source, struct proto attribute);
+
+/* How many items its list has; 0 if it is no list. */
+size_t onnx_list_length(struct context *ctx, const struct source *source, struct proto attribute);
+
+/* Whether the tensor of an attribute that starts so gets `stored` elements, and must be kept whatever its size. */
+bool onnx_tensor_is_stored(struct context *ctx, struct proto attribute, uint64_t size);
 
 #endif
