@@ -66,14 +66,30 @@ static void encode_labels(struct step *step)
     result_retyped(step, values.dtype);
 }
 
+static void need_among(struct step *step, int64_t element, const char *name)
+{
+    struct scratch_mark mark = scratch_mark(step->ctx);
+    struct stored_cursor *categories = entries_of(step, name);
+    bool found = false;
+    for (struct stored_item category; !found && categories->next(categories, &category);)
+        found = category.integer == element;
+    scratch_rewind(step->ctx, mark);
+    EXPECT(step, found, "%A holds %l, which is not among %s, and attribute zeros is 0", 0, element, name);
+}
+
 /* With `zeros` at 0, an element that is no category stops the run. */
 static void need_known_categories(struct step *step, const char *name, bool of_strings)
 {
+    const struct value *value = argument(step, 0);
     const struct tensor *input = tensor_argument(step, 0);
+    struct dims known = {value->integers ? contents_count(input) : 0, value->integers};
     if (of_strings != (input->dtype == DTYPE_STRING))
         need_that(step, element_count(step, input), EQUAL, dim_of(0),
                   "%N is %Y, so no element is among %s, and attribute zeros is 0", input, input->dtype, name);
-    else if (value_is_computed(argument(step, 0)))
+    else if (known.count && all_static(known))
+        for (int at = 0; at < known.count; at++)
+            need_among(step, known.items[at].value, name);
+    else if (value_is_computed(value) && known.count != 1) /* a lone integer is followed even if a caller passes it */
         leave_unchecked(step, "constants decide the elements of %N, and each must be among %s", input, name);
     else
         assume(step, "the elements of %N, which data decides, are all among %s", input, name);

@@ -79,11 +79,13 @@ static void ensemble_by_id(struct step *step, const struct weight_names *names, 
     /* With one score, every weight goes to it. */
     WELL_FORMED(step, !stray || scores == 1, "attribute %s holds %l, but there are %l scores", names->scores, stray,
                 scores);
+    int64_t base_count = entry_count(step, bases);
+    EXPECT(step, !labels || scores <= 2 || base_count <= scores,
+           "attribute %s has %l entries, but there are %l classes", bases, base_count, scores);
     struct samples samples = need_feature(step, follow_trees_by_id(step, names->trees, names->nodes));
     if (labels)
         result_labels(step, samples, *labels);
     result_scores(step, samples, scores);
-    int64_t base_count = entry_count(step, bases);
     NEEDED_LATER(step, !base_count || base_count == scores || (labels && scores <= 2 && base_count <= 2),
                  "attribute %s has %l entries for %l scores", bases, base_count, scores);
     NEEDED_LATER(step, !stray, "attribute %s holds %l, but there is one score", names->scores, stray);

@@ -31,7 +31,7 @@ UNCHECKED = {
     "LinearRegressor": "size|rank|coefficients|targets",
     "SVMClassifier": "size|rank|coefficients|vectors|classlabels|kernel_params",
     "SVMRegressor": "rank|coefficients|support|rho|kernel_params",
-    "TreeEnsemble": "featureids|nodeids|leafs|modes|target|leaf_weights",
+    "TreeEnsemble": "featureids|nodeids|leafs|modes|roots|target|leaf_weights",
     "TreeEnsembleClassifier": "nodes_|class|base_values",
     "TreeEnsembleRegressor": "featureids|truenodeids|target_ids|target_weights|n_targets|base_values",
 }

@@ -196,6 +196,20 @@ class Releases(Classical):
         self.assertNotIn(b"assumed", shaped("verify", self.file("exact", [X], [regressor(8)])).stdout)
 
 
+class Cost(Classical):
+    def test_products_are_counted(self):
+        for one, products in [
+            (regressor(12, targets=3), 3 * 4),
+            (classifier(), 3 * 4),
+            (pair_machine(), 2 * 4 + 2),
+            (pair_machine(vectors_per_class=(0, 0), coefficients=reals(8)), 2 * 4),
+            (machine("y = SVMRegressor(x)", n_supports=2), 2 * 4 + 2),
+            (stumps([0]), 0),
+        ]:
+            answer = json.loads(shaped("cost", self.file("model", [X], [one]), "--json", "--dim", "n=5").stdout)
+            self.assertEqual(answer["flops"], 2 * 5 * products)
+
+
 class FittedAgain(Classical):
     def test_other_trees_over_the_same_columns_are_compatible(self):
         new = self.file("new", [X], [stumps([3, 2, 0] * 30, 0.25)])
@@ -255,6 +269,16 @@ class Maps(Classical):
         path = self.file("cast", [declared("x", map_type(INT64, STRING))], [ml("y = CastMap(x)")])
         self.assert_exits(0, "fits", path, "x=Dict[int, string[]]", says="f32[1,?]")
         self.assert_exits(1, "fits", path, "x=Dict[str, string[]]", says="key")
+
+
+class Encoders(Classical):
+    def test_a_category_that_is_not_listed_stops_the_run(self):
+        encoder = [ml("y = OneHotEncoder(x)", cats_int64s=(3, 5), zeros=0)]
+        self.assert_verifies(0, "f32[2, 2]", [], encoder, weights=[integers("x", 5, 3)])
+        self.assert_verifies(1, "holds 4, which is not among", [], encoder, weights=[integers("x", 5, 4)])
+        for shape in ([1], ["n"]):
+            self.assert_verifies(0, "are all among cats_int64s", [onnx_value("x", shape, INT64)], encoder)
+        self.assert_verifies(1, "no element is among", [onnx_value("x", ["n"], STRING)], encoder)
 
 
 class LongLists(Classical):
