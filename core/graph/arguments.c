@@ -3,6 +3,7 @@
 
 #include "call/bind.h"
 #include "graph/convert.h"
+#include "graph/stored.h"
 #include "graph/walker.h"
 #include "types/print.h"
 
@@ -73,7 +74,7 @@ static struct trial start_trial(struct step *step)
         if (step->walk->program->operators->optional_outputs && find_parameter(step->ctx, &finder, name) == UNBOUND)
             continue;
         keywords[trial.form.keyword_count] = name;
-        values[trial.form.keyword_count++] = step->named[i];
+        values[trial.form.keyword_count++] = stored_unpacked(step->ctx, step->named[i]);
     }
     trial.form.keywords = keywords;
     trial.keyword_values = values;

@@ -65,14 +65,40 @@ static const struct type *declared_type(struct walk *walk, const struct variable
     return type;
 }
 
+static bool holds_map(const struct type *type)
+{
+    while (type->kind == KIND_LIST || type->kind == KIND_OPTIONAL)
+        type = type->parts[0];
+    return type->kind == KIND_DICT;
+}
+
+static bool differ_beyond_shapes(const struct type *a, const struct type *b)
+{
+    if (a->kind != b->kind)
+        return a->kind != KIND_ANY && b->kind != KIND_ANY;
+    if (a->kind == KIND_TENSOR)
+        return a->tensor.dtype && b->tensor.dtype && a->tensor.dtype != b->tensor.dtype;
+    bool differs = false;
+    for (size_t i = 0; i < a->count && i < b->count; i++)
+        differs |= differ_beyond_shapes(a->parts[i], b->parts[i]);
+    return differs;
+}
+
+/* The keys and values of a map count as its dtypes. */
+static bool dtypes_differ(struct context *ctx, const struct type *declared, const struct value *value)
+{
+    if (declared->kind == KIND_TENSOR && value->kind == VALUE_TENSOR)
+        return declared->tensor.dtype && value->tensor.dtype && declared->tensor.dtype != value->tensor.dtype;
+    return (holds_map(declared) || value_is_map(held_value(value))) &&
+           differ_beyond_shapes(declared, value_type(ctx, value));
+}
+
 static bool refuses_dtype(struct walk *walk, struct variable *variable, const struct node *node, struct claim *upstream)
 {
     struct context *ctx = walk->ctx;
     const struct type *declared = variable->declared;
     const struct value *value = variable->value;
-    if (!declared || !walk->program->operators->enforces_dtypes || declared->kind != KIND_TENSOR ||
-        value->kind != VALUE_TENSOR || !declared->tensor.dtype || !value->tensor.dtype ||
-        declared->tensor.dtype == value->tensor.dtype)
+    if (!declared || !walk->program->operators->enforces_dtypes || !dtypes_differ(ctx, declared, value))
         return false;
     variable->doubt = scratch_copy(ctx, &(struct claim){.refuted = true}, sizeof *variable->doubt);
     struct finding finding = {NO,

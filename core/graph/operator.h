@@ -30,6 +30,7 @@ typedef VECTOR(struct listed_operator) operator_listing;
 /* How an operator treats the elements of its arguments. */
 enum element_use {
     USES_AS_DATA,     /* floats among them decide no size */
+    USES_AS_FITTED,   /* the same, and the floats in its attributes are weights */
     USES_SHAPES_ONLY, /* its result does not depend on them */
     USES_AS_SIZES,    /* floats among them may decide a size, or become integers that do */
 };

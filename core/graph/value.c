@@ -70,11 +70,19 @@ int contents_count(const struct tensor *tensor)
     return (int)count;
 }
 
-enum dtype held_dtype(const struct value *value)
+const struct value *held_value(const struct value *value)
 {
     while (value->kind == VALUE_OPTIONAL || value->kind == VALUE_SEQUENCE ||
            (value->kind == VALUE_LIST && value->count))
         value = value->kind == VALUE_LIST ? value->items[0] : value->element;
+    return value;
+}
+
+enum dtype held_dtype(const struct value *value)
+{
+    value = held_value(value);
+    if (value_is_map(value) && value->type->parts[1]->kind == KIND_TENSOR)
+        return value->type->parts[1]->tensor.dtype;
     return value->kind == VALUE_TENSOR ? value->tensor.dtype : DTYPE_UNKNOWN;
 }
 

@@ -89,6 +89,7 @@ struct value {
         const struct graph *graph;
         const struct type *type;
     };
+    const struct stored_list *stored; /* a constant's items, where its file has them (graph/stored.h); or NULL */
 };
 
 /* ---- Making. Arrays and strings are borrowed. ---- */
@@ -135,7 +136,15 @@ const char *tensor_text(struct context *ctx, const struct tensor *tensor);
 /* For people: a tensor's dtype and shape alone, and any other type whole. */
 const char *brief_text(struct context *ctx, const struct type *type);
 
-/* The dtype of a tensor, or of those that a sequence or an optional holds; DTYPE_UNKNOWN for anything else. */
+static inline bool value_is_map(const struct value *value)
+{
+    return value->kind == VALUE_OPAQUE && value->type->kind == KIND_DICT;
+}
+
+/* What a sequence or an optional holds, however deep; any other value itself. */
+const struct value *held_value(const struct value *value);
+
+/* The dtype of a tensor, or of those that a sequence, an optional or a map holds; DTYPE_UNKNOWN for anything else. */
 enum dtype held_dtype(const struct value *value);
 
 /* Whether each of its numbers has a formula, or for a long tensor its bounds have. */

@@ -7,10 +7,12 @@
 #include "model/behaviour.h"
 
 #include "base/text.h"
+#include "graph/stored.h"
 #include "types/map.h"
 #include "types/print.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -28,6 +30,7 @@ struct digesting {
     struct text bytes;
     struct table traces;
     bool floats_decide;
+    bool is_fitted; /* the node being added has weights for attributes */
 };
 
 static void add_number(struct digesting *job, int64_t number)
@@ -79,20 +82,40 @@ static struct trace add_tensor(struct digesting *job, const struct value *value)
     return trace;
 }
 
+/* Of floats, it counts only which are NaN, since those part the sets of a tree ensemble. */
+static void add_stored(struct digesting *job, const struct stored_list *list, bool with_items)
+{
+    struct scratch_mark mark = scratch_mark(job->ctx);
+    struct stored_cursor *cursor = with_items ? list->open(job->ctx, list) : NULL;
+    uint64_t hash = list->kind;
+    for (struct stored_item item; cursor && cursor->next(cursor, &item);) {
+        int64_t number = list->kind == VALUE_FLOAT ? isnan(item.real) != 0 : item.integer;
+        hash = list->kind == VALUE_STRING ? XXH3_64bits_withSeed(item.string.bytes, item.string.size, hash)
+                                          : XXH3_64bits_withSeed(&number, sizeof number, hash);
+    }
+    scratch_rewind(job->ctx, mark);
+    add_number(job, (int64_t)list->count);
+    add_number(job, (int64_t)hash);
+}
+
 static void add_graph(struct digesting *job, const struct graph *graph);
 
 static struct trace add_value(struct digesting *job, const struct value *value)
 {
     add_number(job, value->kind == VALUE_LIST ? -(int64_t)value->count : (int64_t)(value->kind == VALUE_GRAPH));
+    if (value->stored && value->kind != VALUE_LIST)
+        add_stored(job, value->stored, value->kind == VALUE_TENSOR || value->stored->kind != VALUE_FLOAT);
     if (value->kind == VALUE_TENSOR)
         return add_tensor(job, value);
+    if (value->kind == VALUE_SEQUENCE && value->stored)
+        return (struct trace){0};
     if (value->kind == VALUE_GRAPH)
         add_graph(job, value->graph);
     else if (value->kind == VALUE_LIST)
         for (size_t i = 0; i < value->count; i++)
             add_value(job, value->items[i]);
     else if (value->kind == VALUE_FLOAT)
-        add_number(job, (int64_t)bits_of(value->real.factor));
+        add_number(job, job->is_fitted ? 0 : (int64_t)bits_of(value->real.factor));
     else if (value->kind == VALUE_INT)
         add_number(job, value->integer.value);
     else if (value->kind == VALUE_MEMORY_FORMAT)
@@ -156,7 +179,9 @@ static void add_node(struct digesting *job, const struct node *node)
     add_text(job, node->flaw);
     add_number(job, node->version);
     add_arguments(job, node->arguments, node->argument_count, use == USES_AS_SIZES, &read);
+    job->is_fitted = use == USES_AS_FITTED;
     add_arguments(job, node->named, node->named_count, use == USES_AS_SIZES, &read);
+    job->is_fitted = false;
     if (use == USES_SHAPES_ONLY || read.is_data)
         read = (struct trace){.is_data = use != USES_SHAPES_ONLY};
     for (size_t i = 0; i < node->output_count; i++)

@@ -4,6 +4,7 @@
 #include "formats/onnx/loading.h"
 #include "formats/onnx/order.h"
 #include "formats/onnx/values.h"
+#include "ops/classical/classical.h"
 #include "ops/onnx/onnx.h"
 
 #include <limits.h>
@@ -44,6 +45,7 @@ struct reader {
     struct context *ctx;
     struct program *program;
     int64_t ir_version;
+    const struct source *source;
     struct table opsets;    /* the model's: see imported_opsets() */
     struct table places;    /* of the weights in external files */
     struct table functions; /* by function_key() */
@@ -103,12 +105,15 @@ static struct table imported_opsets(struct context *ctx, proto_vector imports, n
     return opsets;
 }
 
-/* 0 if the domain is not imported. Imports came with IR version 3. */
+/* 0 if the domain is not imported, but ONNX Runtime then takes the newest of ai.onnx.ml. Imports came with IR
+ * version 3. */
 static int opset_of(struct scope scope, const char *domain)
 {
     const struct reader *reader = scope.reader;
     const int *version = table_get_name(reader->ctx, scope.opsets, domain);
     version = version ? version : table_get_name(reader->ctx, &reader->opsets, domain);
+    if (!version && !strcmp(domain, CLASSICAL_DOMAIN))
+        return CLASSICAL_NEWEST_OPSET;
     return version ? *version : !*domain && reader->ir_version < 3;
 }
 
@@ -194,7 +199,7 @@ static struct onnx_function *read_function(struct reader *reader, struct proto m
     for (size_t i = 0; i < inputs.count; i++)
         PUSH(ctx, &function->body.inputs, define_input(scope, inputs.items[i]));
     for (size_t i = 0; i < defaults.count; i++) {
-        struct onnx_constant fallback = onnx_read_attribute(ctx, defaults.items[i]);
+        struct onnx_constant fallback = onnx_read_attribute(ctx, reader->source, defaults.items[i]);
         add_function_attribute(scope, function, fallback.name, fallback.value);
     }
     for (size_t i = 0; i < attributes.count; i++)
@@ -301,7 +306,7 @@ static const char *note_external(struct reader *reader, struct onnx_constant con
 static struct argument read_attribute(struct scope scope, struct node *node, struct proto message)
 {
     struct context *ctx = scope.reader->ctx;
-    struct onnx_constant constant = onnx_read_attribute(ctx, message);
+    struct onnx_constant constant = onnx_read_attribute(ctx, scope.reader->source, message);
     struct argument argument = {.name = proto_string(ctx, constant.name), .constant = constant.value};
     if (constant.value && !strcmp(node->op, "Constant"))
         count_bytes(scope.reader, constant.value);
@@ -550,6 +555,7 @@ void onnx_read_program(struct context *ctx, struct model_file *file, struct prog
     struct proto model = onnx_model(ctx, file);
     *program = (struct program){.operators = &onnx_operators, .module_of = module_of};
     struct reader reader = {ctx, program, proto_find(ctx, model, PROTO_VARINT(MODEL_IR_VERSION)).value};
+    reader.source = file->source;
     PUSH(ctx, &program->needs, formatted(ctx, "ir %lld", (long long)reader.ir_version));
     reader.opsets = imported_opsets(ctx, fields_numbered(ctx, model, MODEL_OPSET), &program->needs);
     proto_vector functions = fields_numbered(ctx, model, MODEL_FUNCTION);

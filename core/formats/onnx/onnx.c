@@ -2,6 +2,7 @@
 #include "formats/onnx/onnx.h"
 
 #include "formats/onnx/loading.h"
+#include "formats/onnx/values.h"
 #include "formats/wire/outline.h"
 #include "tensor/scope.h"
 
@@ -91,6 +92,9 @@ static const struct type *read_map_type(struct context *ctx, struct proto messag
 {
     enum dtype key = known_dtype(ctx, proto_find(ctx, message, PROTO_VARINT(MAP_KEY)).value);
     const struct type *value = read_inner_type(ctx, message, MAP_VALUE);
+    /* Operators take no other keys, so those keep their dtype. */
+    if (key != DTYPE_STRING && key != DTYPE_INT64)
+        return type_dict(ctx, type_tensor(ctx, &(struct tensor){.dtype = key}), value);
     return type_dict(ctx, type_plain(key == DTYPE_STRING ? KIND_STR : KIND_INT), value);
 }
 
@@ -173,23 +177,8 @@ struct onnx_tensor onnx_read_sparse_tensor(struct context *ctx, struct proto spa
 
 /* ---- Constants ---- */
 
-/* How many values the attribute's list has, packed or not. */
-static int64_t list_length(struct context *ctx, struct proto attribute)
-{
-    proto_integers integers = {0};
-    size_t count = 0;
-    for (struct proto_field field; proto_next(ctx, &attribute, &field);) {
-        if (proto_number(&field) == ATTRIBUTE_INTS)
-            proto_add_integers(ctx, &field, &integers);
-        else if (field.tag == PROTO_BYTES(ATTRIBUTE_FLOATS))
-            count += field.data.size / sizeof(float);
-        else
-            count += field.tag == PROTO_FIXED32(ATTRIBUTE_FLOATS) || field.tag == PROTO_BYTES(ATTRIBUTE_STRINGS);
-    }
-    return (int64_t)(count + integers.count);
-}
-
-static void count_constant(struct context *ctx, struct proto attribute, struct totals *totals)
+static void count_constant(struct context *ctx, const struct source *source, struct proto attribute,
+                           struct totals *totals)
 {
     static const struct {
         const char *name;
@@ -208,7 +197,7 @@ static void count_constant(struct context *ctx, struct proto attribute, struct t
     struct dim length;
     for (size_t i = 0; !value.tensor.dtype && i < COUNT(plain); i++) {
         if (proto_is(name, plain[i].name)) {
-            length = dim_of(list_length(ctx, attribute));
+            length = dim_of((int64_t)onnx_list_length(ctx, source, attribute));
             value.tensor = (struct tensor){.dtype = plain[i].dtype, .rank = plain[i].rank, .shape = &length};
         }
     }
@@ -216,7 +205,7 @@ static void count_constant(struct context *ctx, struct proto attribute, struct t
         totals_add(ctx, totals, &value.tensor);
 }
 
-static void read_node(struct context *ctx, struct proto node, struct totals *constants)
+static void read_node(struct context *ctx, const struct source *source, struct proto node, struct totals *constants)
 {
     if (!proto_is(proto_find(ctx, node, PROTO_BYTES(NODE_OP_TYPE)).data, "Constant"))
         return;
@@ -225,7 +214,7 @@ static void read_node(struct context *ctx, struct proto node, struct totals *con
         return;
     for (struct proto_field field; proto_next(ctx, &node, &field);)
         if (field.tag == PROTO_BYTES(NODE_ATTRIBUTE))
-            count_constant(ctx, field.data, constants);
+            count_constant(ctx, source, field.data, constants);
 }
 
 /* ---- The model ---- */
@@ -255,7 +244,10 @@ struct proto onnx_model(struct context *ctx, struct model_file *file)
         {GRAPH, GRAPH_INITIALIZER, TENSOR},
         {GRAPH, GRAPH_SPARSE_INITIALIZER, SPARSE},
         {NODE, NODE_ATTRIBUTE, ATTRIBUTE},
-        {ATTRIBUTE, ATTRIBUTE_TENSOR, TENSOR},
+        {ATTRIBUTE, ATTRIBUTE_TENSOR, TENSOR, onnx_tensor_is_stored},
+        {ATTRIBUTE, ATTRIBUTE_FLOATS, OUTLINE_IN_PLACE},
+        {ATTRIBUTE, ATTRIBUTE_INTS, OUTLINE_IN_PLACE},
+        {ATTRIBUTE, ATTRIBUTE_STRINGS, OUTLINE_IN_PLACE},
         {ATTRIBUTE, ATTRIBUTE_GRAPH, GRAPH},
         {ATTRIBUTE, ATTRIBUTE_SPARSE_TENSOR, SPARSE},
         {SPARSE, 0, TENSOR},
@@ -302,7 +294,7 @@ static void read_weights(struct context *ctx, struct model_file *file, struct in
     struct proto graph = proto_message(ctx, onnx_model(ctx, file), MODEL_GRAPH);
     for (struct proto_field field; proto_next(ctx, &graph, &field);) {
         if (field.tag == PROTO_BYTES(GRAPH_NODE))
-            read_node(ctx, field.data, &interface->constants);
+            read_node(ctx, file->source, field.data, &interface->constants);
         else if (field.tag == PROTO_BYTES(GRAPH_INITIALIZER))
             PUSH(ctx, &interface->weights, weight_of(ctx, onnx_read_tensor(ctx, field.data)));
         else if (field.tag == PROTO_BYTES(GRAPH_SPARSE_INITIALIZER))

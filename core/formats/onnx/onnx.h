@@ -26,7 +26,7 @@ struct onnx_tensor onnx_read_tensor(struct context *ctx, struct proto tensor);
 /* A SparseTensorProto, as the dense tensor that it stands for. `raw` is empty. */
 struct onnx_tensor onnx_read_sparse_tensor(struct context *ctx, struct proto sparse);
 
-/* Longer lists, such as the tables of a tree ensemble, keep only their length. */
+/* A longer table of positions is not read. */
 enum { ONNX_MAX_LISTED = 1 << 16 };
 
 /* The file's ModelProto, without the elements of large tensors. */

@@ -14,8 +14,8 @@ enum {
     LENGTH_WIDTH = 5, /* of a length that is filled in afterwards */
 };
 
-/* At least `size` bytes from the cursor, or all that are left. It reads further ahead while nothing is skipped. */
-static struct proto look_ahead(struct proto_cursor *cursor, size_t size)
+/* It reads further ahead while nothing is skipped. */
+struct proto proto_look_ahead(struct proto_cursor *cursor, size_t size)
 {
     const struct source *source = cursor->source;
     uint64_t left = source->size - cursor->offset, into = cursor->offset - cursor->window_offset;
@@ -42,7 +42,7 @@ struct head {
 /* Reads the start of the next field before `end`, without moving on. */
 static enum proto_step read_head(struct proto_cursor *cursor, uint64_t end, struct head *head)
 {
-    struct proto ahead = look_ahead(cursor, LONGEST_HEAD);
+    struct proto ahead = proto_look_ahead(cursor, LONGEST_HEAD);
     ahead.size = ahead.size < end - cursor->offset ? ahead.size : end - cursor->offset;
     const char *start = ahead.bytes;
     enum proto_step step = proto_step_head(&ahead, &head->field);
@@ -77,12 +77,36 @@ static void add_varint(struct text *out, uint64_t number)
 static void copy_bytes(struct outline *outline, uint64_t size)
 {
     while (size) {
-        struct proto ahead = look_ahead(&outline->cursor, 1);
+        struct proto ahead = proto_look_ahead(&outline->cursor, 1);
         size_t taken = ahead.size < size ? ahead.size : size;
         text_add(&outline->out, ahead.bytes, taken);
         outline->cursor.offset += taken;
         size -= taken;
     }
+}
+
+/* Passes all the fields with this number that come next, and notes where they lie. */
+static void leave_in_place(struct outline *outline, uint32_t number, uint64_t end)
+{
+    struct proto_cursor *cursor = &outline->cursor;
+    uint64_t start = cursor->offset;
+    for (struct head head; read_head(cursor, end, &head) == PROTO_FIELD && proto_number(&head.field) == number;)
+        cursor->offset += head.size + head.contents;
+    add_varint(&outline->out, PROTO_BYTES(OUTLINE_OMITTED + number));
+    size_t length_at = outline->out.size;
+    text_char(&outline->out, 0);
+    add_varint(&outline->out, start);
+    add_varint(&outline->out, cursor->offset - start);
+    outline->out.data[length_at] = (char)(outline->out.size - length_at - 1);
+}
+
+/* NULL if the field is copied as it is. */
+static const struct outline_rule *rule_for(const struct outline *outline, int kind, const struct head *head)
+{
+    for (const struct outline_rule *rule = outline->rules; rule < outline->end; rule++)
+        if (rule->message == kind && (!rule->field || rule->field == proto_number(&head->field)))
+            return head->contents > SHORT_FIELD || rule->holds == OUTLINE_IN_PLACE ? rule : NULL;
+    return NULL;
 }
 
 static void copy_message(struct outline *outline, int kind, uint64_t end);
@@ -108,10 +132,8 @@ static void copy_message(struct outline *outline, int kind, uint64_t end)
     size_t start = out->size;
     for (struct head head; proto_stepped(out->ctx, read_head(&outline->cursor, end, &head));) {
         uint32_t number = proto_number(&head.field);
-        const struct outline_rule *rule = head.contents > SHORT_FIELD ? outline->rules : outline->end;
-        while (rule < outline->end && (rule->message != kind || (rule->field && rule->field != number)))
-            rule++;
-        if (rule == outline->end || rule->holds == OUTLINE_KEPT ||
+        const struct outline_rule *rule = rule_for(outline, kind, &head);
+        if (!rule || rule->holds == OUTLINE_KEPT ||
             (rule->keeps &&
              rule->keeps(out->ctx, (struct proto){out->data + start, out->size - start}, head.contents))) {
             copy_bytes(outline, head.size + head.contents);
@@ -119,6 +141,8 @@ static void copy_message(struct outline *outline, int kind, uint64_t end)
             add_varint(out, PROTO_VARINT(OUTLINE_OMITTED + number % OUTLINE_OMITTED));
             add_varint(out, head.contents);
             outline->cursor.offset += head.size + head.contents;
+        } else if (rule->holds == OUTLINE_IN_PLACE) {
+            leave_in_place(outline, number, end);
         } else {
             copy_inner(outline, &head, rule->holds);
         }

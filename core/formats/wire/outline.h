@@ -19,19 +19,25 @@ struct proto_cursor {
 /* As proto_step(), for the source's outermost fields. Their contents are passed over, and `data` is empty. */
 enum proto_step proto_cursor_step(struct proto_cursor *cursor, struct proto_field *field);
 
-enum { OUTLINE_ROOT, OUTLINE_BULK = -1, OUTLINE_KEPT = -2 };
+/* At least `size` bytes from the cursor, up to 128 KiB, or all that are left. They are good until the next call. */
+struct proto proto_look_ahead(struct proto_cursor *cursor, size_t size);
+
+/* With OUTLINE_IN_PLACE the field is a repeated one that stays in the source, for formats/wire/repeated.h to read. Its
+ * rule applies to short fields too, in a message that is long. */
+enum { OUTLINE_ROOT, OUTLINE_BULK = -1, OUTLINE_KEPT = -2, OUTLINE_IN_PLACE = -3 };
 
 /* What a long field holds in one kind of message. The kinds are the caller's, from OUTLINE_ROOT up. */
 struct outline_rule {
     int message;
     uint32_t field; /* 0 for any; the first rule that applies counts */
-    int holds;      /* another kind of message, OUTLINE_BULK or OUTLINE_KEPT */
+    int holds;      /* another kind of message, or one of the three above */
 
-    /* Optional, for bulk: whether to keep it all the same, given what its message has before it. */
+    /* Optional: whether to keep it whole all the same, given what its message has before it. */
     bool (*keeps)(struct context *ctx, struct proto before, uint64_t size);
 };
 
-/* Bulk that was left out becomes a varint of its size, in a field whose number is so much higher. */
+/* Bulk that was left out becomes a varint of its size, in a field whose number is so much higher. A run of fields
+ * that stays in place becomes one such field of two packed varints: its offset and its size. */
 enum { OUTLINE_OMITTED = 1 << 24 };
 
 /* The message, which is all of the source if that is at hand. Fails if it is cut off or damaged. */

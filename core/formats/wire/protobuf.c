@@ -140,18 +140,22 @@ struct proto_field proto_oneof(struct context *ctx, struct proto message, uint32
     return found;
 }
 
+int64_t proto_take_packed(struct context *ctx, struct proto *packed)
+{
+    uint64_t number = 0;
+    if (take_varint(packed, &number) != PROTO_FIELD)
+        fail(ctx, "the protobuf data is damaged: a packed list ends inside a number");
+    return (int64_t)number;
+}
+
 void proto_add_integers(struct context *ctx, const struct proto_field *field, proto_integers *integers)
 {
     if (field->tag == PROTO_VARINT(proto_number(field)))
         PUSH(ctx, integers, field->value);
     if (field->tag != PROTO_BYTES(proto_number(field)))
         return;
-    for (struct proto packed = field->data; packed.size;) {
-        uint64_t number = 0;
-        if (take_varint(&packed, &number) != PROTO_FIELD)
-            fail(ctx, "the protobuf data is damaged: a packed list ends inside a number");
-        PUSH(ctx, integers, (int64_t)number);
-    }
+    for (struct proto packed = field->data; packed.size;)
+        PUSH(ctx, integers, proto_take_packed(ctx, &packed));
 }
 
 const char *proto_string(struct context *ctx, struct proto string)

@@ -59,6 +59,9 @@ static inline struct proto proto_message(struct context *ctx, struct proto messa
     return proto_oneof(ctx, message, number, number).data;
 }
 
+/* Takes the next varint off a packed list. Fails if there is none. */
+int64_t proto_take_packed(struct context *ctx, struct proto *packed);
+
 typedef VECTOR(int64_t) proto_integers;
 
 /* Appends what one occurrence of a repeated varint field holds, packed or not. Does nothing for other wire types. */

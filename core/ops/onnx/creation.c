@@ -7,9 +7,10 @@
 static void constant_from_plain(struct step *step, const char *name, const struct value *value)
 {
     enum dtype dtype = strstr(name, "int") ? DTYPE_INT64 : strstr(name, "float") ? DTYPE_FLOAT32 : DTYPE_STRING;
-    bool listed = value->kind == VALUE_LIST;
-    struct dim length = dim_of(listed ? (int64_t)value->count : 1);
+    bool listed = value->kind == VALUE_LIST || value->kind == VALUE_SEQUENCE;
+    struct dim length = listed ? length_of(value) : dim_of(1);
     struct elements elements = elements_of(step->ctx, result_typed(step, dtype, (struct dims){listed, &length}));
+    value = elements.count ? attribute(step, name) : value;
     for (int at = 0; at < elements.count; at++) {
         const struct value *item = listed ? value->items[at] : value;
         if (elements.integers)

@@ -302,6 +302,8 @@ static void unique(struct step *step)
 const struct schema_row onnx_indexing[] = {
     {"Slice", "data:T(1..) starts:I(1)@10 ends:I(1)@10 axes:I(1)?@10 steps:I(1)?@10 -> output:T", PLAIN " I: index",
      "starts:ints!@..9 ends:ints!@..9 axes:ints@..9", slice},
+    /* Experimental once, as those of ops/classical/experimental.c were. */
+    {"DynamicSlice@..9", "data:T(1..) starts:I(1) ends:I(1) axes:I(1)? -> output:T", "T: plain I: index", "", slice},
     {"Gather", "data:T(1..) indices:index -> output:T", PLAIN, "axis:int", gather},
     {"GatherElements@11", "data:T(1..) indices:index -> output:T", PLAIN, "axis:int", gather_elements},
     {"GatherND@11", "data:T(1..) indices:int64(1..) -> output:T", PLAIN, "batch_dims:int@12", gather_nd},

@@ -1,7 +1,7 @@
 /* ops/onnx/onnx.h: what a reader of ONNX files needs of the operator set, beside `onnx_operators`.
  *
- * Attributes are a node's named arguments. A list is a VALUE_LIST, a TypeProto a VALUE_OPAQUE, and an attribute that
- * refers to one which the caller left out is None. */
+ * Attributes are a node's named arguments. A list is as in graph/stored.h, a TypeProto a VALUE_OPAQUE, and an
+ * attribute that refers to one which the caller left out is None. */
 #ifndef SHAPED_OPS_ONNX_ONNX_H
 #define SHAPED_OPS_ONNX_ONNX_H
 

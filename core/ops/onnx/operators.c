@@ -1,4 +1,5 @@
 /* ops/onnx/operators.c: ONNX's domains. */
+#include "ops/classical/classical.h"
 #include "ops/onnx/onnx.h"
 
 #define FAMILIES(...) ((const struct schema_row *const[]){__VA_ARGS__, NULL})
@@ -6,7 +7,10 @@
 static const struct schema_domain domains[] = {
     {NULL, ONNX_NEWEST_OPSET,
      FAMILIES(onnx_pointwise, onnx_layout, onnx_indexing, onnx_creation, onnx_reduction, onnx_linear, onnx_window,
-              onnx_neural, onnx_control, onnx_sequence, onnx_quantization, onnx_image, onnx_signal, onnx_text)},
+              onnx_neural, onnx_control, onnx_sequence, onnx_quantization, onnx_image, onnx_signal, onnx_text,
+              classical_experimental)},
+    {CLASSICAL_DOMAIN, CLASSICAL_NEWEST_OPSET,
+     FAMILIES(classical_features, classical_categories, classical_linear, classical_trees)},
 };
 
 static const struct operation *find(struct context *ctx, const struct node *node)
@@ -27,6 +31,8 @@ static enum element_use element_use(const struct node *node)
 {
     static const char *const sizing[] = {"Resize", "Upsample", "Range",   "OneHot",         "Cast",       "CastLike",
                                          "Equal",  "Less",     "Greater", "GreaterOrEqual", "LessOrEqual"};
+    if (node->domain && !strcmp(node->domain, CLASSICAL_DOMAIN))
+        return USES_AS_FITTED;
     for (size_t i = 0; i < COUNT(sizing); i++)
         if (node->op[0] == sizing[i][0] && !strcmp(node->op, sizing[i]))
             return USES_AS_SIZES;

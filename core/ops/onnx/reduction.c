@@ -109,7 +109,7 @@ const struct schema_row onnx_reduction[] = {
     {"Hardmax", SOFTMAX, along_axis, 13},
     {"LpNormalization", "input:T -> output:T", "T: floats bfloat16@22", "axis:int p:int", lp_norm, 1},
     /* ONNX Runtime has it before opset 9 too. */
-    {"MeanVarianceNormalization", "X:T -> Y:T", "T: floats bfloat16@13",
+    {"MeanVarianceNormalization", "X:T(1..) -> Y:T", "T: floats bfloat16@13",
      "axes:ints@9 across_channels:int@..8 normalize_variance:int@..8", mean_variance},
     {0},
 };

@@ -22,14 +22,12 @@ static void split_strings(struct step *step)
 static void tf_idf(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
-    struct dims indexes = sizes_of(step, attribute(step, "ngram_indexes"), "ngram_indexes");
-    EXPECT(step, indexes.count, "ngram_indexes is empty");
+    struct range indexes = attribute_range(step, "ngram_indexes");
+    EXPECT(step, indexes.min <= indexes.max, "ngram_indexes is empty");
+    size_from(step, dim_of(indexes.min), 0, "ngram_indexes");
     EXPECT(step, positive_attribute(step, "min_gram_length", 0).value <= int_attribute(step, "max_gram_length", 0),
            "min_gram_length is more than max_gram_length");
-    struct dim last = dim_of(0);
-    for (int i = 0; i < indexes.count; i++)
-        last = dim_max(step->ctx, last, indexes.items[i]);
-    result(step, with_size(step, input, input->rank - 1, dim_add(step->ctx, last, dim_of(1))));
+    result(step, with_size(step, input, input->rank - 1, dim_add(step->ctx, dim_of(indexes.max), dim_of(1))));
 }
 
 /* clang-format off */

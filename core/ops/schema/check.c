@@ -41,12 +41,16 @@ static bool allows(const struct formal *formal, enum dtype dtype)
 
 static void check_kind(struct step *step, const struct formal *formal, const struct value *value)
 {
-    if (value->kind == VALUE_OPAQUE)
+    if (value->kind == VALUE_OPAQUE && !value_is_map(value))
         cannot_tell(step, "input %s is %V, which says too little", formal->name, value);
-    bool fits = is_sequence(value)              ? formal->dtypes & ALLOWS_SEQUENCES
-                : value->kind == VALUE_OPTIONAL ? formal->dtypes & ALLOWS_OPTIONALS
-                                                : value->kind == VALUE_TENSOR && !formal->sequence;
-    CONFORM(step, fits, "input %s must be a %s, but is %V", formal->name, formal->sequence ? "sequence" : "tensor",
+    bool fits = formal->map || value_is_map(held_value(value)) ? formal->map && value_is_map(value)
+                : is_sequence(value)                           ? formal->dtypes & ALLOWS_SEQUENCES
+                : value->kind == VALUE_OPTIONAL                ? formal->dtypes & ALLOWS_OPTIONALS
+                                                               : value->kind == VALUE_TENSOR && !formal->sequence;
+    CONFORM(step, fits, "input %s must be a %s, but is %V", formal->name,
+            formal->map        ? "map"
+            : formal->sequence ? "sequence of tensors"
+                               : "tensor",
             value);
 }
 
@@ -91,6 +95,8 @@ static bool has_type(const struct value *value, enum attribute_type type)
     };
     if (type < ATTRIBUTE_INTS || type > ATTRIBUTE_STRINGS)
         return value->kind == kinds[type];
+    if (value->kind == VALUE_SEQUENCE)
+        return value->stored && value->element->kind == kinds[type];
     return value->kind == VALUE_LIST && (!value->count || value->items[0]->kind == kinds[type]);
 }
 

@@ -1,13 +1,34 @@
 /* ops/schema/operands.c: inputs, attributes and results, as ONNX spells them. */
 #include "ops/schema/operands.h"
 
+#include "graph/stored.h"
+#include "tensor/range.h"
+
 /* The longest list of integers that a rule reads: the sizes of a Split, in practice. */
 enum { MAX_INTEGERS = 1 << 16 };
 
-const struct value *attribute(const struct step *step, const char *name)
+const struct value *attribute_as_stored(const struct step *step, const char *name)
 {
     const struct value *value = step->node->named_count ? named_argument(step, name) : NULL;
     return value && value->kind != VALUE_NONE ? value : NULL;
+}
+
+const struct value *attribute(const struct step *step, const char *name)
+{
+    const struct value *value = attribute_as_stored(step, name);
+    return value && value->kind == VALUE_SEQUENCE ? stored_unpacked(step->ctx, value) : value;
+}
+
+struct range attribute_range(struct step *step, const char *name)
+{
+    const struct value *list = attribute_as_stored(step, name);
+    struct scratch_mark mark = scratch_mark(step->ctx);
+    struct stored_cursor *cursor = list ? list->stored->open(step->ctx, list->stored) : NULL;
+    struct range range = {INT64_MAX, INT64_MIN};
+    for (struct stored_item item; cursor && cursor->next(cursor, &item);)
+        range = (struct range){lesser(range.min, item.integer), greater(range.max, item.integer)};
+    scratch_rewind(step->ctx, mark);
+    return range;
 }
 
 /* A rule may ask for what only other opsets define, which the schema has shown to be absent. */

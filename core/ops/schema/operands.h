@@ -21,6 +21,13 @@ static inline int variant(const struct step *step)
 /* NULL if the node lacks it. */
 const struct value *attribute(const struct step *step, const char *name);
 
+/* The same, but a long list is not unpacked: see graph/stored.h. */
+const struct value *attribute_as_stored(const struct step *step, const char *name);
+
+/* The least and the greatest of a list of integers of any length. If it is empty or absent, the least is the greater.
+ */
+struct range attribute_range(struct step *step, const char *name);
+
 int64_t int_attribute(const struct step *step, const char *name, int64_t fallback);
 
 /* ONNX Runtime takes 1 alone for true. */

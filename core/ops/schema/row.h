@@ -8,7 +8,7 @@
  * - a rank if it is bound: `(2)`, `(3..)`, `(..1)`, or `(one)` for a single element;
  * - `?` if it is optional, `+` for one or more, `*` for any number.
  * TYPE is a set of dtypes; or a capital letter, all of whose uses have one dtype, though A ties nothing; or `[T]` for a
- * sequence.
+ * sequence; or `{T}` for a map with such values.
  *
  * Types are written `T:` and then the sets that the letter allows: dtypes, or the names in schema.c.
  *

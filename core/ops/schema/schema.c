@@ -157,11 +157,13 @@ static struct formal read_formal(struct context *ctx, struct row_word word, stru
         read_rank(word.text + word.size + 1, &formal);
     }
     formal.sequence = take_mark(&word, ']');
-    if (!formal.sequence && !isupper(word.text[0])) {
+    formal.map = take_mark(&word, '}');
+    bool wrapped = formal.sequence || formal.map;
+    if (!wrapped && !isupper(word.text[0])) {
         formal.dtypes = named_set(word.text, word.size);
         return formal;
     }
-    int letter = word.text[formal.sequence] - 'A';
+    int letter = word.text[wrapped] - 'A';
     formal.dtypes = letters->dtypes[letter] | (formal.sequence ? ALLOWS_SEQUENCES : 0);
     assert(letters->dtypes[letter]);
     if (letter && !letters->first_input[letter])
@@ -209,7 +211,7 @@ const struct schema *schema_read(struct context *ctx, const struct schema_row *r
     read_operands(ctx, schema);
     const char *column = row->attributes;
     for (struct row_word word; next_word(&column, opset, &word);) {
-        assert(schema->attribute_count < MAX_FORMALS);
+        assert(schema->attribute_count < MAX_ATTRIBUTES);
         schema->attributes[schema->attribute_count++] = read_attribute(ctx, word);
     }
     return schema;

@@ -10,7 +10,7 @@ typedef uint64_t dtype_set;
 #define ALLOWS_SEQUENCES DTYPE_BIT(DTYPE_COUNT)
 #define ALLOWS_OPTIONALS DTYPE_BIT(DTYPE_COUNT + 1)
 
-enum { MAX_FORMALS = 10, NO_INPUT = -1 };
+enum { MAX_FORMALS = 10, MAX_ATTRIBUTES = 24, NO_INPUT = -1 };
 
 /* An input or an output. */
 struct formal {
@@ -20,6 +20,7 @@ struct formal {
     int least_rank, most_rank;
     bool single;   /* it holds one element */
     bool sequence; /* it must be a sequence */
+    bool map;      /* it must be a map, whose values have one of the dtypes */
     bool optional, repeats;
 };
 
@@ -57,7 +58,7 @@ struct schema {
     int opset;
     struct formals inputs, outputs;
     int attribute_count;
-    struct formal_attribute attributes[MAX_FORMALS];
+    struct formal_attribute attributes[MAX_ATTRIBUTES];
 };
 
 /* A word of a row, less its opsets. */

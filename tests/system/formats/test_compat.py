@@ -338,7 +338,8 @@ class Commands(unittest.TestCase):
         compared = 0
         for path in sorted(MODELS.iterdir()):
             saved = shaped("model", "--json", path)
-            if saved.returncode == 0 and not path.name.startswith("nothing"):
+            # The two with maps pass them through an Identity, which takes none.
+            if saved.returncode == 0 and not path.name.startswith(("nothing", "map.", "sequence-of-maps.")):
                 runtime = ["--runtime", "onnx"] if path.suffix == ".onnx" else []
                 for operands in ((path, path), ("-", path), (path, "-")):
                     result = shaped("compat", *operands, *runtime, stdin=saved.stdout)

@@ -23,8 +23,8 @@ def verify(*parts, fields=None, weights=(), values=(), **options):
 
 
 def operator_cases():
-    with gzip.open(CASES / "onnx_operators.jsonl.gz", "rt") as lines:
-        return [json.loads(line) for line in lines]
+    suites = (CASES / f"{name}.jsonl.gz" for name in ("onnx_operators", "onnx_ml"))
+    return [json.loads(line) for suite in suites for line in gzip.decompress(suite.read_bytes()).splitlines()]
 
 
 class OnnxTest(unittest.TestCase):
@@ -490,7 +490,9 @@ def with_odd_numbers(message, kind, rng):
 
 class Operators(unittest.TestCase):
     def test_every_operator_has_a_recorded_case_that_runs(self):
-        listed = {row["name"] for row in json.loads(shaped("ops", "--json").stdout)["onnx"]}
+        listed = {
+            row["name"].removeprefix("ai.onnx.ml::") for row in json.loads(shaped("ops", "--json").stdout)["onnx"]
+        }
         valid = [case["id"] for case in operator_cases() if case["expect"]["ok"]]
         self.assertGreater(len(listed), 190)
         self.assertEqual(listed, {name for case in valid for name in case.split("/")[0].split("+")})

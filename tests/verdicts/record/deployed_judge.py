@@ -249,8 +249,13 @@ class Recorder:
         types = [f"{key}={TYPES[array.dtype.name]}[{','.join(map(str, array.shape))}]" for key, array in feed.items()]
         self.add(f"{name}/{label}", ["fits", f"{name}.onnx", *types, *options], outcome)
 
-    def model(self, name: str, model: ModelProto, good: list[Sizes], bad: Sequence[Sizes] = ()) -> None:
-        """Records a model that should run at the `good` sizes, which vary every dynamic axis, and its faulty copies."""
+    def model(
+        self, name: str, model: ModelProto, good: list[Sizes], bad: Sequence[Sizes] = (), more: Sequence[Sizes] = ()
+    ) -> None:
+        """Records a model that should run at the `good` sizes, which vary every dynamic axis, and its faulty copies.
+
+        Those must fail at the `more` sizes too.
+        """
         tidy(model)
         feeds = [ordinary(model, sizes) for sizes in (*good, *bad)]
         working = feeds[: len(good)]
@@ -276,7 +281,7 @@ class Recorder:
             if place < len(good) or isinstance(result, str):
                 self.fits(name, f"fits{place}", feed, result)
         special = sorted({node.op_type for node in model.graph.node if is_special(node)})
-        self.plant(name, model, working, 3 if len(special) > 3 else 2)
+        self.plant(name, model, working + [ordinary(model, sizes) for sizes in more], 3 if len(special) > 3 else 2)
         print(f"{name}: {' '.join(special)}; {len(false)} false declarations removed", flush=True)
 
     def plant(self, name: str, model: ModelProto, feeds: list[Feed], count: int) -> None:

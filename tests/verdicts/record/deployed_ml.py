@@ -91,7 +91,9 @@ def record(recorder: Recorder, estimators: list[Estimator]) -> None:
             continue
         good = [{"": 1}, {"": recorder.chance.randrange(6, 200)}]
         bad = [{"X": (4, row[0] + 1) if row else (4, 2)}]
-        recorder.model(f"ml/{estimator.name}", converted, good, [] if estimator.open_width else bad)
+        # With a category less, a Reshape to [-1, 18] still takes 18 rows of 17.
+        more = [{"": rows} for rows in range(2, 41)]
+        recorder.model(f"ml/{estimator.name}", converted, good, [] if estimator.open_width else bad, more)
         if estimator.open_width:
             record_open(recorder, f"ml/{estimator.name}-open", converted)
 
