@@ -2,6 +2,7 @@
 #include "api/queries/repository.h"
 
 #include "api/json/answer.h"
+#include "api/json/graph_json.h"
 #include "triton/triton.h"
 
 static void put_repository(struct text *out, const struct report *report)
@@ -36,17 +37,20 @@ static struct report *report_repository(struct request *request)
 {
     struct context *ctx = request->ctx;
     struct report *report = scratch_copy(ctx, &(struct report){put_repository, say_sections}, sizeof *report);
-    triton_model_vector models = triton_check_repository(ctx, request->files->store, read_path(request, request->root));
+    struct walk_options options = {.declared = read_operators(request)};
+    triton_result_vector models =
+        triton_check_repository(ctx, request->files->store, read_path(request, request->root), options);
     for (size_t i = 0; i < models.count; i++)
-        findings_append(ctx, &report->findings, &models.items[i]->findings);
+        findings_append(ctx, &report->findings, &models.items[i].findings);
     /* The sections share the report's findings, so that they see what is waived. */
-    for (size_t i = 0, first = 0; i < models.count; first += models.items[i++]->findings.count)
+    for (size_t i = 0, first = 0; i < models.count; first += models.items[i++].findings.count)
         PUSH(ctx, &report->sections,
-             {models.items[i]->name,
-              {report->findings.count ? report->findings.items + first : NULL, models.items[i]->findings.count}});
+             {models.items[i].name,
+              {report->findings.count ? report->findings.items + first : NULL, models.items[i].findings.count}});
     if (!models.count)
         PUSH(ctx, &report->findings, {UNKNOWN, .reason = "there are no models"});
     return report;
 }
 
-const struct query query_repository = {.name = "check", .fields = FIELDS("file", "waive"), .report = report_repository};
+const struct query query_repository = {
+    .name = "check", .fields = FIELDS("file", "operators", "waive"), .report = report_repository};

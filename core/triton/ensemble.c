@@ -1,7 +1,9 @@
 /* triton/ensemble.c: an ensemble's steps, the flow of its tensors, and the two ends of each edge. */
-#include "triton/triton.h"
+#include "triton/rules.h"
 
 #include "base/suggest.h"
+#include "base/text.h"
+#include "base/why.h"
 
 #include <inttypes.h>
 
@@ -18,13 +20,14 @@ struct edge {
     size_t producer_line; /* 0 if nothing produces it */
     bool is_input, is_output, ready;
     struct end first; /* what the other ends are compared with */
+    size_t stream;    /* which decoupled step's responses it comes with, from 1; 0 for the request's own */
     VECTOR(struct step *) consumers;
 };
 
 struct step {
-    const struct pbtxt_value *source;
+    struct triton_step plan;
     size_t waiting; /* inputs that are not ready */
-    VECTOR(struct edge *) outputs;
+    VECTOR(struct edge *) inputs, outputs;
 };
 
 struct checker {
@@ -34,7 +37,19 @@ struct checker {
     void *repository;
     struct table by_name;
     VECTOR(struct edge *) edges;
+    VECTOR(struct step *) order; /* those that can be reached, each after those that it waits for */
 };
+
+/* An ensemble is held against the newest version of each step, whichever it runs. */
+static const struct triton_signature *signature_of(const struct triton_model *model)
+{
+    return model->versions.count ? &model->versions.items->signature : &model->listed;
+}
+
+static bool is_batched(struct end end)
+{
+    return signature_of(end.model)->max_batch_size;
+}
 
 static struct edge *edge_named(struct checker *checker, const char *name, size_t line)
 {
@@ -56,17 +71,9 @@ static triton_sizes sizes_at(const struct checker *checker, struct end end)
     return end.model == checker->ensemble ? end.tensor->reshaped : end.tensor->dims;
 }
 
-/* A batch is one more size at the front, which agrees with any. */
-static bool sizes_agree(triton_sizes a, bool a_batched, triton_sizes b, bool b_batched)
+static triton_sizes with_batch(struct context *ctx, triton_sizes sizes, bool batched)
 {
-    if (a.count + a_batched != b.count + b_batched)
-        return false;
-    for (size_t back = 1; back <= a.count && back <= b.count; back++) {
-        int64_t left = a.items[a.count - back], right = b.items[b.count - back];
-        if (left != right && left != TRITON_ANY_SIZE && right != TRITON_ANY_SIZE)
-            return false;
-    }
-    return true;
+    return batched ? triton_with_first(ctx, TRITON_ANY_SIZE, sizes) : sizes;
 }
 
 static const char *end_text(const struct checker *checker, struct end end)
@@ -92,9 +99,9 @@ static struct finding mismatch(const struct checker *checker, const char *rule, 
 static const char *agreeing_sizes(const struct checker *checker, struct end wrong, struct end right)
 {
     triton_sizes sizes = sizes_at(checker, right);
-    if (wrong.model->max_batch_size && !right.model->max_batch_size && sizes.count > 1)
-        sizes = (triton_sizes){sizes.items + 1, sizes.count - 1};
-    return triton_sizes_text(checker->ctx, sizes, right.model->max_batch_size && !wrong.model->max_batch_size);
+    if (is_batched(wrong) && !is_batched(right) && sizes.count > 1)
+        sizes = triton_without_first(sizes);
+    return triton_sizes_text(checker->ctx, sizes, is_batched(right) && !is_batched(wrong));
 }
 
 static void join_end(struct checker *checker, struct edge *edge, struct end end, size_t line)
@@ -114,8 +121,8 @@ static void join_end(struct checker *checker, struct edge *edge, struct end end,
                       "\"%s\" is %s %s, but %s %s", edge->name, dtype_name_in(wrong.tensor->dtype, NAMING_TRITON),
                       end_text(checker, wrong), dtype, end_text(checker, right));
     triton_sizes a = sizes_at(checker, wrong), b = sizes_at(checker, right);
-    bool a_batched = wrong.model->max_batch_size, b_batched = right.model->max_batch_size;
-    if (!sizes_agree(a, false, b, false) && !sizes_agree(a, a_batched, b, b_batched))
+    bool a_batched = is_batched(wrong), b_batched = is_batched(right);
+    if (!triton_sizes_agree(a, b) && !triton_sizes_agree(with_batch(ctx, a, a_batched), with_batch(ctx, b, b_batched)))
         triton_report(ctx, checker->ensemble,
                       mismatch(checker, "edge-dims", wrong, line, "dims", agreeing_sizes(checker, wrong, right)),
                       "\"%s\" is %s %s, but %s %s%s", edge->name, triton_sizes_text(ctx, a, a_batched),
@@ -142,27 +149,52 @@ static bool leads_back(struct checker *checker, const struct triton_model *model
     return found;
 }
 
-static void check_step_settings(struct checker *checker, const struct pbtxt_value *step,
-                                const struct triton_model *model)
+static void check_step_batch(struct checker *checker, const struct triton_model *model)
+{
+    const struct triton_signature *signature = signature_of(model);
+    int64_t allowed = checker->ensemble->listed.max_batch_size, taken = signature->max_batch_size;
+    if (taken && taken < allowed)
+        triton_report(checker->ctx, checker->ensemble,
+                      (struct finding){NO, "step-batch-size", pbtxt_line(checker->ensemble->config, "max_batch_size"),
+                                       .fix = formatted(checker->ctx, "max_batch_size: %" PRId64, taken)},
+                      "the ensemble takes batches of %" PRId64 ", but its step \"%s\" only of %" PRId64 "%s", allowed,
+                      model->name, taken, signature->batch_size_filled ? ", which Triton fills in for it" : "");
+}
+
+/* A step that names no version asks for version 0. */
+static const struct triton_version *step_version(struct checker *checker, const struct pbtxt_value *step,
+                                                 const struct triton_model *model)
+{
+    int64_t wanted = pbtxt_number(step, "model_version");
+    triton_sizes served = {0};
+    spend(checker->ctx, (int64_t)model->versions.count);
+    for (size_t i = 0; i < model->versions.count; i++) {
+        if (wanted == -1 || wanted == model->versions.items[i].number)
+            return &model->versions.items[i];
+        PUSH(checker->ctx, &served, model->versions.items[i].number);
+    }
+    if (served.count)
+        triton_report(checker->ctx, checker->ensemble,
+                      (struct finding){NO, "step-model", pbtxt_line(step, "model_version"), .fix = "model_version: -1"},
+                      "the step %sneeds version %" PRId64 " of \"%s\", which serves %s",
+                      pbtxt_member(step, "model_version") ? "" : "has no model_version, so it ", wanted, model->name,
+                      triton_sizes_text(checker->ctx, served, false));
+    return NULL;
+}
+
+/* An ensemble is no better than its steps. The finding has the rule and the path of the step's own, so that one waiver
+ * covers both. */
+static void inherit_verdict(struct checker *checker, const struct triton_model *model, size_t line)
 {
     struct context *ctx = checker->ctx;
-    int64_t allowed = checker->ensemble->max_batch_size, version = pbtxt_number(step, "model_version");
-    const char *fix = formatted(ctx, "max_batch_size: %" PRId64, model->max_batch_size);
-    if (model->max_batch_size && model->max_batch_size < allowed)
-        triton_report(ctx, checker->ensemble,
-                      (struct finding){NO, "step-batch-size", pbtxt_line(checker->ensemble->config, "max_batch_size"),
-                                       .fix = fix},
-                      "the ensemble takes batches of %" PRId64 ", but its step \"%s\" only of %" PRId64 "%s", allowed,
-                      model->name, model->max_batch_size,
-                      model->batch_size_filled ? ", which Triton fills in for it" : "");
-    bool served = version <= 0 || !model->versions.count;
-    for (size_t i = 0; i < model->versions.count; i++)
-        served |= model->versions.items[i] == version;
-    if (!served)
-        triton_report(ctx, checker->ensemble,
-                      (struct finding){NO, "step-model", pbtxt_line(step, "model_version"), .fix = "model_version: -1"},
-                      "the step needs version %" PRId64 " of \"%s\", which serves %s", version, model->name,
-                      triton_sizes_text(ctx, model->versions, false));
+    enum truth verdict = findings_verdict(&model->findings);
+    if (verdict == YES)
+        return;
+    const struct finding *cause = findings_first(&model->findings, verdict);
+    triton_report(ctx, checker->ensemble,
+                  (struct finding){verdict, cause->rule, line,
+                                   .path = cause->path ? cause->path : pointer_step(ctx, model->name)},
+                  "the step's model \"%s\" %s", model->name, verdict == NO ? "fails" : "is not wholly checked");
 }
 
 /* Returns NULL if there is no model to compare the step with. */
@@ -170,7 +202,7 @@ static const struct triton_model *step_model(struct checker *checker, const stru
 {
     struct context *ctx = checker->ctx;
     const char *name = pbtxt_string(step, "model_name");
-    const struct triton_model *model = checker->lookup(ctx, name, checker->repository);
+    struct triton_model *model = checker->lookup(ctx, name, checker->repository);
     struct finding finding = {NO, "step-model", pbtxt_line(step, "model_name")};
     if (!model) {
         triton_report(ctx, checker->ensemble, finding, "the step's model \"%s\" is not in the repository", name);
@@ -180,12 +212,16 @@ static const struct triton_model *step_model(struct checker *checker, const stru
         triton_report(ctx, checker->ensemble, finding, "the step \"%s\" makes the ensemble a part of itself", name);
         return NULL;
     }
-    if (!model->inputs.list.count || !model->outputs.list.count)
+    descend(ctx);
+    if (model->is_ensemble)
+        triton_check_ensemble(ctx, model, checker->lookup, checker->repository);
+    ascend(ctx);
+    const struct triton_signature *signature = signature_of(model);
+    if (!model->unreadable && !signature->whole && (!signature->inputs.list.count || !signature->outputs.list.count))
         triton_report(ctx, checker->ensemble, (struct finding){UNKNOWN, "step-unknown", finding.line},
-                      "the step \"%s\" is not wholly checked: %s", name,
-                      model->unreadable ? "its config.pbtxt does not parse"
-                                        : "its inputs or outputs are neither listed nor readable");
-    check_step_settings(checker, step, model);
+                      "the step \"%s\" is not wholly checked: its inputs or outputs are neither listed nor readable",
+                      name);
+    check_step_batch(checker, model);
     return model;
 }
 
@@ -202,10 +238,13 @@ static const char *report_key(struct checker *checker, const struct pbtxt_value 
     bool swapped = table_get_name(checker->ctx, &tensors->by_name, value);
     const char *meant = swapped ? value : tensors->list.count == 1 ? tensors->list.items[0].name : nearest.best;
     const char *fix = meant ? formatted(checker->ctx, "key: \"%s\"", meant) : NULL;
+    const struct triton_signature *signature = signature_of(model);
     triton_report(checker->ctx, checker->ensemble,
-                  (struct finding){NO, "step-key", pbtxt_line(entry, "key"), .fix = fix},
-                  "the model \"%s\" has no %s \"%s\"%s", model->name, tensors == &model->inputs ? "input" : "output",
-                  key, swapped ? "; `key` is the step's tensor, and `value` the ensemble's" : "");
+                  (struct finding){signature->whole ? NO : UNKNOWN, "step-key", pbtxt_line(entry, "key"), .fix = fix},
+                  "the model \"%s\" has no %s \"%s\"%s%s", model->name,
+                  tensors == &signature->inputs ? "input" : "output", key,
+                  signature->whole ? "" : ", unless its backend adds it",
+                  swapped ? "; `key` is the step's tensor, and `value` the ensemble's" : "");
     return meant;
 }
 
@@ -213,6 +252,7 @@ static void link_edge(struct checker *checker, struct step *step, struct edge *e
 {
     if (is_input) {
         PUSH(checker->ctx, &edge->consumers, step);
+        PUSH(checker->ctx, &step->inputs, edge);
         step->waiting++;
     } else if (edge->producer_line) {
         triton_report(checker->ctx, checker->ensemble,
@@ -224,53 +264,80 @@ static void link_edge(struct checker *checker, struct step *step, struct edge *e
     }
 }
 
-/* Follows the step's `input_map` or `output_map`, and returns the keys in it. `model` may be NULL. */
-static struct table follow_map(struct checker *checker, struct step *step, const struct triton_model *model,
-                               bool is_input)
+/* Of two entries with one key only the last counts, which is seldom what was meant. */
+static pbtxt_values read_map(struct checker *checker, const struct pbtxt_value *step, const char *field)
 {
     struct context *ctx = checker->ctx;
-    const char *field = is_input ? "input_map" : "output_map";
-    const struct triton_tensors *tensors = !model ? NULL : is_input ? &model->inputs : &model->outputs;
-    pbtxt_values entries = pbtxt_members(ctx, step->source, field);
-    if (!entries.count)
-        triton_report(ctx, checker->ensemble, (struct finding){NO, "ensemble-setting", step->source->line},
+    pbtxt_values all = pbtxt_members(ctx, step, field);
+    struct table values = {0};
+    if (!all.count)
+        triton_report(ctx, checker->ensemble, (struct finding){NO, "ensemble-setting", step->line},
                       "the step has no %s", field);
+    for (size_t i = 0; i < all.count; i++) {
+        const char *key = pbtxt_string(all.items[i], "key"), *value = pbtxt_string(all.items[i], "value");
+        const char *earlier = table_put_name(ctx, &values, key, value);
+        if (earlier && strcmp(earlier, value) != 0)
+            triton_report(ctx, checker->ensemble,
+                          (struct finding){YES, "step-key", pbtxt_line(all.items[i], "key"), .fix = "keep one"},
+                          "%s has the key \"%s\" twice, so \"%s\" takes the place of \"%s\"", field, key, value,
+                          earlier);
+    }
+    return triton_read_map(ctx, step, field);
+}
+
+static void check_listed_once(struct checker *checker, const struct triton_model *model,
+                              const struct triton_tensor *output, size_t line)
+{
+    const struct triton_tensors *outputs = &signature_of(model)->outputs;
+    spend(checker->ctx, (int64_t)outputs->list.count);
+    for (const struct triton_tensor *later = output + 1; later < outputs->list.items + outputs->list.count; later++)
+        if (!strcmp(later->name, output->name))
+            triton_report(checker->ctx, checker->ensemble,
+                          (struct finding){NO, "step-key", line, .fix = "list it once"},
+                          "the model \"%s\" lists its output \"%s\" twice", model->name, output->name);
+}
+
+/* Follows one of the step's maps, and returns the keys in it. */
+static struct table follow_map(struct checker *checker, struct step *step, bool is_input)
+{
+    struct context *ctx = checker->ctx;
+    const struct triton_model *model = step->plan.model;
+    const struct triton_signature *signature = model ? signature_of(model) : &(struct triton_signature){0};
+    const struct triton_tensors *tensors = is_input ? &signature->inputs : &signature->outputs;
+    pbtxt_values entries = is_input ? step->plan.input_map : step->plan.output_map;
     struct table keys = {0};
     for (size_t i = 0; i < entries.count; i++) {
         const struct pbtxt_value *entry = entries.items[i];
         const char *key = pbtxt_string(entry, "key"), *value = pbtxt_string(entry, "value");
-        const char *earlier = table_put_name(ctx, &keys, key, value);
         size_t line = pbtxt_line(entry, "value");
-        if (earlier && !strcmp(earlier, value))
-            continue;
-        if (earlier)
-            triton_report(ctx, checker->ensemble,
-                          (struct finding){NO, "step-key", pbtxt_line(entry, "key"), .fix = "keep one"},
-                          "%s has the key \"%s\" twice, for \"%s\" and \"%s\"", field, key, earlier, value);
         struct edge *edge = edge_named(checker, value, line);
         link_edge(checker, step, edge, is_input, line);
-        if (!tensors || !tensors->list.count)
+        if (!model || (!tensors->list.count && !signature->whole))
             continue;
         const struct triton_tensor *tensor = table_get_name(ctx, &tensors->by_name, key);
-        const char *meant = tensor ? NULL : report_key(checker, entry, model, tensors);
+        const char *meant = tensor ? key : report_key(checker, entry, model, tensors);
+        if (meant)
+            table_put_name(ctx, &keys, meant, value);
         if (tensor)
             join_end(checker, edge, (struct end){model, tensor}, line);
-        else if (meant && !table_get_name(ctx, &keys, meant))
-            table_put_name(ctx, &keys, meant, value);
+        if (tensor && !is_input)
+            check_listed_once(checker, model, tensor, line);
     }
     return keys;
 }
 
-static void check_step(struct checker *checker, const struct pbtxt_value *source)
+static struct step *check_step(struct checker *checker, const struct pbtxt_value *source)
 {
     struct context *ctx = checker->ctx;
     struct step *step = NEW(ctx, struct step, 1);
-    step->source = source;
     const struct triton_model *model = step_model(checker, source);
-    struct table mapped = follow_map(checker, step, model, true);
-    follow_map(checker, step, model, false);
-    for (size_t i = 0; model && i < model->inputs.list.count; i++) {
-        const struct triton_tensor *input = &model->inputs.list.items[i];
+    step->plan = (struct triton_step){source, model, model ? step_version(checker, source, model) : NULL};
+    step->plan.input_map = read_map(checker, source, "input_map");
+    step->plan.output_map = read_map(checker, source, "output_map");
+    struct table mapped = follow_map(checker, step, true);
+    follow_map(checker, step, false);
+    for (size_t i = 0; model && i < signature_of(model)->inputs.list.count; i++) {
+        const struct triton_tensor *input = &signature_of(model)->inputs.list.items[i];
         spend(ctx, 8);
         if (table_get_name(ctx, &mapped, input->name) || pbtxt_number(input->source, "optional"))
             continue;
@@ -278,6 +345,7 @@ static void check_step(struct checker *checker, const struct pbtxt_value *source
         triton_report(ctx, checker->ensemble, (struct finding){NO, "step-input-missing", source->line, .fix = fix},
                       "the step gives nothing to the input \"%s\" of the model \"%s\"", input->name, model->name);
     }
+    return step;
 }
 
 /* ---- The whole ---- */
@@ -308,7 +376,8 @@ static void propagate(struct checker *checker)
         edge->ready = true;
         for (size_t i = 0; i < edge->consumers.count; i++) {
             struct step *step = edge->consumers.items[i];
-            step->waiting--;
+            if (!--step->waiting)
+                PUSH(checker->ctx, &checker->order, step);
             for (size_t k = 0; !step->waiting && k < step->outputs.count; k++)
                 PUSH(checker->ctx, &queue, step->outputs.items[k]);
         }
@@ -350,6 +419,42 @@ static void check_flow(struct checker *checker)
     }
 }
 
+/* A decoupled step answers a request any number of times, so what comes of it cannot be paired with anything else. */
+static void join_streams(struct checker *checker, const struct edge *first, const struct edge *other, size_t line,
+                         const char *taker)
+{
+    if (first->stream != other->stream)
+        triton_report(checker->ctx, checker->ensemble, (struct finding){NO, "flow-decoupled", line},
+                      "%s \"%s\" and \"%s\", which do not come from the same decoupled step", taker, first->name,
+                      other->name);
+}
+
+static void check_streams(struct checker *checker)
+{
+    struct context *ctx = checker->ctx;
+    struct triton_model *ensemble = checker->ensemble;
+    size_t streams = 0;
+    for (size_t i = 0; i < checker->order.count; i++) {
+        const struct step *step = checker->order.items[i];
+        for (size_t k = 1; k < step->inputs.count; k++)
+            join_streams(checker, step->inputs.items[0], step->inputs.items[k], step->plan.source->line,
+                         "the step takes");
+        size_t stream = step->plan.model && step->plan.model->is_decoupled ? ++streams : step->inputs.items[0]->stream;
+        for (size_t k = 0; k < step->outputs.count; k++)
+            step->outputs.items[k]->stream = stream;
+    }
+    const struct triton_tensor *outputs = ensemble->listed.outputs.list.items;
+    for (size_t i = 1; i < ensemble->listed.outputs.list.count; i++)
+        join_streams(checker, edge_named(checker, outputs[0].name, 0), edge_named(checker, outputs[i].name, 0),
+                     outputs[i].source->line, "the ensemble gives");
+    const struct pbtxt_value *cache = pbtxt_member(ensemble->config, "response_cache");
+    if (streams && !ensemble->is_decoupled && pbtxt_number(cache, "enable"))
+        triton_report(ctx, ensemble,
+                      (struct finding){NO, "response-cache", cache->line, .fix = "remove response_cache"},
+                      "the response cache cannot be enabled beside a decoupled step");
+    ensemble->is_decoupled = streams;
+}
+
 static void check_settings(struct context *ctx, struct triton_model *ensemble)
 {
     static const char *const refused[] = {"backend", "instance_group", "optimization", "model_warmup"};
@@ -359,6 +464,11 @@ static void check_settings(struct context *ctx, struct triton_model *ensemble)
             ctx, ensemble,
             (struct finding){NO, "ensemble-setting", pbtxt_line(config, "platform"), .fix = "platform: \"ensemble\""},
             "the config has ensemble_scheduling, but its platform is not \"ensemble\"");
+    if (*ensemble->backend && !*pbtxt_string(config, "backend"))
+        triton_report(ctx, ensemble,
+                      (struct finding){NO, "ensemble-setting", pbtxt_line(config, "default_model_filename"),
+                                       .fix = "remove default_model_filename"},
+                      "an ensemble cannot have a file of the %s backend", ensemble->backend);
     for (size_t i = 0; i < COUNT(refused); i++) {
         const struct pbtxt_value *given = pbtxt_member(config, refused[i]);
         if (given && (!given->string || *given->string))
@@ -372,6 +482,9 @@ static void check_settings(struct context *ctx, struct triton_model *ensemble)
 void triton_check_ensemble(struct context *ctx, struct triton_model *ensemble, triton_lookup *lookup, void *repository)
 {
     struct checker checker = {ctx, ensemble, lookup, repository};
+    if (ensemble->steps_checked)
+        return;
+    ensemble->steps_checked = true;
     check_settings(ctx, ensemble);
     pbtxt_values steps = pbtxt_members(ctx, pbtxt_member(ensemble->config, "ensemble_scheduling"), "step");
     if (!steps.count) {
@@ -380,9 +493,20 @@ void triton_check_ensemble(struct context *ctx, struct triton_model *ensemble, t
                       "the ensemble has no ensemble_scheduling with a step");
         return;
     }
-    declare_edges(&checker, &ensemble->inputs, true);
-    declare_edges(&checker, &ensemble->outputs, false);
+    size_t first_finding = ensemble->findings.count;
+    declare_edges(&checker, &ensemble->listed.inputs, true);
+    declare_edges(&checker, &ensemble->listed.outputs, false);
+    const struct step **checked = NEW(ctx, const struct step *, steps.count);
     for (size_t i = 0; i < steps.count; i++)
-        check_step(&checker, steps.items[i]);
+        checked[i] = check_step(&checker, steps.items[i]);
     check_flow(&checker);
+    check_streams(&checker);
+    if (!triton_fails_since(ensemble, first_finding)) {
+        for (size_t i = 0; i < checker.order.count; i++)
+            PUSH(ctx, &ensemble->steps, checker.order.items[i]->plan);
+        triton_check_ensemble_requests(ctx, ensemble);
+    }
+    for (size_t i = 0; i < steps.count; i++)
+        if (checked[i]->plan.model)
+            inherit_verdict(&checker, checked[i]->plan.model, pbtxt_line(steps.items[i], "model_name"));
 }

@@ -1,55 +1,85 @@
 /* tests/fuzz/triton.c: a repository in one input: configs and ONNX files in turn, with "\f\f" between them. The models
- * are named "a", "b" and so on. */
+ * are named "a", "b" and so on. Each has the versions 1 and 3, and any other file of a model holds its config. */
 #include "triton/triton.h"
-#include "formats/onnx/onnx.h"
 #include "tests/fuzz/support.h"
 
 enum { MODELS = 4 };
 
-static struct triton_model *lookup(__attribute__((unused)) struct context *ctx, const char *name, void *models)
+#define ROOT "models"
+
+struct repository {
+    struct store store;
+    struct file configs[MODELS], graphs[MODELS];
+};
+
+static struct file next_part(struct file *rest)
 {
-    return name[0] >= 'a' && name[0] < 'a' + MODELS && !name[1] ? (struct triton_model *)models + (name[0] - 'a')
-                                                                : NULL;
+    size_t size = 0;
+    while (size < rest->size && (size + 1 == rest->size || memcmp(rest->bytes + size, "\f\f", 2) != 0))
+        size++;
+    struct file part = {rest->bytes, size};
+    size_t taken = size < rest->size ? size + 2 : size;
+    *rest = (struct file){rest->bytes + taken, rest->size - taken};
+    return part;
 }
 
-static struct proto next_part(struct proto *rest)
+/* NULL for a folder. */
+static const struct file *file_at(struct store *store, const char *path)
 {
-    const char *end = memmem(rest->bytes, rest->size, "\f\f", 2);
-    struct proto part = {rest->bytes, end ? (size_t)(end - rest->bytes) : rest->size};
-    size_t taken = part.size + (end ? 2 : 0);
-    *rest = (struct proto){rest->bytes + taken, rest->size - taken};
-    return part;
+    const struct repository *repository = (const struct repository *)store;
+    if (strlen(path) <= strlen(ROOT "/a/1"))
+        return NULL;
+    size_t model = (unsigned char)(path[strlen(ROOT "/")] - 'a') % MODELS;
+    return strstr(path, ".onnx") ? &repository->graphs[model] : &repository->configs[model];
+}
+
+static enum path_kind look(__attribute__((unused)) struct context *ctx, struct store *store, const char *path)
+{
+    const struct file *file = file_at(store, path);
+    if (!file)
+        return PATH_FOLDER;
+    bool implies_backend = !strncmp(path_name(path), "model.", strlen("model.")) && !strstr(path, ".onnx");
+    return file->size && !implies_backend && !strstr(path, ".so") && strcmp(path, ROOT "/config.pbtxt") != 0
+               ? PATH_FILE
+               : PATH_MISSING;
+}
+
+static const struct source *open_file(struct context *ctx, struct store *store, const char *path)
+{
+    return source_of_bytes(ctx, *file_at(store, path));
+}
+
+static name_vector list(__attribute__((unused)) struct context *ctx, __attribute__((unused)) struct store *store,
+                        const char *folder)
+{
+    static const char *models[MODELS] = {"a", "b", "c", "d"}, *versions[] = {"1", "3"};
+    return !strcmp(folder, ROOT) ? (name_vector){models, COUNT(models)} : (name_vector){versions, COUNT(versions)};
 }
 
 static void check_repository(struct context *ctx, void *argument)
 {
     struct reading *reading = argument;
-    struct proto rest = {reading->text, reading->size};
-    struct triton_model *models = NEW(ctx, struct triton_model, MODELS);
-    reading->value = models;
-    for (struct triton_model *model = models; model < models + MODELS; model++) {
-        struct proto config = next_part(&rest), file = next_part(&rest);
-        model->name = formatted(ctx, "%c", (int)('a' + (model - models)));
-        triton_read_config(ctx, model, config.bytes, config.size);
-        triton_choose_versions(ctx, model, (triton_sizes){(int64_t[]){1, 3, 2}, 3});
-        struct interface onnx = {0};
-        onnx_read(ctx, file.bytes, file.size, &onnx);
-        for (size_t i = 0; file.size && !model->unreadable && !model->is_ensemble && i < model->versions.count; i++)
-            triton_check_onnx(ctx, model, &onnx, "model.onnx");
+    struct file rest = {reading->text, reading->size};
+    struct repository repository = {{look, open_file, list}};
+    for (size_t i = 0; i < MODELS; i++) {
+        repository.configs[i] = next_part(&rest);
+        repository.graphs[i] = next_part(&rest);
     }
-    for (struct triton_model *model = models; model < models + MODELS; model++)
-        if (model->is_ensemble)
-            triton_check_ensemble(ctx, model, lookup, models);
+    triton_result_vector results = triton_check_repository(ctx, &repository.store, ROOT, (struct walk_options){0});
+    reading->value = scratch_copy(ctx, &results, sizeof results);
+    if (repository.graphs[0].size)
+        triton_propose_config(ctx, model_of_source(ctx, source_of_bytes(ctx, repository.graphs[0])));
 }
 
 static void check_findings(__attribute__((unused)) struct context *ctx, struct round_trip *trip)
 {
-    const struct triton_model *models = trip->input.value;
-    for (const struct triton_model *model = models; model < models + MODELS; model++) {
+    const triton_result_vector *results = trip->input.value;
+    FUZZ_CHECK(results->count == MODELS, "%zu models were checked", results->count);
+    for (const struct triton_result *model = results->items; model < results->items + MODELS; model++) {
         for (size_t i = 0; i < model->findings.count; i++) {
             const struct finding *finding = &model->findings.items[i];
-            FUZZ_CHECK(finding->rule && *finding->message && finding->line <= trip->input.size + 1,
-                       "a faulty finding: %s", finding->message);
+            FUZZ_CHECK(finding->rule && *finding->reason && finding->line <= trip->input.size + 1,
+                       "a faulty finding: %s", finding->reason);
         }
     }
 }

@@ -33,6 +33,8 @@ static int check_file(struct invocation *call, const char *path)
     earn(ctx, file.size);
     if (*option_values(call, "waive"))
         fail(ctx, "--waive is for a model repository; in a check file, give a check the field \"waive\"");
+    if (*option_values(call, "operators"))
+        fail(ctx, "--operators is for a model repository; in a check file, give a check the field \"operators\"");
     struct reply reply =
         ask_with_files(call, query_named(ctx, "check", strlen("check")), request, path_folder(ctx, path));
     if (reply.status != 200 && chosen_format(call) != REPORT_JSON)
@@ -83,10 +85,10 @@ const struct command command_check = {
     .operands = "FILE|MODEL_REPOSITORY",
     .least_operands = 1,
     .most_operands = 1,
-    .options = OPTIONS(WAIVE_OPTION, FORMAT_OPTIONS),
+    .options = OPTIONS(OPERATORS_OPTION, WAIVE_OPTION, FORMAT_OPTIONS),
     .details =
         "A check file may name other files, relative to itself. In a folder, each config.pbtxt is checked against its\n"
-        "ONNX model, and each ensemble's edges against its steps.",
+        "ONNX model's graph, and requests are followed through each ensemble.",
     .examples = FIELDS("shaped check shapes.json", "shaped check shapes.json --format junit > report.xml",
                        "shaped check model_repository"),
     .run = run,

@@ -5,6 +5,9 @@
 #include "api/json/interface_json.h"
 #include "server/cli/asking.h"
 #include "tensor/scope.h"
+#include "triton/triton.h"
+
+#include <stdio.h>
 
 static void say_totals(struct lines *out, const char *title, struct totals totals, const char *noun)
 {
@@ -46,14 +49,33 @@ static void read_declarations(__attribute__((unused)) struct context *ctx, void 
     read_model(request, ((struct request *)request)->root)->options.declared = read_operators(request);
 }
 
+/* What stops the config from passing goes to standard error, so that it stays out of the file. */
+static int print_triton_config(struct context *ctx, struct model *model)
+{
+    struct triton_proposal proposal = triton_propose_config(ctx, model);
+    fputs(proposal.config, stdout);
+    for (const struct finding *finding = proposal.findings.items;
+         finding < proposal.findings.items + proposal.findings.count; finding++)
+        if (finding->verdict != YES)
+            fprintf(stderr, "%s: [%s] %s\n", finding->verdict == NO ? "fails" : "cannot tell", finding->rule,
+                    visible(ctx, finding->reason));
+    enum truth verdict = findings_verdict(&proposal.findings);
+    return verdict == YES ? EXIT_YES : verdict == NO ? EXIT_NO : EXIT_CANNOT_TELL;
+}
+
 static int run(struct invocation *call)
 {
     struct context *ctx = call->ctx;
     struct request request = {ctx, .root.json = json_own(ctx, file_reference(ctx, call->operands[0])),
                               .files = &(struct named_files){local_store(ctx)}};
+    bool as_triton = *option_values(call, "as") && option_choice(call, "as") == 0;
+    if (as_triton && option_given(call, "json"))
+        fail(ctx, "--as and --json each say what to print; give one");
     add_option_fields(call, request.root.json);
     with_dim_scopes(ctx, read_declarations, &request);
     struct model *model = read_model(&request, request.root);
+    if (as_triton)
+        return print_triton_config(ctx, model);
     struct lines out = output_lines(ctx);
     if (option_given(call, "json"))
         write_saved_interface(&out.text, model);
@@ -70,9 +92,11 @@ const struct command command_model = {
     .least_operands = 1,
     .most_operands = 1,
     .options = OPTIONS({"json", NULL, "print the interface as JSON, to commit as a baseline"},
+                       {"as", "triton", "print a config.pbtxt with which Triton serves the ONNX file"},
                        {"all", NULL, "list every tensor, without folding repeated layers"}, OPERATORS_OPTION),
     .details = "PATH is an ONNX, Core ML, .pt2, PyTorch checkpoint, safetensors or .npy file, an .mlpackage,\n"
                "a folder of shards or its index, or a saved interface. Only headers are read, and no code is run.",
-    .examples = FIELDS("shaped model net.onnx", "shaped model checkpoint/ --json > interface.json"),
+    .examples = FIELDS("shaped model net.onnx", "shaped model checkpoint/ --json > interface.json",
+                       "shaped model net/1/model.onnx --as triton > net/config.pbtxt"),
     .run = run,
 };

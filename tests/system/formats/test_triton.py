@@ -37,7 +37,7 @@ input { name: "in" data_type: TYPE_FP32 dims: [ 3, 7 ] }
 output { name: "out" data_type: TYPE_INT64 dims: [ 1 ] }
 ensemble_scheduling {
   step {
-    model_name: "net"
+    model_name: "net" model_version: 1
     input_map { key: "x" value: "in" }
     output_map { key: "y" value: "mid" }
   }
@@ -70,6 +70,9 @@ class TritonTest(unittest.TestCase):
         result = shaped("check", self.repository / path, "--format", "json")
         self.exit_code = result.returncode
         return [finding for check in json.loads(result.stdout)["results"] for finding in check.get("findings", ())]
+
+    def rules(self, path=""):
+        return [finding["rule"] for finding in self.findings(path)]
 
     def assert_passes(self):
         self.assertEqual((self.findings(), self.exit_code), ([], 0))
@@ -156,7 +159,7 @@ class AgainstOnnx(TritonTest):
         self.add("max_batch_size: 1\n" + config, model)
         self.assert_passes()
         self.add(config, model)
-        self.assert_finds("reshape-invalid", words="needs batching")
+        self.assertIn("needs batching", self.findings()[0]["reason"])
 
     def test_batching(self):
         self.add(CONFIG, stand_in([onnx_value("x", [1, 3, "w"])], [onnx_value("y", ["n", "k"])]))
@@ -199,14 +202,15 @@ class AgainstOnnx(TritonTest):
     def test_inputs_that_triton_supplies(self):
         def model(x=("all",), start=("n", 1)):
             shapes = {"x": x, "counts": ["n"], "start": start, "memory": ["n", 9]}
-            return stand_in([onnx_value(*pair) for pair in shapes.items()], [onnx_value("y", ["all"])])
+            outputs = [onnx_value("y", ["all"]), onnx_value("next", ["n", 9])]
+            return stand_in([onnx_value(*pair) for pair in shapes.items()], outputs)
 
         config = CONFIG.replace('"x"', '"x" allow_ragged_batch: true')
         config += """batch_input { target_name: "counts" source_input: "x" data_type: TYPE_FP32 }
             batch_output { target_name: "y" source_input: "x" }
             sequence_batching {
                 control_input { name: "start" control { kind: CONTROL_SEQUENCE_START fp32_false_true: [ 0, 1.0 ] } }
-                state { input_name: "memory" output_name: "y" } }"""
+                state { input_name: "memory" output_name: "next" data_type: TYPE_FP32 dims: 9 } }"""
         self.add(config, model())
         self.assert_passes()
         self.add(config, model(x=["n", 3]))
@@ -216,7 +220,7 @@ class AgainstOnnx(TritonTest):
         self.add(config.replace("fp32_false_true: [ 0, 1.0 ]", "int32_false_true: [ 0, 1 ]"), model())
         self.assert_finds("dtype-differs", 21)
         self.add(config.replace('"x" data_type: TYPE_FP32', '"x" data_type: TYPE_INT64'), model())
-        self.assert_finds("batch-input", 18)
+        self.assertEqual(self.rules(), ["batch-input", "dtype-differs"])
 
     def test_what_triton_cannot_serve(self):
         sequence = field(1, "all") + field(2, field(4, field(1, files.onnx_type([2]))))
@@ -234,8 +238,6 @@ class Files(TritonTest):
         self.assert_finds("backend-unreadable", 2, exit_code=3)
         self.add(CONFIG, [b"version https://git-lfs.github.com/spec/v1\n"])
         self.assert_finds("model-file", words="Git LFS", exit_code=3)
-        self.add(CONFIG, stand_in([onnx_value("x", ["n", 3, "w"])], [onnx_value("y", None)]))
-        self.assert_finds("shape-undeclared", exit_code=3)
 
     def test_versions(self):
         old = stand_in([onnx_value("x", ["n", 4, "w"])], [onnx_value("y", ["n", "k"])])
@@ -262,6 +264,165 @@ class Files(TritonTest):
             self.assertEqual(Path(finding["file"]), self.repository / "net/config.pbtxt")
 
 
+def graph(inputs, outputs, *nodes, weights=()):
+    values = ([onnx_value(*pair) for pair in side.items()] for side in (inputs, outputs))
+    return files.onnx(*values, list(weights), [node(text) for text in nodes])
+
+
+def batched(x, y, size=8):
+    return f"max_batch_size: {size}\n" + tensor("input", "x", x) + tensor("output", "y", y)
+
+
+PRODUCT = graph(
+    {"x": ["n", "k"]}, {"y": ["n", "classes"]}, "y = MatMul(x, w)", weights=[files.onnx_tensor("w", [4, 3])]
+)
+BAKED = graph({"x": ["n", 4]}, {"y": ["n", 4]}, "t = Reshape(x, s)", "y = Mul(x, t)", weights=[integers("s", 1, 4)])
+COMPUTED = graph({"x": ["n", 4]}, {"y": ["n", "k"]}, "s = Shape(x)", "y = ConstantOfShape(s)")
+CUSTOM = graph({"x": ["n", 4]}, {"y": ["n", 4]}, "y = Rectify(x)")
+
+
+class AgainstTheGraph(TritonTest):
+    def test_outputs_are_as_onnx_runtime_infers_them(self):
+        self.add(batched(4, -1), PRODUCT)
+        self.assert_finds("dims-differ", 3, "dims: [ 3 ]", "which declares [ -1, -1 ]")
+        self.add(batched(4, 3), PRODUCT)
+        self.assert_passes()
+
+    def test_a_size_that_onnx_runtime_may_miss_is_no_pass(self):
+        for size in (4, -1):
+            self.add(batched(4, size), COMPUTED)
+            self.assert_finds("shape-uncertain", 3, words="comes out as [ -1, 4 ]", exit_code=3)
+        self.add(batched(4, 5), COMPUTED)
+        self.assert_finds("dims-differ", 3)
+        self.add("max_batch_size: 8", COMPUTED)
+        self.assert_passes()
+
+    def test_the_graph_runs_at_the_dims(self):
+        self.add(batched(5, 3), PRODUCT)
+        self.assert_finds("dims-fail", 2, words="x=f32[batch, 5]: y (MatMul)")
+        self.add(batched(-1, 3), PRODUCT)
+        self.assert_finds("request-condition", words="k == 4", exit_code=0)
+
+    def test_the_graph_runs_at_every_batch(self):
+        self.add(batched(4, 4), BAKED)
+        finding = self.findings()[-1]
+        self.assertEqual((finding["rule"], finding["line"], self.exit_code), ("batch-fails", 1, 1))
+        self.assertIn("a batch of 2: it needs batch == 1", finding["reason"])
+
+    def test_rows_that_data_decides_are_believed_only_under_the_batch_name(self):
+        self.add(CONFIG, stand_in([onnx_value("x", ["n", 3, "w"])], [onnx_value("y", ["boxes", "k"])]))
+        self.assert_finds("batch-rows", 15, exit_code=3)
+
+    def test_a_waiver_hides_nothing_else(self):
+        self.add('name: "other"\n' + batched(5, 3), PRODUCT)
+        self.assertEqual(shaped("check", self.repository, "--waive", "name-differs").returncode, 1)
+
+    def test_declared_operators(self):
+        self.add(batched(4, 4), CUSTOM)
+        self.assert_finds("no-rule", exit_code=3)
+        files.write(self.repository / "operators.txt", [b"Rectify(x: f32[n, k]) -> f32[n, k]"])
+        self.assertEqual(
+            shaped("check", self.repository, "--operators", self.repository / "operators.txt").returncode, 0
+        )
+
+
+class BeyondTheRecordings(TritonTest):
+    """Settings for which a recording would need a GPU or another backend. They are model-labelled."""
+
+    def test_settings(self):
+        def accelerator(name, key, value):
+            inner = f'name: "{name}" parameters {{ key: "{key}" value: "{value}" }}'
+            return f"optimization {{ execution_accelerators {{ gpu_execution_accelerator {{ {inner} }} }} }}"
+
+        random = 'inputs { key: "x" value { data_type: TYPE_FP32 dims: [ 3, 2 ] random_data: true } }'
+        for text, rules, exit_code in (
+            ("instance_group { kind: KIND_GPU gpus: [ 0, 1 ] }", ["needs-gpu"], 0),
+            ("instance_group { kind: KIND_GPU gpus: -1 }", ["instance-group"], 1),
+            (accelerator("tensorrt", "precision_mode", "FP16"), ["accelerator-unchecked"], 3),
+            (accelerator("tensorrt", "precision_mode", "fp16"), ["accelerator-invalid", "accelerator-unchecked"], 1),
+            (accelerator("tensorrt", "precision", "FP16"), ["accelerator-invalid", "accelerator-unchecked"], 1),
+            (accelerator("cuda", "cudnn_conv_algo_search", "HEURISTIC"), [], 0),
+            (accelerator("cuda", "cudnn_conv_algo_search", "1"), ["accelerator-invalid"], 1),
+            (accelerator("cuda", "newer", "1"), ["accelerator-unchecked"], 3),
+            (accelerator("gpu_io", "a", "b"), ["accelerator-invalid"], 1),
+            ('parameters { key: "arena_extend_strategy" value { string_value: "2" } }', ["parameter-invalid"], 1),
+            ('cc_model_filenames { key: "8.0" value: "other.onnx" }', ["model-file"], 3),
+            ('cc_model_filenames { key: "8.0" value: "model.onnx" }', [], 0),
+            ('model_operations { op_library_filename: "mine.so" }', ["custom-code"], 3),
+            ('model_repository_agents { agents { name: "checksum" } }', ["custom-code"], 3),
+            ('runtime: "mine.so"', ["custom-code"], 3),
+            (f"model_warmup {{ {random} }}", ["warmup-invalid"], 0),
+        ):
+            with self.subTest(text):
+                self.add(CONFIG + text)
+                self.assertEqual((self.rules(), self.exit_code), (rules, exit_code))
+
+    def test_random_indices_in_a_warm_up(self):
+        model = files.onnx(
+            [onnx_value("x", ["n", 2], INT64)], [onnx_value("y", ["n", 2], INT64)], [], [node("y = Neg(x)")]
+        )
+        sample = 'inputs { key: "x" value { data_type: TYPE_INT64 dims: 2 random_data: true } }'
+        self.add(f"model_warmup {{ batch_size: 1 {sample} }}", model)
+        self.assert_finds("warmup-data", fix="zero_data: true", exit_code=3)
+
+    def test_what_a_backend_may_fill_in_is_no_failure(self):
+        plain = b"class TritonPythonModel:\n    pass\n"
+        for backend, file, content, exit_code in (
+            ("tensorrt", "model.plan", b"ftrt", 3),
+            ("pytorch", "model.pt", b"", 1),
+            ("python", "model.py", plain.replace(b"pass", b"def auto_complete_config(config): ..."), 3),
+            ("python", "model.py", plain, 1),
+        ):
+            with self.subTest(backend):
+                self.add(f'backend: "{backend}" input {{ name: "x" dims: 2 }}', [content], file=f"1/{file}")
+                self.assertEqual(
+                    (self.rules(), self.exit_code), (["backend-unreadable", "tensor-incomplete"], exit_code)
+                )
+
+
+class Proposals(TritonTest):
+    def propose(self, model, file="1/model.onnx"):
+        self.add(None, model, file=file)
+        result = shaped("model", self.repository / "net" / file, "--as", "triton")
+        result.stdout, result.stderr = result.stdout.decode(), result.stderr.decode()
+        self.add(result.stdout, model, file=file)
+        self.findings()
+        self.assertEqual(self.exit_code, result.returncode)
+        return result
+
+    def test_a_proposal_passes(self):
+        odd = stand_in([onnx_value('\u00e9"\\\n', ["n"], INT64)], [onnx_value("y", ["n"])])
+        scalar = stand_in([onnx_value("x", ["n", 2]), onnx_value("rate", [])], [onnx_value("y", ["n", 2])])
+        for model, present, absent in (
+            (PRODUCT, "max_batch_size: 8", "dims: [ -1, 3 ]"),
+            (odd, "reshape: { shape: [ ] }", "\u00e9"),
+            (scalar, "max_batch_size: 0", "reshape"),
+            (COMPUTED, "max_batch_size: 8", "output {"),
+            (graph({"x": [1, 4]}, {"y": ["n", 4]}, "y = Relu(x)"), "dims: [ 1, 4 ]", "-1"),
+            (graph({"x": ["n", "k"]}, {"y": ["k", "n"]}, "y = Transpose(x)"), "max_batch_size: 0", "#"),
+        ):
+            with self.subTest(present):
+                result = self.propose(model)
+                self.assertEqual((result.returncode, result.stderr), (0, ""))
+                self.assertIn(present, result.stdout)
+                self.assertNotIn(absent, result.stdout)
+
+    def test_a_file_of_another_name(self):
+        self.assertIn('default_model_filename: "net.onnx"', self.propose(NET, "1/net.onnx").stdout)
+        self.assertEqual(self.exit_code, 0)
+
+    def test_where_none_passes_the_reason_is_said_apart(self):
+        result = self.propose(stand_in([onnx_value("x", [2], COMPLEX64)], [onnx_value("y", [2])]))
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("complex64", result.stderr)
+
+    def test_only_onnx(self):
+        files.write(self.repository / "interface.json", [b'{"inputs": [], "outputs": []}'])
+        result = shaped("model", self.repository / "interface.json", "--as", "triton")
+        self.assertEqual((result.returncode, result.stdout), (2, b""))
+        self.assertIn(b"only from an ONNX file", result.stderr)
+
+
 class Ensembles(TritonTest):
     def pipeline(self, config=ENSEMBLE, top="max_batch_size: 16", scores=("n", 10)):
         self.add(CONFIG)
@@ -284,6 +445,7 @@ class Ensembles(TritonTest):
             ('key: "y"', 'key: "z"', "step-key", 9, 'key: "y"'),
             ('"top"', '"gone"', "step-model", 12, None),
             ('"top"', '"all"', "step-model", 12, None),
+            (" model_version: 1", "", "step-model", 6, "model_version: -1"),
             ("-1", "2", "step-model", 13, "model_version: -1"),
             ("size: 8", "size: 9", "step-batch-size", 2, "max_batch_size: 8"),
             ("input {", "instance_group { count: 1 } input {", "ensemble-setting", 3, "remove instance_group"),
@@ -297,7 +459,8 @@ class Ensembles(TritonTest):
     def test_an_ensemble_alone_still_needs_its_steps(self):
         self.pipeline(top='name: "other" max_batch_size: 8')
         self.add("nonsense", name="unused")
-        self.assertEqual([finding["rule"] for finding in self.findings("all")], ["name-differs"])
+        self.assertEqual(self.rules("all"), ["name-differs", "name-differs"])
+        self.assertEqual(shaped("check", self.repository / "all", "--waive", "name-differs:/top").returncode, 0)
 
     def test_edges_between_steps(self):
         self.pipeline(scores=["n", 5, 2])
@@ -317,9 +480,10 @@ class Ensembles(TritonTest):
                 self.assertLessEqual(rules, {finding["rule"] for finding in self.findings()})
 
     def test_a_step_of_another_backend(self):
+        files.write(self.repository / "top/1/model.py", [b"from shared import TritonPythonModel"])
         lists = tensor("input", "scores", 10, dtype="FP16") + tensor("output", "best", 1, dtype="INT64")
         self.pipeline(top='backend: "python" max_batch_size: 8\n' + lists)
-        self.assertEqual([finding["rule"] for finding in self.findings()], ["edge-dtype", "backend-unreadable"])
+        self.assertEqual(self.rules(), ["edge-dtype", "backend-unreadable", "backend-unreadable"])
         self.pipeline(top='backend: "python"')
-        self.assertEqual([finding["rule"] for finding in self.findings()], ["step-unknown", "backend-unreadable"])
+        self.assertEqual(self.rules(), ["step-unknown", "backend-unreadable", "backend-unreadable"])
         self.assertEqual(self.exit_code, 3)

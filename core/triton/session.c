@@ -1,0 +1,351 @@
+/* triton/session.c: what ONNX Runtime infers when it loads a model.
+ *
+ * The plain reading walks each node by itself, knowing of its operands only their ranks, their fixed sizes and the
+ * elements of constants. It must find no size that a session misses, so it follows only the operators in the table. */
+#include "triton/session.h"
+
+#include "base/text.h"
+#include "model/summary.h"
+#include "tensor/layout.h"
+
+enum inference {
+    NOT_INFERRED,
+    LIKE_FIRST,      /* the first output has the first operand's shape */
+    BY_SHAPES,       /* the operands' shapes decide */
+    BY_FIXED_SHAPES, /* they do, if the first's is fixed and the later ones are constants */
+    BY_CONSTANTS,    /* they do, if the later operands are constants */
+    BY_ELEMENTS,     /* the same, but without constants there is still a rank */
+};
+
+/* The opsets from which the rules are as strong as these, and from which BY_ELEMENTS finds its rank. */
+enum { LEAST_OPSET = 8, LEAST_OPSET_FOR_RANKS = 14 };
+
+static const char *const operators[] = {
+    [LIKE_FIRST] = " Abs Acos Asin Atan BatchNormalization Cast Ceil Celu Clip Cos Cosh CumSum DequantizeLinear Dropout"
+                   " DynamicQuantizeLinear Elu Erf Exp Floor Gelu HardSigmoid HardSwish Hardmax Identity"
+                   " InstanceNormalization IsInf IsNaN LRN LayerNormalization LeakyRelu Log LogSoftmax LpNormalization"
+                   " Mish Neg Not PRelu QuantizeLinear Reciprocal Relu Round ScatterElements ScatterND Selu Sigmoid"
+                   " Sign Sin Sinh Softmax Softplus Softsign Sqrt Tan Tanh ThresholdedRelu Trilu ",
+    [BY_SHAPES] = " Add And ArgMax ArgMin AveragePool Concat Constant DepthToSpace Div Equal Flatten GRU Gather"
+                  " GatherElements Gemm GlobalAveragePool GlobalMaxPool Greater GreaterOrEqual LSTM Less LessOrEqual"
+                  " MatMul MatMulInteger Max MaxPool Mean Min Mod Mul Or Pow QLinearMatMul RNN Shape Size SpaceToDepth"
+                  " Sub Sum Transpose Where Xor ",
+    [BY_FIXED_SHAPES] = " TopK ",
+    [BY_CONSTANTS] = " Conv ConvInteger ConvTranspose Pad QLinearConv ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp"
+                     " ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum ReduceSumSquare Resize Split Squeeze Tile"
+                     " Unsqueeze Upsample ",
+    [BY_ELEMENTS] = " ConstantOfShape Expand Reshape Slice ",
+};
+
+/* What a session knows of a value. */
+struct known {
+    const struct value *value;
+    bool constant;
+};
+
+struct inferrer {
+    struct context *ctx;
+    const struct program *program;
+    bool optimises;
+    struct table known; /* by the address of a variable */
+};
+
+static enum inference inference_of(struct context *ctx, const struct node *node)
+{
+    const char *word = formatted(ctx, " %s ", node->op);
+    for (size_t kind = LIKE_FIRST; !node->domain && !node->operation && kind < COUNT(operators); kind++)
+        if (strstr(operators[kind], word))
+            return (enum inference)kind;
+    return NOT_INFERRED;
+}
+
+static const struct known *known_of(const struct inferrer *inferrer, const struct variable *variable)
+{
+    static const struct known nothing = {&value_unknown};
+    const struct known *known = table_get(inferrer->ctx, &inferrer->known, &variable, sizeof variable);
+    return known ? known : &nothing;
+}
+
+static void remember(struct inferrer *inferrer, const struct variable *variable, struct known known)
+{
+    struct context *ctx = inferrer->ctx;
+    table_put(ctx, &inferrer->known, scratch_copy(ctx, &variable, sizeof variable), sizeof variable,
+              scratch_copy(ctx, &known, sizeof known));
+}
+
+/* ---- Shapes ---- */
+
+/* A shape that may have no rank. */
+struct outline {
+    bool ranked;
+    triton_sizes sizes;
+};
+
+static struct outline outline_of_type(struct context *ctx, const struct type *type)
+{
+    if (!type || type->kind != KIND_TENSOR || type->tensor.rank == RANK_UNKNOWN)
+        return (struct outline){0};
+    return (struct outline){true, triton_sizes_of(ctx, type)};
+}
+
+static struct outline outline_of(struct context *ctx, const struct value *value)
+{
+    struct outline outline = {value->kind == VALUE_TENSOR && value->tensor.rank != RANK_UNKNOWN};
+    for (int i = 0; outline.ranked && i < value->tensor.rank; i++)
+        PUSH(ctx, &outline.sizes,
+             dim_is_static(value->tensor.shape[i]) ? value->tensor.shape[i].value : TRITON_ANY_SIZE);
+    return outline;
+}
+
+/* Each fills the other's gaps. If they conflict, only the sizes that both have are kept. */
+static struct outline merged(struct context *ctx, struct outline a, struct outline b)
+{
+    if (!a.ranked || !b.ranked)
+        return a.ranked ? a : b;
+    struct outline both = {a.sizes.count == b.sizes.count};
+    bool agree = triton_sizes_agree(a.sizes, b.sizes);
+    for (size_t i = 0; both.ranked && i < a.sizes.count; i++) {
+        int64_t left = a.sizes.items[i], right = b.sizes.items[i];
+        PUSH(ctx, &both.sizes, left == right ? left : !agree ? TRITON_ANY_SIZE : left < 0 ? right : left);
+    }
+    return both;
+}
+
+static const struct value *value_of_outline(struct context *ctx, enum dtype dtype, struct outline outline)
+{
+    struct dim *shape = new_dims(ctx, outline.sizes.count);
+    for (size_t i = 0; i < outline.sizes.count; i++)
+        shape[i] = outline.sizes.items[i] < 0 ? dim_fresh(ctx, RANGE_ANY_SIZE) : dim_of(outline.sizes.items[i]);
+    return value_tensor(ctx, (struct tensor){dtype, outline.ranked ? (int)outline.sizes.count : RANK_UNKNOWN, shape});
+}
+
+/* ---- One node ---- */
+
+/* Returns its outputs, which are unknown if its rule does not pass. */
+static const struct value **walk_alone(struct inferrer *inferrer, const struct node *node)
+{
+    struct context *ctx = inferrer->ctx;
+    struct program program = {inferrer->program->operators};
+    struct argument *arguments = scratch_copy(ctx, node->arguments, node->argument_count * sizeof *arguments);
+    struct variable **outputs = NEW(ctx, struct variable *, node->output_count);
+    for (struct argument *argument = arguments; argument < arguments + node->argument_count; argument++) {
+        if (!argument->variable)
+            continue;
+        struct variable operand = {argument->variable->name, .value = known_of(inferrer, argument->variable)->value};
+        argument->variable = scratch_copy(ctx, &operand, sizeof operand);
+        PUSH(ctx, &program.graph.weights, argument->variable);
+    }
+    for (size_t i = 0; i < node->output_count; i++)
+        if (node->outputs[i])
+            outputs[i] = scratch_copy(ctx, &(struct variable){node->outputs[i]->name}, sizeof *outputs[i]);
+    struct node alone = *node;
+    alone.arguments = arguments;
+    alone.outputs = outputs;
+    PUSH(ctx, &program.graph.nodes, alone);
+    case_vector cases = walk_cases(ctx, &program, &(struct walk_options){0});
+    const struct value **values = NEW(ctx, const struct value *, node->output_count);
+    for (size_t i = 0; i < node->output_count; i++)
+        values[i] = outputs[i] && cases.count == 1 && cases.items->runs == YES ? outputs[i]->value : &value_unknown;
+    return values;
+}
+
+struct operands {
+    const struct value *first;
+    bool ranked, constant; /* all are */
+    bool sizes_constant;   /* those whose elements may decide a shape are */
+};
+
+static struct operands operands_of(const struct inferrer *inferrer, const struct node *node)
+{
+    struct operands operands = {&value_unknown, true, true, true};
+    for (size_t i = 0; i < node->argument_count; i++) {
+        if (!node->arguments[i].variable)
+            continue;
+        const struct known *known = known_of(inferrer, node->arguments[i].variable);
+        operands.first = i ? operands.first : known->value;
+        operands.ranked &= (known->value->kind == VALUE_TENSOR && known->value->tensor.rank != RANK_UNKNOWN) ||
+                           (!i && !strcmp(node->op, "Reshape"));
+        operands.constant &= known->constant;
+        operands.sizes_constant &= known->constant || (!i && strcmp(node->op, "ConstantOfShape") != 0);
+    }
+    return operands;
+}
+
+static bool has_fixed_first(const struct operands *operands)
+{
+    return operands->ranked && operands->first->kind == VALUE_TENSOR && tensor_is_static(&operands->first->tensor);
+}
+
+static bool is_folded(const struct inferrer *inferrer, const struct node *node, const struct operands *operands)
+{
+    if (!inferrer->optimises || !strcmp(node->op, "DequantizeLinear"))
+        return !strcmp(node->op, "Constant");
+    return operands->constant || (!strcmp(node->op, "Shape") && has_fixed_first(operands));
+}
+
+static bool follows_rule(const struct node *node, enum inference inference, const struct operands *operands)
+{
+    switch (operands->ranked && node->version >= LEAST_OPSET ? inference : NOT_INFERRED) {
+    case BY_SHAPES:
+        return true;
+    case BY_FIXED_SHAPES:
+        return operands->sizes_constant && has_fixed_first(operands);
+    case BY_CONSTANTS:
+        return operands->sizes_constant;
+    case BY_ELEMENTS:
+        return operands->sizes_constant || node->version >= LEAST_OPSET_FOR_RANKS;
+    default:
+        return false;
+    }
+}
+
+static void infer_node(struct inferrer *inferrer, const struct node *node)
+{
+    struct context *ctx = inferrer->ctx;
+    enum inference inference = inference_of(ctx, node);
+    struct operands operands = operands_of(inferrer, node);
+    bool folded = inference != NOT_INFERRED && is_folded(inferrer, node, &operands);
+    const struct value **values =
+        folded || follows_rule(node, inference, &operands) ? walk_alone(inferrer, node) : NULL;
+    for (size_t i = 0; i < node->output_count; i++) {
+        const struct variable *output = node->outputs[i];
+        if (!output)
+            continue;
+        if (folded && values[i]->kind == VALUE_TENSOR && tensor_is_static(&values[i]->tensor) &&
+            triton_sizes_equal(outline_of(ctx, values[i]).sizes,
+                               merged(ctx, outline_of(ctx, values[i]), outline_of_type(ctx, output->declared)).sizes)) {
+            remember(inferrer, output, (struct known){values[i], true});
+            continue;
+        }
+        struct outline shape = outline_of(ctx, values                          ? values[i]
+                                               : inference == LIKE_FIRST && !i ? operands.first
+                                                                               : &value_unknown);
+        for (size_t axis = 0; inference == BY_ELEMENTS && !operands.sizes_constant && axis < shape.sizes.count; axis++)
+            shape.sizes.items[axis] = TRITON_ANY_SIZE;
+        shape = merged(ctx, shape, outline_of_type(ctx, output->declared));
+        enum dtype dtype = output->value ? held_dtype(output->value) : DTYPE_UNKNOWN;
+        remember(inferrer, output, (struct known){value_of_outline(ctx, dtype, shape)});
+    }
+}
+
+static void infer_graph(struct inferrer *inferrer)
+{
+    struct context *ctx = inferrer->ctx;
+    const struct graph *graph = &inferrer->program->graph;
+    for (size_t i = 0; i < graph->inputs.count; i++) {
+        const struct type *type = graph->inputs.items[i]->declared;
+        if (type && type->kind == KIND_TENSOR)
+            remember(inferrer, graph->inputs.items[i],
+                     (struct known){value_of_outline(ctx, type->tensor.dtype, outline_of_type(ctx, type))});
+    }
+    for (size_t i = 0; i < graph->weights.count; i++)
+        if (!graph->weights.items[i]->overridable)
+            remember(inferrer, graph->weights.items[i], (struct known){graph->weights.items[i]->value, true});
+    for (size_t i = 0; i < inferrer->program->defaults.count; i++) {
+        struct default_input fallback = inferrer->program->defaults.items[i];
+        remember(inferrer, fallback.variable,
+                 (struct known){value_of_outline(ctx, held_dtype(fallback.value), outline_of(ctx, fallback.value))});
+    }
+    for (size_t i = 0; i < graph->nodes.count; i++)
+        infer_node(inferrer, &graph->nodes.items[i]);
+}
+
+/* ---- Outputs ---- */
+
+static struct session_output read_output(struct context *ctx, const struct type *declared, struct outline plain,
+                                         const struct type *walked, bool approximate)
+{
+    struct outline real = outline_of_type(ctx, walked);
+    struct session_output output = {.rank_untold = !real.ranked && !plain.ranked};
+    output.dtype = declared->kind == KIND_TENSOR ? declared->tensor.dtype : DTYPE_UNKNOWN;
+    if (!output.dtype && walked->kind == KIND_TENSOR)
+        output.dtype = walked->tensor.dtype;
+    output.readings[READING_PLAIN] = plain.sizes;
+
+    bool same_rank = plain.ranked && plain.sizes.count == real.sizes.count;
+    triton_sizes *informed = &output.readings[READING_INFORMED];
+    for (size_t i = 0; i < (real.ranked ? real : plain).sizes.count; i++) {
+        int64_t size = real.ranked ? real.sizes.items[i] : TRITON_ANY_SIZE;
+        size = size < 0 && (same_rank || !real.ranked) ? plain.sizes.items[i] : size;
+        bool untold = !real.ranked || (approximate && dim_is_unknown(walked->tensor.shape[i]));
+        PUSH(ctx, informed, size < 0 && untold ? TRITON_UNTOLD : size);
+    }
+    struct outline conflicted = merged(ctx, plain, real);
+    if (!plain.ranked)
+        for (size_t i = 0; i < real.sizes.count; i++)
+            conflicted.sizes.items[i] = TRITON_ANY_SIZE;
+    output.readings[READING_CONFLICTED] = conflicted.sizes;
+    return output;
+}
+
+const struct session_output *session_outputs(struct context *ctx, struct model *onnx, const struct behaviour *open,
+                                             bool optimises)
+{
+    struct inferrer inferrer = {ctx, model_program(ctx, onnx), optimises};
+    infer_graph(&inferrer);
+    struct model_call call = call_of_names(ctx, model_opening(ctx, onnx), NULL);
+    struct summary summary = summarise(ctx, onnx, &call, open);
+    const entry_vector *declared = &onnx->interface.outputs;
+    struct session_output *outputs = NEW(ctx, struct session_output, declared->count);
+    for (size_t i = 0; i < declared->count; i++) {
+        const struct variable *variable = inferrer.program->graph.outputs.items[i];
+        outputs[i] = read_output(ctx, declared->items[i].type, outline_of(ctx, known_of(&inferrer, variable)->value),
+                                 summary.outputs[i], leading_case(open)->approximate);
+    }
+    return outputs;
+}
+
+enum truth session_reports(const struct session_output *output, triton_sizes sizes)
+{
+    bool sure = true, possible = false;
+    for (const triton_sizes *reading = output->readings; reading < output->readings + READING_COUNT; reading++) {
+        possible |= reading->count == sizes.count;
+        sure &= reading->count == sizes.count;
+    }
+    for (size_t i = 0; possible && i < sizes.count; i++) {
+        possible = false;
+        for (const triton_sizes *reading = output->readings; reading < output->readings + READING_COUNT; reading++) {
+            if (reading->count != sizes.count)
+                continue;
+            possible |= reading->items[i] == sizes.items[i] || reading->items[i] == TRITON_UNTOLD;
+            /* What was not walked is reported as that. */
+            sure &= reading->items[i] == sizes.items[i] || reading->items[i] == TRITON_UNTOLD;
+        }
+    }
+    return output->rank_untold ? UNKNOWN : !possible ? NO : sure ? YES : UNKNOWN;
+}
+
+enum truth session_reports_batch(const struct session_output *output)
+{
+    size_t dynamic = 0;
+    for (const triton_sizes *reading = output->readings; reading < output->readings + READING_COUNT; reading++)
+        dynamic += reading->count && reading->items[0] < 0;
+    return output->rank_untold ? UNKNOWN : !dynamic ? NO : dynamic == READING_COUNT ? YES : UNKNOWN;
+}
+
+/* ---- Dtypes ---- */
+
+static bool is_mistyped(const struct variable *variable)
+{
+    const struct type *declared = variable ? variable->declared : NULL;
+    return declared && declared->kind == KIND_TENSOR && declared->tensor.dtype && variable->value &&
+           variable->value->kind == VALUE_TENSOR && variable->value->tensor.dtype &&
+           variable->value->tensor.dtype != declared->tensor.dtype;
+}
+
+const struct variable *session_mistyped(struct context *ctx, const struct graph *graph)
+{
+    const struct variable *found = NULL;
+    descend(ctx);
+    for (size_t i = 0; !found && i < graph->weights.count; i++)
+        found = is_mistyped(graph->weights.items[i]) ? graph->weights.items[i] : NULL;
+    for (const struct node *node = graph->nodes.items; !found && node < graph->nodes.items + graph->nodes.count;
+         node++) {
+        for (size_t i = 0; !found && i < node->named_count; i++)
+            found = argument_graph(&node->named[i]) ? session_mistyped(ctx, argument_graph(&node->named[i])) : NULL;
+        for (size_t i = 0; !found && i < node->output_count; i++)
+            found = is_mistyped(node->outputs[i]) ? node->outputs[i] : NULL;
+    }
+    ascend(ctx);
+    return found;
+}
