@@ -37,7 +37,7 @@ static struct report *report_repository(struct request *request)
 {
     struct context *ctx = request->ctx;
     struct report *report = scratch_copy(ctx, &(struct report){put_repository, say_sections}, sizeof *report);
-    struct walk_options options = {.declared = read_operators(request)};
+    struct triton_options options = {read_operators(request), read_runtime(request)};
     triton_result_vector models =
         triton_check_repository(ctx, request->files->store, read_path(request, request->root), options);
     for (size_t i = 0; i < models.count; i++)
@@ -53,4 +53,4 @@ static struct report *report_repository(struct request *request)
 }
 
 const struct query query_repository = {
-    .name = "check", .fields = FIELDS("file", "operators", "waive"), .report = report_repository};
+    .name = "check", .fields = FIELDS("file", "operators", "runtime", "waive"), .report = report_repository};

@@ -6,7 +6,7 @@
 #include "api/query.h"
 #include "api/report/report.h"
 
-/* Its request is {"file": PATH}, with any `operators` and `waive`. It is not in the table of queries. */
+/* Its request is {"file": PATH}, with any `operators`, `runtime` and `waive`. It is not in the table of queries. */
 extern const struct query query_repository;
 
 #endif

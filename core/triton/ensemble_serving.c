@@ -178,8 +178,8 @@ static struct table follow_steps(struct journey *journey, const struct triton_mo
     int64_t batch = dim_is_static(request->batch) ? request->batch.value : TRITON_BATCH;
     struct table tensors = {0}, given = {0};
     spend(ctx, 32 * (int64_t)(inputs->list.count + outputs->list.count + ensemble->steps.count));
-    for (const struct triton_tensor *input = inputs->list.items; input < inputs->list.items + inputs->list.count;
-         input++) {
+    for (size_t at = 0; at < inputs->list.count; at++) {
+        const struct triton_tensor *input = &inputs->list.items[at];
         const triton_sizes *sent = table_get_name(ctx, &request->sizes, input->name);
         triton_sizes sizes = sent ? triton_reshape(ctx, *sent, input->dims, input->reshaped) : input->reshaped;
         table_put_name(ctx, &tensors, input->name,

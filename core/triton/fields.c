@@ -64,15 +64,26 @@ struct table triton_scattered_outputs(struct context *ctx, const struct triton_m
     return scattered;
 }
 
-bool triton_may_use_gpu(struct context *ctx, const struct triton_model *model)
+/* Whether an instance group is kept off GPUs, or with `off` false whether one is not. */
+static bool has_group(struct context *ctx, const struct triton_model *model, bool off)
 {
     pbtxt_values groups = pbtxt_members(ctx, model->config, "instance_group");
-    bool may = !groups.count;
+    bool found = !groups.count && !off;
     for (size_t i = 0; i < groups.count; i++) {
         const char *kind = pbtxt_string(groups.items[i], "kind");
-        may |= strcmp(kind, "KIND_CPU") != 0 && strcmp(kind, "KIND_MODEL") != 0;
+        found |= off == (!strcmp(kind, "KIND_CPU") || !strcmp(kind, "KIND_MODEL"));
     }
-    return may;
+    return found;
+}
+
+bool triton_may_use_gpu(struct context *ctx, const struct triton_model *model)
+{
+    return has_group(ctx, model, false);
+}
+
+bool triton_must_use_cpu(struct context *ctx, const struct triton_model *model)
+{
+    return has_group(ctx, model, true);
 }
 
 bool triton_has_active_instance(struct context *ctx, const struct triton_model *model)

@@ -37,7 +37,7 @@ struct checker {
     struct triton_model *model;
     struct triton_signature *signature;
     const char *file;
-    size_t first_finding; /* about this file */
+    size_t first_finding; /* about the config against this file */
     struct ports inputs, outputs;
     size_t fed_count; /* as Triton counts them */
 };
@@ -457,10 +457,24 @@ static void check_outputs(struct checker *checker)
 
 /* ---- The whole ---- */
 
+/* A library of operators may add any kernel, so with one nothing is refused for certain. */
+static const char *implied_runtime(struct context *ctx, const struct triton_model *model)
+{
+    if (pbtxt_member(pbtxt_member(model->config, "model_operations"), "op_library_filename"))
+        return NULL;
+    return triton_must_use_cpu(ctx, model) ? "onnxruntime-cpu" : "onnxruntime-cuda";
+}
+
 /* What ONNX Runtime refuses to load, though the graph may be sound. */
-static void check_session(struct checker *checker, struct model *onnx)
+static void check_session(struct checker *checker, struct model *onnx, const struct behaviour *open)
 {
     struct context *ctx = checker->ctx;
+    finding_vector unmet = {0};
+    onnx->runtime = onnx->runtime ? onnx->runtime : implied_runtime(ctx, checker->model);
+    const char *needs = behaviour_loads(ctx, onnx, open, &unmet);
+    triton_report_graph(ctx, &(struct triton_request){checker->model, .context = ""}, checker->file, &unmet);
+    if (needs && findings_verdict(&unmet) != NO)
+        triton_report(ctx, checker->model, (struct finding){YES, "needs-runtime"}, "%s needs %s", checker->file, needs);
     const struct variable *mistyped = session_mistyped(ctx, &model_program(ctx, onnx)->graph);
     if (mistyped)
         triton_report(ctx, checker->model, (struct finding){NO, RULE_DECLARED_TYPE, .fix = "export the model again"},
@@ -481,7 +495,6 @@ static bool loads(struct checker *checker, struct model *onnx, const struct beha
 {
     struct context *ctx = checker->ctx;
     const struct pbtxt_value *graph = pbtxt_member(pbtxt_member(checker->model->config, "optimization"), "graph");
-    check_session(checker, onnx);
     add_ports(checker, &checker->inputs, &onnx->interface.inputs, false, NULL);
     add_ports(checker, &checker->inputs, &onnx->interface.overridable, true, NULL);
     add_ports(checker, &checker->outputs, &onnx->interface.outputs, false,
@@ -494,25 +507,28 @@ static bool loads(struct checker *checker, struct model *onnx, const struct beha
     return !has_failed(checker) && are_sound(&checker->signature->inputs) && are_sound(&checker->signature->outputs);
 }
 
+/* A file's two walks may each take as much work as a request of its own, however many files came before. */
+static void renew_budget(struct context *ctx)
+{
+    ctx->work_left = greater(ctx->work_left, ctx->work_allowed);
+}
+
 void triton_check_onnx(struct context *ctx, struct triton_model *model, struct triton_version *version)
 {
-    struct checker checker = {ctx,
-                              model,
-                              &version->signature,
-                              version->file,
-                              model->findings.count,
-                              .inputs.noun = "input",
-                              .outputs.noun = "output"};
-    /* Each file may take as much work as a request of its own. */
-    ctx->work_left = greater(ctx->work_left, ctx->work_allowed);
+    struct checker checker = {
+        ctx, model, &version->signature, version->file, .inputs.noun = "input", .outputs.noun = "output"};
+    renew_budget(ctx);
     struct behaviour open = behaviour_when_open(ctx, version->onnx, 0);
     struct triton_request request = {model, .context = ""};
+    check_session(&checker, version->onnx, &open);
+    checker.first_finding = model->findings.count;
     if (!loads(&checker, version->onnx, &open) || behaviour_runs(&open) == NO) {
         struct model_call call = call_of_names(ctx, model_opening(ctx, version->onnx), NULL);
         struct summary summary = summarise(ctx, version->onnx, &call, &open);
         triton_report_graph(ctx, &request, version->file, &summary.findings);
     } else {
         request.batch = triton_batch(ctx, version->signature.max_batch_size);
+        renew_budget(ctx);
         triton_serve(ctx, model, version, &request);
         version->answers = !has_failed(&checker);
     }

@@ -56,11 +56,12 @@ static const char *write_draft(struct context *ctx, const struct model *onnx, co
         write_string(&out, file_name(ctx, onnx));
         text_char(&out, '\n');
     }
-    for (const struct entry *input = interface->inputs.items; input < interface->inputs.items + interface->inputs.count;
-         input++)
+    for (size_t at = 0; at < interface->inputs.count; at++) {
+        const struct entry *input = &interface->inputs.items[at];
         write_tensor(&out, "input", input->name,
                      input->type->kind == KIND_TENSOR ? input->type->tensor.dtype : DTYPE_UNKNOWN,
                      triton_sizes_of(ctx, input->type), draft.max_batch_size);
+    }
     struct table written = {0};
     for (size_t i = 0; draft.lists_outputs && i < interface->outputs.count; i++)
         if (!table_put_name(ctx, &written, interface->outputs.items[i].name, interface))

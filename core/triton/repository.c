@@ -9,7 +9,7 @@
 #define CONFIG "config.pbtxt"
 
 struct repository {
-    struct walk_options options;
+    struct triton_options options;
     struct table models; /* by name; each is read when first asked for */
 };
 
@@ -30,16 +30,18 @@ struct reading {
 static void read_onnx(struct context *ctx, void *argument)
 {
     const struct reading *reading = argument;
+    const struct triton_options *options = &reading->repository->options;
     struct triton_model *model = reading->model;
     struct triton_version *version = reading->version;
     const char *path = path_join(ctx, model->folder, version->file);
-    struct model *onnx = model_of_source(ctx, model->store->open(ctx, model->store, path));
+    struct model *onnx = model_open(ctx, model->store, path);
     if (onnx->interface.format != &format_onnx) {
         triton_report(ctx, model, (struct finding){NO, "model-file", reading->line}, "%s is a %s file, not ONNX",
                       version->file, onnx->written ? "JSON" : onnx->interface.format->name);
         return;
     }
-    onnx->options = reading->repository->options;
+    onnx->options.declared = options->operators;
+    onnx->runtime = options->runtime;
     version->onnx = onnx;
     triton_check_onnx(ctx, model, version);
 }
@@ -92,8 +94,8 @@ static void check_model(struct context *ctx, struct repository *repository, stru
     bool is_onnx = !model->is_ensemble && !strcmp(model->backend, TRITON_ONNX_BACKEND);
     if (is_onnx)
         triton_check_onnx_settings(ctx, model);
-    for (struct triton_version *version = model->versions.items;
-         version < model->versions.items + model->versions.count; version++) {
+    for (size_t at = 0; at < model->versions.count; at++) {
+        struct triton_version *version = &model->versions.items[at];
         if (is_onnx)
             check_onnx_version(ctx, repository, model, version);
         if (version->onnx)
@@ -139,7 +141,7 @@ bool triton_takes_path(struct context *ctx, struct store *store, const char *pat
 }
 
 triton_result_vector triton_check_repository(struct context *ctx, struct store *store, const char *path,
-                                             struct walk_options options)
+                                             struct triton_options options)
 {
     char *folder = formatted(ctx, "%s", store_has_folder(ctx, store, path) ? path : path_folder(ctx, path));
     for (size_t size = strlen(folder); size > 1 && folder[size - 1] == '/';)

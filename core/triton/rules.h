@@ -103,8 +103,9 @@ pbtxt_values triton_sequence_list(struct context *ctx, const struct triton_model
 /* The `batch_output` of each output that has one, by the output's name. */
 struct table triton_scattered_outputs(struct context *ctx, const struct triton_model *model);
 
-/* Whether an instance may run on a GPU, and whether one takes requests. */
+/* Whether an instance may run on a GPU, whether one must run on the CPU, and whether one takes requests. */
 bool triton_may_use_gpu(struct context *ctx, const struct triton_model *model);
+bool triton_must_use_cpu(struct context *ctx, const struct triton_model *model);
 bool triton_has_active_instance(struct context *ctx, const struct triton_model *model);
 
 /* Reads the number that starts the text, as Triton does with folders and parameters. Returns NO if there is none, and

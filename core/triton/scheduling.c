@@ -216,7 +216,7 @@ void triton_check_scheduling(struct context *ctx, struct triton_model *model)
 
     const struct pbtxt_value *use = pbtxt_member(pbtxt_member(sequence, "direct"), "minimum_slot_utilization");
     float share = use && use->string ? strtof(use->string, NULL) : 0;
-    if (share < 0 || share > 1)
+    if (use && (share < 0 || share > 1))
         triton_report(ctx, model, (struct finding){NO, "batch-size", use->line},
                       "minimum_slot_utilization is %s, which is not from 0 to 1", use->string);
 }

@@ -123,6 +123,10 @@ static void feed(struct server *server, const char *name, struct shape shape, co
         report(server, (struct finding){NO, rule, line},
                formatted(ctx, "\"%s\" is sent as %s%s, but %s takes %s", name, shape_text(ctx, shape.dims, shape.rank),
                          when_text(server), server->version->file, shape_text(ctx, declared->shape, declared->rank)));
+    if (declared->rank <= 0 && server->batched && !dim_is(server->request->batch, 1) && !server->request->line)
+        report(server, (struct finding){YES, "request-condition", line},
+               formatted(ctx, "\"%s\" is a scalar in %s, so a whole batch gets the value of its first item", name,
+                         server->version->file));
     struct walk_input *input = &server->inputs[place - server->opening->inputs.items];
     input->type = type_tensor(ctx, &(struct tensor){declared->dtype, declared->rank <= 0 ? 0 : shape.rank, shape.dims});
     input->passed = place->passed && !server->request->is_warmup ? *place->passed : dim_of(1);
@@ -227,11 +231,12 @@ static struct premises premises_of(struct server *server, const struct graph_cas
 
 static const struct clause *clause_on_batch(const struct server *server, const struct summary *summary)
 {
-    for (const struct clause *clause = summary->requires.items;
-         clause < summary->requires.items + summary->requires.count; clause++)
+    for (size_t at = 0; at < summary->requires.count; at++) {
+        const struct clause *clause = &summary->requires.items[at];
         for (size_t i = 0; i < clause->names.count; i++)
             if (dim_same(clause->names.items[i], server->request->batch))
                 return clause;
+    }
     return NULL;
 }
 
@@ -438,8 +443,8 @@ static struct table check_outputs(struct server *server, const struct summary *s
     struct context *ctx = server->ctx;
     const struct triton_tensors *listed = &server->version->signature.outputs;
     struct table given = {0}, scattered = triton_scattered_outputs(ctx, server->model);
-    for (const struct triton_tensor *tensor = listed->list.items; tensor < listed->list.items + listed->list.count;
-         tensor++) {
+    for (size_t at = 0; at < listed->list.count; at++) {
+        const struct triton_tensor *tensor = &listed->list.items[at];
         const struct entry *output = table_get_name(ctx, &server->outputs, tensor->name);
         const struct pbtxt_value *scatter = table_get_name(ctx, &scattered, tensor->name);
         const triton_sizes *sizes = output && !scatter ? check_output(server, summary, output, tensor) : NULL;

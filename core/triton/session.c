@@ -20,6 +20,8 @@ enum inference {
 /* The opsets from which the rules are as strong as these, and from which BY_ELEMENTS finds its rank. */
 enum { LEAST_OPSET = 8, LEAST_OPSET_FOR_RANKS = 14 };
 
+enum { OPSET_WITH_RIGHT_POOLS = 22 };
+
 static const char *const operators[] = {
     [LIKE_FIRST] = " Abs Acos Asin Atan BatchNormalization Cast Ceil Celu Clip Cos Cosh CumSum DequantizeLinear Dropout"
                    " DynamicQuantizeLinear Elu Erf Exp Floor Gelu HardSigmoid HardSwish Hardmax Identity"
@@ -199,6 +201,36 @@ static bool follows_rule(const struct node *node, enum inference inference, cons
     }
 }
 
+/* An integer attribute, or one of a list of them. */
+static int64_t attribute_at(const struct node *node, const char *name, size_t index, int64_t fallback)
+{
+    const struct argument *argument = node_argument(node, SIZE_MAX, name);
+    const struct value *value = argument && argument->constant ? argument->constant : &value_none;
+    if (value->kind == VALUE_LIST && index < value->count)
+        value = value->items[index];
+    return value->kind == VALUE_INT && dim_is_static(value->integer) ? value->integer.value : fallback;
+}
+
+/* With ceil_mode, older opsets infer a last window even if it starts past the input, where a run leaves it out. */
+static void count_last_windows(struct context *ctx, const struct node *node, triton_sizes input, triton_sizes output)
+{
+    if (node->version >= OPSET_WITH_RIGHT_POOLS || !attribute_at(node, "ceil_mode", 0, 0) ||
+        input.count != output.count)
+        return;
+    for (size_t axis = 2; axis < output.count; axis++) {
+        size_t i = axis - 2;
+        if (input.items[axis] < 0 || output.items[axis] < 0)
+            continue;
+        struct dim pads = dim_add(ctx, dim_of(attribute_at(node, "pads", i, 0)),
+                                  dim_of(attribute_at(node, "pads", i + output.count - 2, 0)));
+        struct dim reach = dim_mul(ctx, dim_of(attribute_at(node, "kernel_shape", i, 1) - 1),
+                                   dim_of(attribute_at(node, "dilations", i, 1)));
+        struct dim room = dim_sub(ctx, dim_add(ctx, dim_of(input.items[axis] - 1), pads), reach);
+        output.items[axis] +=
+            dim_ceildiv(ctx, room, dim_of(attribute_at(node, "strides", i, 1))).value == output.items[axis];
+    }
+}
+
 static void infer_node(struct inferrer *inferrer, const struct node *node)
 {
     struct context *ctx = inferrer->ctx;
@@ -222,6 +254,8 @@ static void infer_node(struct inferrer *inferrer, const struct node *node)
                                                                                : &value_unknown);
         for (size_t axis = 0; inference == BY_ELEMENTS && !operands.sizes_constant && axis < shape.sizes.count; axis++)
             shape.sizes.items[axis] = TRITON_ANY_SIZE;
+        if (values && strstr(node->op, "Pool"))
+            count_last_windows(ctx, node, outline_of(ctx, operands.first).sizes, shape.sizes);
         shape = merged(ctx, shape, outline_of_type(ctx, output->declared));
         enum dtype dtype = output->value ? held_dtype(output->value) : DTYPE_UNKNOWN;
         remember(inferrer, output, (struct known){value_of_outline(ctx, dtype, shape)});
@@ -339,8 +373,8 @@ const struct variable *session_mistyped(struct context *ctx, const struct graph 
     descend(ctx);
     for (size_t i = 0; !found && i < graph->weights.count; i++)
         found = is_mistyped(graph->weights.items[i]) ? graph->weights.items[i] : NULL;
-    for (const struct node *node = graph->nodes.items; !found && node < graph->nodes.items + graph->nodes.count;
-         node++) {
+    for (size_t at = 0; !found && at < graph->nodes.count; at++) {
+        const struct node *node = &graph->nodes.items[at];
         for (size_t i = 0; !found && i < node->named_count; i++)
             found = argument_graph(&node->named[i]) ? session_mistyped(ctx, argument_graph(&node->named[i])) : NULL;
         for (size_t i = 0; !found && i < node->output_count; i++)

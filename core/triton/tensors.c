@@ -179,12 +179,13 @@ void triton_read_tensors(struct context *ctx, struct triton_model *model)
     const struct triton_tensors *inputs = &model->listed.inputs;
     read_list(ctx, model, "input", &model->listed.inputs);
     read_list(ctx, model, "output", &model->listed.outputs);
-    for (const struct triton_tensor *input = inputs->list.items; input < inputs->list.items + inputs->list.count;
-         input++)
+    for (size_t at = 0; at < inputs->list.count; at++) {
+        const struct triton_tensor *input = &inputs->list.items[at];
         if (*input->name && table_get_name(ctx, &inputs->by_name, input->name) != input &&
             !pbtxt_number(input->source, "optional"))
             triton_report(ctx, model, (struct finding){NO, "input-count", input->source->line, .fix = "list it once"},
                           "input \"%s\" is listed twice", input->name);
+    }
 }
 
 /* ---- Once the backend has filled them in ---- */
@@ -198,8 +199,8 @@ static void check_filled(struct context *ctx, struct triton_model *model, const 
                          const struct triton_tensors *tensors)
 {
     enum truth failing = signature->whole ? NO : UNKNOWN;
-    for (const struct triton_tensor *tensor = tensors->list.items; tensor < tensors->list.items + tensors->list.count;
-         tensor++) {
+    for (size_t at = 0; at < tensors->list.count; at++) {
+        const struct triton_tensor *tensor = &tensors->list.items[at];
         if (!tensor->source)
             continue;
         spend(ctx, 16);

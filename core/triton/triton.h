@@ -16,13 +16,17 @@ struct triton_result {
 
 typedef VECTOR(struct triton_result) triton_result_vector;
 
+struct triton_options {
+    signature_vector operators; /* of the user's own */
+    const char *runtime;        /* "NAME[:VERSION]"; if it is NULL, the newest that each model's instances imply */
+};
+
 /* Whether the path is a folder or a config.pbtxt. */
 bool triton_takes_path(struct context *ctx, struct store *store, const char *path);
 
-/* Checks a repository's models, or one model with the steps that it names. One model's folder must end in its name.
- * Every graph is walked with these options. */
+/* Checks a repository's models, or one model with the steps that it names. One model's folder must end in its name. */
 triton_result_vector triton_check_repository(struct context *ctx, struct store *store, const char *path,
-                                             struct walk_options options);
+                                             struct triton_options options);
 
 struct triton_proposal {
     const char *config;      /* the text of a config.pbtxt */

@@ -40,12 +40,15 @@ static void check_data(struct sample *sample, const char *name, const struct pbt
     if (!pbtxt_member(input, "zero_data") && !pbtxt_member(input, "random_data") &&
         !pbtxt_member(input, "input_data_file"))
         refuse(sample, pbtxt_line(input, "dims"), "zero_data: true", formatted(ctx, "\"%s\" has no data", name));
-    if (pbtxt_member(input, "random_data") && (category == CATEGORY_INT || category == CATEGORY_UINT) &&
-        dtype_bits(triton_read_dtype(input)) >= 32)
-        triton_report(
-            ctx, sample->model,
-            (struct finding){UNKNOWN, "warmup-data", pbtxt_line(input, "random_data"), .fix = "zero_data: true"},
-            "%s\"%s\" gets random integers of any size, which fail if they are indices", sample->request.context, name);
+    const struct pbtxt_value *random = pbtxt_member(input, "random_data");
+    const struct pbtxt_value *data = random ? random : pbtxt_member(input, "input_data_file");
+    bool may_index =
+        (category == CATEGORY_INT || category == CATEGORY_UINT) && dtype_bits(triton_read_dtype(input)) >= 32;
+    if (data && may_index)
+        triton_report(ctx, sample->model,
+                      (struct finding){UNKNOWN, "warmup-data", data->line, .fix = "zero_data: true"},
+                      "%s\"%s\" gets %s, which fail if they are indices out of range", sample->request.context, name,
+                      random ? "random integers of any size" : "integers from a file that is not read");
     triton_check_data_file(ctx, sample->model, "warmup-invalid", input, "warmup", "input_data_file");
 }
 

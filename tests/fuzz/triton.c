@@ -65,7 +65,7 @@ static void check_repository(struct context *ctx, void *argument)
         repository.configs[i] = next_part(&rest);
         repository.graphs[i] = next_part(&rest);
     }
-    triton_result_vector results = triton_check_repository(ctx, &repository.store, ROOT, (struct walk_options){0});
+    triton_result_vector results = triton_check_repository(ctx, &repository.store, ROOT, (struct triton_options){0});
     reading->value = scratch_copy(ctx, &results, sizeof results);
     if (repository.graphs[0].size)
         triton_propose_config(ctx, model_of_source(ctx, source_of_bytes(ctx, repository.graphs[0])));

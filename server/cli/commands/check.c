@@ -31,10 +31,9 @@ static int check_file(struct invocation *call, const char *path)
     struct file file = local_file(ctx, path);
     json_t *request = json_parse(ctx, file.bytes, file.size, path_shown(path));
     earn(ctx, file.size);
-    if (*option_values(call, "waive"))
-        fail(ctx, "--waive is for a model repository; in a check file, give a check the field \"waive\"");
-    if (*option_values(call, "operators"))
-        fail(ctx, "--operators is for a model repository; in a check file, give a check the field \"operators\"");
+    for (const char *const *name = FIELDS("waive", "operators", "runtime"); *name; name++)
+        if (*option_values(call, *name))
+            fail(ctx, "--%s is for a model repository; in a check file, give a check the field \"%s\"", *name, *name);
     struct reply reply =
         ask_with_files(call, query_named(ctx, "check", strlen("check")), request, path_folder(ctx, path));
     if (reply.status != 200 && chosen_format(call) != REPORT_JSON)
@@ -85,7 +84,7 @@ const struct command command_check = {
     .operands = "FILE|MODEL_REPOSITORY",
     .least_operands = 1,
     .most_operands = 1,
-    .options = OPTIONS(OPERATORS_OPTION, WAIVE_OPTION, FORMAT_OPTIONS),
+    .options = OPTIONS(RUNTIME_OPTION, OPERATORS_OPTION, WAIVE_OPTION, FORMAT_OPTIONS),
     .details =
         "A check file may name other files, relative to itself. In a folder, each config.pbtxt is checked against its\n"
         "ONNX model's graph, and requests are followed through each ensemble.",

@@ -54,11 +54,12 @@ static int print_triton_config(struct context *ctx, struct model *model)
 {
     struct triton_proposal proposal = triton_propose_config(ctx, model);
     fputs(proposal.config, stdout);
-    for (const struct finding *finding = proposal.findings.items;
-         finding < proposal.findings.items + proposal.findings.count; finding++)
+    for (size_t at = 0; at < proposal.findings.count; at++) {
+        const struct finding *finding = &proposal.findings.items[at];
         if (finding->verdict != YES)
             fprintf(stderr, "%s: [%s] %s\n", finding->verdict == NO ? "fails" : "cannot tell", finding->rule,
                     visible(ctx, finding->reason));
+    }
     enum truth verdict = findings_verdict(&proposal.findings);
     return verdict == YES ? EXIT_YES : verdict == NO ? EXIT_NO : EXIT_CANNOT_TELL;
 }

@@ -6,10 +6,11 @@ import unittest
 from pathlib import Path
 
 import model_files as files
-from onnx_builder import integers, node, stand_in
 from harness import shaped
 from model_files import COMPLEX64, INT64, field, onnx_value
+from onnx_builder import integers, node, stand_in
 
+BFLOAT16 = 16
 NET = stand_in([onnx_value("x", ["n", 3, "w"])], [onnx_value("y", ["n", "k"])])
 CONFIG = """\
 name: "net"
@@ -313,14 +314,28 @@ class AgainstTheGraph(TritonTest):
         self.add(CONFIG, stand_in([onnx_value("x", ["n", 3, "w"])], [onnx_value("y", ["boxes", "k"])]))
         self.assert_finds("batch-rows", 15, exit_code=3)
 
+    def test_a_scalar_beside_a_batch(self):
+        model = graph({"x": ["n", 4], "rate": []}, {"y": ["n", 4]}, "y = Mul(x, rate)")
+        self.add(batched(4, 4) + tensor("input", "rate", 1), model)
+        self.assert_finds("request-condition", 4, words="its first item", exit_code=0)
+
     def test_a_waiver_hides_nothing_else(self):
         self.add('name: "other"\n' + batched(5, 3), PRODUCT)
         self.assertEqual(shaped("check", self.repository, "--waive", "name-differs").returncode, 1)
 
+    def test_instances_choose_the_runtime(self):
+        values = [onnx_value(name, ["n", 4, 4], BFLOAT16) for name in "xy"]
+        model = files.onnx(values[:1], values[1:], [], [node("y = MatMul(x, x)")])
+        self.add("instance_group { kind: KIND_CPU }", model)
+        self.assert_finds("runtime-kernel", words="MatMul")
+        self.add("", model)
+        self.assert_finds("needs-runtime", words="CUDA", exit_code=0)
+        self.assertEqual(shaped("check", self.repository, "--runtime", "onnxruntime-cpu").returncode, 1)
+
     def test_declared_operators(self):
         self.add(batched(4, 4), CUSTOM)
-        self.assert_finds("no-rule", exit_code=3)
-        files.write(self.repository / "operators.txt", [b"Rectify(x: f32[n, k]) -> f32[n, k]"])
+        self.assertEqual((self.rules(), self.exit_code), (["runtime-kernel", "no-rule"], 1))
+        files.write(self.repository / "operators.txt", [b"Rectify(f32[n, k] x) -> f32[n, k]"])
         self.assertEqual(
             shaped("check", self.repository, "--operators", self.repository / "operators.txt").returncode, 0
         )

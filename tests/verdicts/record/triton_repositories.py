@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Records the `triton` suite: does Triton load every model of a repository, and answer what the configs allow?
 
-Every verdict comes from a real server with its default options: see triton_server.py. Needs onnx, onnxruntime and numpy.
+Every verdict comes from a real server with its default options: see triton_server.py.
+Needs onnx, onnxruntime and numpy.
 """
 
 import argparse
@@ -187,6 +188,9 @@ def output_shapes(s: Suite) -> None:
     stated = graph(f"(float[n,k] x) => (float[n,{2 * w}] scores) {{ scores = Concat<axis=1>(x, x) }}")
     add("declared-and-true", stated, start, [2 * w])
     add("declared-and-untrue", stated, BATCHED + tensor("input", "x", [w + 1]), [2 * w])
+    body = "{ scores = MaxPool<ceil_mode=1, kernel_shape=[2], strides=[3]>(x) }"
+    rounded = graph(f"(float[n,1,3] x) => (float[n,1,k] scores) {body}")
+    add("window-past-the-input", rounded, BATCHED + tensor("input", "x", [1, 3]), [1, 2])
     s.add("outputs/listed-twice", s.net(BATCHED + s.io + tensor("output", "scores", [w])))
 
 
