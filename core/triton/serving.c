@@ -429,11 +429,13 @@ static const triton_sizes *check_output(struct server *server, const struct summ
         triton_sizes sizes = with_batch(server, triton_reshape(ctx, own, listed->reshaped, listed->dims));
         return scratch_copy(ctx, &sizes, sizeof sizes);
     }
-    if (listed->source && !server->request->is_warmup)
+    /* A rank that Triton could not fill in has been reported as uncertain. */
+    if ((listed->source || own.count == listed->reshaped.count) && !server->request->is_warmup)
         report(server,
                (struct finding){NO, "output-differs", line, .fix = "correct the inputs' dims, or the file's shapes"},
-               formatted(ctx, "output \"%s\" is %s in the config, but on these inputs %s gives %s", listed->name,
-                         triton_sizes_text(ctx, listed->reshaped, server->batched), server->version->file,
+               formatted(ctx, "output \"%s\" is %s %s, but on these inputs %s gives %s", listed->name,
+                         triton_sizes_text(ctx, listed->reshaped, server->batched),
+                         listed->source ? "in the config" : "as Triton fills it in", server->version->file,
                          triton_sizes_text(ctx, *real, false)));
     return NULL;
 }

@@ -314,6 +314,10 @@ class AgainstTheGraph(TritonTest):
         self.add(CONFIG, stand_in([onnx_value("x", ["n", 3, "w"])], [onnx_value("y", ["boxes", "k"])]))
         self.assert_finds("batch-rows", 15, exit_code=3)
 
+    def test_a_filled_output_must_be_true(self):
+        self.add(tensor("input", "x", 7), graph({"x": ["n", "k"]}, {"y": ["n", 6]}, "y = Relu(x)"))
+        self.assert_finds("output-differs", words="[ -1, 6 ] as Triton fills it in")
+
     def test_a_scalar_beside_a_batch(self):
         model = graph({"x": ["n", 4], "rate": []}, {"y": ["n", 4]}, "y = Mul(x, rate)")
         self.add(batched(4, 4) + tensor("input", "rate", 1), model)
