@@ -132,8 +132,7 @@ static int64_t parse_integer(struct parser *parser, enum pbtxt_kind kind)
     return negative ? -(int64_t)number : number > INT64_MAX ? INT64_MAX : (int64_t)number;
 }
 
-/* No rule needs its value. */
-static void skip_real(struct parser *parser)
+static const char *parse_real(struct parser *parser)
 {
     const char *word = peek_word(parser, ".+-");
     char *end;
@@ -141,6 +140,7 @@ static void skip_real(struct parser *parser)
     if (end == word || (*end && strcasecmp(end, "f") != 0))
         expected(parser, "a number");
     parser->at += strlen(word);
+    return word;
 }
 
 static bool parse_bool(struct parser *parser)
@@ -204,7 +204,7 @@ static const struct pbtxt_value *parse_value(struct parser *parser, const struct
         value->string = field->choices[value->number];
         break;
     case PBTXT_REAL:
-        skip_real(parser);
+        value->string = parse_real(parser);
         break;
     default:
         value->number = parse_integer(parser, field->kind);

@@ -37,7 +37,7 @@ struct pbtxt_value {
     const struct pbtxt_field *field;
     size_t line;
     int64_t number;       /* of an integer, a boolean or an enum */
-    const char *string;   /* of a string, or an enum's name */
+    const char *string;   /* of a string; an enum's name; a real as it is written */
     pbtxt_values members; /* of a message, in order; each item of a list is one */
 };
 
