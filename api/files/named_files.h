@@ -1,5 +1,8 @@
 /* api/files/named_files.h: files and models inside a request: {"base64": ...} anywhere, and {"file": PATH} where a door
- * lends a store. */
+ * lends a store.
+ *
+ * A model may have "select" beside either, and a folder "variant". PATH@VARIANT#SELECT says the same, unless there is a
+ * file of that whole name. */
 #ifndef SHAPED_API_FILES_NAMED_FILES_H
 #define SHAPED_API_FILES_NAMED_FILES_H
 
@@ -11,6 +14,8 @@ struct named_files {
     const char *folder;  /* where relative paths start; NULL leaves them as they are */
     struct table models; /* by path, so that each is read once */
 };
+
+#define MODEL_FILE_FIELDS FIELDS("base64", "file", "select", "variant")
 
 /* Whether the field is an object with "base64" or "file". */
 bool holds_file(struct field field);

@@ -43,17 +43,31 @@ static void read_shapes(struct request *request, struct field field, struct entr
     entry->shapes = shapes;
 }
 
+static void read_encoding(struct request *request, struct field field, struct entry *entry)
+{
+    name_vector names = {0};
+    while (encoding_at(names.count))
+        PUSH(request->ctx, &names, encoding_at(names.count)->name);
+    PUSH(request->ctx, &names, NULL);
+    entry->encoding = encoding_at((size_t)read_choice(request, field, names.items, -1));
+    struct field before = blame(request, field);
+    require_whole_blocks(request->ctx, entry);
+    blame(request, before);
+}
+
 static struct entry read_entry(struct request *request, struct field field)
 {
-    read_object(
-        request, field,
-        FIELDS("name", "type", "text", "shapes", "image", "key", "within", "constant", "value", "decides_sizes"));
+    read_object(request, field,
+                FIELDS("name", "type", "text", "encoding", "shapes", "image", "key", "within", "constant", "value",
+                       "decides_sizes"));
     struct field type = field_member(field, "type"), value = field_member(field, "value");
     const char *name = optional_string(request, field, "name");
     struct entry entry = {.name = name ? name : ""};
     if (!field_given(type))
         type = field_member(field, "text");
     entry.type = field_given(type) ? read_type(request, type) : type_plain(KIND_ANY);
+    if (field_given(field_member(field, "encoding")))
+        read_encoding(request, field_member(field, "encoding"), &entry);
     read_shapes(request, field_member(field, "shapes"), &entry);
     entry.image = optional_string(request, field, "image");
     entry.key = optional_string(request, field, "key");
@@ -123,7 +137,7 @@ static void read_declared(struct context *ctx, void *argument)
     bool is_first = read_version(request, version) == 1 || (!field_given(version) && field_member(root, "ok").json);
     read_object(request, root,
                 FIELDS("ok", "version", "format", "inputs", "outputs", "states", "overridable", "call", "forward",
-                       "requires", "graph", "weights", "parameters", "nbytes", "constants"));
+                       "requires", "graph", "errors", "weights", "parameters", "nbytes", "constants"));
     struct interface interface = {.format = read_format(request, field_member(root, "format"))};
     interface.inputs = read_entries(request, field_member(root, "inputs"));
     interface.outputs = read_entries(request, field_member(root, "outputs"));
@@ -258,6 +272,9 @@ static void read_whole(struct context *ctx, void *argument)
     struct field graph = field_member(job->root, "graph"), requires = field_member(job->root, "requires");
     read_object(request, job->root, NULL);
     with_dim_scopes(ctx, read_declared, job);
+    struct graph_case loading = {0};
+    read_findings(request, field_member(job->root, "errors"), NO, &loading);
+    model->refusals = loading.findings;
     if (field_given(graph)) {
         read_object(request, graph, FIELDS("digest", "needs", "empty", "guards", "cases"));
         if (field_given(requires) || !model->interface.format)

@@ -91,6 +91,7 @@ static void write_entry(const struct writer *to, const struct entry *entry)
         write_string(to, SAME_LINE, "type", type_text(out->ctx, entry->type));
     else
         put_type_and_text(out, entry->type);
+    write_string(to, SAME_LINE, "encoding", entry->encoding ? entry->encoding->name : NULL);
     if (entry->shape_count) {
         write_raw(to, SAME_LINE, "shapes", "[");
         for (size_t i = 0; i < entry->shape_count; i++)
@@ -281,6 +282,8 @@ static void write_members(struct writer *to, struct model *model)
         write_graph(to, model);
     else if (model->saved)
         write_conditions(to, "requires", &model->saved->cases.items[0].requires);
+    finding_vector refusals = model_check_metadata(ctx, model);
+    write_findings(to, "errors", &refusals, NO, SIZE_MAX);
     write_entries(to, "weights", &interface->weights);
     struct totals totals = interface_weight_totals(ctx, interface);
     write_total(to, OWN_LINE, "parameters", totals.elements);

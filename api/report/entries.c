@@ -30,6 +30,27 @@ static const char *note_on(struct context *ctx, const struct entry *entry)
     return text_end(&note);
 }
 
+/* What entries must share to be folded: a type, and the encoding if there is one. */
+static const void *likeness_of(struct context *ctx, const struct entry *entry, struct table *encoded)
+{
+    const void *parts[] = {type_outline(ctx, entry->type), entry->encoding};
+    if (!entry->encoding)
+        return parts[0];
+    const void *likeness = table_get(ctx, encoded, parts, sizeof parts);
+    if (!likeness) {
+        likeness = scratch_copy(ctx, parts, sizeof parts);
+        table_put(ctx, encoded, likeness, sizeof parts, likeness);
+    }
+    return likeness;
+}
+
+static const char *type_cell(struct context *ctx, const struct entry *entry, bool brief)
+{
+    const struct type *type = type_outline(ctx, entry->type);
+    const char *text = visible(ctx, brief ? brief_text(ctx, type) : type_text(ctx, type));
+    return entry->encoding ? formatted(ctx, "%s as %s", text, entry->encoding->name) : text;
+}
+
 static int by_index(const void *left, const void *right)
 {
     const struct folded_name *a = left, *b = right;
@@ -50,12 +71,13 @@ void say_entries(struct lines *out, const entry_vector *entries, struct entry_ta
 {
     struct context *ctx = out->text.ctx;
     struct folded_name *folds = NEW(ctx, struct folded_name, entries->count);
+    struct table encoded = {0};
     for (size_t i = 0; i < entries->count; i++) {
         const struct entry *entry = &entries->items[i];
         /* An entry with a note of its own is like no other. */
         bool apart = table.noted && (entry->image || entry->shape_count || entry->constant);
         const char *name = *entry->name || table.colons ? entry_label(ctx, entries, i) : "(unnamed)";
-        folds[i] = (struct folded_name){name, apart ? (const void *)entry : type_outline(ctx, entry->type), i, 1};
+        folds[i] = (struct folded_name){name, apart ? entry : likeness_of(ctx, entry, &encoded), i, 1};
     }
     size_t count = table.unfolded ? entries->count : fold_names(ctx, folds, entries->count);
     if (!table.natural_order)
@@ -65,9 +87,7 @@ void say_entries(struct lines *out, const entry_vector *entries, struct entry_ta
     int name_width = 0, type_width = 0;
     for (size_t i = 0; i < count; i++) {
         const struct entry *entry = &entries->items[folds[i].index];
-        const struct type *type = type_outline(ctx, entry->type);
-        rows[i] = (struct table_row){visible(ctx, folds[i].name),
-                                     visible(ctx, table.brief ? brief_text(ctx, type) : type_text(ctx, type)),
+        rows[i] = (struct table_row){visible(ctx, folds[i].name), type_cell(ctx, entry, table.brief),
                                      folds[i].count > 1 ? formatted(ctx, "x%zu", folds[i].count)
                                      : table.noted      ? note_on(ctx, entry)
                                                         : ""};

@@ -10,6 +10,8 @@
 #include "formats/interface.h"
 #include "graph/graph.h"
 
+#include <jansson.h>
+
 /* A file that is being read. It lives until the job ends. */
 struct model_file {
     const struct source *source;
@@ -18,6 +20,7 @@ struct model_file {
 
     struct file head;              /* its first bytes, up to FILE_HEAD */
     const struct archive *archive; /* if it is a zip */
+    json_t *json;                  /* if it is JSON */
     void *parsed;                  /* the format's own, to share between its readers */
 };
 
@@ -61,6 +64,7 @@ struct format {
 
 /* Each is defined beside its readers. */
 extern const struct format format_safetensors, format_npy, format_pt2, format_torch, format_onnx, format_coreml;
+extern const struct format format_gguf, format_npz, format_dcp, format_diffusers;
 
 /* The table. Returns NULL past its end. */
 const struct format *format_at(size_t index);

@@ -30,16 +30,44 @@ static int64_t element_count(struct context *ctx, const struct tensor *tensor)
     return dim_product(ctx, tensor->shape, (size_t)tensor->rank).value;
 }
 
-void totals_add(struct context *ctx, struct totals *totals, const struct tensor *tensor)
+static void add_encoded(struct context *ctx, struct totals *totals, const struct tensor *tensor,
+                        const struct encoding *encoding)
 {
     totals->count++;
     int64_t elements = element_count(ctx, tensor), bits;
     if (elements < 0 || tensor->dtype == DTYPE_UNKNOWN || totals->elements < 0)
         totals->elements = totals->nbytes = -1;
-    else if (__builtin_mul_overflow(elements, dtype_bits(tensor->dtype), &bits) ||
+    else if (__builtin_mul_overflow(encoding ? elements / encoding->elements : elements,
+                                    encoding ? 8 * encoding->nbytes : dtype_bits(tensor->dtype), &bits) ||
              __builtin_add_overflow(totals->nbytes, bits / 8 + (bits % 8 != 0), &totals->nbytes) ||
              __builtin_add_overflow(totals->elements, elements, &totals->elements))
         fail(ctx, "the tensors are too large to count in 64 bits");
+}
+
+void totals_add(struct context *ctx, struct totals *totals, const struct tensor *tensor)
+{
+    add_encoded(ctx, totals, tensor, NULL);
+}
+
+void totals_add_entry(struct context *ctx, struct totals *totals, const struct entry *entry)
+{
+    add_encoded(ctx, totals, entry->type->kind == KIND_TENSOR ? &entry->type->tensor : &TENSOR_ANY, entry->encoding);
+}
+
+void require_whole_blocks(struct context *ctx, const struct entry *entry)
+{
+    const struct encoding *encoding = entry->encoding;
+    const struct tensor *tensor = &entry->type->tensor;
+    if (!encoding)
+        return;
+    if (entry->type->kind != KIND_TENSOR || tensor->rank < 1 || !dim_is_static(tensor->shape[tensor->rank - 1]))
+        fail(ctx, "\"%.120s\" is stored as %s, so it must be a tensor whose last size is known", entry->name,
+             encoding->name);
+    if (tensor->shape[tensor->rank - 1].value % encoding->elements)
+        fail(ctx,
+             "\"%.120s\" has rows of %" PRId64 " elements, which the blocks of %d in %s do not divide; "
+             "quantize it to another type",
+             entry->name, tensor->shape[tensor->rank - 1].value, encoding->elements, encoding->name);
 }
 
 struct totals interface_weight_totals(struct context *ctx, const struct interface *interface)
@@ -47,10 +75,8 @@ struct totals interface_weight_totals(struct context *ctx, const struct interfac
     struct totals totals = {0};
     if (interface->weights_unknown)
         totals.elements = totals.nbytes = -1;
-    for (size_t i = 0; i < interface->weights.count; i++) {
-        const struct type *type = interface->weights.items[i].type;
-        totals_add(ctx, &totals, type->kind == KIND_TENSOR ? &type->tensor : &TENSOR_ANY);
-    }
+    for (size_t i = 0; i < interface->weights.count; i++)
+        totals_add_entry(ctx, &totals, &interface->weights.items[i]);
     return totals;
 }
 

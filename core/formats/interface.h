@@ -2,6 +2,7 @@
 #ifndef SHAPED_FORMATS_INTERFACE_H
 #define SHAPED_FORMATS_INTERFACE_H
 
+#include "formats/encoding.h"
 #include "tensor/condition.h"
 #include "types/type.h"
 
@@ -25,6 +26,7 @@ struct entry {
     const struct dim *passed; /* in a call: 0 if it is left out, or a name for either; NULL if it is passed */
     bool decides_sizes;       /* an overridable input whose default does */
     const char *key; /* where a .pt2's caller passes or finds it, "logits" or "1.0"; NULL if that is its position */
+    const struct encoding *encoding; /* how a weight is stored, if not as its dtype; or NULL */
 };
 
 typedef VECTOR(struct entry) entry_vector;
@@ -50,6 +52,10 @@ struct interface {
 
 /* Fails if a total passes 64 bits. */
 void totals_add(struct context *ctx, struct totals *totals, const struct tensor *tensor);
+void totals_add_entry(struct context *ctx, struct totals *totals, const struct entry *entry);
+
+/* Fails if the entry has an encoding, and its last dimension is not a whole number of blocks. */
+void require_whole_blocks(struct context *ctx, const struct entry *entry);
 
 struct totals interface_weight_totals(struct context *ctx, const struct interface *interface);
 

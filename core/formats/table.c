@@ -6,11 +6,14 @@
 #include "formats/wire/bytes.h"
 #include "formats/wire/outline.h"
 
-/* safetensors is first, because the length that it starts with may look like any other's magic number. */
-static const struct format *const formats[] = {&format_safetensors, &format_npy,  &format_pt2,
-                                               &format_torch,       &format_onnx, &format_coreml};
+#include <fnmatch.h>
 
-#define READABLE "expected ONNX, Core ML, .pt2, a PyTorch checkpoint, safetensors or .npy"
+/* safetensors is first, because the length that it starts with may look like any other's magic number. */
+static const struct format *const formats[] = {&format_safetensors, &format_gguf,  &format_npy, &format_pt2,
+                                               &format_torch,       &format_npz,   &format_dcp, &format_diffusers,
+                                               &format_onnx,        &format_coreml};
+
+#define READABLE "expected ONNX, Core ML, .pt2, a PyTorch checkpoint, safetensors, GGUF, .npy or .npz"
 
 /* Files that are often given in place of a model. */
 static const struct {
@@ -18,7 +21,7 @@ static const struct {
     const char *magic, *what;
 } foreign[] = {
     {0, "version https://git-lfs", "a Git LFS pointer, not the file that it stands for; run `git lfs pull`"},
-    {0, "GGUF", "a GGUF file, which cannot be read; give the checkpoint that it was converted from"},
+    {0, "tjgg", "of the GGML format that came before GGUF; convert it again"},
     {0, "ftrt", "a TensorRT plan, which only TensorRT can read; give the ONNX file that it was built from"},
     {0, "ptrt", "a TensorRT plan, which only TensorRT can read; give the ONNX file that it was built from"},
     {4, "TFL3", "a TensorFlow Lite model; " READABLE},
@@ -64,14 +67,6 @@ bool is_protobuf_with(struct context *ctx, const struct model_file *file, uint32
     return !file->archive && find_body(ctx, file, &body) == PROTO_END && body >= first && body <= last;
 }
 
-static _Noreturn void refuse_archive(struct context *ctx, const struct archive *archive)
-{
-    const char *first = archive_name(archive, 0), *suffix = strrchr(first, '.');
-    if (suffix && !strcmp(suffix, ".npy"))
-        fail(ctx, "the file is a NumPy .npz archive; unzip it, and give one .npy file");
-    fail(ctx, "the file is a zip archive, but neither a PyTorch checkpoint nor a .pt2 file; unpack it first");
-}
-
 static _Noreturn void refuse_file(struct context *ctx, const struct model_file *file)
 {
     struct file head = file->head;
@@ -100,12 +95,15 @@ const struct format *format_recognise(struct context *ctx, struct model_file *fi
     file->head = source_read(ctx, file->source, 0, FILE_HEAD);
     if (!file->head.size)
         fail(ctx, "the file is empty; " READABLE);
+    /* One that holds a single tensor is like any checkpoint. */
+    if (file->path && !fnmatch("*.distcp", file->path, 0))
+        fail(ctx, "the file is " DISTRIBUTED_SHARD);
     if (bytes_start_with(file->head.bytes, file->head.size, ARCHIVE_MAGIC) && !formats[0]->recognises(ctx, file))
         file->archive = archive_open(ctx, file->source);
     for (size_t i = 0; i < COUNT(formats); i++)
         if (formats[i]->recognises(ctx, file))
             return formats[i];
     if (file->archive)
-        refuse_archive(ctx, file->archive);
+        fail(ctx, "the file is a zip archive, but no PyTorch checkpoint, .pt2 or .npz file; unpack it first");
     refuse_file(ctx, file);
 }

@@ -2,50 +2,9 @@
 #include "model/model.h"
 
 #include "base/json.h"
+#include "formats/diffusers/pipeline.h"
+#include "model/locate.h"
 #include "tensor/scope.h"
-
-#include <fnmatch.h>
-
-#define PACKAGE_SPECIFICATION "Data/com.apple.CoreML/model.mlmodel"
-
-/* What stands for a folder: the first row that any of its files matches. The exact names come in the order in which
- * Hugging Face's loaders try them. */
-static const char *const folder_patterns[][12] = {
-    {"model.safetensors"},
-    {"model.safetensors.index.json"},
-    {"pytorch_model.bin"},
-    {"pytorch_model.bin.index.json"},
-    {"*.index.json"},
-    {"*.safetensors", "*.onnx", "*.pt2", "*.mlmodel", "*.pt", "*.pth", "*.ckpt", "*.bin", "*.npy", "*.gguf", "*.plan"},
-};
-
-static bool matches_any(const char *const *patterns, const char *name)
-{
-    while (*patterns && fnmatch(*patterns, name, 0) != 0)
-        patterns++;
-    return *patterns;
-}
-
-static const char *file_for_folder(struct context *ctx, struct store *store, const char *folder)
-{
-    static const char *const shards[] = {"*-[0-9]*-of-[0-9]*.safetensors", "*-[0-9]*-of-[0-9]*.bin", NULL};
-    if (store_has_file(ctx, store, path_join(ctx, folder, PACKAGE_SPECIFICATION)))
-        return path_join(ctx, folder, PACKAGE_SPECIFICATION);
-    name_vector names = store_names(ctx, store, folder), found = {0};
-    for (size_t row = 0; !found.count && row < COUNT(folder_patterns); row++)
-        for (size_t i = 0; i < names.count; i++)
-            if (matches_any(folder_patterns[row], names.items[i]))
-                PUSH(ctx, &found, names.items[i]);
-    if (store_has_file(ctx, store, path_join(ctx, folder, "coremldata.bin")))
-        fail(ctx, "the folder is a compiled Core ML model; give the .mlpackage or .mlmodel");
-    if (!found.count)
-        fail(ctx, "the folder holds no model file, no index of shards and no " PACKAGE_SPECIFICATION);
-    if (matches_any(shards, found.items[0]))
-        fail(ctx, "the folder holds shards, such as %s, but their index (*.index.json) is missing", found.items[0]);
-    if (found.count > 1)
-        fail(ctx, "the folder holds both %s and %s; name one", found.items[0], found.items[1]);
-    return path_join(ctx, folder, found.items[0]);
-}
 
 /* ---- Reading the parts of a file ---- */
 
@@ -80,6 +39,11 @@ static void read_json(struct context *ctx, struct model *model)
 {
     struct file text = source_whole(ctx, model->file.source);
     json_t *json = json_parse(ctx, text.bytes, text.size, "the file"), *map = json_object_get(json, "weight_map");
+    model->file.json = json;
+    if (format_diffusers.recognises(ctx, &model->file)) {
+        model->interface = pipeline_read(ctx, &model->file, model->variant);
+        return;
+    }
     if (map && !model->file.store)
         fail(ctx, "the file is an index of shards, which did not come with it; give their folder");
     if (map)
@@ -127,6 +91,25 @@ static void read_program(struct context *ctx, void *argument)
     model->program = program;
 }
 
+struct checking {
+    struct model *model;
+    finding_vector findings;
+};
+
+static void check_weights(struct context *ctx, void *argument)
+{
+    struct checking *job = argument;
+    job->model->interface.format->check_weights(ctx, &job->model->file, &job->model->interface, &job->findings);
+}
+
+finding_vector model_check_metadata(struct context *ctx, struct model *model)
+{
+    struct checking job = {model, model->refusals};
+    if (model->file.source && model_weights(ctx, model)->format->check_weights)
+        with_path(ctx, model->path, check_weights, &job);
+    return job.findings;
+}
+
 const struct interface *model_weights(struct context *ctx, struct model *model)
 {
     if (model->file.source && !model->has_weights && model->interface.format->read_weights)
@@ -168,19 +151,34 @@ static struct model *loaded(struct context *ctx, struct model *model)
 
 static void find_file(struct context *ctx, void *argument)
 {
-    struct model_file *file = argument;
-    file->path = file_for_folder(ctx, file->store, file->path);
+    struct model *model = argument;
+    struct model_file *file = &model->file;
+    const char *variant = model->variant, *found = NULL;
+    bool is_folder = store_has_folder(ctx, file->store, file->path);
+    if (is_folder && variant)
+        found = locate_variant(ctx, file->store, file->path, variant);
+    if (is_folder)
+        file->path = found ? found : locate_model(ctx, file->store, file->path);
+    if (variant && !found && strcmp(path_name(file->path), PIPELINE_INDEX) != 0)
+        fail(ctx,
+             is_folder ? "the folder holds no weights of the variant \"%.40s\""
+                       : "only a folder has a variant such as \"%.40s\"",
+             variant);
+}
+
+struct model *model_open_variant(struct context *ctx, struct store *store, const char *path, const char *variant)
+{
+    struct model *model = NEW(ctx, struct model, 1);
+    *model = (struct model){.file = {.store = store, .path = path}, .variant = variant};
+    with_path(ctx, path, find_file, model);
+    model->path = model->file.path;
+    model->file.source = store->open(ctx, store, model->path);
+    return loaded(ctx, model);
 }
 
 struct model *model_open(struct context *ctx, struct store *store, const char *path)
 {
-    struct model *model = NEW(ctx, struct model, 1);
-    model->file = (struct model_file){.store = store, .path = path};
-    if (store_has_folder(ctx, store, path))
-        with_path(ctx, path, find_file, &model->file);
-    model->path = model->file.path;
-    model->file.source = store->open(ctx, store, model->path);
-    return loaded(ctx, model);
+    return model_open_variant(ctx, store, path, NULL);
 }
 
 struct model *model_of_source(struct context *ctx, const struct source *source)

@@ -28,6 +28,7 @@ struct model {
     const char *digest;            /* of the graph; NULL if there is none, or until model_digest() */
     const struct opening *opening; /* NULL until model_opening() */
     const struct behaviour *saved; /* in the opening's names */
+    finding_vector refusals;       /* what its loader would refuse in the weights */
     bool outdated;                 /* it was saved without what its graph does */
 
     struct walk_options options; /* the user's operators and setting, for every walk */
@@ -36,14 +37,19 @@ struct model {
     const struct program *program; /* NULL until model_program() */
 
     /* Private. */
+    const char *variant;
     bool has_weights;
     VECTOR(struct remembered_walk) walks;
 };
 
 /* ---- Loading (load.c) ---- */
 
-/* A model file, a package, a folder of shards or its index, or a JSON file. */
+/* A model file, a package, a folder of shards or a pipeline, the index of either, or a JSON file. A file of weights
+ * that opens is whole. */
 struct model *model_open(struct context *ctx, struct store *store, const char *path);
+
+/* The same, with a folder's weights in a variant such as "fp16", unless that is NULL. Fails if there are none. */
+struct model *model_open_variant(struct context *ctx, struct store *store, const char *path, const char *variant);
 
 /* One file that came alone. */
 struct model *model_of_source(struct context *ctx, const struct source *source);
@@ -61,6 +67,20 @@ const struct program *model_program(struct context *ctx, struct model *model);
 bool model_has_graph(const struct model *model);
 
 const struct opening *model_opening(struct context *ctx, struct model *model);
+
+/* What its format's `check_weights` finds, if it has one. A saved interface keeps each no. */
+finding_vector model_check_metadata(struct context *ctx, struct model *model);
+
+/* ---- select.c ---- */
+
+/* A model of only the weights under a prefix such as "state_dict.", named without it. The dot may be left out. Fails if
+ * there are none, and on a model with inputs and outputs. */
+struct model *model_select(struct context *ctx, struct model *model, const char *prefix);
+
+/* ---- pipeline.c ---- */
+
+/* The weights of the components that a pipeline's index names. `variant` may be NULL. */
+struct interface pipeline_read(struct context *ctx, const struct model_file *file, const char *variant);
 
 /* ---- shards.c ---- */
 

@@ -1,6 +1,7 @@
 /* formats/numpy/npy.c: the header is a Python dict literal with the keys `descr`, `fortran_order` and `shape`. */
-#include "formats/format.h"
+#include "formats/numpy/npy.h"
 
+#include "formats/format.h"
 #include "formats/wire/bytes.h"
 
 #include <errno.h>
@@ -9,6 +10,9 @@
 #define NPY_MAGIC "\x93NUMPY"
 
 enum { VERSION_AT = sizeof NPY_MAGIC - 1, LENGTH_AT = VERSION_AT + 2 };
+
+/* np.load refuses a longer one. */
+enum { LONGEST_HEADER = 10000 };
 
 struct header {
     struct context *ctx;
@@ -95,28 +99,38 @@ static void read_member(struct header *header)
     }
 }
 
+static const char *without_order(const char *descr)
+{
+    return descr + (*descr && strchr("<>|=", *descr));
+}
+
+enum dtype numpy_dtype(struct context *ctx, const char *descr)
+{
+    const char *code = without_order(descr);
+    enum dtype dtype = *code == 'S' || *code == 'U' ? DTYPE_STRING : DTYPE_UNKNOWN;
+    for (const char *order = "<|"; *order && dtype == DTYPE_UNKNOWN; order++) {
+        const char *name = formatted(ctx, "%c%.8s", *order, code);
+        dtype = dtype_from(NAMING_TYPESTR, name, strlen(name));
+    }
+    return dtype;
+}
+
 /* Sets the bytes that an element takes, which for a string its dtype does not say. */
 static enum dtype read_descr(struct context *ctx, const char *descr, int64_t *item_size)
 {
-    const char *code = descr + (*descr && strchr("<>|=", *descr));
-    if (*code == 'S' || *code == 'U') {
-        *item_size = (int64_t)(uint32_t)strtoul(code + 1, NULL, 10) * (*code == 'U' ? 4 : 1);
-        return DTYPE_STRING;
-    }
-    for (const char *order = "<|"; *order; order++) {
-        const char *name = formatted(ctx, "%c%.8s", *order, code);
-        enum dtype dtype = dtype_from(NAMING_TYPESTR, name, strlen(name));
-        *item_size = dtype_bits(dtype) / 8;
-        if (dtype != DTYPE_UNKNOWN)
-            return dtype;
-    }
-    fail(ctx, "the .npy file has the dtype \"%.40s\", which is no tensor's%s", descr,
-         *code == 'O'   ? ": it holds pickled Python objects"
-         : *code == 'V' ? ": NumPy saves bfloat16 and the like without their names; use safetensors"
-                        : "");
+    const char *code = without_order(descr);
+    enum dtype dtype = numpy_dtype(ctx, descr);
+    if (dtype == DTYPE_UNKNOWN)
+        fail(ctx, "the .npy file has the dtype \"%.40s\", which is no tensor's%s", descr,
+             *code == 'O'   ? ": it holds pickled Python objects"
+             : *code == 'V' ? ": NumPy saves bfloat16 and the like without their names; use safetensors"
+                            : "");
+    *item_size = dtype == DTYPE_STRING ? (int64_t)(uint32_t)strtoul(code + 1, NULL, 10) * (*code == 'U' ? 4 : 1)
+                                       : dtype_bits(dtype) / 8;
+    return dtype;
 }
 
-static const struct dim *strides_of(struct context *ctx, struct shape shape, bool fortran_order)
+struct tensor numpy_tensor(struct context *ctx, enum dtype dtype, struct shape shape, bool fortran_order)
 {
     struct dim *strides = NEW(ctx, struct dim, (size_t)shape.rank), step = dim_of(1);
     for (int i = 0; i < shape.rank; i++) {
@@ -125,30 +139,29 @@ static const struct dim *strides_of(struct context *ctx, struct shape shape, boo
         if (shape.dims[axis].value)
             step = dim_mul(ctx, step, shape.dims[axis]);
     }
-    return strides;
+    return (struct tensor){.dtype = dtype, .rank = shape.rank, .shape = shape.dims, .strides = strides};
 }
 
-static bool recognises(__attribute__((unused)) struct context *ctx, struct model_file *file)
+const struct type *npy_read(struct context *ctx, const struct source *source)
 {
-    return bytes_start_with(file->head.bytes, file->head.size, "\x93NUMPY");
-}
-
-/* The array is one unnamed weight. Fails on records, objects, dates and other dtypes that no tensor has. */
-static void read_weights(struct context *ctx, struct model_file *file, struct interface *interface)
-{
-    const char *bytes = file->head.bytes;
-    uint64_t size = file->source->size;
-    require_bytes(ctx, ".npy", size, 0, LENGTH_AT);
+    uint64_t size = source->size;
+    require_bytes(ctx, ".npy", size, 0, LENGTH_AT + 2);
+    const char *bytes = source_read(ctx, source, 0, LENGTH_AT + 2).bytes;
+    if (!bytes_start_with(bytes, LENGTH_AT, NPY_MAGIC))
+        fail(ctx, "it does not start as a .npy file does");
     int version = (unsigned char)bytes[VERSION_AT];
     if (version < 1 || version > 3)
         fail(ctx, "the .npy file is of version %d; this release reads versions 1 to 3", version);
     size_t width = version == 1 ? 2 : 4, start = LENGTH_AT + width;
     require_bytes(ctx, ".npy", size, LENGTH_AT, width);
-    size_t length = little_endian(bytes + LENGTH_AT, width);
+    size_t length =
+        little_endian(width == 2 ? bytes + LENGTH_AT : source_read(ctx, source, LENGTH_AT, width).bytes, width);
     require_bytes(ctx, ".npy", size, start, length);
+    if (length > LONGEST_HEADER)
+        fail(ctx, "the .npy header has %zu bytes, and NumPy reads at most %d", length, LONGEST_HEADER);
 
     struct header header = {.ctx = ctx,
-                            .at = scratch_string(ctx, source_read(ctx, file->source, start, length).bytes, length)};
+                            .at = scratch_string(ctx, source_read(ctx, source, start, length).bytes, length)};
     expect(&header, "{");
     for (bool first = true; more(&header, "}", first); first = false)
         read_member(&header);
@@ -157,15 +170,22 @@ static void read_weights(struct context *ctx, struct model_file *file, struct in
 
     int64_t item_size;
     struct shape shape = static_shape(ctx, header.sizes.items, header.sizes.count);
-    struct tensor tensor = {
-        .dtype = read_descr(ctx, header.descr, &item_size),
-        .rank = shape.rank,
-        .shape = shape.dims,
-        .strides = strides_of(ctx, shape, header.fortran_order == YES),
-    };
+    struct tensor tensor =
+        numpy_tensor(ctx, read_descr(ctx, header.descr, &item_size), shape, header.fortran_order == YES);
     struct dim nbytes = dim_mul(ctx, dim_product(ctx, shape.dims, (size_t)shape.rank), dim_of(item_size));
     require_bytes(ctx, ".npy", size, start + length, (uint64_t)nbytes.value);
-    PUSH(ctx, &interface->weights, (struct entry){.name = "", .type = type_tensor(ctx, &tensor)});
+    return type_tensor(ctx, &tensor);
+}
+
+static bool recognises(__attribute__((unused)) struct context *ctx, struct model_file *file)
+{
+    return bytes_start_with(file->head.bytes, file->head.size, NPY_MAGIC);
+}
+
+/* The array is one unnamed weight. */
+static void read_weights(struct context *ctx, struct model_file *file, struct interface *interface)
+{
+    PUSH(ctx, &interface->weights, (struct entry){.name = "", .type = npy_read(ctx, file->source)});
 }
 
 const struct format format_npy = {"npy", recognises, .read_weights = read_weights};

@@ -2,6 +2,7 @@
 #include "formats/wire/archive.h"
 
 #include "base/text.h"
+#include "formats/wire/bytes.h"
 
 #include <zip.h>
 
@@ -14,20 +15,45 @@ struct metered {
     zip_error_t error;
 };
 
+struct member {
+    struct source source; /* first, so that a source leads here */
+    const struct archive *archive;
+    zip_uint64_t index;
+    bool compressed;
+    const char *damaged; /* what to say if it cannot be read */
+};
+
+/* One member is open at a time. */
+struct opened {
+    zip_file_t *file;
+    const struct member *member;
+    uint64_t offset;
+};
+
 struct archive {
     struct metered source;
     zip_t *zip;
     const char *folder; /* with its slash, or "" */
+    struct opened *opened;
 };
 
-static void release(void *zip)
+static void close_member(struct opened *opened)
 {
-    zip_discard(zip);
+    if (opened->file)
+        zip_fclose(opened->file);
+    *opened = (struct opened){0};
 }
 
-static const char *full_name(zip_t *zip, size_t index)
+static void release(void *argument)
 {
-    const char *name = zip_get_name(zip, index, ZIP_FL_ENC_RAW);
+    struct archive *archive = argument;
+    close_member(archive->opened);
+    zip_discard(archive->zip);
+}
+
+const char *archive_path(const struct archive *archive, size_t index)
+{
+    const char *name = zip_get_name(archive->zip, index, ZIP_FL_ENC_RAW);
     return name ? name : "";
 }
 
@@ -90,14 +116,35 @@ static zip_t *open_source(struct context *ctx, struct metered *counted)
     fail(ctx, "the zip archive is cut off or damaged: the directory at its end cannot be read; copy it again");
 }
 
+/* Whether the last record belongs to an archive that starts after the file does. Its offsets count from there. */
+static bool ends_with_another(struct context *ctx, const struct source *source)
+{
+    enum { END = 22, LOCATOR = 20, END_64 = 56, DIRECTORY_SIZE_AT = 12, DIRECTORY_AT = 16, END_64_AT = 8 };
+    if (source->size < END_64 + LOCATOR + END)
+        return false;
+    const char *locator = source_read(ctx, source, source->size - LOCATOR - END, LOCATOR + END).bytes,
+               *end = locator + LOCATOR;
+    bool wide = bytes_start_with(locator, LOCATOR, "PK\6\7");
+    uint64_t place = source->size - END - (wide ? LOCATOR + END_64 : 0);
+    uint64_t stated = wide ? little_endian(locator + END_64_AT, 8)
+                           : little_endian(end + DIRECTORY_AT, 4) + little_endian(end + DIRECTORY_SIZE_AT, 4);
+    if (!bytes_start_with(end, END, "PK\5\6") || stated >= place)
+        return false;
+    struct file start = source_read(ctx, source, place - stated, sizeof ARCHIVE_MAGIC);
+    return bytes_start_with(start.bytes, start.size, ARCHIVE_MAGIC);
+}
+
 struct archive *archive_open(struct context *ctx, const struct source *source)
 {
+    if (ends_with_another(ctx, source))
+        fail(ctx, "the file is several zip archives in a row, as is " DISTRIBUTED_SHARD);
     struct archive *archive = NEW(ctx, struct archive, 1);
+    archive->opened = NEW(ctx, struct opened, 1);
     archive->source = (struct metered){source, .size = source->size, .allowed = MAX_DIRECTORY};
     archive->zip = open_source(ctx, &archive->source);
     archive->source.allowed = INT64_MAX;
-    defer(ctx, release, archive->zip);
-    const char *first = full_name(archive->zip, 0), *slash = strchr(first, '/');
+    defer(ctx, release, archive);
+    const char *first = archive_path(archive, 0), *slash = strchr(first, '/');
     archive->folder = scratch_string(ctx, first, slash ? (size_t)(slash + 1 - first) : 0);
     return archive;
 }
@@ -109,7 +156,7 @@ size_t archive_count(const struct archive *archive)
 
 const char *archive_name(const struct archive *archive, size_t index)
 {
-    const char *name = full_name(archive->zip, index);
+    const char *name = archive_path(archive, index);
     size_t length = strlen(archive->folder);
     return strncmp(name, archive->folder, length) ? name : name + length;
 }
@@ -125,25 +172,87 @@ bool archive_has(struct context *ctx, const struct archive *archive, const char 
     return locate(ctx, archive, name) >= 0;
 }
 
-const char *archive_read(struct context *ctx, const struct archive *archive, const char *name, size_t *size)
+/* Fails if the member cannot be as large as the directory says. */
+static zip_stat_t stat_of(struct context *ctx, const struct archive *archive, zip_uint64_t index)
+{
+    zip_stat_t stat;
+    if (zip_stat_index(archive->zip, index, 0, &stat) != 0 || stat.comp_size > archive->source.size ||
+        stat.size > INT64_MAX || (stat.comp_method == ZIP_CM_STORE && stat.size != stat.comp_size))
+        fail(ctx, "the zip archive is damaged: \"%.120s\" cannot have the size that is listed; copy it again",
+             archive_path(archive, index));
+    return stat;
+}
+
+int64_t archive_size(struct context *ctx, const struct archive *archive, const char *name)
 {
     zip_int64_t index = locate(ctx, archive, name);
-    zip_stat_t stat;
-    if (index < 0 || zip_stat_index(archive->zip, (zip_uint64_t)index, 0, &stat) != 0)
+    return index < 0 ? -1 : (int64_t)stat_of(ctx, archive, (zip_uint64_t)index).size;
+}
+
+static bool read_on(struct opened *opened, void *into, size_t size)
+{
+    opened->offset += size;
+    return !size || zip_fread(opened->file, into, size) == (zip_int64_t)size;
+}
+
+static bool move_to(struct opened *opened, const struct member *member, uint64_t offset)
+{
+    if (opened->member != member || offset < opened->offset) {
+        close_member(opened);
+        *opened = (struct opened){zip_fopen_index(member->archive->zip, member->index, 0), member};
+    }
+    if (!opened->file)
+        return false;
+    if (offset > opened->offset && !member->compressed) {
+        opened->offset = offset;
+        return zip_fseek(opened->file, (zip_int64_t)offset, SEEK_SET) == 0;
+    }
+    for (char passed[4096]; opened->offset < offset;)
+        if (!read_on(opened, passed, offset - opened->offset < sizeof passed ? offset - opened->offset : sizeof passed))
+            return false;
+    return true;
+}
+
+static const char *read_member(const struct source *source, uint64_t offset, void *into, size_t size)
+{
+    const struct member *member = (const struct member *)source;
+    const struct archive *archive = member->archive;
+    if (move_to(archive->opened, member, offset) && read_on(archive->opened, into, size))
+        return NULL;
+    close_member(archive->opened);
+    return archive->source.trouble ? archive->source.trouble : member->damaged;
+}
+
+const struct source *archive_source_at(struct context *ctx, const struct archive *archive, size_t index)
+{
+    zip_stat_t stat = stat_of(ctx, archive, index);
+    struct member *member = NEW(ctx, struct member, 1);
+    *member = (struct member){
+        {stat.size, .read = read_member},
+        archive,
+        index,
+        stat.comp_method != ZIP_CM_STORE,
+        formatted(ctx, "the zip archive is damaged: \"%.120s\" cannot be read", archive_name(archive, index))};
+    return &member->source;
+}
+
+const struct source *archive_source(struct context *ctx, const struct archive *archive, const char *name)
+{
+    zip_int64_t index = locate(ctx, archive, name);
+    if (index < 0)
         fail(ctx, "the archive has no \"%.120s\"", name);
-    if (stat.size > MAX_MEMORY)
-        fail_limit(ctx, LIMIT_MEMORY);
+    const struct source *source = archive_source_at(ctx, archive, (size_t)index);
     /* A compressed member may be far larger than the file. */
-    spend(ctx, (int64_t)stat.size);
-    char *bytes = scratch(ctx, stat.size);
-    zip_file_t *file = zip_fopen_index(archive->zip, (zip_uint64_t)index, 0);
-    bool whole = file && zip_fread(file, bytes, stat.size) == (zip_int64_t)stat.size;
-    if (file)
-        zip_fclose(file);
-    if (!whole && archive->source.trouble)
-        fail(ctx, "%s", archive->source.trouble);
-    if (!whole)
-        fail(ctx, "the zip archive is damaged: \"%.120s\" cannot be read", name);
-    *size = stat.size;
-    return bytes;
+    if (((const struct member *)source)->compressed)
+        spend(ctx, (int64_t)source->size);
+    return source;
+}
+
+const char *archive_read(struct context *ctx, const struct archive *archive, const char *name, size_t *size)
+{
+    if (archive_size(ctx, archive, name) > MAX_MEMORY)
+        fail_limit(ctx, LIMIT_MEMORY);
+    struct file whole = source_whole(ctx, archive_source(ctx, archive, name));
+    *size = whole.size;
+    return whole.bytes;
 }

@@ -2,7 +2,6 @@
 #include "formats/wire/pickle.h"
 
 #include "base/text.h"
-#include "formats/wire/bytes.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -108,8 +107,7 @@ static const struct opcode {
 
 struct machine {
     struct context *ctx;
-    const char *bytes;
-    size_t size, at;
+    struct window *in;
     pickled_vector stack, memo, persistent;
     VECTOR(size_t) marks;
     /* These never change, and make up most of a pickle. */
@@ -126,25 +124,30 @@ struct step {
 
 static _Noreturn void damaged(struct machine *machine, const char *how)
 {
-    fail(machine->ctx, "the checkpoint's pickle is damaged at byte %zu: %s", machine->at, how);
+    fail(machine->ctx, "the checkpoint's pickle is damaged at byte %" PRIu64 ": %s", machine->in->at, how);
 }
 
+/* Returns NULL for more than a name may have, as the data of a NumPy array is. */
 static const char *take_bytes(struct machine *machine, uint64_t size)
 {
-    if (size > machine->size - machine->at)
+    if (size > window_left(machine->in))
         fail(machine->ctx, "the checkpoint is cut off: its pickle does not end; copy it again");
-    machine->at += size;
-    return machine->bytes + machine->at - size;
+    if (size <= MAX_NAME)
+        return window_take(machine->in, size);
+    window_skip(machine->in, size);
+    return NULL;
 }
 
+/* In scratch, with a NUL in place of the line's end. */
 static const char *take_line(struct machine *machine, size_t *size)
 {
-    size_t left = machine->size - machine->at;
-    const char *start = machine->bytes + machine->at, *end = memchr(start, '\n', left < MAX_NAME ? left : MAX_NAME);
-    if (!end && left >= MAX_NAME)
+    size_t most = window_left(machine->in) < MAX_NAME ? window_left(machine->in) : MAX_NAME;
+    const char *start = window_peek(machine->in, most), *end = memchr(start, '\n', most);
+    if (!end && most == MAX_NAME)
         fail_limit(machine->ctx, LIMIT_NAME);
-    *size = end ? (size_t)(end - start) : left;
-    return take_bytes(machine, *size + 1);
+    *size = end ? (size_t)(end - start) : most;
+    take_bytes(machine, *size + 1);
+    return scratch_string(machine->ctx, start, *size);
 }
 
 static size_t floor_of(const struct machine *machine)
@@ -168,7 +171,7 @@ static struct step take_step(struct machine *machine, const struct opcode *opcod
 {
     struct step step = {.size = (size_t)opcode->width, .count = (size_t)opcode->taken};
     if (opcode->operand == COUNTED)
-        step.size = little_endian(take_bytes(machine, step.size), step.size);
+        step.size = window_number(machine->in, step.size);
     step.bytes = opcode->operand == LINE ? take_line(machine, &step.size) : take_bytes(machine, step.size);
     if (opcode->taken == FROM_MARK) {
         if (!machine->marks.count)
@@ -207,8 +210,16 @@ static struct pickled *signed_integer(struct machine *machine, const struct step
 static struct pickled *decimal(struct machine *machine, const struct step *step)
 {
     errno = 0;
-    int64_t number = strtoll(scratch_string(machine->ctx, step->bytes, step->size), NULL, 10);
+    int64_t number = strtoll(step->bytes, NULL, 10);
     return errno ? machine->other : integer(machine, number);
+}
+
+static struct pickled *string(struct machine *machine, const struct step *step)
+{
+    if (!step->bytes)
+        return make(machine, (struct pickled){PICKLE_BULK, .size = step->size});
+    const char *bytes = scratch_string(machine->ctx, step->bytes, step->size);
+    return make(machine, (struct pickled){PICKLE_STRING, .bytes = bytes, .size = step->size});
 }
 
 static struct pickled *global(struct machine *machine, const struct pickled *module, const struct pickled *name)
@@ -280,7 +291,7 @@ static struct pickled *recall(struct machine *machine, uint64_t index)
 static void remember(struct machine *machine, uint64_t index)
 {
     /* Picklers count upwards, so an index never outruns the bytes before it by much. */
-    if (index > machine->at + UINT8_MAX)
+    if (index > machine->in->at + UINT8_MAX)
         damaged(machine, "it stores a value under an impossible number");
     while (machine->memo.count <= index)
         PUSH(machine->ctx, &machine->memo, NULL);
@@ -313,7 +324,7 @@ static struct pickled *perform(struct machine *machine, enum action action, cons
     case DECIMAL:
         return decimal(machine, step);
     case STRING:
-        return make(machine, (struct pickled){PICKLE_STRING, .bytes = step->bytes, .size = step->size});
+        return string(machine, step);
     case GLOBAL:
         return global_from_lines(machine, step);
     case STACK_GLOBAL:
@@ -358,18 +369,39 @@ static struct pickled *perform(struct machine *machine, enum action action, cons
     }
 }
 
-struct pickle pickle_read(struct context *ctx, const char *bytes, size_t size)
+struct pickle pickle_read(struct window *window)
 {
-    struct machine machine = {.ctx = ctx, .bytes = bytes, .size = size};
+    struct context *ctx = window->ctx;
+    struct machine machine = {ctx, window};
+    uint64_t start = window->at;
     machine.other = make(&machine, (struct pickled){PICKLE_OTHER});
     machine.stack.items = scratch_grow(ctx, NULL, &machine.stack.capacity, sizeof *machine.stack.items);
     for (;;) {
         const struct opcode *opcode = &opcodes[(unsigned char)*take_bytes(&machine, 1)];
         if (opcode->action == STOP)
-            return (struct pickle){top(&machine), machine.at, machine.persistent};
+            return (struct pickle){top(&machine), window->at - start, machine.persistent};
         struct step step = take_step(&machine, opcode);
         struct pickled *value = perform(&machine, opcode->action, &step);
         if (value)
             PUSH(ctx, &machine.stack, value);
     }
+}
+
+struct pickled *pickled_member(struct context *ctx, const struct pickled *holder, const char *key)
+{
+    if (holder && holder->kind == PICKLE_OBJECT && !holder->keyed)
+        holder = holder->state;
+    for (size_t i = 0; holder && holder->keyed && i < holder->items.count; i += 2) {
+        spend(ctx, 1);
+        if (pickled_is(holder->items.items[i], PICKLE_STRING, key))
+            return holder->items.items[i + 1];
+    }
+    return NULL;
+}
+
+struct pickled *pickled_item(const struct pickled *holder, size_t index)
+{
+    if (holder && holder->kind == PICKLE_OBJECT)
+        holder = holder->arguments;
+    return holder && holder->kind == PICKLE_SEQUENCE && index < holder->items.count ? holder->items.items[index] : NULL;
 }

@@ -2,12 +2,13 @@
 #ifndef SHAPED_FORMATS_WIRE_PICKLE_H
 #define SHAPED_FORMATS_WIRE_PICKLE_H
 
-#include "base/context.h"
+#include "formats/wire/window.h"
 
 enum pickle_kind {
     PICKLE_OTHER,    /* None, a float, an integer past 64 bits */
     PICKLE_INTEGER,  /* or a boolean */
     PICKLE_STRING,   /* or bytes */
+    PICKLE_BULK,     /* either of those past LIMIT_NAME, of which only the size is read */
     PICKLE_GLOBAL,   /* a class, a function or a dtype: "torch._utils._rebuild_tensor_v2" */
     PICKLE_SEQUENCE, /* a tuple, a list or a set */
     PICKLE_DICT,
@@ -24,7 +25,7 @@ struct pickled {
     union {
         int64_t integer;
         struct {
-            const char *bytes; /* a string's are borrowed from the pickle; a global's end in a NUL */
+            const char *bytes; /* with a NUL after them */
             size_t size;
         };
         struct {
@@ -42,9 +43,15 @@ struct pickle {
     pickled_vector persistent; /* every persistent id */
 };
 
-/* Reads the pickle that starts the bytes, of any binary protocol (1 to 5), into scratch. Fails if it is cut off or
- * damaged. */
-struct pickle pickle_read(struct context *ctx, const char *bytes, size_t size);
+/* Reads the pickle that comes next, of any binary protocol (1 to 5), into scratch. Fails if it is cut off or damaged.
+ */
+struct pickle pickle_read(struct window *window);
+
+/* The value under a string in a dict, or in an object's state; NULL if there is none, or if `holder` is NULL. */
+struct pickled *pickled_member(struct context *ctx, const struct pickled *holder, const char *key);
+
+/* An item of a sequence, or an argument of a call; NULL likewise. */
+struct pickled *pickled_item(const struct pickled *holder, size_t index);
 
 static inline bool pickled_is(const struct pickled *value, enum pickle_kind kind, const char *text)
 {

@@ -1,0 +1,67 @@
+/* formats/diffusers/pipeline.c: the index gives each component as [library, class], with nulls for one that is absent.
+ * The components are models of their own, so model/pipeline.c reads their weights. */
+#include "formats/diffusers/pipeline.h"
+
+#include "base/json.h"
+
+#include <fnmatch.h>
+
+static const char *const weightless_classes[] = {"*Scheduler*", "*Tokenizer*", "*Processor*", "*Extractor*",
+                                                 "*Guidance"};
+
+/* NULL unless the value is a component that is present. */
+static const char *class_of(const json_t *value)
+{
+    bool is_pair = json_array_size(value) == 2 && json_is_string(json_array_get(value, 0));
+    return is_pair ? json_string_value(json_array_get(value, 1)) : NULL;
+}
+
+static bool has_weights(const char *class)
+{
+    for (size_t i = 0; i < COUNT(weightless_classes); i++)
+        if (!fnmatch(weightless_classes[i], class, 0))
+            return false;
+    return true;
+}
+
+static bool recognises(__attribute__((unused)) struct context *ctx, struct model_file *file)
+{
+    bool named = file->path && !strcmp(path_name(file->path), PIPELINE_INDEX);
+    const char *class = string_in(file->json, "_class_name");
+    return file->json && (named || (class && strstr(class, "Pipeline")));
+}
+
+name_vector pipeline_networks(struct context *ctx, const struct model_file *file)
+{
+    if (!file->store)
+        fail(ctx, "the file is a pipeline's index, and its components did not come with it; give their folder");
+    name_vector networks = {0};
+    const char *name;
+    json_t *value;
+    json_object_foreach (file->json, name, value) {
+        const char *class = *name == '_' ? NULL : class_of(value);
+        if (!class)
+            continue;
+        if (!*name || *name == '.' || strchr(name, '/'))
+            fail(ctx, "the index names the component \"%.120s\", which is no folder beside it", name);
+        if (!store_has_folder(ctx, file->store, path_join(ctx, path_folder(ctx, file->path), name)))
+            fail(ctx, "the index promises the component \"%.120s\", whose folder is missing; copy the pipeline again",
+                 name);
+        if (has_weights(class))
+            PUSH(ctx, &networks, name);
+    }
+    if (!networks.count)
+        fail(ctx, "the index names no component that has weights");
+    return networks;
+}
+
+static void check_weights(struct context *ctx, __attribute__((unused)) struct model_file *file,
+                          __attribute__((unused)) const struct interface *interface, finding_vector *findings)
+{
+    PUSH(ctx, findings,
+         {UNKNOWN, "pipeline-configs", .path = "",
+          .reason = "the pipeline's files are whole, but its weights were not checked against each config.json",
+          .fix = "verify each component's folder"});
+}
+
+const struct format format_diffusers = {"diffusers", recognises, .check_weights = check_weights};
