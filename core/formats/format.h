@@ -24,6 +24,12 @@ struct model_file {
     void *parsed;                  /* the format's own, to share between its readers */
 };
 
+/* Whether there is nowhere to look for the files that belong with it. */
+static inline bool came_alone(const struct model_file *file)
+{
+    return !file->store || !strcmp(file->path, "-");
+}
+
 enum { FILE_HEAD = 512 };
 
 enum format_trait {

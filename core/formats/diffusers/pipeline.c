@@ -33,7 +33,7 @@ static bool recognises(__attribute__((unused)) struct context *ctx, struct model
 
 name_vector pipeline_networks(struct context *ctx, const struct model_file *file)
 {
-    if (!file->store)
+    if (came_alone(file))
         fail(ctx, "the file is a pipeline's index, and its components did not come with it; give their folder");
     name_vector networks = {0};
     const char *name;

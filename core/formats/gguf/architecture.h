@@ -32,7 +32,7 @@ enum need {
 /* The build that these tables were checked against. */
 #define LLAMA_BUILD "b9222"
 
-struct key_row {
+struct key_row { /* NOLINT(clang-analyzer-optin.performance.Padding): in the order in which rows are read */
     enum key_kind kind;
     const char *key;
     enum need need;

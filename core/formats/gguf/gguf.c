@@ -38,7 +38,7 @@ static const char *split_stem(struct context *ctx, const struct model_file *file
     if (number)
         fail(ctx, "the file is split %" PRIu64 " of %" PRIu64 "; give the first, whose name ends in %s", number + 1,
              count, suffix);
-    if (!file->store)
+    if (came_alone(file))
         fail(ctx, "the file is the first of %" PRIu64 " splits, and the others did not come with it; give its path",
              count);
     size_t size = strlen(file->path);

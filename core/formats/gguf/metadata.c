@@ -176,14 +176,15 @@ static int64_t stated_size(struct metadata *job, const struct key_row *row, cons
     return size;
 }
 
-static int64_t default_size(struct metadata *job, const char *text)
+static int64_t default_size(struct metadata *job, const struct key_row *row, name_vector *causes)
 {
+    const char *text = row->otherwise ? row->otherwise : "0";
     struct dim *formula = table_get_name(job->ctx, &job->formulas, text);
     if (!formula) {
         formula = scratch_copy(job->ctx, (struct dim[]){parse_dim(job->ctx, text, strlen(text))}, sizeof *formula);
         table_put_name(job->ctx, &job->formulas, text, formula);
     }
-    return metadata_size(job, *formula, job->causes);
+    return metadata_size(job, *formula, causes);
 }
 
 static struct dim size_named(struct context *ctx, struct dim symbol, void *state)
@@ -209,8 +210,9 @@ static struct dim size_named(struct context *ctx, struct dim symbol, void *state
     if (value)
         return dim_of(stated_size(job, row, value));
     if (row->key && job->causes)
-        add_cause(job, formatted(ctx, "%s is absent", key_name(job, row->key)));
-    return dim_of(row->otherwise ? default_size(job, row->otherwise) : 0);
+        add_cause(job,
+                  formatted(ctx, "%s defaults to %" PRId64, key_name(job, row->key), default_size(job, row, NULL)));
+    return dim_of(default_size(job, row, job->causes));
 }
 
 int64_t metadata_size(struct metadata *job, struct dim formula, name_vector *causes)

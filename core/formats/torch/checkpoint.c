@@ -48,6 +48,7 @@ static struct pickle read_member(struct context *ctx, const struct archive *arch
 {
     const struct source *source = archive_source(ctx, archive, formatted(ctx, "%s.pkl", name));
     struct pickle pickle = pickle_read(&(struct window){ctx, source, "checkpoint"});
+    struct scratch_mark mark = scratch_mark(ctx);
     storage_vector storages = storages_of(ctx, &pickle);
     for (size_t i = 0; i < storages.count; i++) {
         const char *member = formatted(ctx, "%s/%s", name, storages.items[i].key->bytes);
@@ -60,6 +61,7 @@ static struct pickle read_member(struct context *ctx, const struct archive *arch
                  "; save it again",
                  member, size, needed);
     }
+    scratch_rewind(ctx, mark);
     return pickle;
 }
 

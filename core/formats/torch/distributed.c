@@ -59,7 +59,7 @@ static const struct source *open_shard(struct checkpoint *checkpoint, const char
     const struct source *shard = table_get_name(ctx, &checkpoint->shards, name);
     if (shard)
         return shard;
-    if (!store)
+    if (came_alone(checkpoint->file))
         fail(ctx,
              "the file is a distributed checkpoint's metadata, and its shards did not come with it; give their folder");
     if (!path_stays_within(name))

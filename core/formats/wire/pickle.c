@@ -127,7 +127,7 @@ static _Noreturn void damaged(struct machine *machine, const char *how)
     fail(machine->ctx, "the checkpoint's pickle is damaged at byte %" PRIu64 ": %s", machine->in->at, how);
 }
 
-/* Returns NULL for more than a name may have, as the data of a NumPy array is. */
+/* Returns "" for more than a name may have, as the data of a NumPy array is. */
 static const char *take_bytes(struct machine *machine, uint64_t size)
 {
     if (size > window_left(machine->in))
@@ -135,7 +135,7 @@ static const char *take_bytes(struct machine *machine, uint64_t size)
     if (size <= MAX_NAME)
         return window_take(machine->in, size);
     window_skip(machine->in, size);
-    return NULL;
+    return "";
 }
 
 /* In scratch, with a NUL in place of the line's end. */
@@ -216,7 +216,7 @@ static struct pickled *decimal(struct machine *machine, const struct step *step)
 
 static struct pickled *string(struct machine *machine, const struct step *step)
 {
-    if (!step->bytes)
+    if (step->size > MAX_NAME)
         return make(machine, (struct pickled){PICKLE_BULK, .size = step->size});
     const char *bytes = scratch_string(machine->ctx, step->bytes, step->size);
     return make(machine, (struct pickled){PICKLE_STRING, .bytes = bytes, .size = step->size});

@@ -13,7 +13,7 @@ void window_fill(struct window *window, size_t size)
     size_t kept = window->held, room = window_left(window) < WINDOW_SIZE ? window_left(window) : WINDOW_SIZE;
     if (!window->buffer)
         window->buffer = scratch(window->ctx, room);
-    if (kept)
+    if (window->next)
         memmove(window->buffer, window->next, kept);
     source_fill(window->ctx, source, window->at + kept, window->buffer + kept, room - kept);
     window->next = window->buffer;

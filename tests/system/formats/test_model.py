@@ -1,5 +1,6 @@
 """`shaped model`: the table, the saved form, folders, refusals and huge files."""
 
+import base64
 import json
 import os
 import pickle
@@ -244,15 +245,142 @@ class Shards(ModelTest):
         self.assert_refused(self.folder / "part", "index", "missing")
 
 
+class Variants(ModelTest):
+    def pipeline(self, **components):
+        index = {"_class_name": "DDPMPipeline", "scheduler": ["diffusers", "DDPMScheduler"], "checker": [None, None]}
+        index |= {"unet": ["diffusers", "UNet2DModel"], "text": ["transformers", "CLIPTextModel"]} | components
+        self.write([b"\xef\xbb\xbf", json.dumps(index).encode()], "pipe/model_index.json")
+        self.write([b"{}"], "pipe/scheduler/scheduler_config.json")
+        self.write(files.safetensors({"full": [2]}), "pipe/unet/diffusion_pytorch_model.safetensors")
+        self.write(files.safetensors({"half": [2]}), "pipe/unet/diffusion_pytorch_model.fp16.safetensors")
+        self.write(files.checkpoint({"w": [3]}), "pipe/text/pytorch_model.bin")
+        return self.folder / "pipe"
+
+    def test_components_go_under_their_names(self):
+        folder = self.pipeline()
+        self.assertEqual((self.names(folder), self.interface(folder)["format"]), (["text.w", "unet.full"], "diffusers"))
+        self.assertEqual(shaped("verify", folder).returncode, 3)
+
+    def test_a_variant_is_chosen_where_there_is_one(self):
+        folder = self.pipeline()
+        self.assertEqual(self.names(f"{folder}@fp16"), ["text.w", "unet.half"])
+        self.assertEqual(self.names(f"{folder}@fp16#unet"), ["half"])
+        self.assertEqual(self.names(f"{folder}/unet@fp16"), ["half"])
+        self.assertEqual(shaped("compat", folder, f"{folder}@fp16").returncode, 1)
+        for path in (f"{folder}@bf16", f"{folder}/unet@bf16", f"{folder}/text/pytorch_model.bin@bf16"):
+            self.assert_refused(path, "variant", '"bf16"')
+
+    def test_a_lone_variant_needs_no_choosing(self):
+        unet = self.pipeline() / "unet"
+        (unet / "diffusion_pytorch_model.safetensors").unlink()
+        self.assertEqual(self.names(unet), ["half"])
+        self.write(files.safetensors({"ema": [2]}), "pipe/unet/diffusion_pytorch_model.non_ema.safetensors")
+        self.assert_refused(unet, "name one")
+
+    def test_broken_pipelines(self):
+        self.assert_refused(self.pipeline(vae=["diffusers", "AutoencoderKL"]), '"vae"', "missing")
+        self.assert_refused(self.pipeline(**{"..": ["diffusers", "AutoencoderKL"]}), "no folder beside it")
+        (self.folder / "pipe/again").symlink_to(".")
+        self.assert_refused(self.pipeline(again=["diffusers", "Model"]), "pipeline itself")
+        (self.pipeline() / "text/pytorch_model.bin").unlink()
+        self.assert_refused(self.folder / "pipe", "text: ", "no model file")
+        alone = shaped("model", "-", stdin=(self.folder / "pipe/model_index.json").read_bytes())
+        self.assertEqual(alone.returncode, 2)
+
+
+class Selecting(ModelTest):
+    def setUp(self):
+        super().setUp()
+        shapes = {"state_dict.w": [2], "state_dict_ema.w": [3], "optimizer.0.moment": [2]}
+        self.training = self.write(files.checkpoint(shapes), "last.ckpt")
+        self.released = self.write(files.safetensors({"w": [2]}), "net.safetensors")
+
+    def test_either_side_of_compat(self):
+        for part in (f"{self.training}#state_dict", f"{self.training}#state_dict."):
+            self.assertEqual(shaped("compat", self.released, part).returncode, 0)
+            self.assertEqual(shaped("compat", part, self.released).returncode, 0)
+        self.assertEqual(
+            shaped("compat", f"{self.training}#state_dict", f"{self.training}#state_dict_ema").returncode, 1
+        )
+
+    def test_in_requests(self):
+        old, new = ({"base64": base64.b64encode(path.read_bytes()).decode()} for path in (self.released, self.training))
+        for side, code in ((new, 1), (new | {"select": "state_dict"}, 0)):
+            self.assertEqual(shaped("query", "compat", stdin=json.dumps({"old": old, "new": side})).returncode, code)
+        sides = {"file": "last.ckpt#state_dict"}, {"file": "last.ckpt", "select": "state_dict"}
+        request = {"old": sides[0], "new": sides[1]}
+        checks = {"version": 1, "checks": [{"name": "same", "query": "compat", "request": request}]}
+        result = shaped("check", self.write([json.dumps(checks).encode()], "checks.json"))
+        self.assertEqual(result.returncode, 0, result.stderr)
+
+    def test_a_saved_interface_and_a_pipe(self):
+        saved = self.write([self.output(self.training, "--json").encode()], "saved.json")
+        self.assertEqual(self.names(f"{saved}#optimizer.0"), ["moment"])
+        self.assertIn("1 tensor,", self.output("--", "-#state_dict", stdin=self.training.read_bytes()))
+
+    def test_a_file_of_that_name_comes_first(self):
+        self.assertEqual(self.names(self.write(files.safetensors({"own": [1]}), "last.ckpt#state_dict")), ["own"])
+        self.assertEqual(self.names(f"{self.write(files.safetensors({'a.b': [1]}), 'run#2@x/net')}#a"), ["b"])
+
+    def test_refusals(self):
+        self.assert_refused(f"{self.training}#model", '"model."', '"optimizer", "state_dict", "state_dict_ema"')
+        self.assert_refused(f"{MODELS}/weights.onnx#a", "inputs and outputs")
+        self.assert_refused(self.folder / "absent#a", "absent#a", "No such file")
+
+
+class Wholeness(ModelTest):
+    def test_no_command_passes_a_damaged_file(self):
+        sound = self.write(files.safetensors({"w": [2]}), "sound")
+        tensor = b"}" + pickled("w") + pickled_tensor([2]) + b"s"
+        for parts, words in (
+            ([*files.safetensors({"w": [2]}), b"\0"], "follow its last tensor"),
+            (files.checkpoint_of(tensor, {}), 'storage "data/0" is missing'),
+            (files.checkpoint_of(tensor, {"archive/data/0": [Hole(4)]}), "has 4 bytes, and should have 8"),
+            ([(CASES / "checkpoints/meta.pt").read_bytes()], '"w" has no data'),
+            (
+                files.zip64({"w.npy": files.npy("{'descr': '<f4', 'fortran_order': False, 'shape': (2,)}", 7)}),
+                "w.npy: ",
+            ),
+        ):
+            path = self.write(parts)
+            for arguments in (("model", path), ("verify", path), ("compat", sound, path), ("compat", path, sound)):
+                result = shaped(*arguments)
+                self.assertEqual(result.returncode, 2)
+                self.assertIn(words, result.stderr.decode())
+
+    def test_a_shard_of_a_distributed_checkpoint(self):
+        one = files.checkpoint_of(pickled_tensor([2]))
+        self.assert_refused(self.write(one, "run/__0_0.distcp"), "one shard")
+        self.assert_refused(self.write(one + one, "renamed.pt"), "one shard")
+        self.assert_refused(self.folder / "run", ".metadata is missing")
+
+    def test_the_metadata_of_one_without_its_shards(self):
+        metadata = (ROOT / "tests/fuzz/corpus/dcp/dcp-sharded").read_bytes()
+        self.assertIn(b"did not come with it", shaped("model", "-", stdin=metadata).stderr)
+        self.write([metadata], "run/.metadata")
+        self.assert_refused(self.folder / "run", ".distcp", "missing")
+
+    def test_names_of_nested_tensors_and_arrays(self):
+        corpus = ROOT / "tests/fuzz/corpus"
+        for name in ("jagged.pt", "nested.pt"):
+            self.assertEqual(self.names(corpus / "checkpoint" / name), ["bias", "rows.values"])
+        for name in ("arrays-2.pt", "arrays-5.pt"):
+            types = [
+                weight["type"].partition("{")[0] for weight in self.interface(corpus / "checkpoint" / name)["weights"]
+            ]
+            self.assertEqual(types[:2], ["f16[2,3,4]", "f16[3,2,4]"])
+        self.assertEqual(self.names(corpus / "npz/paths.npz"), ["a", "params/bias", "params/kernel", "params/step"])
+
+
 class Refusals(ModelTest):
     def test_other_files_are_named(self):
         for parts, words in (
             ([b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n"], "Git LFS pointer"),
-            ([b"GGUF\3\0\0\0", Hole(64)], "GGUF"),
+            ([b"tjgg\3\0\0\0", Hole(64)], "before GGUF"),
             ([b"ftrt", Hole(64)], "TensorRT plan"),
             ([b"<!DOCTYPE html>"], "web page"),
             ([pickle.dumps({})], "plain Python pickle"),
-            (files.zip64({"a.npy": []}), ".npz"),
+            (files.zip64({"a.txt": []}), "zip archive"),
             (files.npy("{'descr': '|O', 'fortran_order': False, 'shape': ()}", 8), "Python objects"),
             (files.npy("{'descr': [('a', '<f4')], 'fortran_order': False, 'shape': ()}", 4), "records"),
             ([], "empty"),
@@ -322,6 +450,14 @@ class Size(ModelTest):
         self.check_huge(field(1, 4) + field(2, []) + field(500, [Hole(nbytes)]), None)
         program = {"a/data/weights/w": [Hole(nbytes)], "a/archive_format": [b"pt2"]}
         self.check_huge(files.zip64({**program, "a/models/model.json": [PROGRAM]}), 0)
+
+    def test_arrays_are_passed_over(self):
+        nbytes = 20 * 2**30
+        array = files.npy(f"{{'descr': '|u1', 'fortran_order': False, 'shape': ({nbytes},)}}", nbytes)
+        self.check_huge(files.zip64({"table.npy": array}), nbytes)
+        start = b"\x80\x05cnumpy._core.numeric\n_frombuffer\n(\x96" + nbytes.to_bytes(8, "little")
+        end = b"cnumpy\ndtype\n" + pickled(("u1",)) + b"R" + pickled((nbytes,)) + pickled("C") + b"tR."
+        self.check_huge(files.zip64({"a/data.pkl": [start, Hole(nbytes), end], "a/version": [b"3"]}), nbytes)
 
     def test_many_tensors(self):
         shapes = {f"layers.{i}.experts.{k}.w": [2] for i in range(100) for k in range(1000)}

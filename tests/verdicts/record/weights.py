@@ -30,7 +30,6 @@ import torch.distributed.checkpoint as dcp
 import transformers
 from torch import nn
 from torch.distributed.checkpoint.format_utils import dcp_to_torch_save
-
 from weights_architectures import record_architectures
 from weights_gguf import record_gguf
 from weights_suite import BOTH, Group, Refused, Totals, Unclear, write_cases

@@ -1,5 +1,7 @@
-"""The `architectures` group of the `weights` suite: a model of each GGUF architecture that shaped knows, at random sizes,
-and the same with one key or one tensor changed. It needs what weights_gguf.py does, and writes shapes in the same order.
+"""The `architectures` group of the `weights` suite: a model of each GGUF architecture that shaped knows, at random
+sizes, and the same with one key or one tensor changed.
+
+It needs what weights_gguf.py does, and writes shapes in the same order.
 """
 
 import random
@@ -8,7 +10,6 @@ from dataclasses import replace
 from typing import Any
 
 from gguf import GGMLQuantizationType as Block
-
 from weights_gguf import Builder, Model, Shapes, Sizes, gemma2, in_every_block, llama, per_block, phi3, qwen2, record
 from weights_suite import Group
 

@@ -21,7 +21,6 @@ import gguf
 import numpy as np
 from gguf import GGMLQuantizationType as Block
 from gguf import GGUFValueType as Value
-
 from weights_suite import BOTH, Group, Refused, Totals, Unclear
 
 Shapes = dict[str, list[int]]
@@ -158,7 +157,9 @@ def tool(*command: str | Path, cwd: str | None = None) -> subprocess.CompletedPr
 
 def load(path: Path) -> Totals:
     """Loads the model and runs it on two tokens."""
-    done = tool("llama-bench", "-m", path, *"-v -p 2 -n 0 -r 1 -t 1 --no-warmup -o json".split())
+    done = tool(
+        "llama-bench", "-m", path, "-v", "-p", "2", "-n", "0", "-r", "1", "-t", "1", "--no-warmup", "-o", "json"
+    )
     if done.returncode == 0:
         (result,) = json.loads(done.stdout)
         return {"parameters": result["model_n_params"], "nbytes": result["model_size"]}
@@ -286,7 +287,7 @@ def record_containers(group: Group, s: Sizes) -> None:
     record_bytes(group, "cut-in-header", phi3(s), lambda data: data[:900])
     record_bytes(group, "trailing-bytes", gemma2(s), lambda data: data + bytes(100))
     for version in (1, 2, 4):
-        record_bytes(group, f"version-{version}", llama(s), lambda data: b"GGUF" + bytes([version]) + data[5:])
+        record_bytes(group, f"version-{version}", llama(s), lambda data, v=version: b"GGUF" + bytes([v]) + data[5:])
     name = "blk.0.ffn_down.weight"
     record(group, "rows-of-blocks", replace(llama(s), types={name: Block.Q8_0}), counted=BOTH)
     for block in (Block.MXFP4, Block.NVFP4):
