@@ -42,11 +42,11 @@ uint64_t gguf_number(struct context *ctx, const struct gguf *gguf, const struct 
     return little_endian(bytes, width);
 }
 
-const char *gguf_take_string(struct window *in, size_t most)
+const char *gguf_take_string(struct stream *in, size_t most)
 {
-    uint64_t size = window_number(in, sizeof size), kept = size < most ? size : most;
-    const char *string = scratch_string(in->ctx, window_take(in, kept), kept);
-    window_skip(in, size - kept);
+    uint64_t size = stream_number(in, sizeof size), kept = size < most ? size : most;
+    const char *string = scratch_string(in->ctx, stream_take(in, kept), kept);
+    stream_skip(in, size - kept);
     return string;
 }
 
@@ -54,7 +54,7 @@ const char *gguf_string(struct context *ctx, const struct gguf *gguf, const char
 {
     const struct gguf_value *value = gguf_find(ctx, gguf, key);
     return gguf_is(value, GGUF_STRING)
-               ? gguf_take_string(&(struct window){ctx, gguf->source, "GGUF", value->at}, MAX_NAME)
+               ? gguf_take_string(&(struct stream){ctx, gguf->source, "GGUF", value->at}, MAX_NAME)
                : NULL;
 }
 
@@ -65,7 +65,7 @@ static uint64_t bounded(struct context *ctx, const char *key, uint64_t count)
     return count;
 }
 
-static struct gguf_value read_value(struct window *in)
+static struct gguf_value read_value(struct stream *in)
 {
     struct context *ctx = in->ctx;
     struct gguf_value value = {gguf_take_string(in, MAX_NAME + 1), .count = 1};
@@ -73,11 +73,11 @@ static struct gguf_value read_value(struct window *in)
         fail_limit(ctx, LIMIT_NAME);
     if (!*value.key)
         fail(ctx, "the GGUF file is damaged: the key before byte %" PRIu64 " is empty", in->at);
-    uint64_t type = window_number(in, 4);
+    uint64_t type = stream_number(in, 4);
     value.is_array = type == GGUF_ARRAY;
     if (value.is_array) {
-        type = window_number(in, 4);
-        value.count = bounded(ctx, value.key, window_number(in, 8));
+        type = stream_number(in, 4);
+        value.count = bounded(ctx, value.key, stream_number(in, 8));
     }
     if (type >= GGUF_TYPE_COUNT || type == GGUF_ARRAY)
         fail(ctx, "the GGUF file is damaged: \"%.120s\" holds %s", value.key,
@@ -86,11 +86,11 @@ static struct gguf_value read_value(struct window *in)
     value.at = in->at;
     if (type == GGUF_STRING) {
         for (uint64_t i = 0; i < value.count; i++)
-            window_skip(in, bounded(ctx, value.key, window_number(in, 8)));
+            stream_skip(in, bounded(ctx, value.key, stream_number(in, 8)));
     } else if (value.is_array) {
-        window_skip(in, value.count * value_types[type].width);
+        stream_skip(in, value.count * value_types[type].width);
     } else {
-        value.bits = window_number(in, value_types[type].width);
+        value.bits = stream_number(in, value_types[type].width);
     }
     return value;
 }
@@ -115,20 +115,20 @@ static const struct encoding *encoding_of(struct context *ctx, const char *name,
                                    : "this release does not know");
 }
 
-static struct entry read_tensor(struct window *in)
+static struct entry read_tensor(struct stream *in)
 {
     struct context *ctx = in->ctx;
     struct entry entry = {gguf_take_string(in, LONGEST_TENSOR_NAME + 1)};
     if (strlen(entry.name) > LONGEST_TENSOR_NAME)
         fail(ctx, "the name \"%s...\" is longer than the %d bytes that ggml reads", entry.name, LONGEST_TENSOR_NAME);
-    uint64_t rank = window_number(in, 4);
+    uint64_t rank = stream_number(in, 4);
     if (rank > MOST_DIMENSIONS)
         fail(ctx, "\"%s\" has %" PRIu64 " dimensions, and ggml reads at most %d", entry.name, rank, MOST_DIMENSIONS);
     int64_t sizes[MOST_DIMENSIONS];
     for (size_t axis = rank; axis-- > 0;)
-        sizes[axis] = (int64_t)window_number(in, 8);
+        sizes[axis] = (int64_t)stream_number(in, 8);
     struct shape shape = static_shape(ctx, sizes, rank);
-    uint64_t type = window_number(in, 4);
+    uint64_t type = stream_number(in, 4);
     enum dtype dtype = type < COUNT(plain_types) ? plain_types[type] : DTYPE_UNKNOWN;
     if (dtype == DTYPE_UNKNOWN)
         entry.encoding = encoding_of(ctx, entry.name, type);
@@ -145,13 +145,13 @@ static uint64_t padded(uint64_t size, uint64_t alignment)
 }
 
 /* The last tensor needs no padding, and anything may follow it. */
-static void read_tensors(struct window *in, struct gguf *gguf, uint64_t count)
+static void read_tensors(struct stream *in, struct gguf *gguf, uint64_t count)
 {
     struct context *ctx = in->ctx;
     uint64_t alignment = alignment_of(ctx, gguf), end = 0;
     for (uint64_t i = 0; i < count; i++) {
         struct entry tensor = read_tensor(in);
-        uint64_t offset = window_number(in, 8);
+        uint64_t offset = stream_number(in, 8);
         if (offset != padded(end, alignment) || offset > INT64_MAX)
             fail(ctx, "the GGUF file is damaged: \"%s\" is placed at %" PRIu64 ", and should be at %" PRIu64,
                  tensor.name, offset, padded(end, alignment));
@@ -161,7 +161,7 @@ static void read_tensors(struct window *in, struct gguf *gguf, uint64_t count)
         PUSH(ctx, &gguf->tensors, tensor);
     }
     if (count)
-        window_skip(in, padded(in->at, alignment) - in->at + end);
+        stream_skip(in, padded(in->at, alignment) - in->at + end);
 }
 
 static void check_version(struct context *ctx, uint64_t version)
@@ -176,11 +176,11 @@ static void check_version(struct context *ctx, uint64_t version)
 struct gguf gguf_read(struct context *ctx, const struct source *source)
 {
     struct gguf gguf = {source};
-    struct window in = {ctx, source, "GGUF"};
-    if (!bytes_start_with(window_take(&in, strlen(GGUF_MAGIC)), strlen(GGUF_MAGIC), GGUF_MAGIC))
+    struct stream in = {ctx, source, "GGUF"};
+    if (!bytes_start_with(stream_take(&in, strlen(GGUF_MAGIC)), strlen(GGUF_MAGIC), GGUF_MAGIC))
         fail(ctx, "it does not start as a GGUF file does");
-    check_version(ctx, window_number(&in, 4));
-    uint64_t tensors = window_number(&in, 8), values = window_number(&in, 8);
+    check_version(ctx, stream_number(&in, 4));
+    uint64_t tensors = stream_number(&in, 8), values = stream_number(&in, 8);
     for (uint64_t i = 0; i < values; i++) {
         struct gguf_value value = read_value(&in);
         if (table_put_name(ctx, &gguf.values, value.key, scratch_copy(ctx, &value, sizeof value)))

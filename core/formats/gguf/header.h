@@ -3,7 +3,7 @@
 #define SHAPED_FORMATS_GGUF_HEADER_H
 
 #include "formats/interface.h"
-#include "formats/wire/window.h"
+#include "formats/wire/stream.h"
 
 #define GGUF_MAGIC "GGUF"
 
@@ -62,7 +62,7 @@ uint64_t gguf_number(struct context *ctx, const struct gguf *gguf, const struct 
 const char *gguf_string(struct context *ctx, const struct gguf *gguf, const char *key);
 
 /* The string that comes next, in scratch and cut at `most` bytes. */
-const char *gguf_take_string(struct window *in, size_t most);
+const char *gguf_take_string(struct stream *in, size_t most);
 
 /* "uint32", "an array of 3 float32". */
 const char *gguf_type_text(struct context *ctx, const struct gguf_value *value);

@@ -87,11 +87,11 @@ static void check_by_token(struct metadata *job, const char *key)
 static void check_distinct(struct metadata *job, const struct gguf_value *tokens)
 {
     struct context *ctx = job->ctx;
-    struct window in = {ctx, job->gguf->source, "GGUF", tokens->at};
+    struct stream in = {ctx, job->gguf->source, "GGUF", tokens->at};
     struct table seen = {0};
     table_reserve(ctx, &seen, tokens->count);
     for (uint64_t i = 0; i < tokens->count; i++) {
-        const char *token = gguf_take_string(&in, WINDOW_SIZE);
+        const char *token = gguf_take_string(&in, STREAM_BUFFER);
         if (*token && table_put_name(ctx, &seen, token, token)) {
             metadata_report(job, NO, "tokenizer", tokens->key,
                             formatted(ctx, "token %" PRIu64 ", \"%.60s\", repeats an earlier one", i, token),

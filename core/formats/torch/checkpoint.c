@@ -47,7 +47,7 @@ static void check_records(struct context *ctx, const struct archive *archive)
 static struct pickle read_member(struct context *ctx, const struct archive *archive, const char *name, bool scripted)
 {
     const struct source *source = archive_source(ctx, archive, formatted(ctx, "%s.pkl", name));
-    struct pickle pickle = pickle_read(&(struct window){ctx, source, "checkpoint"});
+    struct pickle pickle = pickle_read(&(struct stream){ctx, source, "checkpoint"});
     struct scratch_mark mark = scratch_mark(ctx);
     storage_vector storages = storages_of(ctx, &pickle);
     for (size_t i = 0; i < storages.count; i++) {
@@ -95,7 +95,7 @@ static bool is_legacy(const char *bytes, size_t size)
 
 static void read_legacy(struct context *ctx, const struct source *source, struct interface *interface)
 {
-    struct window in = {ctx, source, "checkpoint"};
+    struct stream in = {ctx, source, "checkpoint"};
     struct pickle pickles[LEGACY_PICKLES];
     for (int i = 0; i < LEGACY_PICKLES; i++)
         pickles[i] = pickle_read(&in);
@@ -104,7 +104,7 @@ static void read_legacy(struct context *ctx, const struct source *source, struct
     for (size_t i = 0; i < storages.count; i++)
         if (__builtin_add_overflow(needed, sizeof(int64_t) + (uint64_t)storages.items[i].nbytes, &needed))
             needed = UINT64_MAX;
-    window_skip(&in, needed);
+    stream_skip(&in, needed);
     interface->weights = torch_named_tensors(ctx, &pickles[LEGACY_VALUE]);
 }
 

@@ -151,7 +151,7 @@ static void read_item(struct checkpoint *checkpoint, const char *name, const str
 static void read_weights(struct context *ctx, struct model_file *file, struct interface *interface)
 {
     struct checkpoint checkpoint = {ctx, file};
-    const struct pickled *root = pickle_read(&(struct window){ctx, file->source, "metadata"}).root;
+    const struct pickled *root = pickle_read(&(struct stream){ctx, file->source, "metadata"}).root;
     const pickled_vector *places = &member(ctx, root, "storage_data", PICKLE_DICT)->items,
                          *items = &member(ctx, root, "state_dict_metadata", PICKLE_DICT)->items;
     for (size_t i = 0; i < places->count; i += 2)

@@ -107,7 +107,7 @@ static const struct opcode {
 
 struct machine {
     struct context *ctx;
-    struct window *in;
+    struct stream *in;
     pickled_vector stack, memo, persistent;
     VECTOR(size_t) marks;
     /* These never change, and make up most of a pickle. */
@@ -130,19 +130,19 @@ static _Noreturn void damaged(struct machine *machine, const char *how)
 /* Returns "" for more than a name may have, as the data of a NumPy array is. */
 static const char *take_bytes(struct machine *machine, uint64_t size)
 {
-    if (size > window_left(machine->in))
+    if (size > stream_left(machine->in))
         fail(machine->ctx, "the checkpoint is cut off: its pickle does not end; copy it again");
     if (size <= MAX_NAME)
-        return window_take(machine->in, size);
-    window_skip(machine->in, size);
+        return stream_take(machine->in, size);
+    stream_skip(machine->in, size);
     return "";
 }
 
 /* In scratch, with a NUL in place of the line's end. */
 static const char *take_line(struct machine *machine, size_t *size)
 {
-    size_t most = window_left(machine->in) < MAX_NAME ? window_left(machine->in) : MAX_NAME;
-    const char *start = window_peek(machine->in, most), *end = memchr(start, '\n', most);
+    size_t most = stream_left(machine->in) < MAX_NAME ? stream_left(machine->in) : MAX_NAME;
+    const char *start = stream_peek(machine->in, most), *end = memchr(start, '\n', most);
     if (!end && most == MAX_NAME)
         fail_limit(machine->ctx, LIMIT_NAME);
     *size = end ? (size_t)(end - start) : most;
@@ -171,7 +171,7 @@ static struct step take_step(struct machine *machine, const struct opcode *opcod
 {
     struct step step = {.size = (size_t)opcode->width, .count = (size_t)opcode->taken};
     if (opcode->operand == COUNTED)
-        step.size = window_number(machine->in, step.size);
+        step.size = stream_number(machine->in, step.size);
     step.bytes = opcode->operand == LINE ? take_line(machine, &step.size) : take_bytes(machine, step.size);
     if (opcode->taken == FROM_MARK) {
         if (!machine->marks.count)
@@ -369,17 +369,17 @@ static struct pickled *perform(struct machine *machine, enum action action, cons
     }
 }
 
-struct pickle pickle_read(struct window *window)
+struct pickle pickle_read(struct stream *stream)
 {
-    struct context *ctx = window->ctx;
-    struct machine machine = {ctx, window};
-    uint64_t start = window->at;
+    struct context *ctx = stream->ctx;
+    struct machine machine = {ctx, stream};
+    uint64_t start = stream->at;
     machine.other = make(&machine, (struct pickled){PICKLE_OTHER});
     machine.stack.items = scratch_grow(ctx, NULL, &machine.stack.capacity, sizeof *machine.stack.items);
     for (;;) {
         const struct opcode *opcode = &opcodes[(unsigned char)*take_bytes(&machine, 1)];
         if (opcode->action == STOP)
-            return (struct pickle){top(&machine), window->at - start, machine.persistent};
+            return (struct pickle){top(&machine), stream->at - start, machine.persistent};
         struct step step = take_step(&machine, opcode);
         struct pickled *value = perform(&machine, opcode->action, &step);
         if (value)

@@ -2,7 +2,7 @@
 #ifndef SHAPED_FORMATS_WIRE_PICKLE_H
 #define SHAPED_FORMATS_WIRE_PICKLE_H
 
-#include "formats/wire/window.h"
+#include "formats/wire/stream.h"
 
 enum pickle_kind {
     PICKLE_OTHER,    /* None, a float, an integer past 64 bits */
@@ -45,7 +45,7 @@ struct pickle {
 
 /* Reads the pickle that comes next, of any binary protocol (1 to 5), into scratch. Fails if it is cut off or damaged.
  */
-struct pickle pickle_read(struct window *window);
+struct pickle pickle_read(struct stream *stream);
 
 /* The value under a string in a dict, or in an object's state; NULL if there is none, or if `holder` is NULL. */
 struct pickled *pickled_member(struct context *ctx, const struct pickled *holder, const char *key);
