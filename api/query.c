@@ -79,6 +79,7 @@ static const char *const *with_byte_fields(struct context *ctx, const char *cons
     VECTOR(const char *) all = {0};
     PUSH(ctx, &all, "base64");
     PUSH(ctx, &all, "file");
+    PUSH(ctx, &all, "variant");
     for (; fields && *fields; fields++)
         PUSH(ctx, &all, *fields);
     PUSH(ctx, &all, NULL);

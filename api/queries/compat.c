@@ -46,7 +46,7 @@ static struct side side_in(struct request *request, const char *key)
     } else if (!json_is_object(side.field.json)) {
         field_mismatch(request, side.field, "a signature, an array of signatures or an interface");
     } else if (holds_file(side.field)) {
-        read_object(request, side.field, FIELDS("base64", "file"));
+        read_object(request, side.field, MODEL_FILE_FIELDS);
         side.source = read_source(request, side.field);
         side.kind = side.source && is_signature_list(request->ctx, side.source) ? SIDE_LIST : SIDE_MODEL;
     }

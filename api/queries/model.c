@@ -17,6 +17,6 @@ const struct query query_model = {
     .name = "model",
     .summary = "A model file's inputs, outputs, states and weights",
     .input = INPUT_FILE,
-    .fields = FIELDS("operators"),
+    .fields = FIELDS("operators", "select"),
     .answer = answer_model,
 };

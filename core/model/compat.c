@@ -225,6 +225,10 @@ struct comparison_report model_compat(struct context *ctx, struct model *old, st
         PUSH(ctx, &job.report.findings,
              {UNKNOWN, "nothing-compared", .path = "", .reason = formatted(ctx, "nothing to compare: %s", obstacle)});
     compare_forward(&job);
+    finding_vector refusals = model_check_metadata(ctx, job.keeper);
+    for (size_t i = 0; i < refusals.count; i++)
+        if (refusals.items[i].verdict == NO)
+            PUSH(ctx, &job.report.findings, refusals.items[i]);
     if (model_has_graph(job.keeper))
         keeper_runs(&job);
     check_loading(&job);

@@ -91,10 +91,17 @@ static bool same_shape(const struct type *a, const struct type *b)
     return true;
 }
 
+static const char *stored_as(const struct entry *weight)
+{
+    return weight->encoding ? weight->encoding->name : "plain elements";
+}
+
 static void compare_pair(struct weighing *job, const struct entry *old, const struct entry *new)
 {
     struct context *ctx = job->ctx;
     job->compared++;
+    if (old->encoding != new->encoding)
+        note_change(job, "encoding", old, new, stored_as(old), stored_as(new), "quantize both to the same types");
     if (old->type == new->type)
         return;
     const struct tensor *a = &old->type->tensor, *b = &new->type->tensor;
@@ -102,7 +109,7 @@ static void compare_pair(struct weighing *job, const struct entry *old, const st
     bool open = old->type->kind == KIND_ANY || new->type->kind == KIND_ANY;
     if (tensors) {
         open = a->dtype != b->dtype && (!a->dtype || !b->dtype);
-        if (a->dtype != b->dtype && !open)
+        if (a->dtype != b->dtype && !open && !old->encoding == !new->encoding)
             note_change(job, "retyped", old, new, dtype_name(a->dtype), dtype_name(b->dtype),
                         "cast them when saving or loading");
         if (is_transposed(a, b))
@@ -218,7 +225,7 @@ static void apply_renaming(struct weighing *job, const struct table *extra, stru
         blame_on(job, "prefix", change, old, *new, change)->first.fix =
             renaming.unwrapping ? "save the module inside the torch.compile or distributed wrapper, or strip that part "
                                   "of the names when loading"
-                                : "rename them when loading";
+                                : "rename them when loading, or compare a part of one file, as FILE#PREFIX";
         compare_pair(job, old, *new);
         job->missing.items[i] = *new = NULL;
     }

@@ -113,7 +113,9 @@ def pickled_tensor(shape, key="0"):
 
 
 def checkpoint_of(opcodes, storages=None):
-    return zip64({"archive/data.pkl": [b"\x80\x02", opcodes, b"."], **(storages or {})})
+    """By default it has the storage of a pickled_tensor([2])."""
+    storages = {"archive/data/0": [Hole(8)]} if storages is None else storages
+    return zip64({"archive/data.pkl": [b"\x80\x02", opcodes, b"."], "archive/version": [b"3\n"], **storages})
 
 
 def checkpoint(shapes):

@@ -118,7 +118,10 @@ def main():
                 "nbytes": sum(value.numel() * value.itemsize for _, value in tensors),
             }
             case = {"id": f"checkpoint/{name}", "query": "model", "file": file, "expect": expect}
-            print(json.dumps({**case, "ignore": ["requires_grad"]}), file=out)
+            case["ignore"] = ["requires_grad"]
+            if any(value.is_meta for _, value in tensors):  # It opens, and then the first copy from it fails.
+                case = {"id": case["id"], "query": "model", "file": file, "status": 400}
+            print(json.dumps(case), file=out)
 
 
 if __name__ == "__main__":
