@@ -1,5 +1,6 @@
 /* ops/onnx/creation.c: operators that make a tensor from attributes, from sizes or from nothing. */
 #include "ops/onnx/onnx.h"
+#include "ops/onnx/reused.h"
 #include "ops/rules/contents.h"
 #include "tensor/layout.h"
 
@@ -116,18 +117,19 @@ static struct real real_input(const struct step *step, size_t index)
 
 static struct dim real_range_length(struct step *step)
 {
-    struct real span = real_sub(step->ctx, real_input(step, 1), real_input(step, 0)), delta = real_input(step, 2);
+    struct real span = real_sub(step->ctx, real_input(step, 1), real_input(step, 0));
+    struct real delta = given(step, 2) ? real_input(step, 2) : real_of(1);
     EXPECT(step, !real_is_constant(delta) || delta.factor != 0, "delta may not be 0");
     if (any_tensor(step, 0)->dtype == DTYPE_FLOAT32 && real_is_constant(span))
         span.factor = (float)span.factor;
     return real_round(step->ctx, real_div(step->ctx, span, delta), ROUND_UP);
 }
 
-static void range(struct step *step)
+void onnx_range(struct step *step)
 {
     struct context *ctx = step->ctx;
     bool floats = dtype_category(any_tensor(step, 0)->dtype) == CATEGORY_FLOAT;
-    struct dim start = integer_input(step, 0, 0), delta = integer_input(step, 2, 0);
+    struct dim start = integer_input(step, 0, 0), delta = integer_input(step, 2, 1);
     struct dim length =
         floats ? real_range_length(step) : integer_range_length(step, start, integer_input(step, 1, 0), delta);
     length = dim_is_unknown(length) ? any_size(step) : larger_of(step, length, dim_of(0));
@@ -171,7 +173,7 @@ const struct schema_row onnx_creation[] = {
      constant_of_shape},
     {"Shape", "data:T -> shape:int64", ANYTHING, "start:int@15 end:int@15", shape},
     {"Size", "data:T -> size:int64", ANYTHING, "", size},
-    {"Range@11", "start:T(one) limit:T(one) delta:T(one) -> output:T", "T: float32 float64 int16 index", "", range},
+    {"Range@11", "start:T(one) limit:T(one) delta:T(one) -> output:T", "T: float32 float64 int16 index", "", onnx_range},
     {"EyeLike@9", "input:T(2) -> output:U", "T: numbers bool bfloat16@22 U: numbers bool bfloat16@22", "dtype:int k:int",
      eye_like},
     {"RandomNormal", "-> output:T", REAL, "shape:ints! dtype:int seed:float mean:float scale:float", random_tensor},

@@ -1,5 +1,6 @@
 /* ops/onnx/image.c: resizing, sampling and regions of interest. */
 #include "ops/onnx/onnx.h"
+#include "ops/onnx/reused.h"
 
 #include <math.h>
 
@@ -149,7 +150,7 @@ static void affine_grid(struct step *step)
     result_shaped(step, (struct dims){size.count, shape});
 }
 
-static void grid_sample(struct step *step)
+void onnx_grid_sample(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0), *grid = tensor_argument(step, 1);
     need_rank(step, grid, input->rank, input->rank);
@@ -211,7 +212,7 @@ const struct schema_row onnx_image[] = {
     {"AffineGrid@20", "theta:T size:int64(1) -> grid:T", "T: floats bfloat16", "align_corners:int", affine_grid},
     {"GridSample@16", "X:T(4)@..19 X:T(3..)@20 grid:U -> Y:T", "T: plain bfloat16@22 U: floats bfloat16@22",
      "align_corners:int padding_mode:zeros|border|reflection mode:bilinear|nearest|bicubic@..19 "
-     "mode:linear|nearest|cubic@20", grid_sample},
+     "mode:linear|nearest|cubic@20", onnx_grid_sample},
     {"RoiAlign@10", "X:T(4) rois:T(2) batch_indices:int64 -> Y:T", REAL,
      "mode:avg|max output_height:int output_width:int sampling_ratio:int spatial_scale:float "
      "coordinate_transformation_mode:string@16", roi_align},

@@ -1,5 +1,6 @@
 /* ops/onnx/indexing.c: operators that pick elements out, or put them in, by position. */
 #include "ops/onnx/onnx.h"
+#include "ops/onnx/reused.h"
 #include "ops/rules/contents.h"
 
 static struct slice slice_axis(struct step *step, struct dim size, struct dim start, struct dim end, struct dim stride)
@@ -179,7 +180,7 @@ static struct dims picked_slices(struct step *step)
     return extended(step, indices, indices->rank - 1, (struct dims){data->rank - used, data->shape + used});
 }
 
-static void gather_nd(struct step *step)
+void onnx_gather_nd(struct step *step)
 {
     result_shaped(step, picked_slices(step));
 }
@@ -306,7 +307,7 @@ const struct schema_row onnx_indexing[] = {
     {"DynamicSlice@..9", "data:T(1..) starts:I(1) ends:I(1) axes:I(1)? -> output:T", "T: plain I: index", "", slice},
     {"Gather", "data:T(1..) indices:index -> output:T", PLAIN, "axis:int", gather},
     {"GatherElements@11", "data:T(1..) indices:index -> output:T", PLAIN, "axis:int", gather_elements},
-    {"GatherND@11", "data:T(1..) indices:int64(1..) -> output:T", PLAIN, "batch_dims:int@12", gather_nd},
+    {"GatherND@11", "data:T(1..) indices:int64(1..) -> output:T", PLAIN, "batch_dims:int@12", onnx_gather_nd},
     {"Scatter@9..10", SCATTER, PLAIN, "axis:int", scatter_elements},
     {"ScatterElements@11", SCATTER, PLAIN, "axis:int " REDUCTION, scatter_elements},
     {"ScatterND@11", "data:T(1..) indices:int64(1..) updates:T -> output:T", PLAIN, REDUCTION, scatter_nd},

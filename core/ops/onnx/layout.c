@@ -1,5 +1,6 @@
 /* ops/onnx/layout.c: operators that reshape, reorder, join, split, repeat and pad. */
 #include "ops/onnx/onnx.h"
+#include "ops/onnx/reused.h"
 #include "ops/rules/contents.h"
 
 /* Emits the first input's elements, in their order, under another shape. */
@@ -236,7 +237,7 @@ static void pad_contents(struct step *step, struct value *output, struct dim bef
     }
 }
 
-static void pad(struct step *step)
+void onnx_pad(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
     const struct value *listed_axes = operand(step, 3, "axes");
@@ -294,11 +295,15 @@ static void space_to_depth(struct step *step)
 }
 
 #define PLAIN "T: plain bfloat16@13"
+#define COPIED "X:A -> Y:A", "A: numbers bfloat16 bool complex float8 sequences"
 #define MOVABLE PLAIN " " NARROW_SINCE(21)
 
 /* clang-format off */
 const struct schema_row onnx_layout[] = {
     {"Identity", "input:A -> output:A", "A: plain bfloat16@13 sequences@14 optionals@16 " NARROW_SINCE(19), "", identity},
+    /* ONNX Runtime's own, in a graph that it has parted between devices. */
+    {"MemcpyFromHost", COPIED, "", identity},
+    {"MemcpyToHost", COPIED, "", identity},
     {"Reshape", "data:T shape:int64(1)@5 -> reshaped:T", "T: floats plain@5 bfloat16@13 " NARROW_SINCE(19),
      "shape:ints@..4 allowzero:int@14", reshape},
     {"Flatten", "input:T -> output:T", "T: floats plain@9 bfloat16@13 " NARROW_SINCE(21), "axis:int", flatten},
@@ -313,7 +318,7 @@ const struct schema_row onnx_layout[] = {
      "axis:int split:ints@..12 num_outputs:int@18", split},
     {"Pad", "data:T pads:int64(1..2)@11 constant_value:T(one)?@11 axes:index(1)?@18 -> output:T",
      "T: floats numbers@11 plain@13 bfloat16@13 " NARROW_SINCE(21),
-     "mode:constant|reflect|edge|wrap paddings:ints!@..1 pads:ints!@2..10 value:float@..10", pad},
+     "mode:constant|reflect|edge|wrap paddings:ints!@..1 pads:ints!@2..10 value:float@..10", onnx_pad},
     {"CenterCropPad@18", "input:T shape:index(1) -> output:T", PLAIN, "axes:ints", center_crop_pad},
     {"DepthToSpace", "input:T(4) -> output:T", PLAIN, "blocksize:int! mode:DCR|CRD@11", depth_to_space},
     {"SpaceToDepth", "input:T(4) -> output:T", PLAIN, "blocksize:int!", space_to_depth},

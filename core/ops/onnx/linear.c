@@ -1,5 +1,6 @@
 /* ops/onnx/linear.c: matrix products, in floats and in quantized integers. */
 #include "ops/onnx/onnx.h"
+#include "ops/onnx/reused.h"
 #include "ops/rules/einsum.h"
 
 static void matmul(struct step *step)
@@ -7,40 +8,48 @@ static void matmul(struct step *step)
     result(step, matmul_shape(step, tensor_argument(step, 0), tensor_argument(step, 1)));
 }
 
-static void gemm(struct step *step)
+struct tensor onnx_gemm_shape(struct step *step, size_t b_index, size_t c_index)
 {
-    const struct tensor *a = tensor_argument(step, 0), *b = tensor_argument(step, 1);
+    const struct tensor *a = tensor_argument(step, 0), *b = tensor_argument(step, b_index);
     int rows = int_attribute(step, "transA", 0) != 0, columns = int_attribute(step, "transB", 0) == 0;
-    need_same_size(step, a, 1 - rows, b, 1 - columns);
-    const struct value *product = result_shaped(step, DIMS(a->shape[rows], b->shape[columns]));
-    count_products(step, &product->tensor, a->shape[1 - rows]);
-    if (given(step, 2))
-        need_broadcasts_to(step, tensor_argument(step, 2), &product->tensor);
+    struct dim depth = need_same_size(step, a, 1 - rows, b, 1 - columns);
+    struct tensor product = with_size(step, a, 0, a->shape[rows]);
+    product = with_size(step, &product, 1, b->shape[columns]);
+    if (given(step, c_index))
+        need_broadcasts_to(step, tensor_argument(step, c_index), &product);
+    count_products(step, &product, depth);
+    return product;
 }
 
-/* The right operand's scale or zero point is one number, or one for each column. ONNX Runtime allows the others only
- * one number. */
-static void need_one_or_each_column(struct step *step, size_t index, const struct tensor *matrix)
+static void gemm(struct step *step)
+{
+    result(step, onnx_gemm_shape(step, 1, 2));
+}
+
+/* ONNX Runtime allows the scales and zero points of the other operands only one number. */
+void onnx_need_one_or_each_column(struct step *step, size_t index, const struct tensor *matrix)
 {
     const struct tensor *parameter = optional_tensor_argument(step, index);
-    if (!parameter || !parameter->rank || (parameter->rank == 1 && dim_is(parameter->shape[0], 1)))
+    if (!parameter || parameter->rank <= 1) {
+        need_one_or_each(step, index, matrix->rank > 1 ? matrix->shape[matrix->rank - 1] : dim_of(1));
         return;
+    }
     EXPECT(step, matrix->rank >= 2, "%N must hold one element, but is %T", parameter, parameter);
     struct tensor columns = with_size(step, matrix, matrix->rank - 2, dim_of(1));
-    need_shape(step, index, parameter->rank == 1 ? DIMS(matrix->shape[matrix->rank - 1]) : shape_of(&columns));
+    need_shape(step, index, shape_of(&columns));
 }
 
 static void matmul_integer(struct step *step)
 {
-    need_one_or_each_column(step, 3, tensor_argument(step, 1));
+    onnx_need_one_or_each_column(step, 3, tensor_argument(step, 1));
     matmul(step);
 }
 
 static void quantized_matmul(struct step *step)
 {
     const struct tensor *b = tensor_argument(step, 3);
-    need_one_or_each_column(step, 4, b);
-    need_one_or_each_column(step, 5, b);
+    onnx_need_one_or_each_column(step, 4, b);
+    onnx_need_one_or_each_column(step, 5, b);
     result(step, matmul_shape(step, tensor_argument(step, 0), b));
 }
 

@@ -1,5 +1,6 @@
 /* ops/onnx/neural.c: normalization, losses, recurrent layers and attention. */
 #include "ops/onnx/onnx.h"
+#include "ops/onnx/reused.h"
 #include "ops/rules/positions.h"
 
 #include <strings.h>
@@ -113,10 +114,11 @@ static void need_activations(struct step *step, int64_t directions)
                listed->items[i]->string);
 }
 
-static void recurrent(struct step *step)
+void onnx_recur(struct step *step, struct dim fed_back, bool transposed)
 {
     struct context *ctx = step->ctx;
     const struct dim *input = tensor_argument(step, 0)->shape;
+    struct dim width = dim_add(ctx, input[2], fed_back);
     bool batch_first = int_attribute(step, "layout", 0);
     struct dim length = input[batch_first], batch = input[!batch_first];
     struct dim directions = dim_of(attribute_is(step, "direction", "bidirectional") ? 2 : 1);
@@ -124,20 +126,24 @@ static void recurrent(struct step *step)
     struct dim gates = dim_mul(ctx, hidden, dim_of(variant(step)));
     struct dims state = batch_first ? DIMS(batch, directions, hidden) : DIMS(directions, batch, hidden);
     need_activations(step, directions.value);
-    need_shape(step, 1, DIMS(directions, gates, input[2]));
-    need_shape(step, 2, DIMS(directions, gates, hidden));
+    need_shape(step, 1, transposed ? DIMS(directions, width, gates) : DIMS(directions, gates, width));
+    need_shape(step, 2, transposed ? DIMS(directions, hidden, gates) : DIMS(directions, gates, hidden));
+    count_shaped(step, DIMS(length, directions, batch, gates), dim_add(ctx, width, hidden));
     need_shape(step, 3, DIMS(directions, dim_mul(ctx, gates, dim_of(2))));
     need_shape(step, 4, DIMS(batch));
     need_elements_within(step, 4, dim_of(0), length);
     need_shape(step, 5, state);
     need_shape(step, 6, state);
     need_shape(step, 7, DIMS(directions, dim_mul(ctx, hidden, dim_of(3))));
-    count_products(step, &(struct tensor){.rank = 4, .shape = DIMS(length, batch, directions, gates).items},
-                   dim_add(ctx, input[2], hidden));
     result_shaped(step,
                   batch_first ? DIMS(batch, length, directions, hidden) : DIMS(length, directions, batch, hidden));
     for (size_t i = 1; i < step->node->output_count; i++)
         result_shaped(step, state);
+}
+
+static void recurrent(struct step *step)
+{
+    onnx_recur(step, dim_of(0), false);
 }
 
 /* ---- Attention ---- */
@@ -178,7 +184,7 @@ static void need_mask(struct step *step, struct dims scores)
 /* The number of keys, those of the past included. */
 static struct dim total_length(struct step *step, struct heads key, struct heads value)
 {
-    EXPECT(step, given(step, 4) == given(step, 5), "it needs both past_key and past_value, or neither");
+    need_together(step, 4, 5);
     struct dim past = given(step, 4) ? tensor_argument(step, 4)->shape[2] : dim_of(0);
     need_shape(step, 4, DIMS(key.batch, key.count, past, key.size));
     need_shape(step, 5, DIMS(key.batch, key.count, past, value.size));
@@ -200,9 +206,8 @@ static void attention(struct step *step)
     exact_quotient(step, query.count, key.count, "the number of query heads", "the number of key heads");
     struct dim total = total_length(step, key, value);
     struct dims scores = DIMS(query.batch, query.count, query.length, total);
-    count_products(step, &(struct tensor){.rank = 4, .shape = scores.items},
-                   dim_add(step->ctx, query.size, value.size));
     need_mask(step, scores);
+    count_shaped(step, scores, dim_add(step->ctx, key.size, value.size));
     need_shape(step, 6, DIMS(query.batch));
     struct dim last = q->rank == 4 ? value.size : dim_mul(step->ctx, query.count, value.size);
     result_shaped(step, extended(step, q, q->rank - 1, DIMS(last)));
@@ -248,7 +253,10 @@ const struct schema_row onnx_neural[] = {
      "num_groups:int! epsilon:float stash_type:int@21", group_norm},
     /* ONNX Runtime has it before opset 17 too, and its optimizer writes it there. */
     {"LayerNormalization", "X:T Scale:V@..16 B:V?@..16 Scale:T@17 B:T?@17 -> Y:V@..16 Y:T@17 Mean:U? InvStdDev:U?",
-     "T: floats bfloat16 V: floats bfloat16 U: float32 float64@..16 bfloat16@17", NORMALIZED, layer_norm},
+     "T: floats bfloat16 V: floats bfloat16 U: float32 float64@..16 bfloat16@17", NORMALIZED " ...@..16", layer_norm},
+    /* ONNX Runtime's own. */
+    {"SimplifiedLayerNormalization", "X:T scale:V -> Y:V inv_std_var:U?",
+     "T: floats bfloat16 V: floats bfloat16 U: float32 float64", NORMALIZED " ...", layer_norm},
     {"RMSNormalization@23", "X:T scale:V -> Y:V", "T: floats bfloat16 V: floats bfloat16", NORMALIZED, layer_norm},
     {"LRN", "X:T(4) -> Y:T", "T: floats bfloat16@13", "size:int! alpha:float beta:float bias:float",
      local_response_norm},

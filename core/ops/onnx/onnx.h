@@ -22,6 +22,10 @@ struct onnx_function {
 
 void onnx_call(struct step *step);
 
+/* For `onnx_operators`: see `is_placeholder` and `is_nominal` in graph/operator.h. */
+bool onnx_is_placeholder(const char *name, const struct tensor *declared, const struct tensor *found);
+bool onnx_is_nominal(const char *dimension);
+
 /* The families of rows. Each ends with a row of zeros. */
 extern const struct schema_row onnx_control[], onnx_creation[], onnx_image[], onnx_indexing[], onnx_layout[],
     onnx_linear[], onnx_neural[], onnx_pointwise[], onnx_quantization[], onnx_reduction[], onnx_sequence[],

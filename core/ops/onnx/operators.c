@@ -1,5 +1,6 @@
 /* ops/onnx/operators.c: ONNX's domains. */
 #include "ops/classical/classical.h"
+#include "ops/microsoft/microsoft.h"
 #include "ops/onnx/onnx.h"
 
 #define FAMILIES(...) ((const struct schema_row *const[]){__VA_ARGS__, NULL})
@@ -11,6 +12,13 @@ static const struct schema_domain domains[] = {
               classical_experimental)},
     {CLASSICAL_DOMAIN, CLASSICAL_NEWEST_OPSET,
      FAMILIES(classical_features, classical_categories, classical_linear, classical_trees)},
+    {"com.microsoft", 1,
+     FAMILIES(microsoft_activations, microsoft_attention, microsoft_blocks, microsoft_embeddings, microsoft_experts,
+              microsoft_generation, microsoft_grouped, microsoft_norms, microsoft_ordered, microsoft_packing,
+              microsoft_positions, microsoft_products, microsoft_quantized, microsoft_recurrent, microsoft_tensors,
+              microsoft_windows),
+     .implied = true},
+    {"com.microsoft.nchwc", 1, FAMILIES(microsoft_nchwc), .implied = true},
 };
 
 static const struct operation *find(struct context *ctx, const struct node *node)

@@ -1,5 +1,6 @@
 /* ops/onnx/quantization.c: to and from quantized integers. Products of them are with the other products. */
 #include "ops/onnx/onnx.h"
+#include "ops/onnx/reused.h"
 
 static bool holds_one(const struct tensor *tensor)
 {
@@ -36,7 +37,7 @@ static enum dtype output_dtype(struct step *step, enum dtype fallback)
     return int_attribute(step, "output_dtype", 0) ? dtype_attribute(step, "output_dtype", fallback) : fallback;
 }
 
-static void quantize(struct step *step)
+void onnx_quantize(struct step *step)
 {
     need_parameters(step);
     enum dtype implied = given(step, 2) ? any_tensor(step, 2)->dtype : DTYPE_UINT8, dtype = output_dtype(step, implied);
@@ -44,7 +45,7 @@ static void quantize(struct step *step)
     result_typed(step, dtype, shape_of(tensor_argument(step, 0)));
 }
 
-static void dequantize(struct step *step)
+void onnx_dequantize(struct step *step)
 {
     need_parameters(step);
     result_typed(step, output_dtype(step, any_tensor(step, 1)->dtype), shape_of(tensor_argument(step, 0)));
@@ -64,10 +65,10 @@ static void quantize_dynamically(struct step *step)
 const struct schema_row onnx_quantization[] = {
     {"QuantizeLinear@10", "x:T y_scale:float32@..18 y_scale:T@19..22 y_scale:S@23 y_zero_point:Q? -> y:Q",
      "T: int32 " SCALES " S: int32 " SCALES " float8_e8m0fnu@24 Q: " QUANTIZED,
-     "axis:int@13 saturate:int@19 block_size:int@21 output_dtype:int@21 precision:int@23", quantize},
+     "axis:int@13 saturate:int@19 block_size:int@21 output_dtype:int@21 precision:int@23", onnx_quantize},
     {"DequantizeLinear@10", "x:Q x_scale:S x_zero_point:Q? -> y:T",
      "Q: int32 " QUANTIZED " S: " SCALES " float8_e8m0fnu@24 T: " SCALES,
-     "axis:int@13 block_size:int@21 output_dtype:int@23", dequantize},
+     "axis:int@13 block_size:int@21 output_dtype:int@23", onnx_dequantize},
     {"DynamicQuantizeLinear@11", "x:float32 -> y:uint8 y_scale:float32 y_zero_point:uint8", "", "", quantize_dynamically},
     {0},
 };

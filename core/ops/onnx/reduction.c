@@ -15,7 +15,9 @@ static void reduce(struct step *step)
     axis_set chosen = axes_in(step, axes, input->rank);
     if (!axes.count && !flag_attribute(step, "noop_with_empty_axes", false))
         chosen = all_axes(input->rank);
-    fold_all(step, variant(step), result(step, reduce_shape(step, input, chosen, keep)), argument(step, 0));
+    struct value *output = result(step, reduce_shape(step, input, chosen, keep));
+    fold_all(step, variant(step), output, argument(step, 0));
+    reduce_positions(step, variant(step), output, argument(step, 0), chosen);
 }
 
 static void arg_extreme(struct step *step)

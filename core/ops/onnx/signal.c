@@ -1,11 +1,6 @@
 /* ops/onnx/signal.c: Fourier transforms and their windows. A signal's last axis is its real and imaginary parts. */
 #include "ops/onnx/onnx.h"
 
-static struct dim size_input(struct step *step, size_t index, int64_t least, const char *what)
-{
-    return size_from(step, integer_input(step, index, 0), least, what);
-}
-
 /* The frequencies that a real signal of this length does not repeat. */
 static struct dim one_side(struct step *step, struct dim length)
 {
@@ -21,12 +16,12 @@ static void need_parts(struct step *step, const struct tensor *signal)
 
 static void window(struct step *step)
 {
-    result_typed(step, dtype_attribute(step, "output_datatype", DTYPE_FLOAT32), DIMS(size_input(step, 0, 0, "size")));
+    result_typed(step, dtype_attribute(step, "output_datatype", DTYPE_FLOAT32), DIMS(size_input(step, 0, 0)));
 }
 
 static void mel_weights(struct step *step)
 {
-    struct dim bins = size_input(step, 0, 0, "num_mel_bins"), length = size_input(step, 1, 0, "dft_length");
+    struct dim bins = size_input(step, 0, 0), length = size_input(step, 1, 0);
     result_typed(step, dtype_attribute(step, "output_datatype", DTYPE_FLOAT32), DIMS(one_side(step, length), bins));
 }
 
@@ -48,7 +43,7 @@ static void dft(struct step *step)
     EXPECT(step, axis < signal->rank - 1, "axis may not be the last, which holds the real and imaginary parts");
     struct dim length = signal->shape[axis];
     if (given(step, 1))
-        length = size_input(step, 1, 1, "dft_length");
+        length = size_input(step, 1, 1);
     else if (to_real)
         length = size_from(step, dim_mul(ctx, dim_sub(ctx, length, dim_of(1)), dim_of(2)), 1, "the signal");
     result(step, with_size(step, &output, axis, one_sided && !to_real ? one_side(step, length) : length));
@@ -60,10 +55,10 @@ static void stft(struct step *step)
     if (signal->rank == 3)
         need_parts(step, signal);
     EXPECT(step, given(step, 2) || given(step, 3), "it needs a window or a frame_length");
-    struct dim length = given(step, 2) ? tensor_argument(step, 2)->shape[0] : size_input(step, 3, 1, "frame_length");
+    struct dim length = given(step, 2) ? tensor_argument(step, 2)->shape[0] : size_input(step, 3, 1);
     if (given(step, 2) && given(step, 3))
-        need_shape(step, 2, DIMS(size_input(step, 3, 1, "frame_length")));
-    struct window frame = {length, size_input(step, 1, 1, "frame_step"), dim_of(1)};
+        need_shape(step, 2, DIMS(size_input(step, 3, 1)));
+    struct window frame = {length, size_input(step, 1, 1), dim_of(1)};
     struct dim frames = window_count(step, signal, 1, &frame);
     struct dim bins = int_attribute(step, "onesided", 1) ? one_side(step, length) : length;
     result_shaped(step, DIMS(signal->shape[0], frames, bins, dim_of(2)));

@@ -1,5 +1,6 @@
 /* ops/onnx/window.c: convolutions and pooling, over inputs of shape [N, C, ...]. */
 #include "ops/onnx/onnx.h"
+#include "ops/onnx/reused.h"
 
 /* An attribute with `count` entries of at least `least`, which is also what each is if the node lacks it. */
 static const struct dim *per_axis(struct step *step, const char *name, int count, int64_t least)
@@ -21,7 +22,8 @@ static struct window *windows_of(struct step *step, struct dims kernel)
     const struct dim *strides = per_axis(step, "strides", count, 1), *dilations = per_axis(step, "dilations", count, 1);
     const struct dim *pads = per_axis(step, "pads", 2 * count, 0);
     bool same = attribute_is(step, "auto_pad", "SAME_UPPER") || attribute_is(step, "auto_pad", "SAME_LOWER");
-    bool padded = !same && !attribute_is(step, "auto_pad", "VALID"), ceil_mode = int_attribute(step, "ceil_mode", 0);
+    bool padded = !same && !attribute_is(step, "auto_pad", "VALID"),
+         ceil_mode = flag_attribute(step, "ceil_mode", false);
     struct window *windows = NEW(step->ctx, struct window, (size_t)count);
     for (int i = 0; i < count; i++) {
         windows[i] = (struct window){kernel.items[i], strides[i], dilations[i], .ceil_mode = ceil_mode, .same = same};
@@ -57,8 +59,7 @@ static struct window *weight_windows(struct step *step, const struct tensor *inp
     return windows_of(step, kernel);
 }
 
-/* Emits the result, and returns its shape. */
-static const struct tensor *convolve(struct step *step, size_t weight_index, size_t bias_index)
+const struct tensor *onnx_convolve(struct step *step, size_t weight_index, size_t bias_index)
 {
     const struct tensor *input = tensor_argument(step, 0), *weight = tensor_argument(step, weight_index);
     struct tensor output = convolution_shape(step, input, weight, weight_windows(step, input, weight),
@@ -69,32 +70,25 @@ static const struct tensor *convolve(struct step *step, size_t weight_index, siz
 
 static void conv(struct step *step)
 {
-    convolve(step, 1, 2);
-}
-
-static void need_one_or_each_channel(struct step *step, size_t index, const struct tensor *output)
-{
-    const struct tensor *parameter = optional_tensor_argument(step, index);
-    if (parameter && parameter->rank && !dim_is(parameter->shape[0], 1))
-        need_shape(step, index, DIMS(output->shape[1]));
+    onnx_convolve(step, 1, 2);
 }
 
 static void conv_integer(struct step *step)
 {
-    need_one_or_each_channel(step, 3, convolve(step, 1, step->count));
+    need_one_or_each(step, 3, onnx_convolve(step, 1, step->count)->shape[1]);
 }
 
-static void quantized_conv(struct step *step)
+void onnx_quantized_conv(struct step *step)
 {
-    const struct tensor *output = convolve(step, 3, 8);
-    need_one_or_each_channel(step, 4, output);
-    need_one_or_each_channel(step, 5, output);
+    const struct tensor *output = onnx_convolve(step, 3, 8);
+    need_one_or_each(step, 4, output->shape[1]);
+    need_one_or_each(step, 5, output->shape[1]);
 }
 
 static void deform_conv(struct step *step)
 {
     struct context *ctx = step->ctx;
-    const struct tensor *output = convolve(step, 1, 3), *input = tensor_argument(step, 0);
+    const struct tensor *output = onnx_convolve(step, 1, 3), *input = tensor_argument(step, 0);
     struct dims kernel = spatial_sizes(tensor_argument(step, 1));
     struct dim groups = positive_attribute(step, "offset_group", 1);
     exact_quotient(step, input->shape[1], groups, "the number of channels", "offset_group");
@@ -105,7 +99,7 @@ static void deform_conv(struct step *step)
     need_shape(step, 4, shape_of(&mask));
 }
 
-static void conv_transpose(struct step *step)
+void onnx_spread(struct step *step, struct dims pads, size_t bias_index)
 {
     struct context *ctx = step->ctx;
     const struct tensor *input = tensor_argument(step, 0), *weight = tensor_argument(step, 1);
@@ -118,6 +112,10 @@ static void conv_transpose(struct step *step)
     for (int i = 0; i < count; i++) {
         struct window *window = &windows[i];
         window->output_padding = extra[i];
+        if (pads.count) {
+            window->before = pads.items[i];
+            window->after = pads.items[count + i];
+        }
         /* Automatic padding only ever takes away, so a kernel shorter than its stride gives less than size * stride. */
         if (window->same)
             window->same =
@@ -126,10 +124,15 @@ static void conv_transpose(struct step *step)
             window->before = window->after = dim_of(0);
     }
     struct tensor output = convolution_shape(step, input, weight, windows, positive_attribute(step, "group", 1), true);
-    need_shape(step, 2, DIMS(output.shape[1]));
+    need_shape(step, bias_index, DIMS(output.shape[1]));
     struct dims sizes =
         stated.count ? (struct dims){count, stated.items + stated.count - count} : spatial_sizes(&output);
     result_shaped(step, extended(step, &output, 2, sizes));
+}
+
+static void conv_transpose(struct step *step)
+{
+    onnx_spread(step, (struct dims){0}, 2);
 }
 
 /* ---- Pooling ---- */
@@ -178,7 +181,7 @@ static const struct tensor *pooled_input(struct step *step)
     return input;
 }
 
-static void pool(struct step *step)
+void onnx_pool(struct step *step)
 {
     const struct tensor *input = pooled_input(step);
     const struct window *windows = pool_windows(step, input);
@@ -189,7 +192,7 @@ static void pool(struct step *step)
         result(step, with_shape(step, input, shape, input->rank));
 }
 
-static void global_pool(struct step *step)
+void onnx_global_pool(struct step *step)
 {
     const struct tensor *input = pooled_input(step);
     result(step, reduce_shape(step, input, all_axes(input->rank) & ~all_axes(2), true));
@@ -245,18 +248,18 @@ const struct schema_row onnx_window[] = {
      conv_integer},
     {"QLinearConv@10",
      "x:T(3..) x_scale:float32(one) x_zero_point:T(one) w:U w_scale:float32(..1) w_zero_point:U(..1) "
-     "y_scale:float32(one) y_zero_point:V(one) B:int32? -> y:V", "T: bytes U: bytes V: bytes", CONV, quantized_conv},
+     "y_scale:float32(one) y_zero_point:V(one) B:int32? -> y:V", "T: bytes U: bytes V: bytes", CONV, onnx_quantized_conv},
     {"DeformConv@19", "X:T(3..) W:T offset:T B:T? mask:T? -> Y:T", REAL,
      "kernel_shape:ints strides:ints pads:ints dilations:ints group:int offset_group:int", deform_conv},
     {"AveragePool", POOL, REAL,
-     "kernel_shape:ints! " SLIDING " count_include_pad:int@7 ceil_mode:int@10 dilations:ints@19", pool},
+     "kernel_shape:ints! " SLIDING " count_include_pad:int@7 ceil_mode:int@10 dilations:ints@19", onnx_pool},
     {"LpPool", POOL, REAL,
-     "kernel_shape:ints! " SLIDING " p:float@..1 p:int@2 ceil_mode:int@18 dilations:ints@18", pool},
+     "kernel_shape:ints! " SLIDING " p:float@..1 p:int@2 ceil_mode:int@18 dilations:ints@18", onnx_pool},
     {"MaxPool", POOL " Indices:int64?@8", REAL " bytes@12",
-     "kernel_shape:ints! " SLIDING " storage_order:int@8 ceil_mode:int@10 dilations:ints@10", pool},
-    {"GlobalAveragePool", POOL, REAL, "", global_pool},
-    {"GlobalLpPool", POOL, REAL, "p:float@..1 p:int@2", global_pool},
-    {"GlobalMaxPool", POOL, REAL, "", global_pool},
+     "kernel_shape:ints! " SLIDING " storage_order:int@8 ceil_mode:int@10 dilations:ints@10", onnx_pool},
+    {"GlobalAveragePool", POOL, REAL, "", onnx_global_pool},
+    {"GlobalLpPool", POOL, REAL, "p:float@..1 p:int@2", onnx_global_pool},
+    {"GlobalMaxPool", POOL, REAL, "", onnx_global_pool},
     {"MaxUnpool@9", "X:T(3..) I:int64 output_shape:int64(1)? -> output:T", REAL,
      "kernel_shape:ints! strides:ints pads:ints", max_unpool},
     {"Col2Im@18", "input:T(3) image_shape:int64(1) block_shape:int64(1) -> output:T", "T: plain bfloat16",

@@ -286,6 +286,39 @@ const struct positions *positions_summed(struct step *step, const struct value *
                                          is_constant(each), in_line ? each->least.value : 0});
 }
 
+static const struct positions *reduced(struct step *step, enum fold_operation operation, const struct value *from,
+                                       axis_set axes)
+{
+    const struct positions *each = positions_of(step, from);
+    if (!each)
+        return NULL;
+    struct tensor joined = reduce_shape(step, &from->tensor, ~axes, false);
+    struct tensor left = reduce_shape(step, &from->tensor, axes, false);
+    struct dim count = element_count(step, &joined);
+    if (operation == FOLD_ADD)
+        return made(step, (struct positions){dim_mul(step->ctx, each->least, count),
+                                             dim_mul(step->ctx, each->most, count), is_constant(each)});
+    if (holds(step, count, AT_LEAST, dim_of(1)) != YES)
+        return NULL;
+    if (each->exact && !long_axes(&left))
+        return positions_constant(step, operation == FOLD_MAX ? each->most : each->least);
+    return made(step, (struct positions){each->least, each->most, is_constant(each)});
+}
+
+void reduce_positions(struct step *step, enum fold_operation operation, struct value *result, const struct value *from,
+                      axis_set axes)
+{
+    bool wide = result->tensor.dtype == DTYPE_INT64 || result->tensor.dtype == DTYPE_INT32;
+    if (!wide || result->integers || (operation != FOLD_ADD && operation != FOLD_MIN && operation != FOLD_MAX))
+        return;
+    result->positions = reduced(step, operation, from, axes);
+    if (!result->positions || !is_constant(result->positions))
+        return;
+    struct elements elements = elements_of(step->ctx, result);
+    for (int at = 0; at < elements.count; at++)
+        elements.integers[at] = result->positions->least;
+}
+
 /* ---- Using ---- */
 
 void need_positions_within(struct step *step, const struct value *indices, const struct positions *known, int index,

@@ -43,6 +43,11 @@ const struct positions *positions_computed(struct step *step, enum fold_operatio
 /* Of the running totals along an axis. */
 const struct positions *positions_summed(struct step *step, const struct value *from, int axis);
 
+/* Of what is left when the axes are joined by FOLD_ADD, FOLD_MIN or FOLD_MAX. Gives them to the result, unless it has
+ * contents; or contents, if it is small and its elements are all one known number. */
+void reduce_positions(struct step *step, enum fold_operation operation, struct value *result, const struct value *from,
+                      axis_set axes);
+
 /* Needs `known`, the positions of a tensor in the argument at `index`, to lie from `least` to `most`. If they are not
  * known well enough, that is assumed where data decides them, and otherwise left unchecked. */
 void need_positions_within(struct step *step, const struct value *indices, const struct positions *known, int index,

@@ -33,7 +33,10 @@ static struct dim *broadcast_front(struct step *step, const struct tensor *const
                 }
             }
             source = source && dim_same(both, size) ? source : tensors[i];
-            size = dim_is_unknown(both) ? dim_fresh(step->ctx, dim_range(both)) : both;
+            /* A formula over sizes that data decides says nothing, and would grow with every node. */
+            bool vague =
+                dim_is_unknown(both) || (dim_has_fresh(both) && !dim_same(both, size) && !dim_same(both, other));
+            size = vague ? dim_fresh(step->ctx, dim_range(both)) : both;
         }
         shape[*rank - back] = size;
     }

@@ -122,7 +122,7 @@ static const char *nearest_attribute(struct context *ctx, const struct schema *s
 /* Tools keep notes in attributes that start with two underscores, and the first opsets had a hint for every node. */
 static bool is_ignored(const struct schema *schema, const char *name)
 {
-    return !strncmp(name, "__", 2) || (schema->opset < 6 && !strcmp(name, "consumed_inputs"));
+    return schema->open || !strncmp(name, "__", 2) || (schema->opset < 6 && !strcmp(name, "consumed_inputs"));
 }
 
 /* Returns the attribute's bit among the schema's, or 0. */

@@ -58,7 +58,8 @@ const struct operation *schema_find(struct context *ctx, const struct schema_dom
     struct known_operator *known = operator_named(ctx, domain, node->op);
     if (!known)
         return NULL;
-    int version = node->version < domain->newest ? node->version : domain->newest;
+    bool newest = node->version > domain->newest || (domain->implied && !node->version);
+    int version = newest ? domain->newest : node->version;
     if (version < known->name.first_opset || version > known->name.last_opset)
         return &known->absent;
     if (!known->schemas[version])

@@ -169,6 +169,16 @@ struct dim size_from(struct step *step, struct dim integer, int64_t least, const
     return integer;
 }
 
+static const char *input_name(const struct step *step, size_t index)
+{
+    return formal_at(&schema_of(step)->inputs, index)->name;
+}
+
+struct dim size_input(struct step *step, size_t index, int64_t least)
+{
+    return size_from(step, integer_input(step, index, 0), least, input_name(step, index));
+}
+
 struct dims sizes_of(struct step *step, const struct value *value, const char *what)
 {
     struct dims integers = integers_of(step, value, what);
@@ -196,6 +206,28 @@ void need_shape(struct step *step, size_t index, struct dims shape)
     for (int axis = 0; axis < shape.count; axis++)
         need_that(step, tensor->shape[axis], EQUAL, shape.items[axis], "%N has size %D at axis %d, but must have %D",
                   tensor, tensor->shape[axis], axis, shape.items[axis]);
+}
+
+void need_one_or_each(struct step *step, size_t index, struct dim count)
+{
+    const struct tensor *tensor = optional_tensor_argument(step, index);
+    if (!tensor || !tensor->rank)
+        return;
+    need_rank(step, tensor, 0, 1);
+    need(step, (struct condition){2, {{tensor->shape[0], EQUAL, count}, {tensor->shape[0], EQUAL, dim_of(1)}}},
+         "%N is %T, but must hold one element or %D", tensor, tensor, count);
+}
+
+void need_given(struct step *step, size_t index, bool wanted, const char *when)
+{
+    EXPECT(step, given(step, index) == wanted, "input %s %s %s", input_name(step, index),
+           wanted ? "is needed" : "must be left out", when);
+}
+
+void need_together(struct step *step, size_t first, size_t second)
+{
+    EXPECT(step, given(step, first) == given(step, second), "it needs both %s and %s, or neither",
+           input_name(step, first), input_name(step, second));
 }
 
 void need_elements_within(struct step *step, size_t index, struct dim least, struct dim most)
@@ -241,6 +273,11 @@ void result_of_rank(struct step *step, int rank)
     for (int axis = 0; axis < rank; axis++)
         shape[axis] = any_size(step);
     result_shaped(step, (struct dims){rank, shape});
+}
+
+void count_shaped(struct step *step, struct dims shape, struct dim depth)
+{
+    count_products(step, &(struct tensor){.rank = shape.count, .shape = shape.items}, depth);
 }
 
 void same_shape(struct step *step)

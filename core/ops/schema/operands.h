@@ -67,6 +67,9 @@ struct dims integers_of(struct step *step, const struct value *value, const char
 /* The one number in an input, as an integer that may be unknown; or the fallback if the input is left out. */
 struct dim integer_input(struct step *step, size_t index, int64_t fallback);
 
+/* The one number in an input that is given, which must be at least `least`: a fresh size if data decides it. */
+struct dim size_input(struct step *step, size_t index, int64_t least);
+
 bool all_static(struct dims dims);
 
 /* Needs exactly `count` entries. */
@@ -101,6 +104,15 @@ static inline struct dims shape_of(const struct tensor *tensor)
 /* Needs an input, if it is given, to have this shape. */
 void need_shape(struct step *step, size_t index, struct dims shape);
 
+/* Needs an input, if it is given, to be a vector that broadcasts to this length, or a scalar. */
+void need_one_or_each(struct step *step, size_t index, struct dim count);
+
+/* Needs an optional input to be given, or to be left out, as `wanted` says. `when` ends the message: "with a past". */
+void need_given(struct step *step, size_t index, bool wanted, const char *when);
+
+/* Needs both of two optional inputs, or neither. */
+void need_together(struct step *step, size_t first, size_t second);
+
 /* Needs the elements of an input, if it is given, to lie from `least` to `most`. */
 void need_elements_within(struct step *step, size_t index, struct dim least, struct dim most);
 
@@ -119,6 +131,15 @@ struct value *result_typed(struct step *step, enum dtype dtype, struct dims shap
 
 /* Every size depends on data. */
 void result_of_rank(struct step *step, int rank);
+
+/* Whether the node names this output. */
+static inline bool is_wanted(const struct step *step, size_t output)
+{
+    return output < step->node->output_count && step->node->outputs[output];
+}
+
+/* count_products() for a result of this shape. */
+void count_shaped(struct step *step, struct dims shape, struct dim depth);
 
 /* The rule of all that keeps its first input's shape. */
 void same_shape(struct step *step);

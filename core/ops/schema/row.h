@@ -13,7 +13,7 @@
  * Types are written `T:` and then the sets that the letter allows: dtypes, or the names in schema.c.
  *
  * Attributes are written name:TYPE, and then `!` if it is required. TYPE is int, float, string, tensor, graph, type,
- * ints, floats or strings; or the strings allowed, as in `mode:avg|max`.
+ * ints, floats or strings; or the strings allowed, as in `mode:avg|max`. The word `...` allows any other.
  *
  * A node is held against all of this before the rule runs. So a rule deals with sizes alone, and can count on the ranks
  * and attribute types of its row. */
@@ -33,6 +33,7 @@ struct schema_domain {
     const char *name;                         /* NULL for an operator set's own */
     int newest;                               /* the last version that the rows cover. A later one gets its rules. */
     const struct schema_row *const *families; /* ends with NULL; each family ends with a row of zeros */
+    bool implied;                             /* a model that does not import it gets the newest version */
 };
 
 /* For an operator set's `find` and `list`. A node finds its operator by its domain, its name and its version. */

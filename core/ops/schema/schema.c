@@ -212,7 +212,10 @@ const struct schema *schema_read(struct context *ctx, const struct schema_row *r
     const char *column = row->attributes;
     for (struct row_word word; next_word(&column, opset, &word);) {
         assert(schema->attribute_count < MAX_ATTRIBUTES);
-        schema->attributes[schema->attribute_count++] = read_attribute(ctx, word);
+        if (spells(word.text, word.size, "..."))
+            schema->open = true;
+        else
+            schema->attributes[schema->attribute_count++] = read_attribute(ctx, word);
     }
     return schema;
 }

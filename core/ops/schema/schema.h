@@ -10,7 +10,7 @@ typedef uint64_t dtype_set;
 #define ALLOWS_SEQUENCES DTYPE_BIT(DTYPE_COUNT)
 #define ALLOWS_OPTIONALS DTYPE_BIT(DTYPE_COUNT + 1)
 
-enum { MAX_FORMALS = 10, MAX_ATTRIBUTES = 24, NO_INPUT = -1 };
+enum { MAX_FORMALS = 24, MAX_ATTRIBUTES = 24, NO_INPUT = -1 };
 
 /* An input or an output. */
 struct formal {
@@ -57,6 +57,7 @@ struct schema {
     const struct schema_row *row;
     int opset;
     struct formals inputs, outputs;
+    bool open; /* other attributes are ignored */
     int attribute_count;
     struct formal_attribute attributes[MAX_ATTRIBUTES];
 };
