@@ -54,6 +54,8 @@ static void multimodal_rotary_embedding(struct step *step)
     struct dims sections = sizes_of(step, attribute(step, "mrope_section"), "mrope_section");
     int64_t rotated = int_attribute(step, "rotary_embedding_dim", 0);
     struct dim half = rotated ? dim_of(rotated / 2) : table->shape[1];
+    EXPECT(step, tensor_argument(step, 0)->rank == 4 || int_attribute(step, "num_heads", 0),
+           "%A has rank 3, so attribute num_heads is needed", 0);
     EXPECT(step, rotated % 2 == 0, "attribute rotary_embedding_dim is %l, but must be even", rotated);
     bounded_attribute(step, "mrope_layout", 0, 0, 1);
     need_entries(step, sections, STREAMS, "mrope_section");

@@ -45,7 +45,8 @@ static void constant_of_shape(struct step *step)
     static const struct value fallback = {VALUE_TENSOR, .tensor = {DTYPE_FLOAT32}, .reals = &zero};
     const struct value *fill = attribute(step, "value");
     fill = fill ? fill : &fallback;
-    EXPECT(step, contents_count(&fill->tensor) == 1, "attribute value must hold one element, but is %V", fill);
+    WELL_FORMED(step, fill == &fallback || (fill->tensor.rank == 1 && dim_is(fill->tensor.shape[0], 1)),
+                "attribute value must have shape [1], but is %V", fill);
     struct value *output = result_typed(step, fill->tensor.dtype, sizes_of(step, argument(step, 0), "the shape"));
     if (fill->integers)
         output->positions = positions_constant(step, fill->integers[0]);

@@ -32,6 +32,7 @@ static void top_k(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
     int axis = axis_attribute(step, -1, input->rank);
+    need_shape(step, 1, DIMS(dim_of(1)));
     struct dim k = size_from(step, integer_input(step, 1, int_attribute(step, "k", 0)), 0, "k");
     need_that(step, k, AT_MOST, input->shape[axis], "k is %D, but %N has size %D at axis %d", k, input,
               input->shape[axis], axis);
@@ -101,7 +102,7 @@ const struct schema_row onnx_reduction[] = {
     {"ReduceSumSquare", REDUCE, SUMMED, AXES, reduce},
     {"ArgMax", ARG, arg_extreme},
     {"ArgMin", ARG, arg_extreme},
-    {"TopK", "X:T K:int64(one)@10 -> Values:T Indices:int64", "T: floats numbers@11 bfloat16@24",
+    {"TopK", "X:T K:int64@10 -> Values:T Indices:int64", "T: floats numbers@11 bfloat16@24",
      "axis:int k:int!@..9 largest:int@11 sorted:int@11", top_k},
     {"CumSum@11", "x:T(1..) axis:index(one) -> y:T", "T: float32 float64 wide float16@14 bfloat16@14",
      "exclusive:int reverse:int", cumulative, FOLD_ADD},

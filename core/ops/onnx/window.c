@@ -163,7 +163,7 @@ static struct dim pooled_size(struct step *step, const struct tensor *input, int
     if (window.same || holds(step, room, AT_LEAST, dim_of(0)) == YES)
         return window_count(step, input, axis, &window);
     if (!presume(step, room, AT_LEAST, dim_of(1 - window.stride.value))) {
-        need_that(step, room, AT_LEAST, dim_of(1 - 2 * window.stride.value),
+        need_that(step, room, AT_LEAST, dim_sub(ctx, dim_of(1 - window.stride.value), window.stride),
                   "%N has size %D at axis %d, far less than the window, which spans %D", input, size, axis, extent);
         return dim_of(0);
     }

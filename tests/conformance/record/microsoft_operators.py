@@ -76,7 +76,7 @@ def sizes_in(text):
 
 
 def read_line(line):
-    """The node for each operator that it lists, with the answer that it states, and whether it needs a newer release."""
+    """The node for each operator that it lists, the answer that it states, and whether it needs a newer release."""
     domain, names, attributes, operands, outputs, stated, newer = LINE.fullmatch(line).groups("")
     pairs = [pair.split("=", 1) for pair in attributes.split()]
     unchecked = {name for name, value in pairs if value.endswith("~")}
