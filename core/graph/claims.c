@@ -114,6 +114,14 @@ static bool refuses_dtype(struct walk *walk, struct variable *variable, const st
     return true;
 }
 
+static bool is_placeholder(const struct walk *walk, const struct variable *variable)
+{
+    const struct operator_set *operators = walk->program->operators;
+    return operators->is_placeholder && variable->declared->kind == KIND_TENSOR &&
+           variable->value->kind == VALUE_TENSOR &&
+           operators->is_placeholder(variable->name, &variable->declared->tensor, &variable->value->tensor);
+}
+
 void claims_note(struct walk *walk, struct variable *variable, const struct node *node, struct claim *upstream)
 {
     const struct value *value = variable->value;
@@ -121,7 +129,8 @@ void claims_note(struct walk *walk, struct variable *variable, const struct node
         !walk->checks_declarations)
         return;
     bool numbered = variable->declared_number && value->kind == VALUE_INT;
-    const struct type *declared = variable->declared ? declared_type(walk, variable) : NULL;
+    const struct type *declared =
+        variable->declared && !is_placeholder(walk, variable) ? declared_type(walk, variable) : NULL;
     if (!declared && !numbered) {
         variable->doubt = upstream;
     } else if (numbered ? !dim_same(declared_size(walk, *variable->declared_number), value->integer)

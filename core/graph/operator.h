@@ -53,6 +53,12 @@ struct operator_set {
     /* Optional. The axis of size 1 that the framework's exporter wrongly adds to this declared result, or -1. */
     int (*spurious_axis)(struct context *ctx, const struct node *node, const struct tensor *declared);
 
+    /* Optional. Whether an exporter is known to declare this shape for this value, and mean nothing by it. */
+    bool (*is_placeholder)(const char *name, const struct tensor *declared, const struct tensor *found);
+
+    /* Optional. Whether an exporter is known to give this name to a size that it knows to be fixed. */
+    bool (*is_nominal)(const char *dimension);
+
     bool enforces_dtypes;  /* a declared dtype that is false stops the model from loading */
     bool shares_buffers;   /* values that are declared with one shape may be given one buffer */
     bool strided;          /* tensors have strides, and an input without them is contiguous */

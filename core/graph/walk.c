@@ -246,6 +246,9 @@ static void assign_outputs(struct walk *walk, const struct visit *visit, size_t 
             output->computed = true;
             output->value = step->outputs.items[i] = value_with_origin(walk->ctx, output->value, true);
         }
+        /* Bounds on its elements do not make a tensor follow from sizes, if data decides how many it has. */
+        if (step->reads_data_size && !step->lost_formula && value_has_fresh_size(output->value))
+            output->computed = false;
         if ((output->computed || step->reads_unfollowed) && !step->reads_data_size)
             walk->formula_lost |= output->value->kind == VALUE_TENSOR && value_has_fresh_size(output->value);
         claims_note(walk, output, step->node, visit->doubt);

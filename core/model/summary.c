@@ -222,6 +222,21 @@ static bool has_chosen(const struct graph_case *found, const struct condition *t
     return false;
 }
 
+/* Whether the size is the first case's wherever this was chosen, and the other wherever its opposite was. */
+static bool is_switched_by(const struct summary *summary, const struct type *const *types, int axis, struct dim other,
+                           const struct condition *choice)
+{
+    struct condition opposite = {1, {comparison_opposite(summary->premises->ctx, choice->any[0])}};
+    for (size_t i = 0; i < summary->cases.count; i++) {
+        struct dim own = types[i]->tensor.shape[axis];
+        if (dim_same(own, types[0]->tensor.shape[axis])
+                ? !has_chosen(summary->cases.items[i], choice)
+                : !dim_same(own, other) || !has_chosen(summary->cases.items[i], &opposite))
+            return false;
+    }
+    return true;
+}
+
 /* A formula that one choice switches between the first case's size and another; unknown if no one choice does. */
 static struct dim switched_size(const struct summary *summary, const struct type *const *types, int axis,
                                 struct dim other)
@@ -229,18 +244,10 @@ static struct dim switched_size(const struct summary *summary, const struct type
     struct context *ctx = summary->premises->ctx;
     const requirement_vector *when = &summary->cases.items[0]->when;
     struct dim usual = types[0]->tensor.shape[axis];
-    for (const struct requirement *choice = when->items; choice < when->items + when->count; choice++) {
-        struct condition opposite = {1, {comparison_opposite(ctx, choice->condition.any[0])}};
-        bool decides = true;
-        for (size_t i = 0; decides && i < summary->cases.count; i++) {
-            struct dim own = types[i]->tensor.shape[axis];
-            decides = dim_same(own, usual) ? has_chosen(summary->cases.items[i], &choice->condition)
-                                           : dim_same(own, other) && has_chosen(summary->cases.items[i], &opposite);
-        }
-        if (decides)
+    for (const struct requirement *choice = when->items; choice < when->items + when->count; choice++)
+        if (is_switched_by(summary, types, axis, other, &choice->condition))
             return dim_add(ctx, other,
                            dim_mul(ctx, indicator_of(ctx, choice->condition.any[0]), dim_sub(ctx, usual, other)));
-    }
     return dim_unknown();
 }
 
@@ -263,6 +270,11 @@ static void join_sizes(struct context *ctx, void *argument)
             return;
         other = dim_same(other, usual) ? own : other;
     }
+    /* If the choice was which is the larger, there is nothing to prove. */
+    struct condition ordered = condition_of(usual, AT_LEAST, other);
+    if (condition_simplify(ctx, &ordered) == UNKNOWN &&
+        is_switched_by(job->summary, job->types, job->axis, other, &ordered))
+        job->size = dim_max(ctx, usual, other);
     const struct dim candidates[] = {usual, other, dim_max(ctx, usual, other), dim_min(ctx, usual, other)};
     for (size_t i = 0; i < COUNT(candidates) && dim_is_unknown(job->size); i++)
         if (is_right_in_all(job->summary, job->types, job->axis, candidates[i]))

@@ -142,6 +142,12 @@ static const char *pinned_by(struct context *ctx, const struct opening *opening,
     return node;
 }
 
+static bool is_nominal(struct context *ctx, struct model *model, struct dim symbol)
+{
+    const struct program *program = model_program(ctx, model);
+    return program && program->operators->is_nominal && program->operators->is_nominal(dim_name(symbol));
+}
+
 static void add_pinned(struct context *ctx, struct model *model, const struct model_call *call,
                        const struct behaviour *behaviour, finding_vector *findings)
 {
@@ -156,7 +162,7 @@ static void add_pinned(struct context *ctx, struct model *model, const struct mo
                                : pinned_by(ctx, opening, behaviour, name->symbol, &size);
         /* One that only follows from the sizes that were fixed is dynamic all the same. */
         struct behaviour open = node && call->fixed.symbols.count ? behaviour_when_open(ctx, model, 0) : *behaviour;
-        if (node && pinned_by(ctx, opening, &open, name->symbol, &open_size))
+        if (node && !is_nominal(ctx, model, name->symbol) && pinned_by(ctx, opening, &open, name->symbol, &open_size))
             PUSH(ctx, findings,
                  {NO, RULE_DECLARED_DYNAMIC,
                   .path = formatted(ctx, "/dimensions%s", pointer_step(ctx, dim_name(name->symbol))), .node = node,

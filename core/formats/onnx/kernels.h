@@ -6,7 +6,8 @@
  *
  * A set is in hexadecimal, with bit 0 for the first release. The first set loads the operator on the CPU, and the
  * second with CUDA, which leaves to the CPU what it lacks. "Conv+dilations+SAME" is a form of a node that needs more
- * than its operator does. */
+ * than its operator does. The forms of com.microsoft's are an attribute, "do_rotary!=0" for one that is not 0, or an
+ * operand that the node has or lacks: "input_6", "no_output_1". */
 #ifndef SHAPED_FORMATS_ONNX_KERNELS_H
 #define SHAPED_FORMATS_ONNX_KERNELS_H
 

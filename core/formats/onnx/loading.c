@@ -117,6 +117,16 @@ bool onnx_always_loads(struct context *ctx, const char *need)
     return with_kernel(ctx, next_word(need)).cpu == all_releases();
 }
 
+name_vector onnx_forms_of(struct context *ctx, const char *op)
+{
+    const char *start = formatted(ctx, "%s+", op);
+    size_t size = strlen(start);
+    name_vector forms = {0};
+    for (const char *line = find_line(start, size); !strncmp(line, start, size); line = strchr(line, '\n') + 1)
+        PUSH(ctx, &forms, scratch_string(ctx, line, strcspn(line, " ")));
+    return forms;
+}
+
 /* ---- Needs ---- */
 
 struct need {

@@ -24,6 +24,9 @@ name_vector onnx_list_needs(struct context *ctx, const struct program *program, 
 
 extern const struct loader onnx_loader;
 
+/* The table's forms of an operator, each as "com.microsoft::MoE+input_6". */
+name_vector onnx_forms_of(struct context *ctx, const char *op);
+
 /* Whether every known release takes a line "node ...". */
 bool onnx_always_loads(struct context *ctx, const char *need);
 

@@ -7,6 +7,7 @@
 #include "ops/sets.h"
 #include "types/map.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 /* ---- Forms of a node that a kernel may refuse ---- */
@@ -39,6 +40,41 @@ static const char *special_form(const struct node *node)
     if (padding->kind == VALUE_STRING && !strncmp(padding->string, "SAME", strlen("SAME")) && is_dilated(node))
         return "Conv+dilations+SAME";
     return NULL;
+}
+
+static bool has_form(struct context *ctx, const struct node *node, const char *form)
+{
+    size_t size = strcspn(form, "!");
+    if (form[size])
+        return is_set(node, scratch_string(ctx, form, size));
+    bool lacks = !strncmp(form, "no_", strlen("no_"));
+    const char *operand = lacks ? form + strlen("no_") : form, *number = strchr(operand, '_');
+    if (!number || !isdigit(number[1]))
+        return node_argument(node, SIZE_MAX, form);
+    size_t index = strtoul(number + 1, NULL, 10);
+    return lacks != (*operand == 'i' ? index < node->argument_count && node->arguments[index].variable
+                                     : index < node->output_count && node->outputs[index]);
+}
+
+/* The forms of the node that the table knows. `known` keeps those of each operator. */
+static name_vector forms_of(struct context *ctx, const struct node *node, struct table *known)
+{
+    name_vector forms = {0};
+    if (!node->domain) {
+        if (special_form(node))
+            PUSH(ctx, &forms, special_form(node));
+        return forms;
+    }
+    const char *op = node_operator(ctx, node);
+    const name_vector *all = table_get_name(ctx, known, op);
+    if (!all) {
+        name_vector found = onnx_forms_of(ctx, op);
+        table_put_name(ctx, known, op, all = scratch_copy(ctx, &found, sizeof found));
+    }
+    for (size_t i = 0; i < all->count; i++)
+        if (has_form(ctx, node, strchr(all->items[i], '+') + 1))
+            PUSH(ctx, &forms, all->items[i]);
+    return forms;
 }
 
 /* ---- Branches, as ONNX's own inference sees them: with no names of sizes, and no contents but those of constants ----
@@ -119,13 +155,15 @@ static void add_branch_needs(struct context *ctx, struct program *program)
 void onnx_add_graph_needs(struct context *ctx, struct program *program, const struct graph *const *graphs, size_t count)
 {
     bool branches = false;
-    struct table listed = {0};
+    struct table listed = {0}, known = {0};
     for (size_t i = 0; i < count; i++) {
         for (const struct node *node = graphs[i]->nodes.items; node < graphs[i]->nodes.items + graphs[i]->nodes.count;
              node++) {
-            const char *form = node->domain ? NULL : special_form(node);
-            if (form && !table_put_name(ctx, &listed, form, form))
-                PUSH(ctx, &program->needs, formatted(ctx, "node %s %d - -", form, node->version));
+            name_vector forms = forms_of(ctx, node, &known);
+            for (size_t at = 0; at < forms.count; at++)
+                if (!table_put_name(ctx, &listed, forms.items[at], node))
+                    PUSH(ctx, &program->needs,
+                         formatted(ctx, "node %s %d - -", forms.items[at], node->version ? node->version : 1));
             branches |= !strcmp(node->op, "If");
         }
     }

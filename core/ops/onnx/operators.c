@@ -51,6 +51,8 @@ const struct operator_set onnx_operators = {"onnx",
                                             find,
                                             list,
                                             .element_use = element_use,
+                                            .is_placeholder = onnx_is_placeholder,
+                                            .is_nominal = onnx_is_nominal,
                                             .enforces_dtypes = true,
                                             .shares_buffers = true,
                                             .optional_outputs = true};

@@ -37,6 +37,20 @@ SPECIAL = {
 }
 
 
+# Forms of ONNX Runtime's own operators that the CPU refuses in every release, and CUDA runs.
+CUDA_FORMS = {
+    "com.microsoft::Attention": ["do_rotary!=0", "past_present_share_buffer!=0"],
+    "com.microsoft::CausalConvWithState": ["state_window!=0"],
+    "com.microsoft::GatedAdd": ["input_3"],
+    "com.microsoft::GroupQueryAttention": ["input_14"],
+    "com.microsoft::LinearAttention": ["state_window!=0"],
+    "com.microsoft::MoE": ["input_6"],
+    "com.microsoft::MultiHeadAttention": ["no_input_2"],
+    "com.microsoft::QMoE": ["input_8"],
+}
+MOST_OPERANDS = 24
+
+
 # ---- In a process that has one release ----
 
 
@@ -123,6 +137,18 @@ def greatest(works, start):
     return next(number for number in itertools.count(start) if not works(number + 1))
 
 
+def forms_of(schemas):
+    """What a node of each com.microsoft operator may have or lack. Those grow while the domain's version stays."""
+    found = {}
+    for schema in (schema for schema in schemas if schema.domain == "com.microsoft"):
+        forms = found[f"{schema.domain}::{schema.name}"] = list(schema.attributes)
+        for side, formals in (("input", schema.inputs), ("output", schema.outputs)):
+            required = {i for i, formal in enumerate(formals) if "Single" in str(formal.option)}
+            forms += [f"{side}_{i}" for i in range(len(formals))]
+            forms += [f"no_{side}_{i}" for i in range(MOST_OPERANDS) if i not in required]
+    return found
+
+
 def describe_release():
     import numpy
     import onnxruntime.capi.onnxruntime_pybind11_state as state
@@ -181,7 +207,7 @@ def describe_release():
         }
         if loads(model_of(graph, {"": 17}), [CPU], feed):
             found.append((name, 1, limits["ai.onnx"], CPU, {}))
-    return {"limits": limits, "kernels": found}
+    return {"limits": limits, "kernels": found, "forms": forms_of(state.get_all_operator_schema())}
 
 
 # ---- Getting the releases ----
@@ -278,6 +304,18 @@ def rows_of(releases):
             yield f"{name} {run[0]} {run[-1]} {rest}"
 
 
+def form_rows(releases):
+    """A row for each form that some release or provider refuses though it has the operator."""
+    for name, newest in releases[-1]["forms"].items():
+        known = [(1 << bit, release["forms"][name]) for bit, release in enumerate(releases) if name in release["forms"]]
+        for form in {*newest, *CUDA_FORMS.get(name, ())}:
+            having = sum(bit for bit, forms in known if form.removesuffix("!=0") in forms)
+            if form in CUDA_FORMS.get(name, ()):
+                yield f"{name}+{form} 1 1 0 {having:x}"
+            elif having != sum(bit for bit, _ in known):
+                yield f"{name}+{form} 1 1 {having:x} {having:x}"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--out", type=Path, required=True)
@@ -293,7 +331,7 @@ def main():
         f"#{key} {' '.join(str(release['limits'].get(key, 1)) for release in releases)}"
         for key in releases[-1]["limits"]
     ]
-    lines = "".join(f'    "{line}\\n"\n' for line in sorted([*limits, *rows_of(releases)]))
+    lines = "".join(f'    "{line}\\n"\n' for line in sorted([*limits, *rows_of(releases), *form_rows(releases)]))
     options.out.write_text(
         "/* formats/onnx/kernels.c: written by tests/conformance/record/runtime_kernels.py. */\n"
         '#include "formats/onnx/kernels.h"\n\n'

@@ -23,7 +23,8 @@ def verify(*parts, fields=None, weights=(), values=(), **options):
 
 
 def operator_cases():
-    suites = (CASES / f"{name}.jsonl.gz" for name in ("onnx_operators", "onnx_ml"))
+    names = ("onnx_operators", "onnx_ml", "microsoft_operators", "microsoft_newer")
+    suites = (CASES / f"{name}.jsonl.gz" for name in names)
     return [json.loads(line) for suite in suites for line in gzip.decompress(suite.read_bytes()).splitlines()]
 
 
