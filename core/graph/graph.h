@@ -96,6 +96,7 @@ enum { USE_INPUTS = 24, USE_OUTPUTS = 8 };
 /* An operator at some dtypes. Those of a sequence are its tensors'. */
 struct operator_use {
     const void *operation; /* stands for the operator and its version */
+    const char *form;      /* see note_form() */
     uint8_t inputs[USE_INPUTS], outputs[USE_OUTPUTS];
     const struct node *node; /* the first */
     bool has_rule;

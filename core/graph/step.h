@@ -32,6 +32,7 @@ struct step {
     /* Among the arguments is one that sizes decide but whose elements are not followed; one with a size that data does.
      */
     bool reads_unfollowed, reads_data_size;
+    const char *form;  /* see note_form() */
     bool lost_formula; /* see no_formula() */
 };
 
@@ -178,6 +179,12 @@ struct value *emit_tensor(struct step *step, struct tensor tensor);
 
 /* A tensor that shares the storage of `base`, which must be an argument's own tensor: not a copy of it. */
 struct value *emit_view(struct step *step, struct tensor tensor, const struct tensor *base);
+
+/* Says that the node has a form which some runtimes refuse. The format's loader knows it by this constant name. */
+static inline void note_form(struct step *step, const char *form)
+{
+    step->form = form;
+}
 
 /* ---- Cost ---- */
 

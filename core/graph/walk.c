@@ -260,8 +260,8 @@ static void note_use(struct walk *walk, const struct visit *visit)
     const struct step *step = &visit->step;
     if (step->node->operation || step->node->flaw || (step->operation && step->operation->signature))
         return;
-    struct operator_use use = {step->operation ? (const void *)step->operation : step->node, .node = step->node,
-                               .has_rule = !visit->lacks_rule};
+    struct operator_use use = {step->operation ? (const void *)step->operation : step->node, step->form,
+                               .node = step->node, .has_rule = !visit->lacks_rule};
     for (size_t i = 0; step->arguments && i < step->count && i < USE_INPUTS; i++)
         use.inputs[i] = held_dtype(step->arguments[i]);
     for (size_t i = 0; i < step->outputs.count && i < step->node->output_count && i < USE_OUTPUTS; i++)

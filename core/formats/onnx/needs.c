@@ -197,6 +197,10 @@ name_vector onnx_list_needs(struct context *ctx, const struct program *program, 
         PUSH(ctx, &needs, program->needs.items[i]);
     for (size_t i = 0; i < uses->count; i++) {
         const struct operator_use *use = uses->items[i];
+        const char *form =
+            use->form ? formatted(ctx, "node %s+%s 1 - -", node_operator(ctx, use->node), use->form) : NULL;
+        if (form && !table_put_name(ctx, &listed, form, use))
+            PUSH(ctx, &needs, form);
         struct text need = {.ctx = ctx};
         text_put(&need, "node ");
         text_put(&need, node_operator(ctx, use->node));

@@ -38,6 +38,8 @@ static int64_t weight_bits(struct step *step, const struct layer_inputs *layer)
         return 8;
     int64_t bits = int_attribute(step, layer->bits, int_attribute(step, "expert_weight_bits", 4));
     EXPECT(step, (bits >= 2 && bits <= 4) || bits == 8, "the weights have %l bits, but must have 2, 3, 4 or 8", bits);
+    if (bits < 4 && !step->form)
+        note_form(step, bits == 2 ? "two-bit-weights" : "three-bit-weights");
     return bits;
 }
 
@@ -122,6 +124,8 @@ static void mix(struct step *step, const struct layer_inputs *layers)
            "attribute k is %D, but use_sparse_mixer needs 2", used);
     if (!gated)
         need_given(step, layers[GATING].bias, false, "without fc3_experts_weights");
+    if (attribute_is(step, "activation_type", "swiglu") && int_attribute(step, "swiglu_fusion", 0) != 1)
+        note_form(step, "uninterleaved-swiglu");
     find_layout(step, &mixture);
     for (int which = 0; which < (gated ? LAYERS : GATING); which++)
         count_shaped(step, DIMS(tokens, used), need_layer(step, &mixture, which));

@@ -88,6 +88,7 @@ void need_mask_index(struct step *step, size_t index, const struct attention *at
     } else {
         EXPECT(step, !flag_attribute(step, "unidirectional", false), "%N has rank 4, so unidirectional must be 0",
                mask);
+        note_form(step, "rank-4-mask");
         need_shape(step, index, DIMS(batch, one, last, last));
         need_that(step, last, AT_LEAST, keys, "%N covers %D keys, but there are %D", mask, last, keys);
     }

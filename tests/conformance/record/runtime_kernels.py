@@ -50,6 +50,16 @@ CUDA_FORMS = {
 }
 MOST_OPERANDS = 24
 
+# Forms that the rules note, with the releases whose CPU provider ran one, and those whose CUDA provider is taken to.
+EVERY = range(19, 99)
+NOTED_FORMS = {
+    "com.microsoft::Attention+rank-4-mask": ((), EVERY),
+    "com.microsoft::MoE+uninterleaved-swiglu": ((), EVERY),
+    "com.microsoft::QMoE+uninterleaved-swiglu": ((23, 24), EVERY),
+    "com.microsoft::QMoE+two-bit-weights": (range(27, 99), range(27, 99)),
+    "com.microsoft::QMoE+three-bit-weights": ((), range(32, 99)),
+}
+
 
 # ---- In a process that has one release ----
 
@@ -306,6 +316,10 @@ def rows_of(releases):
 
 def form_rows(releases):
     """A row for each form that some release or provider refuses though it has the operator."""
+    for form, providers in NOTED_FORMS.items():
+        minors = [int(float(release)) for release in RELEASES.split()]
+        cpu, cuda = (sum(1 << bit for bit, minor in enumerate(minors) if minor in having) for having in providers)
+        yield f"{form} 1 1 {cpu:x} {cuda:x}"
     for name, newest in releases[-1]["forms"].items():
         known = [(1 << bit, release["forms"][name]) for bit, release in enumerate(releases) if name in release["forms"]]
         for form in {*newest, *CUDA_FORMS.get(name, ())}:

@@ -5,7 +5,7 @@ from onnx_builder import graph, integers, model, node
 
 from system.graph.test_judgement import Judging, X
 
-BFLOAT16, BOOL, DOUBLE = 16, 9, 11
+BFLOAT16, BOOL, DOUBLE, INT32 = 16, 9, 11, 6
 
 
 def external(name, size, **entries):
@@ -36,6 +36,12 @@ class Runtimes(Judging):
             self.assert_exits(0, "verify", path, says="no CPU kernel for MatMul in bfloat16")
             self.assert_exits(0, "verify", path, "--runtime", "onnxruntime-cuda:1.24")
             self.assert_exits(1, "verify", path, "--runtime", "onnxruntime-cpu:1.24", says="no kernel for MatMul")
+
+    def test_a_form_that_only_cuda_runs(self):
+        inputs = [onnx_value("x", [1, 2, 8]), onnx_value("w", [8, 24]), onnx_value("m", [1, 1, 4, 4], INT32)]
+        for path in self.both(self.file("mask", inputs, [node("y = com.microsoft.Attention(x, w, , m)", num_heads=2)])):
+            self.assert_exits(0, "verify", path, "--runtime", "onnxruntime-cuda")
+            self.assert_exits(1, "verify", path, "--runtime", "onnxruntime-cpu", says="Attention with rank-4-mask")
 
     def test_a_function_loads_if_its_body_does(self):
         double = [onnx_value("x", [4], DOUBLE)]
