@@ -15,5 +15,5 @@ class PublicModels(unittest.TestCase):
     @unittest.skipUnless(SUITE.exists(), f"{SUITE} is not there")
     def test_none_is_wrong(self):
         command = [sys.executable, ROOT / "tests/verdicts/run.py", SUITE, "--binary", SHAPED, "--least", "99"]
-        done = subprocess.run([*command, "--only", "standard|control"], capture_output=True, text=True, check=False)
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
         self.assertEqual(done.returncode, 0, done.stdout)

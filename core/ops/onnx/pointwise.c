@@ -61,8 +61,8 @@ static void mod(struct step *step)
     int64_t truncates = int_attribute(step, "fmod", 0);
     EXPECT(step, truncates == 0 || truncates == 1, "attribute fmod is %l, but must be 0 or 1", truncates);
     enum dtype dtype = any_tensor(step, 0)->dtype;
-    EXPECT(step, truncates || dtype_category(dtype) != CATEGORY_FLOAT, "%A is %Y, so attribute fmod must be 1", 0,
-           dtype);
+    EXPECT(step, truncates || opset(step) >= 28 || dtype_category(dtype) != CATEGORY_FLOAT,
+           "%A is %Y, so attribute fmod must be 1", 0, dtype);
     need_divisor(step);
     fold_elements(step, truncates ? FOLD_FMOD : FOLD_MOD, broadcast_result(step), step->arguments, 2);
 }
