@@ -83,7 +83,9 @@ def symbolic_inference(model):
 def tools(binary):
     def shaped(data, _):
         return json.loads(
-            subprocess.run([binary, "query", "verify"], input=data, capture_output=True, check=False).stdout
+            subprocess.run(
+                [binary, "verify", "-", "--json", "--runtime", "onnx"], input=data, capture_output=True, check=False
+            ).stdout
         )
 
     return {
