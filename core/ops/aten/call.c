@@ -2,6 +2,7 @@
 #include "ops/aten/call.h"
 
 #include "ops/aten/strides.h"
+#include "tensor/layout.h"
 
 const char *parameter_name(const struct step *step, size_t index)
 {
@@ -51,6 +52,14 @@ int choice_argument(struct step *step, size_t index, const char *const *choices)
     for (int choice = 0; choices[choice]; choice++)
         text_printf(&known, "%s\"%s\"", choice == 0 ? "" : choices[choice + 1] ? ", " : " or ", choices[choice]);
     refuse(step, "%A must be %s, but is %V", (int)index, text_end(&known), value);
+}
+
+enum dtype dtype_argument(struct step *step, size_t index, enum dtype fallback)
+{
+    const struct value *value = argument(step, index);
+    if (value->kind != VALUE_DTYPE && value->kind != VALUE_NONE)
+        cannot_tell(step, "%A is not known", (int)index);
+    return value->kind == VALUE_DTYPE ? value->dtype : fallback;
 }
 
 int format_argument(struct step *step, int fallback)
@@ -111,6 +120,12 @@ void need_broadcast_pair(struct step *step, const struct tensor *a, int a_axis, 
              "%N has size %D at axis %d, but %N has %D at axis %d", a, left, a_axis, b, right, b_axis);
 }
 
+void need_batches_broadcast(struct step *step, const struct tensor *a, const struct tensor *b, int spared)
+{
+    for (int here = a->rank - spared - 1, there = b->rank - spared - 1; here >= 0 && there >= 0; here--, there--)
+        need_broadcast_pair(step, a, here, b, there);
+}
+
 void need_pickable(struct step *step, const struct tensor *tensor, int axis, struct dim picks)
 {
     need(step, (struct condition){2, {{axis_size(tensor, axis), AT_LEAST, dim_of(1)}, {picks, EQUAL, dim_of(0)}}},
@@ -126,6 +141,41 @@ void need_element_count(struct step *step, const struct tensor *tensor, struct d
 void need_dtype(struct step *step, const struct tensor *tensor, enum dtype dtype)
 {
     EXPECT(step, tensor->dtype == dtype, "%N must be %Y, but is %Y", tensor, dtype, tensor->dtype);
+}
+
+void need_dtype_in(struct step *step, size_t index, enum dtype dtype, const enum dtype *choices)
+{
+    for (int choice = 0; choices[choice]; choice++)
+        if (choices[choice] == dtype)
+            return;
+    struct text known = {.ctx = step->ctx};
+    for (int choice = 0; choices[choice]; choice++)
+        text_printf(&known, "%s%s",
+                    choice == 0           ? ""
+                    : choices[choice + 1] ? ", "
+                                          : " or ",
+                    dtype_name(choices[choice]));
+    refuse(step, "%A must be %s, but is %Y", (int)index, text_end(&known), dtype);
+}
+
+struct dim need_multiple(struct step *step, const struct tensor *tensor, int axis, struct dim unit)
+{
+    need_that(step, dim_mod(step->ctx, tensor->shape[axis], unit), EQUAL, dim_of(0),
+              "axis %d of %N must be a multiple of %D, but is %D", axis, tensor, unit, tensor->shape[axis]);
+    return dim_floordiv(step->ctx, tensor->shape[axis], unit);
+}
+
+void need_packed_rows(struct step *step, const struct tensor *tensor)
+{
+    if (tensor->strides)
+        need_that(step, tensor->strides[tensor->rank - 1], EQUAL, dim_of(1),
+                  "the rows of %N must be packed; use contiguous", tensor);
+}
+
+void need_contiguous(struct step *step, const struct tensor *tensor)
+{
+    EXPECT(step, !tensor->strides || tensor_is_contiguous(step->ctx, tensor, FORMAT_CONTIGUOUS) != NO,
+           "%N must be contiguous", tensor);
 }
 
 void need_index_dtype(struct step *step, const struct tensor *tensor)
@@ -177,20 +227,30 @@ void emit_with_indices(struct step *step, struct tensor tensor)
         emit_typed(step, tensor, DTYPE_INT64);
 }
 
-void emit_gradients(struct step *step, const struct tensor *gradients)
+bool wants_gradient(struct step *step, size_t which)
 {
     int index = (int)step->count - 1;
     const struct value *mask = step->arguments[index];
     EXPECT(step, mask->kind == VALUE_LIST && mask->count == 3, "%A must have 3 entries, but is %V", index, mask);
-    for (size_t i = 0; i < mask->count; i++) {
-        enum truth wanted = truth_of_value(step, mask->items[i]);
-        if (wanted == UNKNOWN)
-            cannot_tell(step, "%A is not known", index);
-        if (wanted == YES)
+    enum truth wanted = truth_of_value(step, mask->items[which]);
+    if (wanted == UNKNOWN)
+        cannot_tell(step, "%A is not known", index);
+    return wanted == YES;
+}
+
+void emit_gradients(struct step *step, const struct tensor *gradients)
+{
+    for (size_t i = 0; i < 3; i++) {
+        if (wants_gradient(step, i))
             emit_typed(step, gradients[i], gradients[i].dtype);
         else
             emit(step, &value_none);
     }
+}
+
+struct dim rounded_up(struct step *step, struct dim size, int64_t unit)
+{
+    return dim_mul(step->ctx, dim_ceildiv(step->ctx, size, dim_of(unit)), dim_of(unit));
 }
 
 struct dim data_dependent_size(struct step *step)

@@ -100,9 +100,15 @@ static inline struct dim axis_size(const struct tensor *tensor, int axis)
     return tensor->rank ? tensor->shape[axis] : dim_of(1);
 }
 
+/* Whether it is known to be on this kind of device, such as "cuda". */
+static inline bool is_on(const struct tensor *tensor, const char *kind)
+{
+    return tensor->device && strncmp(tensor->device, kind, strlen(kind)) == 0;
+}
+
 static inline bool on_cpu(const struct tensor *tensor)
 {
-    return tensor->device && strncmp(tensor->device, "cpu", 3) == 0;
+    return is_on(tensor, "cpu");
 }
 
 /* A tensor whose device is unknown is neither on the CPU nor off it, and is laid out as if on it. */
@@ -127,6 +133,9 @@ struct tensor strided_argument(struct step *step, size_t index);
 
 /* The index of a string among `choices`, which end with NULL; -1 for None. Refuses any other. */
 int choice_argument(struct step *step, size_t index, const char *const *choices);
+
+/* A ScalarType, or `fallback` for None. */
+enum dtype dtype_argument(struct step *step, size_t index, enum dtype fallback);
 
 /* `memory_format`, or `fallback` for None. */
 int format_argument(struct step *step, int fallback);
@@ -153,11 +162,29 @@ void need_exact_shape(struct step *step, const struct tensor *tensor, const stru
 /* Needs two axes to be equal, or one of them to be 1. */
 void need_broadcast_pair(struct step *step, const struct tensor *a, int a_axis, const struct tensor *b, int b_axis);
 
+/* The same of all their axes but the last `spared`. A product would refuse the same, but cannot name a changed copy. */
+void need_batches_broadcast(struct step *step, const struct tensor *a, const struct tensor *b, int spared);
+
 /* Needs an axis to have elements, unless `picks` of them are none. */
 void need_pickable(struct step *step, const struct tensor *tensor, int axis, struct dim picks);
 
 void need_element_count(struct step *step, const struct tensor *tensor, struct dim count);
 void need_dtype(struct step *step, const struct tensor *tensor, enum dtype dtype);
+
+/* Needs the dtype to be one of a list that ends with DTYPE_UNKNOWN. `index` is the argument that has it, or is it. */
+void need_dtype_in(struct step *step, size_t index, enum dtype dtype, const enum dtype *choices);
+
+#define DTYPES(...) ((const enum dtype[]){__VA_ARGS__, DTYPE_UNKNOWN})
+#define KERNEL_FLOATS DTYPES(DTYPE_FLOAT32, DTYPE_FLOAT16, DTYPE_BFLOAT16)
+
+/* Needs an axis to be a multiple of `unit`, which must be at least 1, and returns how many it holds. */
+struct dim need_multiple(struct step *step, const struct tensor *tensor, int axis, struct dim unit);
+
+/* Needs the last axis to have stride 1, if the strides are known. */
+void need_packed_rows(struct step *step, const struct tensor *tensor);
+
+/* Refuses a tensor that is known not to be contiguous. */
+void need_contiguous(struct step *step, const struct tensor *tensor);
 
 /* Of a tensor that is written to: needs that no axis repeats one element. */
 void need_no_overlap(struct step *step, const struct tensor *target);
@@ -187,11 +214,17 @@ void emit_alias(struct step *step, struct tensor tensor);
 /* One for each result in the schema: the last of several holds indices. */
 void emit_with_indices(struct step *step, struct tensor tensor);
 
-/* Three, of which those that the last argument, `output_mask`, does not ask for are None. */
+/* Whether `output_mask`, the last argument, asks for one of three gradients. */
+bool wants_gradient(struct step *step, size_t which);
+
+/* Three, of which those that are not wanted are None. */
 void emit_gradients(struct step *step, const struct tensor *gradients);
 
 /* For a pointwise call in which a rank or a dtype is not known: emits the rest, and cannot tell. Otherwise returns. */
 void emit_if_partial(struct step *step, struct aten_call *call);
+
+/* The least multiple of `unit` that is at least `size`. */
+struct dim rounded_up(struct step *step, struct dim size, int64_t unit);
 
 /* A size that depends on the tensors' values. */
 struct dim data_dependent_size(struct step *step);

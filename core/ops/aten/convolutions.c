@@ -81,11 +81,17 @@ static void convolution(struct step *step)
     emit_result(step, channels_last_if(step, runs_channels_last(step, input, weight), result, channel_axis));
 }
 
+/* The input's gradient and the weight's each take as many products as the convolution, which counts them once. */
 static void convolution_backward(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 1), *weight = tensor_argument(step, 2);
+    int passes = wants_gradient(step, 0) + wants_gradient(step, 1);
     struct tensor result = convolved(step, input, weight);
     need_exact_shape(step, tensor_argument(step, 0), &result);
+    if (passes != 1)
+        count_products(step, bool_argument(step, position_of(step, ROLE_TRANSPOSED)) ? input : &result,
+                       dim_mul(step->ctx, dim_of(passes - 1),
+                               dim_product(step->ctx, weight->shape + 1, (size_t)weight->rank - 1)));
     enum truth channels_last = runs_channels_last(step, input, weight);
     emit_gradients(step, (struct tensor[]){channels_last_if(step, channels_last, *input, 1),
                                            channels_last_if(step, channels_last, *weight, 1),

@@ -71,6 +71,16 @@ static void convert(struct step *step)
     convert_to(step, call_of(step)->dtype, call_of(step)->device);
 }
 
+/* PyTorch lets None stand for a tensor, so where the overload is not named, `to.other` gets the call and fails. */
+static void convert_on_device(struct step *step)
+{
+    const struct node *node = step->node;
+    bool taken_for_other = node->argument_count > 1 && !given(step, 1) && !given(step, 2) &&
+                           !named_argument(step, "dtype") && !strstr(node->op, "prim_Device");
+    EXPECT(step, !taken_for_other, "%A is None, which is taken for a tensor; pass it by keyword, or leave it out", 1);
+    convert(step);
+}
+
 static void convert_like(struct step *step)
 {
     const struct tensor *other = tensor_argument(step, 1);
@@ -200,6 +210,23 @@ static void dropout_with_mask(struct step *step)
     emit_typed(step, compacted(step, input), DTYPE_BOOL);
 }
 
+/* A leaky ReLU whose slopes are drawn between two bounds. The variant is the position of the lower. */
+static void random_slopes(struct step *step)
+{
+    size_t index = (size_t)variant_of(step);
+    struct real lower = real_of_value(argument(step, index)), upper = real_of_value(argument(step, index + 1));
+    const struct tensor *self = tensor_argument(step, 0), *noise = index > 1 ? tensor_argument(step, 1) : NULL;
+    EXPECT(step, noise || !real_is_constant(lower) || !real_is_constant(upper) || lower.factor <= upper.factor,
+           "%A is %V, but %A is only %V", 1, argument(step, 1), 2, argument(step, 2));
+    if (noise)
+        need_same_shape(step, self, noise);
+    emit_contiguous(step, *self);
+    if (noise)
+        emit_result(step, compacted(step, noise));
+}
+
+#define SLOPES                                                                                                         \
+    "Scalar lower=0.125, Scalar upper=0.33333333333333331, bool training=False, Generator? generator=None) -> "
 #define FORMATTED "MemoryFormat? memory_format=None) -> Tensor"
 #define CONVERSION "bool non_blocking=False, bool copy=False, " FORMATTED "(a)"
 #define LIKE "(Tensor self, *, " TENSOR_OPTIONS ", " FORMATTED
@@ -216,7 +243,7 @@ const struct aten_row aten_copies[] = {
     {"to.other(Tensor(a) self, Tensor other, " CONVERSION, convert_like, AS_FIRST, STORED, ANY_DEVICES, 3},
     {"to.prim_Device(Tensor(a) self, Device? device, int? dtype=None, bool non_blocking=False, bool copy=False) -> "
      "Tensor(b|a)",
-     convert, AS_FIRST, STORED, 0, 4},
+     convert_on_device, AS_FIRST, STORED, 0, 4},
     {"type_as" BINARY, convert_like, AS_FIRST, STORED, ANY_DEVICES, 2},
 
     {"empty_like" LIKE, clone, AS_FIRST, STORED},
@@ -253,5 +280,8 @@ const struct aten_row aten_copies[] = {
     {"feature_dropout" DROPOUT, dropout, AS_FIRST, STORED, IN_PLACE, 2},
     {"alpha_dropout" DROPOUT, dropout, AS_FIRST, STORED, IN_PLACE},
     {"native_dropout(Tensor input, float p, bool? train) -> (Tensor, Tensor)", dropout_with_mask, AS_FIRST, COMPUTED},
+    {"rrelu(Tensor self, " SLOPES "Tensor", random_slopes, AS_FIRST, FLOATS, IN_PLACE, 1},
+    {"rrelu_with_noise_functional(Tensor self, Tensor noise, " SLOPES "(Tensor, Tensor noise_out)", random_slopes,
+     AS_ALL, FLOATS, 0, 2},
     {0},
 };

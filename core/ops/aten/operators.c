@@ -7,11 +7,46 @@
 #include "ops/sets.h"
 #include "parse/parse.h"
 
-static const struct aten_row *const families[] = {
-    aten_pointwise, aten_views,          aten_reshapes, aten_products,    aten_copies,   aten_reductions,
-    aten_factories, aten_normalizations, aten_joins,    aten_splits,      aten_indexing, aten_convolutions,
-    aten_gathers,   aten_attention,      aten_poolings, aten_resamplings, aten_paddings, aten_metadata,
-    aten_sorting,   aten_einsum,         aten_losses,   aten_recurrent,   aten_fourier,  aten_spectrograms,
+/* The tables of each namespace. */
+static const struct family {
+    const char *space;
+    const struct aten_row *rows;
+} families[] = {
+    {"aten", aten_pointwise},
+    {"aten", aten_views},
+    {"aten", aten_reshapes},
+    {"aten", aten_products},
+    {"aten", aten_copies},
+    {"aten", aten_reductions},
+    {"aten", aten_factories},
+    {"aten", aten_normalizations},
+    {"aten", aten_joins},
+    {"aten", aten_splits},
+    {"aten", aten_indexing},
+    {"aten", aten_convolutions},
+    {"aten", aten_gathers},
+    {"aten", aten_attention},
+    {"aten", aten_poolings},
+    {"aten", aten_resamplings},
+    {"aten", aten_paddings},
+    {"aten", aten_metadata},
+    {"aten", aten_sorting},
+    {"aten", aten_einsum},
+    {"aten", aten_losses},
+    {"aten", aten_recurrent},
+    {"aten", aten_fourier},
+    {"aten", aten_spectrograms},
+    {"aten", aten_grouped_products},
+    {"aten", aten_packed_products},
+    {"aten", aten_fused_attention},
+    {"aten", aten_fake_quantization},
+    {"aten", aten_scales},
+    {"_c10d_functional", c10d_collectives},
+    {"_c10d_functional_autograd", c10d_collectives_with_gradients},
+    {"quantized_decomposed", pt2e_quantization},
+    {"torchao", torchao_quantization},
+    {"torchvision", torchvision_regions},
+    {"transformers", transformers_products},
 };
 
 /* Remembered for a spelling that names nothing. */
@@ -101,25 +136,38 @@ static const char *schema_in_form(struct context *ctx, const struct aten_row *ro
 }
 
 /* "aten.add.Tensor", "aten.relu.default" */
-static const char *full_name(struct context *ctx, const char *schema)
+static const char *full_name(struct context *ctx, const char *space, const char *schema)
 {
     int size = (int)strcspn(schema, "(");
-    return formatted(ctx, "aten.%.*s%s", size, schema, memchr(schema, '.', (size_t)size) ? "" : ".default");
+    return formatted(ctx, "%s.%.*s%s", space, size, schema, memchr(schema, '.', (size_t)size) ? "" : ".default");
 }
 
 /* TorchScript's own schemas call a dtype an integer. */
-static const char *schema_to_bind(struct context *ctx, const char *schema)
+static const char *schema_to_bind(struct context *ctx, const char *space, const char *schema)
 {
     const char *dtype = strstr(schema, " int? dtype");
     if (!dtype)
-        return formatted(ctx, "aten::%s", schema);
-    return formatted(ctx, "aten::%.*s ScalarType%s", (int)(dtype - schema), schema, strchr(dtype, '?'));
+        return formatted(ctx, "%s::%s", space, schema);
+    return formatted(ctx, "%s::%.*s ScalarType%s", space, (int)(dtype - schema), schema, strchr(dtype, '?'));
 }
 
-static struct operation *make_operation(struct context *ctx, const struct aten_row *row, enum aten_form form)
+static const char *with_optional_tensors(struct context *ctx, const char *schema)
+{
+    struct text out = {.ctx = ctx};
+    for (const char *end = strstr(schema, ") -> "), *at; (at = strstr(schema, "Tensor ")) && at < end;
+         schema = at + strlen("Tensor"))
+        text_printf(&out, "%.*sTensor?", (int)(at - schema), schema);
+    text_put(&out, schema);
+    return text_end(&out);
+}
+
+static struct operation *make_operation(struct context *ctx, const char *space, const struct aten_row *row,
+                                        enum aten_form form)
 {
     const char *schema = schema_in_form(ctx, row, form);
-    const char *name = full_name(ctx, schema), *qualified = schema_to_bind(ctx, schema);
+    const char *name = full_name(ctx, space, schema), *qualified = schema_to_bind(ctx, space, schema);
+    if (row->flags & NONE_TENSORS)
+        qualified = with_optional_tensors(ctx, qualified);
     struct aten_operation made = {
         .operation.name = intern_name(ctx, name, strlen(name)),
         .operation.signature = parse_signature(ctx, qualified, strlen(qualified), RULES_TORCH),
@@ -152,31 +200,43 @@ static bool may_name(const char *name, const struct aten_row *row)
     return strncmp(name, schema, strcspn(schema, ".(")) == 0 || starts_with(name, "__i");
 }
 
-/* Returns the chain of the overloads that the name covers. A bare one covers those with `out`, or those without. */
-static const struct operation *search(struct context *ctx, const char *name, bool with_out)
+/* What follows the family's namespace in "aten.add" or "aten::add", or NULL if it is another's. */
+static const char *name_within(const struct family *family, const char *qualified)
 {
-    bool bare = !strchr(name, '.');
+    if (!starts_with(qualified, family->space))
+        return NULL;
+    const char *rest = qualified + strlen(family->space);
+    return *rest == '.' ? rest + 1 : starts_with(rest, "::") ? rest + 2 : NULL;
+}
+
+/* Returns the chain of the overloads that the name covers. A bare one covers those with `out`, or those without. */
+static const struct operation *search(struct context *ctx, const char *qualified, bool with_out)
+{
     const struct operation *first = &no_operation, **link = &first;
-    for (size_t family = 0; family < COUNT(families); family++)
-        for (const struct aten_row *row = families[family]; row->schema; row++)
+    for (const struct family *family = families; family < families + COUNT(families); family++) {
+        const char *name = name_within(family, qualified);
+        bool bare = name && !strchr(name, '.');
+        for (const struct aten_row *row = family->rows; name && row->schema; row++)
             for (enum aten_form form = FORM_PLAIN; form < FORM_COUNT && may_name(name, row); form++) {
                 if (!has_form(row, form) || (bare && with_out != (form == FORM_OUT)) ||
                     !names_schema(name, schema_in_form(ctx, row, form)))
                     continue;
-                struct operation *found = make_operation(ctx, row, form);
+                struct operation *found = make_operation(ctx, family->space, row, form);
                 *link = found;
                 link = &found->next;
             }
+    }
     return first;
 }
 
-/* What follows the namespace, or NULL if that is another's. */
-static const char *local_name(const char *spelling)
+/* The name from its namespace on, or NULL if no table has that namespace. */
+static const char *qualified_name(const char *spelling)
 {
-    static const char *const prefixes[] = {"aten.", "aten::", "torch.ops.aten.", "torch._ops.aten."};
-    for (size_t i = 0; i < COUNT(prefixes); i++)
-        if (starts_with(spelling, prefixes[i]))
-            return spelling + strlen(prefixes[i]);
+    if (starts_with(spelling, "torch.ops.") || starts_with(spelling, "torch._ops."))
+        spelling = strstr(spelling, "ops.") + strlen("ops.");
+    for (size_t i = 0; i < COUNT(families); i++)
+        if (name_within(&families[i], spelling))
+            return spelling;
     return NULL;
 }
 
@@ -190,7 +250,7 @@ static bool passes_out(const struct node *node)
 
 static const struct operation *find(struct context *ctx, const struct node *node)
 {
-    const char *name = local_name(node->op);
+    const char *name = qualified_name(node->op);
     if (!name)
         return NULL;
     struct table *cache = &ctx->caches[CACHE_OPERATORS];
@@ -207,13 +267,14 @@ static const struct operation *find(struct context *ctx, const struct node *node
 
 static void list(struct context *ctx, operator_listing *listing)
 {
-    for (size_t family = 0; family < COUNT(families); family++)
-        for (const struct aten_row *row = families[family]; row->schema; row++)
+    for (const struct family *family = families; family < families + COUNT(families); family++)
+        for (const struct aten_row *row = family->rows; row->schema; row++)
             for (enum aten_form form = FORM_PLAIN; form < FORM_COUNT; form++) {
                 if (!has_form(row, form))
                     continue;
                 const char *schema = schema_in_form(ctx, row, form);
-                PUSH(ctx, listing, {full_name(ctx, schema), formatted(ctx, "aten::%s", schema)});
+                PUSH(ctx, listing,
+                     {full_name(ctx, family->space, schema), formatted(ctx, "%s::%s", family->space, schema)});
             }
 }
 

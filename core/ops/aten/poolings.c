@@ -168,6 +168,26 @@ static void adaptive_pool_backward(struct step *step)
     emit_result(step, pooled_layout(step, *self, self));
 }
 
+/* ---- Putting maxima back ---- */
+
+static void unpool(struct step *step)
+{
+    const struct tensor *self = tensor_argument(step, 0), *indices = tensor_argument(step, 1);
+    struct tensor plane = shape_argument(step, 2);
+    int first = channel_axis_of(step, self) + 1;
+    EXPECT(step, plane.rank == variant_of(step), "%A must have %d entries, but has %d", 2, variant_of(step),
+           plane.rank);
+    need_dtype(step, indices, DTYPE_INT64);
+    need_same_shape(step, self, indices);
+    need_filled(step, self, 1);
+    if (variant_of(step) == 3)
+        windows_argument(step, 3);
+    struct dim *shape = copy_of_shape(step, self);
+    memcpy(shape + first, plane.shape, (size_t)plane.rank * sizeof *shape);
+    assume(step, "the elements of %A, which data decides, are in range", 1);
+    emit_result(step, pooled_layout(step, with_shape(step, self, shape, self->rank), self));
+}
+
 #define SLIDING(n, zero) "(Tensor self, int[" #n "] kernel_size, int[" #n "] stride=[], int[" #n "] padding=" zero ", "
 #define MAX_POOL(n, zero, one) SLIDING(n, zero) "int[" #n "] dilation=" one ", bool ceil_mode=False) -> "
 #define AVERAGING "bool ceil_mode=False, bool count_include_pad=True"
@@ -182,6 +202,10 @@ const struct aten_row aten_poolings[] = {
     {"max_pool3d_with_indices" MAX_POOL(3, "0", "1") "(Tensor, Tensor)", max_pool, AS_FIRST, REALS, 0, 3},
     {"max_pool2d_with_indices_backward" BACKWARD "int[2] dilation, bool ceil_mode, Tensor indices) -> Tensor",
      pool_backward, AS_FIRST, FLOATS, 0, 2},
+
+    {"max_unpool2d(Tensor self, Tensor indices, SymInt[2] output_size) -> Tensor", unpool, AS_FIRST, FLOATS, 0, 2},
+    {"max_unpool3d(Tensor self, Tensor indices, SymInt[3] output_size, int[3] stride, int[3] padding) -> Tensor",
+     unpool, AS_FIRST, FLOATS, 0, 3},
 
     {"avg_pool1d" SLIDING(1, "[0]") AVERAGING ") -> Tensor", average_pool, AS_FIRST, REALS, OUT, 1},
     {"avg_pool2d" SLIDING(2, "0") AVERAGING ", int? divisor_override=None) -> Tensor", average_pool, AS_FIRST, REALS,

@@ -3,7 +3,6 @@
 
 #include "ops/aten/dtypes.h"
 #include "ops/aten/strides.h"
-#include "tensor/layout.h"
 #include "tensor/promote.h"
 
 /* A variant gives the ranks of the two factors. */
@@ -17,9 +16,10 @@ static struct tensor fixed_product(struct step *step, size_t first)
     need_rank(step, right, variant_of(step) % 10, variant_of(step) % 10);
     if (left->rank < 3)
         return matmul_shape(step, left, right);
-    struct dim batch = need_same_size(step, left, 0, right, 0);
-    need_same_size(step, left, 2, right, 1);
-    return SHAPED(step, batch, left->shape[1], right->shape[2]);
+    struct dim batch = need_same_size(step, left, 0, right, 0), depth = need_same_size(step, left, 2, right, 1);
+    struct tensor result = SHAPED(step, batch, left->shape[1], right->shape[2]);
+    count_products(step, &result, depth);
+    return result;
 }
 
 static void product(struct step *step)
@@ -70,14 +70,15 @@ static void linear(struct step *step)
     need_same_dtype(step, input, weight);
     need_rank(step, input, 1, MAX_RANK);
     need_rank(step, weight, bias && input->rank == 2 ? 2 : 1, 2);
-    need_same_size(step, input, input->rank - 1, weight, weight->rank - 1);
+    struct dim depth = need_same_size(step, input, input->rank - 1, weight, weight->rank - 1);
     if (bias && (input->rank == 2 || (bias->rank == 1 && is_contiguous(step, input) && is_contiguous(step, bias))))
         need_same_dtype(step, input, bias);
     else if (bias)
         need_castable(step, bias->dtype, input);
-    emit_with_addend(step, bias,
-                     weight->rank == 2 ? with_size(step, input, input->rank - 1, weight->shape[0])
-                                       : axis_removed(step, input, input->rank - 1));
+    struct tensor result = weight->rank == 2 ? with_size(step, input, input->rank - 1, weight->shape[0])
+                                             : axis_removed(step, input, input->rank - 1);
+    count_products(step, &result, depth);
+    emit_with_addend(step, bias, result);
 }
 
 static void outer(struct step *step)
@@ -96,14 +97,36 @@ static void tensordot(struct step *step)
     EXPECT(step, lefts.count == rights.count, "%A has %d entries, but %A has %d", 2, lefts.count, 3, rights.count);
     struct tensor rows = reduce_shape(step, left, wrap_axes(step, lefts, left->rank, "dims_self"), false);
     struct tensor columns = reduce_shape(step, right, wrap_axes(step, rights, right->rank, "dims_other"), false);
+    struct dim depth = dim_of(1);
     for (int i = 0; i < lefts.count; i++) {
         int here = wrap_axis(step, lefts.items[i].value, left->rank, "dims_self");
         int there = wrap_axis(step, rights.items[i].value, right->rank, "dims_other");
         need_broadcast_pair(step, left, here, right, there);
+        struct dim length = smaller_of(step, settled(step, left->shape[here]), settled(step, right->shape[there]));
+        depth = dim_mul(step->ctx, depth, length);
     }
     for (int axis = 0; axis < columns.rank; axis++)
         rows = axis_appended(step, &rows, columns.shape[axis], dim_unknown());
+    count_products(step, &rows, depth);
     emit_contiguous(step, rows);
+}
+
+/* A tensor of rank 0 only scales the other. */
+static void inner(struct step *step)
+{
+    const struct tensor *left = tensor_argument(step, 0), *right = tensor_argument(step, 1);
+    if (!left->rank || !right->rank) {
+        emit_result(step, ordered_as(step, left->rank ? left : right));
+        return;
+    }
+    need_same_dtype(step, left, right);
+    need_dtype_among(step, left, NUMBERS);
+    struct dim depth = need_same_size(step, left, left->rank - 1, right, right->rank - 1);
+    struct tensor result = axis_removed(step, left, left->rank - 1);
+    for (int axis = 0; axis < right->rank - 1; axis++)
+        result = axis_appended(step, &result, right->shape[axis], dim_unknown());
+    count_products(step, &result, depth);
+    emit_contiguous(step, result);
 }
 
 static void cross(struct step *step)
@@ -116,6 +139,7 @@ static void cross(struct step *step)
     emit_contiguous(step, broadcast_shape(step, both, 2));
 }
 
+/* The first input goes through the weight, and what that gives meets the second. */
 static void bilinear(struct step *step)
 {
     const struct tensor *left = tensor_argument(step, 0), *right = tensor_argument(step, 1),
@@ -130,10 +154,19 @@ static void bilinear(struct step *step)
     need_same_size(step, right, last, weight, 2);
     if (given(step, 3))
         need_element_count(step, tensor_argument(step, 3), weight->shape[0]);
-    emit_contiguous(step, with_size(step, left, last, weight->shape[0]));
+    struct tensor result = with_size(step, left, last, weight->shape[0]);
+    count_products(step, &result,
+                   dim_mul(step->ctx, dim_add(step->ctx, weight->shape[1], dim_of(1)), weight->shape[2]));
+    emit_contiguous(step, result);
 }
 
 /* LAPACK gives each matrix in column order. */
+static struct tensor in_columns(struct step *step, const struct tensor *matrices)
+{
+    struct tensor rows = contiguous(step, axes_swapped(step, matrices, matrices->rank - 2, matrices->rank - 1));
+    return axes_swapped(step, &rows, rows.rank - 2, rows.rank - 1);
+}
+
 static void inverse(struct step *step)
 {
     const struct tensor *matrices = tensor_argument(step, 0);
@@ -141,76 +174,22 @@ static void inverse(struct step *step)
     need_same_size(step, matrices, matrices->rank - 2, matrices, matrices->rank - 1);
     EXPECT(step, dtype_bits(dtype_real_of(matrices->dtype)) >= 32, "%N must be at least as wide as float32, but is %Y",
            matrices, matrices->dtype);
-    struct tensor rows = contiguous(step, *matrices);
-    emit_result(step, axes_swapped(step, &rows, rows.rank - 2, rows.rank - 1));
+    emit_result(step, in_columns(step, matrices));
 }
 
-/* ---- Grouped products ---- */
-
-/* How many elements fill the 16 bytes to which the kernels align rows. */
-static struct dim alignment_of(const struct tensor *tensor)
+static void solve_triangular(struct step *step)
 {
-    return dim_of(128 / dtype_bits(tensor->dtype));
-}
-
-/* The rows or the columns must be packed, and aligned. */
-static void need_aligned_matrices(struct step *step, const struct tensor *matrices)
-{
-    if (!matrices->strides)
-        cannot_tell(step, "the strides of %N are not known, and must be aligned", matrices);
-    for (int packed = matrices->rank - 2, other = packed + 1; packed < matrices->rank; packed++, other--) {
-        struct dim stride = matrices->strides[other];
-        if (holds(step, matrices->strides[packed], EQUAL, dim_of(1)) != YES ||
-            holds(step, stride, AT_LEAST, matrices->shape[packed]) == NO)
-            continue;
-        need_that(step, stride, AT_LEAST, matrices->shape[packed], "the elements of %N overlap; use contiguous",
-                  matrices);
-        need_that(step, dim_mod(step->ctx, stride, alignment_of(matrices)), EQUAL, dim_of(0),
-                  "%N has stride %D at axis %d, but needs a multiple of %D", matrices, stride, other,
-                  alignment_of(matrices));
-        return;
-    }
-    refuse(step, "%N is %T, but its rows or its columns must be packed; use contiguous", matrices, matrices);
-}
-
-/* A factor of rank 3 has a matrix for each group, and `offs` cuts one of rank 2 into groups. Returns their number. */
-static struct dim count_groups(struct step *step, const struct tensor *left, const struct tensor *right)
-{
-    const struct tensor *offsets = optional_tensor_argument(step, 2);
-    if (left->rank == 3 && right->rank == 3) {
-        EXPECT(step, !offsets, "%A must be None, as %N and %N both have rank 3", 2, left, right);
-        return need_same_size(step, left, 0, right, 0);
-    }
-    EXPECT(step, offsets, "%A is needed, as %N has rank 2", 2, left->rank == 2 ? left : right);
-    need_rank(step, offsets, 1, 1);
-    need_dtype(step, offsets, DTYPE_INT32);
-    return left->rank == right->rank ? offsets->shape[0]
-                                     : need_same_size(step, left->rank == 3 ? left : right, 0, offsets, 0);
-}
-
-/* The result's rows are padded to the alignment. */
-static void grouped_product(struct step *step)
-{
-    const struct tensor *left = tensor_argument(step, 0), *right = tensor_argument(step, 1);
-    const struct value *dtype = argument(step, 4);
-    need_same_dtype(step, left, right);
-    EXPECT(step, left->dtype != DTYPE_FLOAT64, "%N must be float32, float16 or bfloat16, but is float64", left);
-    EXPECT(step, !given(step, 3), "%A must be None; add it afterwards", 3);
-    EXPECT(step, dtype->kind != VALUE_DTYPE || dtype->dtype == left->dtype, "%A is %V, but %N is %Y", 4, dtype, left,
-           left->dtype);
-    need_rank(step, left, 2, 3);
-    need_rank(step, right, 2, 3);
-    if (left->rank == 3 || right->rank == 3)
-        need_same_size(step, left, left->rank - 1, right, right->rank - 2);
-    struct dim groups = count_groups(step, left, right), columns = right->shape[right->rank - 1];
-    need_aligned_matrices(step, left);
-    need_aligned_matrices(step, right);
-    struct dim rows = left->shape[left->rank - 2], unit = alignment_of(left);
-    struct tensor result =
-        left->rank == right->rank ? SHAPED(step, groups, rows, columns) : SHAPED(step, rows, columns);
-    struct dim padded = dim_mul(step->ctx, dim_ceildiv(step->ctx, columns, unit), unit);
-    result.strides = off_cpu(left) ? NULL : contiguous(step, with_size(step, &result, result.rank - 1, padded)).strides;
-    emit_result(step, result);
+    const struct tensor *matrices = tensor_argument(step, 0), *sides = tensor_argument(step, 1);
+    need_rank(step, matrices, 2, MAX_RANK);
+    need_rank(step, sides, 2, MAX_RANK);
+    need_same_size(step, matrices, matrices->rank - 2, matrices, matrices->rank - 1);
+    need_same_size(step, matrices, matrices->rank - 1, sides, sides->rank - 1 - bool_argument(step, 3));
+    need_dtype_in(step, 0, matrices->dtype, DTYPES(DTYPE_FLOAT32, DTYPE_FLOAT64, DTYPE_COMPLEX64, DTYPE_COMPLEX128));
+    need_batches_broadcast(step, matrices, sides, 2);
+    struct tensor batch = with_size(step, matrices, matrices->rank - 2, dim_of(1));
+    batch = with_size(step, &batch, batch.rank - 1, dim_of(1));
+    struct tensor result = broadcast_shape(step, (const struct tensor *[]){sides, &batch}, 2);
+    emit_result(step, dtype_among(matrices->dtype, FLOATS) ? in_columns(step, &result) : result);
 }
 
 /* ---- Distances ---- */
@@ -222,8 +201,11 @@ static void cdist(struct step *step)
     need_rank(step, left, 2, MAX_RANK);
     need_rank(step, right, 2, MAX_RANK);
     need_same_size(step, left, left->rank - 1, right, right->rank - 1);
-    struct tensor columns = axes_swapped(step, right, right->rank - 2, right->rank - 1);
-    emit_contiguous(step, matmul_shape(step, left, &columns));
+    need_batches_broadcast(step, left, right, 2);
+    struct tensor rows = with_size(step, left, left->rank - 1, dim_of(1));
+    struct tensor others = with_size(step, right, right->rank - 1, dim_of(1));
+    struct tensor columns = axes_swapped(step, &others, others.rank - 2, others.rank - 1);
+    emit_contiguous(step, broadcast_shape(step, (const struct tensor *[]){&rows, &columns}, 2));
 }
 
 static void pdist(struct step *step)
@@ -233,10 +215,20 @@ static void pdist(struct step *step)
     need_rank(step, self, 2, 2);
     if (holds(step, self->shape[0], AT_MOST, dim_of(1)) != YES)
         need_dtype_among(step, self, FLOATS);
-    EXPECT(step, !self->strides || tensor_is_contiguous(step->ctx, self, FORMAT_CONTIGUOUS) != NO,
-           "%N must be contiguous", self);
+    need_contiguous(step, self);
     struct dim pairs = dim_mul(step->ctx, self->shape[0], dim_sub(step->ctx, self->shape[0], dim_of(1)));
     emit_contiguous(step, SHAPED(step, dim_floordiv(step->ctx, pairs, dim_of(2))));
+}
+
+static void pairwise_distance(struct step *step)
+{
+    for (size_t index = 0; index < 2; index++)
+        need_dtype_among(step, tensor_argument(step, index), REALS);
+    struct tensor both =
+        broadcast_shape(step, (const struct tensor *[]){tensor_argument(step, 0), tensor_argument(step, 1)}, 2);
+    struct tensor result =
+        both.rank ? reduce_shape(step, &both, (axis_set)1 << (both.rank - 1), bool_argument(step, 4)) : both;
+    emit_contiguous(step, result);
 }
 
 /* Integers are converted to the common dtype. The two are then broadcast, so one of rank 0 promotes as any other. */
@@ -274,16 +266,20 @@ const struct aten_row aten_products[] = {
     {"outer(Tensor self, Tensor vec2) -> Tensor", outer, AS_PROMOTED, COMPUTED, OUT},
     {"tensordot(Tensor self, Tensor other, int[] dims_self, int[] dims_other) -> Tensor", tensordot, AS_ALL, COMPUTED,
      OUT},
+    {"inner" BINARY, inner, AS_PROMOTED, COMPUTED},
     {"linalg_cross(Tensor self, Tensor other, *, int dim=-1) -> Tensor", cross, AS_ALL, NUMBERS, OUT},
     {"bilinear(Tensor input1, Tensor input2, Tensor weight, Tensor? bias=None) -> Tensor", bilinear, AS_ALL, NUMBERS},
-    {"_grouped_mm(Tensor self, Tensor mat2, Tensor? offs=None, Tensor? bias=None, ScalarType? out_dtype=None) -> "
-     "Tensor",
-     grouped_product, AS_FIRST, FLOATS},
     {"linalg_inv(Tensor A) -> Tensor", inverse, AS_FIRST, INEXACT},
+    {"linalg_solve_triangular(Tensor self, Tensor B, *, bool upper, bool left=True, bool unitriangular=False) -> "
+     "Tensor",
+     solve_triangular, AS_ALL, INEXACT},
 
     {"cdist(Tensor x1, Tensor x2, float p=2., int? compute_mode=None) -> Tensor", cdist, AS_ALL, FLOATS},
     {"_cdist_forward(Tensor x1, Tensor x2, float p, int? compute_mode) -> Tensor", cdist, AS_ALL, FLOATS, OUT},
     {"_pdist_forward(Tensor self, float p=2.) -> Tensor", pdist, AS_FIRST, COMPUTED, OUT},
+    {"pairwise_distance(Tensor x1, Tensor x2, float p=2., float eps=9.9999999999999995e-07, bool keepdim=False) -> "
+     "Tensor",
+     pairwise_distance, AS_FLOAT, REALS},
     {"cosine_similarity(Tensor x1, Tensor x2, int dim=1, float eps=1e-08) -> Tensor", cosine_similarity, AS_PROMOTED,
      FLOATS},
     {0},

@@ -49,6 +49,16 @@ static struct tensors states_argument(struct step *step)
     return states;
 }
 
+/* At each step of each sequence, every matrix among the parameters meets a vector. */
+static void count_steps(struct step *step, const struct tensor *input)
+{
+    struct tensors parameters = tensors_argument(step, PARAMETERS);
+    struct tensor steps = SHAPED(step, input->shape[0], input->shape[1]);
+    for (size_t i = 0; i < parameters.count; i++)
+        if (parameters.items[i]->rank == 2)
+            count_products(step, &steps, element_count(step, parameters.items[i]));
+}
+
 /* The output is built with time as its slowest axis. */
 static void recurrent(struct step *step)
 {
@@ -65,12 +75,39 @@ static void recurrent(struct step *step)
     }
     struct network network = {states.items[states.count - 1]->shape[2], states.items[0]->shape[2], directions};
     check_parameters(step, &network, input->shape[2]);
+    count_steps(step, input);
     struct tensor output = with_size(step, input, 2, dim_mul(step->ctx, network.hidden, dim_of(directions)));
     emit_result(step, dense_in_order(step, output, (int[]){2, !batch_first, batch_first}));
     for (size_t i = 0; i < states.count; i++)
         emit_contiguous(step, *states.items[i]);
 }
 
+/* One step. The arguments are the input, the states, two weights and two biases. */
+static void cell(struct step *step)
+{
+    const struct tensor *input = tensor_argument(step, INPUT);
+    struct tensors states = states_argument(step);
+    need_rank(step, input, 2, 2);
+    for (size_t i = 0; i < states.count; i++) {
+        need_rank(step, states.items[i], 2, 2);
+        need_same_size(step, states.items[i], 0, input, 0);
+        need_same_size(step, states.items[i], 1, states.items[0], 1);
+    }
+    struct dim hidden = states.items[0]->shape[1], gates = dim_mul(step->ctx, hidden, dim_of(variant_of(step)));
+    need_sized(step, tensor_argument(step, 2), SHAPED(step, gates, input->shape[1]));
+    need_sized(step, tensor_argument(step, 3), SHAPED(step, gates, hidden));
+    for (size_t index = 4; index < step->count; index++)
+        if (given(step, index))
+            need_sized(step, tensor_argument(step, index), SHAPED(step, gates));
+    struct tensor sums = with_size(step, input, 1, gates);
+    count_products(step, &sums, dim_add(step->ctx, input->shape[1], hidden));
+    for (size_t i = 0; i < states.count; i++)
+        emit_result(step, is_contiguous(step, states.items[0]) && is_contiguous(step, states.items[i])
+                              ? *states.items[i]
+                              : with_size(step, input, 1, hidden));
+}
+
+#define CELL "hx, Tensor w_ih, Tensor w_hh, Tensor? b_ih=None, Tensor? b_hh=None) -> "
 #define STACKED                                                                                                        \
     "Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool "           \
     "batch_first) -> "
@@ -81,5 +118,9 @@ const struct aten_row aten_recurrent[] = {
     {"gru" ONE_STATE, recurrent, AS_ALL, FLOATS, 0, 3},
     {"rnn_tanh" ONE_STATE, recurrent, AS_ALL, FLOATS, 0, 1},
     {"rnn_relu" ONE_STATE, recurrent, AS_ALL, FLOATS, 0, 1},
+    {"lstm_cell(Tensor input, Tensor[] " CELL "(Tensor, Tensor)", cell, AS_ALL, FLOATS, 0, 4},
+    {"gru_cell(Tensor input, Tensor " CELL "Tensor", cell, AS_ALL, FLOATS, 0, 3},
+    {"rnn_tanh_cell(Tensor input, Tensor " CELL "Tensor", cell, AS_ALL, FLOATS, 0, 1},
+    {"rnn_relu_cell(Tensor input, Tensor " CELL "Tensor", cell, AS_ALL, FLOATS, 0, 1},
     {0},
 };

@@ -51,10 +51,11 @@ enum row_flag {
     ANY_SCALAR = 1 << 6,     /* a tensor of rank 0 skips the kernel, so it may have any dtype */
     OUT = 1 << 7,            /* an overload with `out` exists too: `NAME.out`, or `NAME.OVERLOAD_out` */
     CAST_OUT = OUT | 1 << 8, /* the same, and `out` may have any strides, and any dtype that can hold the result */
+    NONE_TENSORS = 1 << 9,   /* None may stand for any tensor, as it does for one that a forward pass left undefined */
 };
 
 struct aten_row {
-    const char *schema; /* as PyTorch registers it, less `aten::` */
+    const char *schema; /* as PyTorch registers it, less its namespace */
     void (*rule)(struct step *step);
     enum dtype_policy policy;
     unsigned accepts; /* of enum dtype_class */
@@ -68,7 +69,12 @@ extern const struct aten_row aten_attention[], aten_convolutions[], aten_copies[
     aten_fourier[], aten_gathers[], aten_indexing[], aten_joins[], aten_losses[], aten_metadata[],
     aten_normalizations[], aten_paddings[], aten_pointwise[], aten_poolings[], aten_products[], aten_recurrent[],
     aten_reductions[], aten_resamplings[], aten_reshapes[], aten_sorting[], aten_spectrograms[], aten_splits[],
-    aten_views[];
+    aten_views[], aten_fake_quantization[], aten_fused_attention[], aten_grouped_products[], aten_packed_products[],
+    aten_scales[];
+
+/* The same for other namespaces, which operators.c names. */
+extern const struct aten_row c10d_collectives[], c10d_collectives_with_gradients[], pt2e_quantization[],
+    torchao_quantization[], torchvision_regions[], transformers_products[];
 
 /* Parts that many schemas share. */
 #define UNARY "(Tensor self) -> Tensor"
