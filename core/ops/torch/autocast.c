@@ -41,7 +41,11 @@ static bool lists(const char *names, const char *name, size_t size)
 /* NULL if the operator is left alone. */
 static const struct family *family_of(struct step *step)
 {
+    /* These convert to float32, and some then convert their result back. */
+    static const struct family torchvision = {CAST_FLOAT32, true};
     const char *name = step->operation->name;
+    if (!strncmp(name, "torchvision.", strlen("torchvision.")))
+        return &torchvision;
     if (strncmp(name, "aten.", strlen("aten.")) != 0)
         return NULL;
     name += strlen("aten.");

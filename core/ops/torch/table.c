@@ -18,6 +18,8 @@ static const struct operation operations[] = {
     ROW("aten._assert_scalar", torch_assert),
     ROW("aten.sym_constrain_range", torch_constrain, &(const int64_t){INT64_MIN}),
     ROW("aten.sym_constrain_range_for_size", torch_constrain, &(const int64_t){0}),
+    ROW("higher_order.auto_functionalized", torch_functionalized),
+    ROW("higher_order.auto_functionalized_v2", torch_functionalized_views),
     ROW("higher_order.cond", torch_cond),
     ROW("higher_order.invoke_subgraph", torch_wrap),
     ROW("higher_order.map_impl", torch_map),

@@ -43,6 +43,11 @@ void torch_while_loop(struct step *step);
 void torch_map(struct step *step);
 void torch_scan(struct step *step);
 
+/* ---- functionalized.c ---- */
+
+void torch_functionalized(struct step *step);
+void torch_functionalized_views(struct step *step);
+
 /* ---- autocast.c ---- */
 
 void torch_autocast(struct step *step);
