@@ -7,7 +7,7 @@
 
 #define FLAT_PROGRAM "serialized_exported_program.json"
 
-enum { LATEST_SCHEMA = 8, LAYOUT_STRIDED = 7 };
+enum { OLDEST_SCHEMA = 5, LATEST_SCHEMA = 8, LAYOUT_STRIDED = 7 };
 
 static _Noreturn void damaged(struct context *ctx, const char *key)
 {
@@ -30,7 +30,7 @@ const char *pt2_string(struct context *ctx, const json_t *object, const char *ke
 const char *pt2_variant(struct context *ctx, const json_t *object, json_t **value)
 {
     if (json_object_size(object) != 1)
-        fail(ctx, "the .pt2 file is damaged, or from an early PyTorch: a union does not have exactly one member");
+        fail(ctx, "the .pt2 file is damaged: a union does not have exactly one member");
     void *only = json_object_iter((json_t *)object);
     *value = json_object_iter_value(only);
     return json_object_iter_key(only);
@@ -109,6 +109,24 @@ static json_t *parse_program(struct context *ctx, const char *text, size_t size)
     return json_parse(ctx, copied ? mended.data : text, copied ? mended.size : size, "the program in the .pt2 file");
 }
 
+/* The earliest releases wrote one number, and later ones write a major and a minor. */
+static void need_known_schema(struct context *ctx, const json_t *version)
+{
+    const json_t *major = json_is_object(version) ? json_object_get(version, "major") : version;
+    const json_t *minor = json_object_get(version, "minor");
+    long long number = json_integer_value(major);
+    if (!json_is_integer(major) || (number >= OLDEST_SCHEMA && number <= LATEST_SCHEMA))
+        return;
+    const char *text =
+        minor ? formatted(ctx, "%lld.%lld", number, json_integer_value(minor)) : formatted(ctx, "%lld", number);
+    if (number > LATEST_SCHEMA)
+        fail(ctx, "the .pt2 file has schema version %s; this release reads up to %d", text, LATEST_SCHEMA);
+    fail(ctx,
+         "the .pt2 file has schema version %s, and the oldest that can be read is %d; export it again with PyTorch 2.3 "
+         "or later",
+         text, OLDEST_SCHEMA);
+}
+
 static struct pt2 *open_program(struct context *ctx, const struct archive *archive)
 {
     size_t size;
@@ -117,9 +135,7 @@ static struct pt2 *open_program(struct context *ctx, const struct archive *archi
     pt2->archive = archive;
     pt2->name = scratch_string(ctx, path_name(member), strlen(path_name(member)) - strlen(".json"));
     pt2->program = parse_program(ctx, text, size);
-    int64_t schema = json_integer_value(json_object_get(json_object_get(pt2->program, "schema_version"), "major"));
-    if (schema > LATEST_SCHEMA)
-        fail(ctx, "the .pt2 file has schema version %" PRId64 "; this release reads up to %d", schema, LATEST_SCHEMA);
+    need_known_schema(ctx, json_object_get(pt2->program, "schema_version"));
     const json_t *module = pt2_member(ctx, pt2->program, "graph_module", JSON_OBJECT);
     pt2->graph = pt2_member(ctx, module, "graph", JSON_OBJECT);
     pt2->signature = pt2_member(ctx, module, "signature", JSON_OBJECT);
@@ -176,6 +192,9 @@ enum dtype pt2_dtype(int64_t number)
         [30] = DTYPE_FLOAT8_E5M2,
         [31] = DTYPE_FLOAT8_E4M3FNUZ,
         [32] = DTYPE_FLOAT8_E5M2FNUZ,
+        [33] = DTYPE_FLOAT8_E8M0FNU,
+        [34] = DTYPE_UINT32,
+        [35] = DTYPE_UINT64,
     };
     return number > 0 && number < (int64_t)COUNT(dtypes) ? dtypes[number] : DTYPE_UNKNOWN;
 }

@@ -2,7 +2,9 @@
 #include "formats/torch/pt2.h"
 #include "ops/sets.h"
 
+#include "formats/wire/bytes.h"
 #include "graph/operator.h"
+#include "tensor/layout.h"
 #include "tensor/solve.h"
 #include "types/print.h"
 
@@ -289,6 +291,34 @@ static const json_t *read_stored(struct context *ctx, const struct pt2 *pt2, con
     return json_object_get(json_parse(ctx, text, size, member), "config");
 }
 
+/* The elements of a small integer literal of the program, such as `torch.tensor(0)`, which positions may start from.
+ * NULL for any other tensor, and if the archive lacks them. */
+static const struct dim *read_literal(const struct reader *reader, const char *name, const json_t *entry,
+                                      const struct tensor *tensor)
+{
+    struct context *ctx = reader->ctx;
+    const char *file = string_in(entry, "path_name");
+    const json_t *offset = json_object_get(json_object_get(entry, "tensor_meta"), "storage_offset");
+    int count = contents_count(tensor);
+    if (!file || !strstr(name, "lifted_tensor_") || (tensor->dtype != DTYPE_INT64 && tensor->dtype != DTYPE_INT32) ||
+        count < 1 || !offset || !dim_is(pt2_dim(ctx, reader->pt2, offset), 0) ||
+        json_is_true(json_object_get(entry, "use_pickle")) ||
+        tensor_is_contiguous(ctx, tensor, FORMAT_CONTIGUOUS) != YES)
+        return NULL;
+    size_t size = 0, width = (size_t)dtype_bits(tensor->dtype) / 8;
+    const char *member = formatted(ctx, "data/constants/%s", file);
+    const char *bytes =
+        archive_has(ctx, reader->pt2->archive, member) ? archive_read(ctx, reader->pt2->archive, member, &size) : NULL;
+    if (!bytes || size < (size_t)count * width)
+        return NULL;
+    struct dim *elements = new_dims(ctx, (size_t)count);
+    for (size_t i = 0; i < (size_t)count; i++) {
+        uint64_t bits = little_endian(bytes + i * width, width);
+        elements[i] = dim_of(width == 8 ? (int64_t)bits : (int32_t)bits);
+    }
+    return elements;
+}
+
 /* A weight is what the archive stores, which is not always what the graph was traced with. */
 static void load_weight(struct reader *reader, struct variable *weight, const char *name, const json_t *const stored[2],
                         struct program *program)
@@ -298,8 +328,11 @@ static void load_weight(struct reader *reader, struct variable *weight, const ch
     entry = entry ? entry : json_object_get(stored[1], name);
     const json_t *meta = json_object_get(entry, "tensor_meta");
     const struct type *type = json_is_object(meta) ? read_tensor_type(reader, meta) : weight->declared;
-    if (type)
-        weight->value = value_of_type(ctx, type);
+    if (type) {
+        struct value *value = value_copy(ctx, *value_of_type(ctx, type));
+        value->integers = read_literal(reader, name, json_object_get(stored[1], name), &value->tensor);
+        weight->value = value;
+    }
     /* Tied weights are stored once. */
     const char *file = string_in(entry, "path_name");
     weight->tied =
@@ -332,6 +365,36 @@ static void sort_inputs(struct reader *reader, struct program *program)
         if (!strcmp(variant, "user_input") || !strcmp(variant, "constant_input"))
             PUSH(ctx, &program->graph.inputs, all.items[i]);
     }
+}
+
+/* A quantised weight is a subclass of Tensor whose data is in inner tensors. Those are the weights, and so the nodes
+ * that fetch them go. */
+static void unwrap_weights(struct context *ctx, struct graph *graph)
+{
+    struct table weights = {0}, fetched = {0};
+    for (size_t i = 0; i < graph->weights.count; i++)
+        table_put_name(ctx, &weights, graph->weights.items[i]->name, graph->weights.items[i]);
+    size_t kept = 0;
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        const struct node *node = &graph->nodes.items[i];
+        bool fetches =
+            !strcmp(node->op, "export.access_subclass_inner_tensor.default") && node->output_count == 1 && !node->flaw;
+        const struct argument *source = fetches ? node_argument(node, 0, "src_subclass_tensor") : NULL;
+        const struct argument *attribute = fetches ? node_argument(node, 1, "attr") : NULL;
+        struct variable *outer = source ? source->variable : NULL, *inner = fetches ? node->outputs[0] : NULL;
+        if (!outer || !table_get_name(ctx, &weights, outer->name) || !attribute || !attribute->constant || !inner ||
+            !inner->declared) {
+            graph->nodes.items[kept++] = *node;
+            continue;
+        }
+        const char *key = formatted(ctx, "%s %s", outer->name, value_text(ctx, attribute->constant));
+        inner->value = value_of_type(ctx, inner->declared);
+        inner->tied = table_put_name(ctx, &fetched, key, inner);
+        outer->tied = true;
+        table_put_name(ctx, &weights, inner->name, inner);
+        PUSH(ctx, &graph->weights, inner);
+    }
+    graph->nodes.count = kept;
 }
 
 /* Mutations, gradients and tokens are no outputs. */
@@ -380,6 +443,7 @@ void pt2_read_program(struct context *ctx, struct model_file *file, struct progr
     if (flaw)
         PUSH(ctx, &program->flaws, flaw);
     sort_inputs(&reader, program);
+    unwrap_weights(ctx, &program->graph);
     keep_user_outputs(ctx, pt2, &program->graph.outputs);
     program->example = read_example(ctx, pt2, &program->graph.inputs);
     pt2_read_guards(ctx, pt2, program);
