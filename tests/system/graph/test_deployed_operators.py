@@ -173,7 +173,7 @@ class StoredTensors(Case):
 
     def test_a_literal_that_the_archive_lacks_is_data(self):
         answer = ask("verify", program("static-cache/llama", without="/tensor_"))
-        self.assertIn("index_copy_", " ".join(item["reason"] for item in answer["assumed"]))
+        self.assertIn("index_copy_", " ".join(item["path"] for item in answer["assumed"]))
 
 
 class Schemas(Case):
