@@ -23,6 +23,22 @@ static const struct type *vector_type(struct context *ctx, struct dim length)
     return type_tensor(ctx, &(struct tensor){.rank = 1, .shape = &length});
 }
 
+/* A tensor keeps its fresh sizes, so that the result stays tied to them. Each item of a list fits by itself. */
+static void pair_value(struct context *ctx, struct pairs *pairs, const struct type *formal, const struct value *value,
+                       size_t parameter)
+{
+    const struct tensor *tensor = &value->tensor;
+    if (value->kind == VALUE_TENSOR) {
+        struct tensor bare = {tensor->dtype, tensor->rank, tensor->shape, tensor->strides, .device = tensor->device};
+        add_pair(ctx, pairs, formal, type_tensor(ctx, &bare), parameter);
+    } else if (value->kind == VALUE_LIST && formal->kind == KIND_LIST && formal->parts[0]->kind == KIND_TENSOR) {
+        for (size_t i = 0; i < value->count; i++)
+            pair_value(ctx, pairs, formal->parts[0], value->items[i], parameter);
+    } else {
+        add_pair(ctx, pairs, formal, value_type(ctx, value), parameter);
+    }
+}
+
 static struct pairs pair_arguments(struct step *step)
 {
     struct context *ctx = step->ctx;
@@ -33,15 +49,8 @@ static struct pairs pair_arguments(struct step *step)
         const struct value *value = step->arguments[i];
         if (value->kind == VALUE_NONE)
             continue;
-        if (parameter->type->traits & (HAS_SHAPES | HAS_VARIABLES)) {
-            /* A tensor keeps its fresh sizes, so that the result stays tied to them. */
-            struct tensor bare = {0};
-            if (value->kind == VALUE_TENSOR)
-                bare = (struct tensor){value->tensor.dtype, value->tensor.rank, value->tensor.shape,
-                                       value->tensor.strides, .device = value->tensor.device};
-            add_pair(ctx, &pairs, parameter->type,
-                     value->kind == VALUE_TENSOR ? type_tensor(ctx, &bare) : value_type(ctx, value), i);
-        }
+        if (parameter->type->traits & (HAS_SHAPES | HAS_VARIABLES))
+            pair_value(ctx, &pairs, parameter->type, value, i);
         spend(ctx, (int64_t)names->count);
         for (size_t j = 0; value->kind == VALUE_INT && j < names->count; j++) {
             if (strcmp(dim_name(names->items[j]), parameter->name) != 0)

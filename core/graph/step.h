@@ -194,6 +194,9 @@ void count_products(struct step *step, const struct tensor *result, struct dim d
 
 /* ---- Subgraphs ---- */
 
+/* The operator set's operation for a node, or else the user's; NULL if there is neither. */
+const struct operation *operation_of(struct step *step, const struct node *node);
+
 enum certainty {
     RUNS,    /* it runs whenever the node does, so what it requires holds from then on */
     AGAIN,   /* as RUNS, for one more look at a body whose nodes and declared types have been counted and checked */

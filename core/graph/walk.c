@@ -117,13 +117,19 @@ static const struct value *const *resolve(struct visit *visit, const struct argu
 
 /* ---- One node ---- */
 
+const struct operation *operation_of(struct step *step, const struct node *node)
+{
+    const struct operation *operation = node->operation;
+    if (!operation && !(operation = step->walk->program->operators->find(step->ctx, node)))
+        operation = declared_find(step->walk, node);
+    return operation;
+}
+
 static const struct operation *find_operation(struct visit *visit)
 {
     struct step *step = &visit->step;
     const struct node *node = step->node;
-    const struct operation *operation = node->operation;
-    if (!operation && !(operation = step->walk->program->operators->find(step->ctx, node)))
-        operation = declared_find(step->walk, node);
+    const struct operation *operation = operation_of(step, node);
     if ((visit->lacks_rule = !operation))
         cannot_tell(step, "there is no rule for %s", node_operator(step->ctx, node));
     return operation;
@@ -213,6 +219,9 @@ static void follow_writes(struct walk *walk, const struct step *step)
     const struct value *returned = step->outputs.count == 1 ? step->outputs.items[0] : &value_none;
     for (size_t i = 0; signature && i < signature->parameter_count; i++) {
         const struct value *value = step->arguments[i];
+        for (size_t j = 0; signature->parameters[i].writes && value->kind == VALUE_LIST && j < value->count; j++)
+            if (value->items[j]->kind == VALUE_TENSOR && value->items[j]->storage)
+                value->items[j]->storage->writes++;
         if (!signature->parameters[i].writes || value->kind != VALUE_TENSOR)
             continue;
         if (value->storage)

@@ -2,13 +2,20 @@
 #include "formats/torch/pt2.h"
 #include "ops/sets.h"
 
-#include "formats/wire/bytes.h"
+#include "formats/torch/tensor.h"
 #include "graph/operator.h"
 #include "tensor/layout.h"
 #include "tensor/solve.h"
 #include "types/print.h"
 
 #include <stdlib.h>
+
+/* A weight that may be a subclass of Tensor, as a quantised one is, with its data in inner tensors. */
+struct wrapper {
+    const char *member;           /* of the archive, which is a checkpoint of it; NULL if there is none */
+    const struct pickled *stored; /* once that is read */
+    struct table fetched;         /* the attributes that nodes have asked for */
+};
 
 /* One graph being read. A subgraph sees no names but its own. */
 struct reader {
@@ -17,7 +24,8 @@ struct reader {
     const json_t *graph;
     struct names names;
     struct table stored_files;
-    const char *flaw; /* the first since it was last taken */
+    struct table wrappers; /* a weight's name to its struct wrapper */
+    const char *flaw;      /* the first since it was last taken */
 };
 
 static struct graph *read_subgraph(const struct reader *outer, const json_t *json, const char **flaw);
@@ -305,15 +313,14 @@ static const struct dim *read_literal(const struct reader *reader, const char *n
         json_is_true(json_object_get(entry, "use_pickle")) ||
         tensor_is_contiguous(ctx, tensor, FORMAT_CONTIGUOUS) != YES)
         return NULL;
-    size_t size = 0, width = (size_t)dtype_bits(tensor->dtype) / 8;
+    size_t width = (size_t)dtype_bits(tensor->dtype) / 8, size = (size_t)count * width;
     const char *member = formatted(ctx, "data/constants/%s", file);
-    const char *bytes =
-        archive_has(ctx, reader->pt2->archive, member) ? archive_read(ctx, reader->pt2->archive, member, &size) : NULL;
-    if (!bytes || size < (size_t)count * width)
+    if (archive_size(ctx, reader->pt2->archive, member) < (int64_t)size)
         return NULL;
+    struct stream in = {ctx, archive_source(ctx, reader->pt2->archive, member), ".pt2"};
     struct dim *elements = new_dims(ctx, (size_t)count);
     for (size_t i = 0; i < (size_t)count; i++) {
-        uint64_t bits = little_endian(bytes + i * width, width);
+        uint64_t bits = stream_number(&in, width);
         elements[i] = dim_of(width == 8 ? (int64_t)bits : (int32_t)bits);
     }
     return elements;
@@ -338,6 +345,11 @@ static void load_weight(struct reader *reader, struct variable *weight, const ch
     weight->tied =
         file && type &&
         table_put_name(ctx, &reader->stored_files, formatted(ctx, "%s %s", file, type_text(ctx, type)), weight);
+    struct wrapper *wrapper = NEW(ctx, struct wrapper, 1);
+    if (file && json_is_true(json_object_get(entry, "use_pickle")))
+        wrapper->member =
+            formatted(ctx, "data/%s/%s", json_object_get(stored[0], name) ? "weights" : "constants", file);
+    table_put_name(ctx, &reader->wrappers, weight->name, wrapper);
     if (!entry && stored[0] && stored[1])
         PUSH(ctx, &program->flaws, formatted(ctx, "the archive does not hold the weight %s", name));
     PUSH(ctx, &program->graph.weights, weight);
@@ -367,33 +379,52 @@ static void sort_inputs(struct reader *reader, struct program *program)
     }
 }
 
-/* A quantised weight is a subclass of Tensor whose data is in inner tensors. Those are the weights, and so the nodes
- * that fetch them go. */
-static void unwrap_weights(struct context *ctx, struct graph *graph)
+/* The attributes of a subclass: the last argument of the call that rebuilds it, which may also hold its slots. */
+static const struct pickled *attributes_of(struct reader *reader, struct wrapper *wrapper)
 {
-    struct table weights = {0}, fetched = {0};
-    for (size_t i = 0; i < graph->weights.count; i++)
-        table_put_name(ctx, &weights, graph->weights.items[i]->name, graph->weights.items[i]);
-    size_t kept = 0;
-    for (size_t i = 0; i < graph->nodes.count; i++) {
-        const struct node *node = &graph->nodes.items[i];
-        bool fetches =
-            !strcmp(node->op, "export.access_subclass_inner_tensor.default") && node->output_count == 1 && !node->flaw;
-        const struct argument *source = fetches ? node_argument(node, 0, "src_subclass_tensor") : NULL;
-        const struct argument *attribute = fetches ? node_argument(node, 1, "attr") : NULL;
-        struct variable *outer = source ? source->variable : NULL, *inner = fetches ? node->outputs[0] : NULL;
-        if (!outer || !table_get_name(ctx, &weights, outer->name) || !attribute || !attribute->constant || !inner ||
-            !inner->declared) {
-            graph->nodes.items[kept++] = *node;
-            continue;
-        }
-        const char *key = formatted(ctx, "%s %s", outer->name, value_text(ctx, attribute->constant));
-        inner->value = value_of_type(ctx, inner->declared);
-        inner->tied = table_put_name(ctx, &fetched, key, inner);
-        outer->tied = true;
-        table_put_name(ctx, &weights, inner->name, inner);
-        PUSH(ctx, &graph->weights, inner);
+    struct context *ctx = reader->ctx;
+    if (!wrapper->stored && wrapper->member && archive_has(ctx, reader->pt2->archive, wrapper->member)) {
+        const struct archive *checkpoint =
+            archive_open(ctx, archive_source(ctx, reader->pt2->archive, wrapper->member));
+        wrapper->stored =
+            pickle_read(&(struct stream){ctx, archive_source(ctx, checkpoint, "data.pkl"), "checkpoint"}).root;
     }
+    const struct pickled *state = pickled_item(wrapper->stored, 3);
+    return state && state->kind == PICKLE_SEQUENCE ? pickled_item(state, 0) : state;
+}
+
+/* Makes a weight of the inner tensor that a node fetches. Returns false if it is no such node, or if the archive does
+ * not show that tensor. */
+static bool unwrap(struct reader *reader, const struct node *node, struct graph *graph)
+{
+    struct context *ctx = reader->ctx;
+    if (strcmp(node->op, "export.access_subclass_inner_tensor.default") != 0 || node->argument_count != 2 ||
+        node->output_count != 1 || node->flaw)
+        return false;
+    struct variable *outer = node->arguments[0].variable, *inner = node->outputs[0];
+    const struct value *name = node->arguments[1].constant;
+    struct wrapper *wrapper = outer ? table_get_name(ctx, &reader->wrappers, outer->name) : NULL;
+    if (!wrapper || !inner || !name || name->kind != VALUE_STRING)
+        return false;
+    struct wrapper found = {.stored = pickled_member(ctx, attributes_of(reader, wrapper), name->string)};
+    struct tensor tensor;
+    if (!found.stored || !torch_tensor(ctx, found.stored, &tensor))
+        return false;
+    tensor.requires_grad = UNKNOWN;
+    inner->value = value_of_type(ctx, type_tensor(ctx, &tensor));
+    inner->tied = table_put_name(ctx, &wrapper->fetched, name->string, inner);
+    outer->tied = true;
+    table_put_name(ctx, &reader->wrappers, inner->name, scratch_copy(ctx, &found, sizeof found));
+    PUSH(ctx, &graph->weights, inner);
+    return true;
+}
+
+static void unwrap_weights(struct reader *reader, struct graph *graph)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < graph->nodes.count; i++)
+        if (!unwrap(reader, &graph->nodes.items[i], graph))
+            graph->nodes.items[kept++] = graph->nodes.items[i];
     graph->nodes.count = kept;
 }
 
@@ -443,7 +474,7 @@ void pt2_read_program(struct context *ctx, struct model_file *file, struct progr
     if (flaw)
         PUSH(ctx, &program->flaws, flaw);
     sort_inputs(&reader, program);
-    unwrap_weights(ctx, &program->graph);
+    unwrap_weights(&reader, &program->graph);
     keep_user_outputs(ctx, pt2, &program->graph.outputs);
     program->example = read_example(ctx, pt2, &program->graph.inputs);
     pt2_read_guards(ctx, pt2, program);

@@ -140,24 +140,44 @@ static void cross(struct step *step)
 }
 
 /* The first input goes through the weight, and what that gives meets the second. */
-static void bilinear(struct step *step)
+static void emit_bilinear(struct step *step, const struct tensor *left, const struct tensor *right,
+                          const struct tensor *weight)
 {
-    const struct tensor *left = tensor_argument(step, 0), *right = tensor_argument(step, 1),
-                        *weight = tensor_argument(step, 2);
     need_rank(step, left, 1, MAX_RANK);
     need_rank(step, right, left->rank, left->rank);
     need_rank(step, weight, 3, 3);
     int last = left->rank - 1;
     for (int axis = 0; axis < last; axis++)
         need_same_size(step, left, axis, right, axis);
-    need_same_size(step, left, last, weight, 1);
-    need_same_size(step, right, last, weight, 2);
+    struct dim rows = need_same_size(step, left, last, weight, 1),
+               columns = need_same_size(step, right, last, weight, 2);
+    struct tensor result = with_size(step, left, last, weight->shape[0]);
+    count_products(step, &result, dim_mul(step->ctx, dim_add(step->ctx, rows, dim_of(1)), columns));
+    emit_contiguous(step, result);
+}
+
+static void bilinear(struct step *step)
+{
+    const struct tensor *weight = tensor_argument(step, 2);
+    emit_bilinear(step, tensor_argument(step, 0), tensor_argument(step, 1), weight);
     if (given(step, 3))
         need_element_count(step, tensor_argument(step, 3), weight->shape[0]);
-    struct tensor result = with_size(step, left, last, weight->shape[0]);
-    count_products(step, &result,
-                   dim_mul(step->ctx, dim_add(step->ctx, weight->shape[1], dim_of(1)), weight->shape[2]));
-    emit_contiguous(step, result);
+}
+
+/* Only as bilinear decomposes to it. */
+static void trilinear(struct step *step)
+{
+    static const char *const axes[] = {"[1, 3]", "[0]", "[1, 2]", "[2, 3]"};
+    for (size_t i = 0; i < COUNT(axes); i++) {
+        struct dims given = dims_argument(step, 3 + i);
+        if (strcmp(shape_text(step->ctx, given.items, given.count), axes[i]) != 0)
+            cannot_tell(step, "there is a rule only for the axes that bilinear uses, and %A is not %s", 3 + (int)i,
+                        axes[i]);
+    }
+    if (!dim_is(dim_argument(step, 7), 1))
+        cannot_tell(step, "there is a rule only where %A is 1", 7);
+    need_rank(step, tensor_argument(step, 0), 2, 2);
+    emit_bilinear(step, tensor_argument(step, 0), tensor_argument(step, 2), tensor_argument(step, 1));
 }
 
 /* LAPACK gives each matrix in column order. */
@@ -269,6 +289,9 @@ const struct aten_row aten_products[] = {
     {"inner" BINARY, inner, AS_PROMOTED, COMPUTED},
     {"linalg_cross(Tensor self, Tensor other, *, int dim=-1) -> Tensor", cross, AS_ALL, NUMBERS, OUT},
     {"bilinear(Tensor input1, Tensor input2, Tensor weight, Tensor? bias=None) -> Tensor", bilinear, AS_ALL, NUMBERS},
+    {"_trilinear(Tensor i1, Tensor i2, Tensor i3, int[] expand1, int[] expand2, int[] expand3, int[] sumdim, int "
+     "unroll_dim=1) -> Tensor",
+     trilinear, AS_ALL, NUMBERS},
     {"linalg_inv(Tensor A) -> Tensor", inverse, AS_FIRST, INEXACT},
     {"linalg_solve_triangular(Tensor self, Tensor B, *, bool upper, bool left=True, bool unitriangular=False) -> "
      "Tensor",

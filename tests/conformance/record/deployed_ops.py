@@ -248,6 +248,7 @@ def layers(rng):
         weights = [tensor(dtype, gates * hidden, size) for size in (width, hidden)]
         biases = [tensor(dtype, gates * hidden) for _ in range(rng.choice([0, 2]))]
         yield f"aten.{name}_cell", [x, [state, dict(state)] if name == "lstm" else state, *weights, *biases]
+    yield "aten._trilinear", [x, tensor(dtype, 3, width, hidden), state, [1, 3], [0], [1, 2], [2, 3]]
     other = tensor(dtype, *rng.choice([[], [width], [hidden, 1, width]]))
     yield "aten.inner", [x, other]
     yield "aten.pairwise_distance", [x, other, 2.0, 0.5, rng.random() < 0.5]

@@ -167,6 +167,16 @@ class StoredTensors(Case):
         weights, scales, bias = 128 * 64 + 32 * 128, 4 * (128 + 32), 2 * 128
         self.assertEqual(ask("verify", program("torchao/int8-weights"))["parameter_bytes"], weights + scales + bias)
 
+    def test_an_inner_tensor_is_what_the_archive_stores(self):
+        def swap(nodes):
+            fetch = next(node for node in nodes if "inner_tensor" in node["target"])
+            fetch["inputs"][1]["arg"] = {"as_string": "scale"}
+
+        self.assert_answer(ask("verify", program("torchao/int8-weights", swap)), False, "f32[128, 1]")
+
+    def test_inner_tensors_that_the_archive_lacks_cannot_be_told(self):
+        self.assert_answer(ask("verify", program("torchao/int8-weights", without="/weight_")), None)
+
     def test_a_literal_says_where_a_cache_starts(self):
         answer = ask("verify", program("static-cache/llama"))
         self.assertRegex(" ".join(item["condition"] for item in answer["requires"]), r"<= 12\b")

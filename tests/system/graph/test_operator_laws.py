@@ -81,6 +81,7 @@ def disagreement(general, exact, compare_strides):
     for claimed, found in zip(general, exact):
         if claimed["kind"] != "tensor":
             continue
+        claimed = {"shape": [None] * len(found["shape"])} | claimed  # sizes may choose between two ranks
         if claimed.get("dtype") != found.get("dtype") or len(claimed["shape"]) != len(found["shape"]):
             return "a dtype or a rank"
         pairs = zip(claimed["shape"], found["shape"])

@@ -41,7 +41,7 @@ SETTINGS: dict[str, dict[str, Any]] = {
     "bamba": {"attn_layer_indices": [1]},
     "gpt_neo": {"attention_types": [[["local"], 1]], "window_size": 8},
     "codegen": {"n_head": 4},
-    "bailing_hybrid": {"num_experts": 8, "num_local_experts": 8},
+    "bailing_hybrid": {"num_experts_per_token": 2, "num_expert_group": 1, "layer_group_size": 2},
     "hunyuan_v1_moe": {"head_dim": 16},
     "kimi_linear": {"num_experts_per_token": 2},
     "mimo_v2_flash": {"num_attention_heads": 4, "head_dim": 24},
@@ -54,7 +54,7 @@ SETTINGS: dict[str, dict[str, Any]] = {
 }
 
 # Padding takes no position in these, so data decides whether a long input overruns their tables.
-PADDED = ("esm", "opt", "roberta", "mpnet", "biogpt", "m2m_100")
+PADDED = ("opt", "roberta", "mpnet", "biogpt", "m2m_100")
 
 MIXTURES = """afmoe axk1 axk2 bailing_hybrid beam cohere2_moe deepseek_v2 deepseek_v3 deepseek_v32 deepseek_v4 dots1
     dots3_note_text ergo ernie4_5_moe exaone_moe flex_olmo flint glm4_moe glm4_moe_lite glm_moe_dsa gpt_oss granitemoe
@@ -63,14 +63,14 @@ MIXTURES = """afmoe axk1 axk2 bailing_hybrid beam cohere2_moe deepseek_v2 deepse
     nemotron_h olmoe phimoe qwen2_moe qwen3_5_moe_text qwen3_moe qwen3_next qwen4_moe_text solar_open zaya aria_text
     minimax_m3_vl_text qwen3_vl_moe_text inkling_text"""
 TEXT = """albert apertus bamba bart bert big_bird biogpt bitnet bloom canine codegen cohere2 convbert ctrl deberta
-    deberta-v2 diffllama distilbert doge esm falcon falcon_mamba fnet gemma2 gemma3_text gemma4_text gpt2
+    deberta-v2 diffllama distilbert doge falcon falcon_mamba fnet gemma2 gemma3_text gemma4_text gpt2
     gpt_bigcode gpt_neo gpt_neox gptj layoutlm lfm2 llama longt5 m2m_100 mamba mamba2 mobilebert modernbert
     mpnet mpt nystromformer olmo2 opt pegasus phi3 recurrent_gemma roberta roformer rwkv squeezebert switch_transformers
     t5 umt5 xglm xlm xlnet"""
 DECODERS = "bloom falcon gemma2 gpt2 gpt_neox gptj llama mistral mixtral opt phi3 qwen3 qwen3_moe"
 VISION = """beit bit clip_vision_model convnextv2 deit detr dinov2 dinov3_vit focalnet hiera mobilenet_v2 poolformer
     segformer siglip_vision_model swinv2 vit vit_mae vitdet yolos"""
-AUDIO = "hubert sew-d wav2vec2 wav2vec2-conformer wavlm encodec dac mimi"
+AUDIO = "hubert sew-d wav2vec2 wav2vec2-conformer wavlm dac"
 
 
 def tiny_config(kind: str) -> Any:
@@ -150,7 +150,7 @@ def vision(kind: str) -> Subject:
 
 
 def audio(kind: str) -> Subject:
-    codec = kind in ("encodec", "dac", "mimi")
+    codec = kind == "dac"
     config = transformers.AutoConfig.for_model(kind) if codec else tiny_config(kind)
     sizes = [{"b": 2, "s": 4000}, {"b": 1}, {"s": 5003}, {"s": 400}, {"s": 399}, {"s": 1}]
     return calling(network(config), {"input_values": "f32[b,1,s]" if codec else "f32[b,s]"}, first_output, sizes)

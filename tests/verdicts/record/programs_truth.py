@@ -14,6 +14,7 @@ import torch
 from torch import nn
 from torch.export import Dim, ExportedProgram
 from torch.export.experimental import _export_forward_backward
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils import _pytree as pytree
 from torch.utils.flop_counter import FlopCounterMode
 
@@ -74,6 +75,14 @@ def saved(program: ExportedProgram) -> io.BytesIO:
     return file
 
 
+def only_pickle(archive: io.BytesIO) -> bytes:
+    """A weight that is a subclass of Tensor is stored as a checkpoint."""
+    result = io.BytesIO()
+    with zipfile.ZipFile(archive) as source, zipfile.ZipFile(result, "w") as target:
+        target.writestr(zipfile.ZipInfo("archive/data.pkl"), source.read("archive/data.pkl"))
+    return result.getvalue()
+
+
 def write_without_data(archive: io.BytesIO, path: Path) -> None:
     """Keeps the description of the program, less its stack traces, and its small constants."""
 
@@ -87,6 +96,8 @@ def write_without_data(archive: io.BytesIO, path: Path) -> None:
                 target.writestr(zipfile.ZipInfo(name), json.dumps(content, separators=(",", ":")))
             elif name.endswith("archive_format") or ("/constants/" in name and source.getinfo(name).file_size <= 2048):
                 target.writestr(zipfile.ZipInfo(name), source.read(name))
+            elif "/weights/" in name and zipfile.is_zipfile(pickled := io.BytesIO(source.read(name))):
+                target.writestr(zipfile.ZipInfo(name), only_pickle(pickled))
 
 
 def outcome(module: Callable[..., Any], tensors: tuple[torch.Tensor, ...]) -> Case:
@@ -114,6 +125,11 @@ def attention_backward(gradient: torch.Size, query: torch.Size, key: torch.Size,
     return 2 * 4 * math.prod(query) * key[2]
 
 
+def bilinear(left: torch.Size, weight: torch.Size, *rest: Any, out_shape: torch.Size) -> int:
+    """What it counts once PyTorch 2.16 has decomposed it."""
+    return 2 * math.prod(out_shape) * (weight[1] + 1) * weight[2]
+
+
 def flops(module: Callable[..., Any], tensors: tuple[torch.Tensor, ...]) -> int:
     """What PyTorch's counter gives, once it is told of the products that it does not know."""
     names = "_grouped_mm _int_mm _weight_int8pack_mm _weight_int4pack_mm_for_cpu"
@@ -121,7 +137,9 @@ def flops(module: Callable[..., Any], tensors: tuple[torch.Tensor, ...]) -> int:
     formulas[torch.ops.aten._scaled_dot_product_flash_attention_for_cpu_backward] = attention_backward
     if hasattr(torch.ops.transformers, "grouped_mm_fallback"):
         formulas[torch.ops.transformers.grouped_mm_fallback] = rows_times_columns
-    with FlopCounterMode(display=False, custom_mapping=formulas) as counter, torch.no_grad():
+    formulas[torch.ops.aten._trilinear] = bilinear
+    counter = FlopCounterMode(display=False, custom_mapping=formulas)
+    with counter, torch.no_grad(), sdpa_kernel(SDPBackend.MATH), torch.backends.mkldnn.flags(enabled=False):
         module(*tensors)
     return counter.get_total_flops()
 
@@ -145,7 +163,7 @@ class Saved:
         run = [command, *self.arguments, *arguments]
         return {"id": f"{self.name}/{label}", "run": run, "verdict": "yes", "why": f"runs in {torch.__version__}"}
 
-    def runs(self) -> Iterator[Case]:
+    def cases(self) -> Iterator[Case]:
         for place, changes in enumerate(self.subject.sizes):
             found = outcome(self.module, self.subject.tensors(changes))
             if not place and found["verdict"] == "no":
@@ -154,6 +172,8 @@ class Saved:
             inputs = [f"{name}={dtype}{shape}".replace(" ", "") for name, (dtype, shape) in types]
             yield self.case(f"fits-{place}", "fits", *inputs) | found
         yield self.case("verify", "verify")
+        if self.subject.counted:
+            yield self.cost(flops(self.module, self.subject.tensors({})))
 
     def cost(self, count: int) -> Case:
         types = zip(self.inputs, self.subject.types({}).values(), self.subject.dynamic_axes())
@@ -162,13 +182,8 @@ class Saved:
 
 
 def record(name: str, subject: Subject, out: Path) -> Iterator[Case]:
-    """Cases for the program as it is exported, and then decomposed. Both must cost what the last one does."""
+    """Cases for the program as it is exported, and then decomposed."""
     program = subject.export()
-    files = [Saved(name, subject, _export_forward_backward(program) if subject.trains else program, out)]
-    yield from files[0].runs()
+    yield from Saved(name, subject, _export_forward_backward(program) if subject.trains else program, out).cases()
     if subject.decomposes and not subject.trains:
-        files.append(Saved(f"{name}-core", subject, program.run_decompositions(), out))
-        yield from files[1].runs()
-    if subject.counted:
-        count = flops(files[-1].module, subject.tensors({}))
-        yield from (file.cost(count) for file in files)
+        yield from Saved(f"{name}-core", subject, program.run_decompositions(), out).cases()
