@@ -1,0 +1,31 @@
+/* formats/elements.h: what a graph follows of a tensor that a file stores. Each element comes as the bits that the file
+ * holds, in the low end of an integer. */
+#ifndef SHAPED_FORMATS_ELEMENTS_H
+#define SHAPED_FORMATS_ELEMENTS_H
+
+#include "formats/wire/protobuf.h"
+#include "graph/value.h"
+
+/* The most elements of a table of positions, or of a mask, that are read. */
+enum { MAX_POSITIONS = 1 << 16 };
+
+/* Appends elements of `width` bytes each, the least significant first. */
+void add_elements(struct context *ctx, struct proto data, size_t width, proto_integers *bits);
+
+/* Of a float of 16 bits or more; and of a boolean or an integer, which is unknown past 63 bits. */
+double element_double(uint64_t bits, enum dtype dtype);
+struct real element_real(uint64_t bits, enum dtype dtype);
+struct dim element_integer(uint64_t bits, enum dtype dtype);
+
+/* The number of elements of a static tensor, which does not overflow. */
+double element_total(const struct tensor *tensor);
+
+/* Whether a static tensor is short enough to carry its contents; or too long for that, but not to be read. */
+bool takes_contents(const struct tensor *tensor);
+bool takes_positions(const struct tensor *tensor);
+
+/* Each does nothing unless there is an element for each of the tensor's. The second overwrites them. */
+void set_contents(struct context *ctx, struct value *value, const int64_t *bits, size_t count);
+void set_positions(struct context *ctx, struct value *value, int64_t *bits, size_t count);
+
+#endif
