@@ -30,7 +30,8 @@ void check_beside(struct context *ctx, const char *line, const struct model_file
     struct finding finding = {NO, "external-data", .path = formatted(ctx, "/files%s", pointer_step(ctx, name)),
                               .fix = "copy the model again, with every file beside it"};
     if (!path_stays_within(name)) {
-        finding.reason = formatted(ctx, "the %s \"%s\" lies outside the model's folder, which %s refuses", noun, name, runtime);
+        finding.reason =
+            formatted(ctx, "the %s \"%s\" lies outside the model's folder, which %s refuses", noun, name, runtime);
     } else if (!seen) {
         finding = (struct finding){YES, "external-data", .path = finding.path,
                                    .reason = formatted(ctx, "the %s lies beside the model, and is whole", noun)};

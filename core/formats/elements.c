@@ -1,19 +1,12 @@
 /* formats/elements.c: from stored bits to contents and positions. */
 #include "formats/elements.h"
 
-#include "formats/wire/bytes.h"
 #include "tensor/range.h"
 
 #include <math.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
-
-void add_elements(struct context *ctx, struct proto data, size_t width, proto_integers *bits)
-{
-    for (size_t at = 0; at + width <= data.size; at += width)
-        PUSH(ctx, bits, (int64_t)little_endian(data.bytes + at, width));
-}
 
 static double half_of(uint64_t bits)
 {
@@ -60,14 +53,16 @@ double element_total(const struct tensor *tensor)
 
 static bool holds_integers(enum dtype dtype)
 {
-    return dtype_bits(dtype) >= 8 && dtype_category(dtype) != CATEGORY_FLOAT && dtype_category(dtype) != CATEGORY_COMPLEX;
+    return dtype_bits(dtype) >= 8 && dtype_category(dtype) != CATEGORY_FLOAT &&
+           dtype_category(dtype) != CATEGORY_COMPLEX;
 }
 
 bool takes_contents(const struct tensor *tensor)
 {
     int count = contents_count(tensor);
-    return count > 0 && (holds_integers(tensor->dtype) ||
-                         (dtype_bits(tensor->dtype) >= 16 && dtype_category(tensor->dtype) == CATEGORY_FLOAT && count <= MAX_REALS));
+    return count > 0 &&
+           (holds_integers(tensor->dtype) ||
+            (dtype_bits(tensor->dtype) >= 16 && dtype_category(tensor->dtype) == CATEGORY_FLOAT && count <= MAX_REALS));
 }
 
 bool takes_positions(const struct tensor *tensor)

@@ -3,14 +3,10 @@
 #ifndef SHAPED_FORMATS_ELEMENTS_H
 #define SHAPED_FORMATS_ELEMENTS_H
 
-#include "formats/wire/protobuf.h"
 #include "graph/value.h"
 
 /* The most elements of a table of positions, or of a mask, that are read. */
 enum { MAX_POSITIONS = 1 << 16 };
-
-/* Appends elements of `width` bytes each, the least significant first. */
-void add_elements(struct context *ctx, struct proto data, size_t width, proto_integers *bits);
 
 /* Of a float of 16 bits or more; and of a boolean or an integer, which is unknown past 63 bits. */
 double element_double(uint64_t bits, enum dtype dtype);

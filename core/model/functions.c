@@ -50,14 +50,16 @@ struct model *model_function_named(struct context *ctx, struct model *model, con
         if (i < MOST_LISTED)
             text_printf(&known, "%s%.40s", i ? ", " : "", own);
     }
-    fail(ctx, "the model has no function \"%.80s\"; it has %s%s", name, text_end(&known), suggest_phrase(ctx, &nearest));
+    fail(ctx, "the model has no function \"%.80s\"; it has %s%s", name, text_end(&known),
+         suggest_phrase(ctx, &nearest));
 }
 
 static bool is_said(struct context *ctx, const finding_vector *findings, const struct finding *finding)
 {
     spend(ctx, (int64_t)findings->count);
     for (size_t i = 0; i < findings->count; i++)
-        if (findings->items[i].verdict == finding->verdict && findings->items[i].path && !strcmp(findings->items[i].path, finding->path))
+        if (findings->items[i].verdict == finding->verdict && findings->items[i].path &&
+            !strcmp(findings->items[i].path, finding->path))
             return true;
     return false;
 }

@@ -23,7 +23,9 @@ static const size_t defaults = SIZE_MAX;
 /* NULL if the input has none. */
 static const struct shape *stated_shape(const struct entry *input, size_t variant)
 {
-    return variant == defaults ? input->default_shape : input->shape_count ? &input->shapes[variant % input->shape_count] : NULL;
+    return variant == defaults  ? input->default_shape
+           : input->shape_count ? &input->shapes[variant % input->shape_count]
+                                : NULL;
 }
 
 struct model_call variant_call(struct context *ctx, const struct opening *opening, size_t variant)
@@ -33,7 +35,8 @@ struct model_call variant_call(struct context *ctx, const struct opening *openin
     for (size_t i = 0; i < opening->inputs.count; i++) {
         const struct shape *shape = stated_shape(&opening->inputs.items[i], variant);
         const struct type *type = type_passed(opening->inputs.items[i].type);
-        for (int axis = 0; shape && type->kind == KIND_TENSOR && type->tensor.rank == shape->rank && axis < shape->rank; axis++)
+        for (int axis = 0; shape && type->kind == KIND_TENSOR && type->tensor.rank == shape->rank && axis < shape->rank;
+             axis++)
             if (dim_is_symbol(type->tensor.shape[axis]) && !binder_find(binder, type->tensor.shape[axis]))
                 binder_set(binder, (struct size_binding){type->tensor.shape[axis], shape->dims[axis]});
     }
@@ -46,7 +49,8 @@ bool variant_agrees(struct context *ctx, const struct opening *opening, size_t v
     for (size_t i = 0; i < opening->inputs.count; i++) {
         const struct shape *shape = stated_shape(&opening->inputs.items[i], variant);
         const struct type *type = type_passed(call->inputs[i].type);
-        for (int axis = 0; shape && type->kind == KIND_TENSOR && type->tensor.rank == shape->rank && axis < shape->rank; axis++)
+        for (int axis = 0; shape && type->kind == KIND_TENSOR && type->tensor.rank == shape->rank && axis < shape->rank;
+             axis++)
             if (dim_is_static(type->tensor.shape[axis]) && !dim_same(type->tensor.shape[axis], shape->dims[axis]))
                 return false;
     }
@@ -68,7 +72,9 @@ static struct finding refusal_at(struct context *ctx, const struct opening *open
         first = first ? first : input->name;
     }
     const char *kind = variant == defaults ? "default" : "enumerated";
-    return (struct finding){NO, formatted(ctx, "%s-shape", kind), .path = formatted(ctx, "/inputs%s", pointer_step(ctx, first)),
+    return (struct finding){NO,
+                            formatted(ctx, "%s-shape", kind),
+                            .path = formatted(ctx, "/inputs%s", pointer_step(ctx, first)),
                             .tensor = first,
                             .reason = formatted(ctx, "it cannot run at the %s shape %s: %s", kind, text_end(&shapes),
                                                 finding_text(ctx, case_refusal(leading_case(behaviour)))),

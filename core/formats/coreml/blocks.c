@@ -50,7 +50,8 @@ static void make_constant(struct block_reader *reader, struct variable *variable
 static struct variable *used(struct block_reader *reader, struct variable *variable)
 {
     struct context *ctx = reader->ctx;
-    if (variable->stored && !table_put(ctx, &reader->weights, scratch_copy(ctx, &variable, sizeof variable), sizeof variable, variable))
+    if (variable->stored &&
+        !table_put(ctx, &reader->weights, scratch_copy(ctx, &variable, sizeof variable), sizeof variable, variable))
         PUSH(ctx, &reader->program->graph.weights, variable);
     return variable;
 }
@@ -60,7 +61,8 @@ static struct variable *used(struct block_reader *reader, struct variable *varia
 static struct variable *literal(struct operation_reader *job, const char *parameter, struct proto value)
 {
     struct context *ctx = job->reader->ctx;
-    struct variable *variable = variable_unlisted(ctx, formatted(ctx, "%.200s.%.200s", node_name(&job->node), parameter));
+    struct variable *variable =
+        variable_unlisted(ctx, formatted(ctx, "%.200s.%.200s", node_name(&job->node), parameter));
     make_constant(job->reader, variable, value);
     return variable;
 }
@@ -163,7 +165,8 @@ static const struct value *as_attribute(struct context *ctx, const variable_vect
     if (first->kind != VALUE_TENSOR || contents_count(&first->tensor) != 1)
         return NULL;
     if (first->integers && dim_is_static(first->integers[0]))
-        return type == ATTRIBUTE_INT ? value_int(ctx, first->integers[0]) : value_float(ctx, real_of_dim(first->integers[0]));
+        return type == ATTRIBUTE_INT ? value_int(ctx, first->integers[0])
+                                     : value_float(ctx, real_of_dim(first->integers[0]));
     return first->reals && type == ATTRIBUTE_FLOAT ? value_float(ctx, first->reals[0]) : NULL;
 }
 
@@ -182,7 +185,8 @@ static void place_by_row(struct operation_reader *job, const struct schema *sche
     size_t blocks = 0;
     for (int i = 0; i < schema->inputs.count; i++)
         place_input(job, &schema->inputs.items[i]);
-    for (const struct formal_attribute *formal = schema->attributes; formal < schema->attributes + schema->attribute_count; formal++) {
+    for (const struct formal_attribute *formal = schema->attributes;
+         formal < schema->attributes + schema->attribute_count; formal++) {
         if (formal->type == ATTRIBUTE_GRAPH && blocks < job->blocks.count)
             job->blocks.items[blocks++].name = formal->name;
         else
@@ -201,12 +205,15 @@ static void place_rest(struct operation_reader *job, bool has_row)
         struct argument *items = NEW(ctx, struct argument, parameter->values.count);
         for (size_t j = 0; j < parameter->values.count; j++)
             items[j] = (struct argument){.variable = used(job->reader, parameter->values.items[j])};
-        struct argument argument = parameter->values.count == 1 ? items[0] : (struct argument){.count = parameter->values.count, .items = items};
+        struct argument argument = parameter->values.count == 1
+                                       ? items[0]
+                                       : (struct argument){.count = parameter->values.count, .items = items};
         argument.name = parameter->name;
         PUSH(ctx, &job->named, argument);
         if (has_row)
             job->node.operation = coreml_unchecked(
-                ctx, formatted(ctx, "its %s is no parameter that this release knows, or no constant that could be read", parameter->name));
+                ctx, formatted(ctx, "its %s is no parameter that this release knows, or no constant that could be read",
+                               parameter->name));
     }
     for (size_t i = 0; i < job->blocks.count; i++)
         PUSH(ctx, &job->named, job->blocks.items[i]);
@@ -238,15 +245,18 @@ static void name_custom_layer(struct operation_reader *job, struct proto operati
     job->node.op = value->kind == VALUE_STRING ? value->string : job->node.op;
 }
 
-static void read_operation(struct block_reader *reader, struct proto operation, struct names *names, struct graph *graph)
+static void read_operation(struct block_reader *reader, struct proto operation, struct names *names,
+                           struct graph *graph)
 {
     struct context *ctx = reader->ctx;
     struct proto result = coreml_string(ctx, operation, OPERATION_OUTPUT), fields = operation;
-    struct operation_reader job = {reader, names,
+    struct operation_reader job = {reader,
+                                   names,
                                    {coreml_name(ctx, operation, OPERATION_TYPE), .version = reader->opset,
                                     .label = coreml_name(ctx, result, NAMED_NAME)}};
     if (!strcmp(job.node.op, "const")) {
-        make_constant(reader, coreml_define(reader, names, result), coreml_map_value(ctx, operation, OPERATION_ATTRIBUTES, "val"));
+        make_constant(reader, coreml_define(reader, names, result),
+                      coreml_map_value(ctx, operation, OPERATION_ATTRIBUTES, "val"));
         return;
     }
     if (!strcmp(job.node.op, "custom_layer"))

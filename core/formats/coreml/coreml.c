@@ -26,8 +26,7 @@ static void read_compressed_parts(struct context *ctx, struct proto operation, c
             value = proto_message(ctx, coreml_string(ctx, value, ARGUMENT_BINDING), BINDING_VALUE);
         if (!is_in_file(ctx, value))
             continue;
-        struct entry part = {.name =
-                                 formatted(ctx, "%s.%s", name, coreml_name(ctx, field.data, MAP_KEY))};
+        struct entry part = {.name = formatted(ctx, "%s.%s", name, coreml_name(ctx, field.data, MAP_KEY))};
         spend(ctx, (int64_t)strlen(part.name));
         part.type = mil_read_type(ctx, proto_message(ctx, value, VALUE_TYPE));
         PUSH(ctx, weights, part);
@@ -74,4 +73,5 @@ static bool recognises(struct context *ctx, struct model_file *file)
     return is_protobuf_with(ctx, file, FIRST_BODY, UINT32_MAX);
 }
 
-const struct format format_coreml = {"coreml", recognises, read_signature, read_weights, read_program, .loader = &coreml_loader};
+const struct format format_coreml = {"coreml",     recognises,   read_signature,
+                                     read_weights, read_program, .loader = &coreml_loader};

@@ -236,7 +236,8 @@ static const struct type *read_sequence(struct context *ctx, struct proto sequen
     struct range lengths = {integer(ctx, stated, RANGE_LOWER), integer(ctx, stated, RANGE_UPPER)};
     lengths.max = lengths.max > 0 ? lengths.max : INT64_MAX;
     if (lengths.min < 0 || lengths.min > lengths.max)
-        fail(ctx, "the Core ML file is damaged: a sequence has from %" PRId64 " to %" PRId64 " items", lengths.min, lengths.max);
+        fail(ctx, "the Core ML file is damaged: a sequence has from %" PRId64 " to %" PRId64 " items", lengths.min,
+             lengths.max);
     if (lengths.min || lengths.max < INT64_MAX)
         feature->entry.lengths = scratch_copy(ctx, &lengths, sizeof lengths);
     return type_list(ctx, string_or_int(ctx, sequence, SEQUENCE_STRING), LENGTH_UNKNOWN);
@@ -269,7 +270,8 @@ static const struct type *read_type(struct context *ctx, struct proto type, stru
 
 struct entry coreml_read_feature(struct context *ctx, struct proto feature, int64_t version, name_vector *flaws)
 {
-    struct feature read = {{proto_string(ctx, proto_find(ctx, feature, PROTO_BYTES(FEATURE_NAME)).data)}, version, flaws};
+    struct feature read = {
+        {proto_string(ctx, proto_find(ctx, feature, PROTO_BYTES(FEATURE_NAME)).data)}, version, flaws};
     struct proto type = proto_message(ctx, feature, FEATURE_TYPE);
     read.entry.type = read_type(ctx, type, &read);
     if (integer(ctx, type, TYPE_IS_OPTIONAL))
@@ -281,5 +283,7 @@ const struct type *coreml_default_type(struct context *ctx, const struct entry *
 {
     const struct type *type = type_passed(entry->type);
     const struct shape *shape = entry->default_shape;
-    return shape && type->kind == KIND_TENSOR ? type_tensor(ctx, &(struct tensor){type->tensor.dtype, shape->rank, shape->dims}) : type;
+    return shape && type->kind == KIND_TENSOR
+               ? type_tensor(ctx, &(struct tensor){type->tensor.dtype, shape->rank, shape->dims})
+               : type;
 }

@@ -17,7 +17,9 @@ static const char *root_in_manifest(struct context *ctx, struct store *store, co
     struct file text = source_whole(ctx, store->open(ctx, store, path_join(ctx, folder, MANIFEST)));
     const json_t *manifest = json_parse(ctx, text.bytes, text.size, MANIFEST);
     const char *identifier = string_in(manifest, "rootModelIdentifier");
-    const char *name = identifier ? string_in(json_object_get(json_object_get(manifest, "itemInfoEntries"), identifier), "path") : NULL;
+    const char *name =
+        identifier ? string_in(json_object_get(json_object_get(manifest, "itemInfoEntries"), identifier), "path")
+                   : NULL;
     if (!name)
         fail(ctx, MANIFEST " names no root model; save the package again");
     if (!path_stays_within(name))
@@ -30,7 +32,8 @@ static const char *root_in_manifest(struct context *ctx, struct store *store, co
 
 const char *coreml_package_root(struct context *ctx, struct store *store, const char *folder)
 {
-    if (store_has_file(ctx, store, path_join(ctx, folder, MANIFEST)) && store_has_folder(ctx, store, path_join(ctx, folder, "Data")))
+    if (store_has_file(ctx, store, path_join(ctx, folder, MANIFEST)) &&
+        store_has_folder(ctx, store, path_join(ctx, folder, "Data")))
         return root_in_manifest(ctx, store, folder);
     const char *usual = path_join(ctx, folder, USUAL_ROOT);
     return store_has_file(ctx, store, usual) ? usual : NULL;

@@ -1,7 +1,7 @@
 /* formats/coreml/program.c: one function of an ML program, joined to the features that the model describes.
  *
- * Where a feature is the very tensor that the function takes or gives, the two are one variable. Elsewhere a node stands
- * between them: see ops/coreml/coreml.h. */
+ * Where a feature is the very tensor that the function takes or gives, the two are one variable. Elsewhere a node
+ * stands between them: see ops/coreml/coreml.h. */
 #include "formats/coreml/blocks.h"
 #include "formats/coreml/feature.h"
 #include "ops/coreml/coreml.h"
@@ -27,7 +27,8 @@ static bool is_covered(const struct type *narrow, const struct type *wide)
         return false;
     bool covered = narrow->tensor.rank == wide->tensor.rank;
     for (int axis = 0; covered && axis < wide->tensor.rank; axis++)
-        covered = !dim_is_static(wide->tensor.shape[axis]) || dim_same(narrow->tensor.shape[axis], wide->tensor.shape[axis]);
+        covered =
+            !dim_is_static(wide->tensor.shape[axis]) || dim_same(narrow->tensor.shape[axis], wide->tensor.shape[axis]);
     return covered || !tensor_is_ranked(&wide->tensor);
 }
 
@@ -35,13 +36,15 @@ static void add_passage(struct context *ctx, struct graph *graph, const struct o
                         const struct argument *arguments, size_t count, struct variable *result)
 {
     PUSH(ctx, &graph->nodes,
-         {operation->name, .argument_count = count, .arguments = scratch_copy(ctx, arguments, count * sizeof *arguments),
-          .output_count = 1, .outputs = scratch_copy(ctx, &result, sizeof result), .operation = operation});
+         {operation->name, .argument_count = count,
+          .arguments = scratch_copy(ctx, arguments, count * sizeof *arguments), .output_count = 1,
+          .outputs = scratch_copy(ctx, &result, sizeof result), .operation = operation});
 }
 
 /* ---- Inputs and states ---- */
 
-/* Takes the function's input of that name out of those that are still to be given. NULL, and a flaw, if there is none. */
+/* Takes the function's input of that name out of those that are still to be given. NULL, and a flaw, if there is none.
+ */
 static struct variable *take_input(struct block_reader *reader, const struct names *names, struct table *given,
                                    const char *name)
 {
@@ -49,7 +52,8 @@ static struct variable *take_input(struct block_reader *reader, const struct nam
     struct variable *variable = variable_find(ctx, names, name, strlen(name));
     if (variable && variable->declared && !table_put_name(ctx, given, name, variable))
         return variable;
-    PUSH(ctx, &reader->program->flaws, formatted(ctx, "the model describes the input \"%s\", which its function does not take", name));
+    PUSH(ctx, &reader->program->flaws,
+         formatted(ctx, "the model describes the input \"%s\", which its function does not take", name));
     return NULL;
 }
 
@@ -62,11 +66,13 @@ static void join_input(struct context *ctx, struct graph *graph, const struct en
     if (direct || !taken)
         return;
     const struct type *usual = coreml_default_type(ctx, entry);
-    bool stands_in = entry->type->kind == KIND_OPTIONAL && usual->kind == KIND_TENSOR && tensor_is_static(&usual->tensor);
+    bool stands_in =
+        entry->type->kind == KIND_OPTIONAL && usual->kind == KIND_TENSOR && tensor_is_static(&usual->tensor);
     const struct argument arguments[] = {{.variable = passed},
                                          {.constant = coreml_type_value(ctx, taken->declared)},
                                          {.constant = stands_in ? coreml_type_value(ctx, usual) : &value_none}};
-    add_passage(ctx, graph, entry->image ? &coreml_image_input : &coreml_array_input, arguments, COUNT(arguments), taken);
+    add_passage(ctx, graph, entry->image ? &coreml_image_input : &coreml_array_input, arguments, COUNT(arguments),
+                taken);
 }
 
 static void join_state(struct context *ctx, struct program *program, const struct entry *entry, struct variable *taken)
@@ -116,13 +122,15 @@ static struct variable *joined_output(struct context *ctx, struct program *progr
         return made;
     struct variable *output = variable_unlisted(ctx, entry->name);
     if (!made) {
-        PUSH(ctx, &program->flaws, formatted(ctx, "the model describes the output \"%s\", which its function does not give", entry->name));
+        PUSH(ctx, &program->flaws,
+             formatted(ctx, "the model describes the output \"%s\", which its function does not give", entry->name));
         return output;
     }
     output->declared = described;
     made->name = formatted(ctx, "%s (in the function)", entry->name);
     const struct argument arguments[] = {{.variable = made}, {.constant = coreml_type_value(ctx, described)}};
-    add_passage(ctx, &program->graph, entry->image ? &coreml_image_output : &coreml_array_output, arguments, COUNT(arguments), output);
+    add_passage(ctx, &program->graph, entry->image ? &coreml_image_output : &coreml_array_output, arguments,
+                COUNT(arguments), output);
     return output;
 }
 
@@ -133,7 +141,8 @@ static void join_outputs(struct context *ctx, struct program *program, const ent
         table_put_name(ctx, &made, program->graph.outputs.items[i]->name, program->graph.outputs.items[i]);
     variable_vector joined = {0};
     for (size_t i = 0; i < outputs->count; i++)
-        PUSH(ctx, &joined, joined_output(ctx, program, &outputs->items[i], table_get_name(ctx, &made, outputs->items[i].name)));
+        PUSH(ctx, &joined,
+             joined_output(ctx, program, &outputs->items[i], table_get_name(ctx, &made, outputs->items[i].name)));
     program->graph.outputs = joined;
 }
 

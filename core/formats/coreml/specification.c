@@ -60,8 +60,8 @@ static void check_lists_agree(struct context *ctx, struct specification *found)
         first = first || !input->shape_count ? first : input;
         if (input->shape_count && input->shape_count != first->shape_count)
             PUSH(ctx, &found->flaws,
-                 formatted(ctx, "\"%s\" has %zu enumerated shapes and \"%s\" has %zu, but they pair by index", first->name,
-                           first->shape_count, input->name, input->shape_count));
+                 formatted(ctx, "\"%s\" has %zu enumerated shapes and \"%s\" has %zu, but they pair by index",
+                           first->name, first->shape_count, input->name, input->shape_count));
     }
 }
 
@@ -76,7 +76,8 @@ static struct proto choose_function(struct context *ctx, struct proto descriptio
     interface->function = *name ? name : "main";
     struct proto chosen = named(ctx, description, DESCRIPTION_FUNCTION, interface->function);
     if (!chosen.bytes)
-        fail(ctx, "the Core ML file is damaged: it does not describe its default function, \"%.80s\"", interface->function);
+        fail(ctx, "the Core ML file is damaged: it does not describe its default function, \"%.80s\"",
+             interface->function);
     struct table seen = {0};
     for (struct proto_field field; !asked && proto_next(ctx, &description, &field);) {
         if (field.tag != PROTO_BYTES(DESCRIPTION_FUNCTION))
@@ -95,7 +96,8 @@ static struct proto choose_function(struct context *ctx, struct proto descriptio
 static bool maps_to_rank_5(struct context *ctx, const struct source *source, uint32_t body)
 {
     enum { NETWORK = OUTLINE_ROOT + 1 };
-    const struct outline_rule rules[] = {{OUTLINE_ROOT, body, NETWORK}, {OUTLINE_ROOT, 0, OUTLINE_BULK}, {NETWORK, 0, OUTLINE_BULK}};
+    const struct outline_rule rules[] = {
+        {OUTLINE_ROOT, body, NETWORK}, {OUTLINE_ROOT, 0, OUTLINE_BULK}, {NETWORK, 0, OUTLINE_BULK}};
     struct proto network = proto_message(ctx, proto_outline(ctx, source, rules, COUNT(rules)), body);
     return !proto_find(ctx, network, PROTO_VARINT(NETWORK_ARRAY_MAPPING)).value;
 }
@@ -144,7 +146,8 @@ static void find_code(struct context *ctx, struct proto program, struct specific
 {
     const char *name = found->described.function ? found->described.function : "main";
     found->function = coreml_map_value(ctx, program, PROGRAM_FUNCTIONS, name);
-    found->block = coreml_map_value(ctx, found->function, FUNCTION_BLOCKS, coreml_name(ctx, found->function, FUNCTION_OPSET));
+    found->block =
+        coreml_map_value(ctx, found->function, FUNCTION_BLOCKS, coreml_name(ctx, found->function, FUNCTION_OPSET));
     if (!found->block.bytes)
         fail(ctx, "the Core ML file is damaged: its program has no code for the function \"%.80s\"", name);
 }
@@ -173,7 +176,8 @@ const struct specification *coreml_specification(struct context *ctx, struct mod
     if (found->body == MODEL_PROGRAM) {
         check_lists_agree(ctx, found);
         find_code(ctx, proto_message(ctx, model, MODEL_PROGRAM), found);
-    } else if (found->body == MODEL_NETWORK || found->body == MODEL_NETWORK_CLASSIFIER || found->body == MODEL_NETWORK_REGRESSOR) {
+    } else if (found->body == MODEL_NETWORK || found->body == MODEL_NETWORK_CLASSIFIER ||
+               found->body == MODEL_NETWORK_REGRESSOR) {
         note_leading_axes(ctx, file->source, found);
     }
     file->parsed = parsed;

@@ -41,9 +41,9 @@ void coreml_read_unwalked(struct context *ctx, struct model_file *file, struct p
         layers_matter |= is_open(type);
     }
     PUSH(ctx, &graph->nodes,
-         {coreml_unwalked.name, .argument_count = flexible.count, .named_count = given.count, .arguments = flexible.items,
-          .named = given.items, .output_count = graph->outputs.count, .outputs = graph->outputs.items,
-          .operation = &coreml_unwalked});
+         {coreml_unwalked.name, .argument_count = flexible.count, .named_count = given.count,
+          .arguments = flexible.items, .named = given.items, .output_count = graph->outputs.count,
+          .outputs = graph->outputs.items, .operation = &coreml_unwalked});
     program->unwalked = "it is no ML program, so its layers are not walked";
     if (layers_matter)
         program->fingerprint = coreml_fingerprint(ctx, file->source);

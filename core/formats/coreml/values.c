@@ -21,10 +21,17 @@ enum { HEADER_BYTES = 64, HEADER_SIZE_AT = 8, HEADER_OFFSET_AT = 16 };
 
 #define MODEL_PATH "@model_path/"
 
+static void add_elements(struct context *ctx, struct proto data, size_t width, proto_integers *bits)
+{
+    for (size_t at = 0; at + width <= data.size; at += width)
+        PUSH(ctx, bits, (int64_t)little_endian(data.bytes + at, width));
+}
+
 /* Long tensors of single bytes are quantised weights. */
 static bool is_followed(const struct tensor *tensor)
 {
-    return takes_contents(tensor) || (takes_positions(tensor) && tensor->dtype != DTYPE_INT8 && tensor->dtype != DTYPE_UINT8);
+    return takes_contents(tensor) ||
+           (takes_positions(tensor) && tensor->dtype != DTYPE_INT8 && tensor->dtype != DTYPE_UINT8);
 }
 
 /* ---- In the specification ---- */
@@ -32,7 +39,9 @@ static bool is_followed(const struct tensor *tensor)
 static proto_integers immediate_bits(struct context *ctx, struct proto_field held, enum dtype dtype)
 {
     uint32_t holder = proto_number(&held);
-    size_t width = holder == TENSOR_FLOATS ? sizeof(float) : holder == TENSOR_DOUBLES ? sizeof(double) : (size_t)dtype_bits(dtype) / 8;
+    size_t width = holder == TENSOR_FLOATS    ? sizeof(float)
+                   : holder == TENSOR_DOUBLES ? sizeof(double)
+                                              : (size_t)dtype_bits(dtype) / 8;
     proto_integers bits = {0};
     for (struct proto_field field; proto_next(ctx, &held.data, &field);) {
         if (proto_number(&field) != LISTED)
@@ -68,8 +77,8 @@ static proto_integers stored_bits(struct context *ctx, const struct source *sour
         return bits;
     const char *header = source_read(ctx, source, offset, HEADER_BYTES).bytes;
     uint64_t start = little_endian(header + HEADER_OFFSET_AT, sizeof start);
-    if (little_endian(header, sizeof(uint32_t)) != HEADER_MARK || little_endian(header + HEADER_SIZE_AT, sizeof(uint64_t)) != size ||
-        start > source->size)
+    if (little_endian(header, sizeof(uint32_t)) != HEADER_MARK ||
+        little_endian(header + HEADER_SIZE_AT, sizeof(uint64_t)) != size || start > source->size)
         return bits;
     spend(ctx, (int64_t)size / 8);
     struct file data = source_read(ctx, source, start, size);
@@ -99,7 +108,8 @@ static proto_integers read_in_file(struct context *ctx, struct coreml_constants 
 void coreml_add_file_needs(struct context *ctx, const struct coreml_constants *constants, name_vector *needs)
 {
     for (size_t i = 0; i < constants->files.count; i++)
-        PUSH(ctx, needs, formatted(ctx, "data %" PRIu64 " %s", constants->files.items[i]->least, constants->files.items[i]->name));
+        PUSH(ctx, needs,
+             formatted(ctx, "data %" PRIu64 " %s", constants->files.items[i]->least, constants->files.items[i]->name));
 }
 
 /* ---- Either ---- */
@@ -124,7 +134,7 @@ void coreml_read_constant(struct context *ctx, struct coreml_constants *constant
         return;
     }
     struct value *value = value_tensor(ctx, *tensor);
-    proto_integers bits = place.bytes ? read_in_file(ctx, constants, place, tensor, variable)
+    proto_integers bits = place.bytes           ? read_in_file(ctx, constants, place, tensor, variable)
                           : is_followed(tensor) ? immediate_bits(ctx, held, tensor->dtype)
                                                 : (proto_integers){0};
     if (bits.count && takes_contents(tensor))
@@ -132,7 +142,8 @@ void coreml_read_constant(struct context *ctx, struct coreml_constants *constant
     else if (bits.count)
         set_positions(ctx, value, bits.items, bits.count);
     /* Sizes and indices that could not be read are no data. */
-    value->computed = dtype_category(tensor->dtype) != CATEGORY_FLOAT && dtype_bits(tensor->dtype) > 8 && is_followed(tensor);
+    value->computed =
+        dtype_category(tensor->dtype) != CATEGORY_FLOAT && dtype_bits(tensor->dtype) > 8 && is_followed(tensor);
     variable->value = value;
 }
 

@@ -30,10 +30,11 @@ static void input(struct step *step)
     if (passed->kind != VALUE_TENSOR || declared->kind != KIND_TENSOR || passed->tensor.rank == RANK_UNKNOWN)
         cannot_tell(step, "%V is passed where the function takes %V", passed, argument(step, 1));
     const struct tensor *taken = &declared->tensor;
-    struct tensor tensor = step->operation == &coreml_image_input ? unsqueeze_shape(step, &passed->tensor, 1) : passed->tensor;
+    struct tensor tensor =
+        step->operation == &coreml_image_input ? unsqueeze_shape(step, &passed->tensor, 1) : passed->tensor;
     tensor.dtype = taken->dtype;
-    EXPECT(step, !tensor_is_ranked(taken) || taken->rank == tensor.rank, "the function takes %T, but is given %T", taken,
-           &tensor);
+    EXPECT(step, !tensor_is_ranked(taken) || taken->rank == tensor.rank, "the function takes %T, but is given %T",
+           taken, &tensor);
     for (int axis = 0; tensor_is_ranked(taken) && axis < tensor.rank; axis++)
         if (dim_is_static(taken->shape[axis]))
             need_that(step, tensor.shape[axis], EQUAL, taken->shape[axis], "the function takes %T, but is given %T",
@@ -44,7 +45,8 @@ static void input(struct step *step)
         emit_tensor(step, tensor);
 }
 
-const struct operation coreml_array_input = {"input", .apply = input}, coreml_image_input = {"image_input", .apply = input};
+const struct operation coreml_array_input = {"input", .apply = input},
+                       coreml_image_input = {"image_input", .apply = input};
 
 /* ---- Outputs ---- */
 
@@ -92,7 +94,8 @@ static void unwalked(struct step *step)
             continue;
         passed = passed->kind == VALUE_OPTIONAL ? passed->element : passed;
         if (passed->kind != VALUE_TENSOR || !has_shape(step, &passed->tensor, usual))
-            cannot_tell(step, "its layers are not walked, so nothing is known away from the default shape of \"%s\", %s",
+            cannot_tell(step,
+                        "its layers are not walked, so nothing is known away from the default shape of \"%s\", %s",
                         step->node->arguments[i].variable->name, shape_text(step->ctx, usual->shape, usual->rank));
     }
     for (size_t i = 0; i < step->node->named_count; i++) {

@@ -60,7 +60,8 @@ static void need_blocks(struct step *step, const struct tensor *data, const stru
         exact_quotient(step, data->shape[axis], table->shape[axis], "a size of the weight", "the number of blocks");
 }
 
-/* The first input has the weight's shape, and the scale and the offset are the last two. The variant is 1 if it is sparse. */
+/* The first input has the weight's shape, and the scale and the offset are the last two. The variant is 1 if it is
+ * sparse. */
 static void shift_scale(struct step *step)
 {
     size_t values = (size_t)variant(step);
@@ -106,7 +107,8 @@ static void palette(struct step *step)
     struct dim entries = table->shape[first->rank], width = table->shape[first->rank + 1];
     need_that(step, entries, EQUAL, dim_of((int64_t)1 << dtype_bits(indices->dtype)),
               "%N has %D entries in each palette, which indices of %Y do not fit", table, entries, indices->dtype);
-    EXPECT(step, dim_is(width, 1) || attribute(step, "vector_axis"), "%N holds vectors, so it needs vector_axis", table);
+    EXPECT(step, dim_is(width, 1) || attribute(step, "vector_axis"), "%N holds vectors, so it needs vector_axis",
+           table);
     int axis = wrap_axis(step, int_attribute(step, "vector_axis", 0), first->rank, "vector_axis");
     struct tensor whole = with_size(step, first, axis, dim_mul(step->ctx, first->shape[axis], width));
     emit_weight(step, values ? first->dtype : table->dtype, shape_of(&whole));

@@ -17,7 +17,8 @@ static void cond(struct step *step)
     const struct value *test = dim_is_unknown(indicator) || dim_has_fresh(indicator)
                                    ? value_bool(UNKNOWN)
                                    : value_condition(step->ctx, (struct condition){1, {test_of(step, indicator)}});
-    struct branching branching = {{block(step, "true_block", count), block(step, "false_block", count)}, test, .loads_both = true};
+    struct branching branching = {
+        {block(step, "true_block", count), block(step, "false_block", count)}, test, .loads_both = true};
     walk_branches(step, &branching);
     const struct value *const *first = branching.outputs[!branching.runs[0]];
     const struct value *const *second = branching.outputs[branching.runs[1]];
@@ -34,7 +35,8 @@ static const struct value *goes_on(struct step *step, const struct graph *test, 
                                    enum certainty certainty)
 {
     const struct value *answer = walk_subgraph(step, test, carried, step->count, certainty)[0];
-    WELL_FORMED(step, answer->kind == VALUE_UNKNOWN || (answer->kind == VALUE_TENSOR && answer->tensor.dtype == DTYPE_BOOL),
+    WELL_FORMED(step,
+                answer->kind == VALUE_UNKNOWN || (answer->kind == VALUE_TENSOR && answer->tensor.dtype == DTYPE_BOOL),
                 "its test must give a boolean, but gives %V", answer);
     return answer;
 }
@@ -78,7 +80,8 @@ static void make_list(struct step *step)
 static const struct value *item_of(struct step *step)
 {
     const struct value *list = argument(step, 0);
-    if (list->kind != VALUE_SEQUENCE || list->element->kind != VALUE_TENSOR || list->element->tensor.rank == RANK_UNKNOWN)
+    if (list->kind != VALUE_SEQUENCE || list->element->kind != VALUE_TENSOR ||
+        list->element->tensor.rank == RANK_UNKNOWN)
         cannot_tell(step, "%A is %V, which says too little of its items", 0, list);
     return list->element;
 }

@@ -14,8 +14,8 @@ enum { COREML_FIRST_OPSET = 5, COREML_OPSET_17 = 7, COREML_NEWEST_OPSET = 9 };
 
 /* ---- Operations that no program names (boundary.c). Each type among their arguments is a VALUE_OPAQUE. ---- */
 
-/* Takes what a caller passes, the type that the function declares for it, and the type that stands in if it is left out,
- * or None. */
+/* Takes what a caller passes, the type that the function declares for it, and the type that stands in if it is left
+ * out, or None. */
 extern const struct operation coreml_array_input, coreml_image_input;
 
 /* Takes what the function gives, and the type that the model describes. */

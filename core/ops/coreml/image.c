@@ -77,19 +77,22 @@ static void crop(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
     struct dim height = cropped(step, input->shape[input->rank - 2], coreml_list_attribute(step, "crop_height", 2, 0));
-    resized(step, height, cropped(step, input->shape[input->rank - 1], coreml_list_attribute(step, "crop_width", 2, 0)));
+    resized(step, height,
+            cropped(step, input->shape[input->rank - 1], coreml_list_attribute(step, "crop_width", 2, 0)));
 }
 
 static void crop_resize(struct step *step)
 {
     const struct dim *input = tensor_argument(step, 0)->shape, *boxes = tensor_argument(step, 1)->shape;
-    struct dim height = positive_attribute(step, "target_height", 1), width = positive_attribute(step, "target_width", 1);
+    struct dim height = positive_attribute(step, "target_height", 1),
+               width = positive_attribute(step, "target_width", 1);
     if (opset(step) < COREML_OPSET_17) {
         /* A fifth number in each box names its image. */
         int64_t numbers = need_static(step, boxes[2], "the length of a box");
         need_shape(step, 1, DIMS(boxes[0], dim_of(1), dim_of(numbers == 5 ? 5 : 4), dim_of(1), dim_of(1)));
         if (numbers == 5 && choose(step, (struct comparison){input[0], EQUAL, dim_of(1)}) != YES)
-            cannot_tell(step, "for boxes that name their images, coremltools' manual and its inference give different shapes");
+            cannot_tell(
+                step, "for boxes that name their images, coremltools' manual and its inference give different shapes");
         result_shaped(step, DIMS(boxes[0], input[0], input[1], height, width));
         return;
     }
@@ -134,11 +137,13 @@ static void space_to_depth(struct step *step)
 static void space_to_batch(struct step *step)
 {
     struct context *ctx = step->ctx;
-    const struct dim *block = coreml_list_attribute(step, "block_shape", 2, 1), *pads = coreml_list_attribute(step, "paddings", 4, 0);
+    const struct dim *block = coreml_list_attribute(step, "block_shape", 2, 1),
+                     *pads = coreml_list_attribute(step, "paddings", 4, 0);
     struct dim *shape = copy_of_shape(step, tensor_argument(step, 0));
     for (size_t i = 0; i < 2; i++) {
         struct dim padded = dim_add(ctx, shape[2 + i], dim_add(ctx, pads[2 * i], pads[2 * i + 1]));
-        shape[2 + i] = exact_quotient(step, size_from(step, padded, 1, "padding"), block[i], "the padded size", "the block's");
+        shape[2 + i] =
+            exact_quotient(step, size_from(step, padded, 1, "padding"), block[i], "the padded size", "the block's");
         shape[0] = dim_mul(ctx, shape[0], block[i]);
     }
     result_shaped(step, (struct dims){4, shape});
@@ -146,7 +151,8 @@ static void space_to_batch(struct step *step)
 
 static void batch_to_space(struct step *step)
 {
-    const struct dim *block = coreml_list_attribute(step, "block_shape", 2, 1), *crops = coreml_list_attribute(step, "crops", 4, 0);
+    const struct dim *block = coreml_list_attribute(step, "block_shape", 2, 1),
+                     *crops = coreml_list_attribute(step, "crops", 4, 0);
     struct dim *shape = copy_of_shape(step, tensor_argument(step, 0));
     shape[0] = exact_quotient(step, shape[0], dim_mul(step->ctx, block[0], block[1]), "the batch", "the block's area");
     for (size_t i = 0; i < 2; i++)
@@ -159,7 +165,8 @@ static void batch_to_space(struct step *step)
 #define SCALES "scale_factor_height:float scale_factor_width:float"
 #define TARGET "target_size_height:int target_size_width:int"
 #define SAMPLING " sampling_mode:DEFAULT|STRICT_ALIGN_CORNERS|ALIGN_CORNERS|UNALIGN_CORNERS|OFFSET_CORNERS"
-#define WARP "sampling_mode:string! padding_mode:string! padding_value:float! coordinates_mode:string! align_corners:int!"
+#define WARP                                                                                                           \
+    "sampling_mode:string! padding_mode:string! padding_value:float! coordinates_mode:string! align_corners:int!"
 
 /* clang-format off */
 const struct schema_row coreml_image[] = {

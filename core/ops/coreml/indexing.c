@@ -75,7 +75,8 @@ static void slice_update(struct step *step)
 }
 
 /* A size of -1 takes the rest. */
-static struct slice sized_part(struct step *step, const struct tensor *input, int axis, struct dim begin, struct dim size)
+static struct slice sized_part(struct step *step, const struct tensor *input, int axis, struct dim begin,
+                               struct dim size)
 {
     struct dim whole = input->shape[axis];
     if (dim_is_unknown(begin))
@@ -83,8 +84,8 @@ static struct slice sized_part(struct step *step, const struct tensor *input, in
     else if (choose(step, (struct comparison){begin, AT_LEAST, dim_of(0)}) == NO)
         begin = wrap_index(step, input, axis, begin);
     size = size_from(step, dim_is(size, -1) ? dim_sub(step->ctx, whole, begin) : size, 0, "size");
-    need_that(step, dim_add(step->ctx, begin, size), AT_MOST, whole, "%N has size %D at axis %d, but %D are taken from %D on",
-              input, whole, axis, size, begin);
+    need_that(step, dim_add(step->ctx, begin, size), AT_MOST, whole,
+              "%N has size %D at axis %d, but %D are taken from %D on", input, whole, axis, size, begin);
     return (struct slice){dim_has_fresh(begin) ? dim_unknown() : begin, size};
 }
 
@@ -198,7 +199,8 @@ static void topk(struct step *step)
               input->shape[axis], axis);
     const struct value *values = result(step, with_size(step, input, axis, k));
     if (flag_attribute(step, "return_indices", true))
-        result_typed(step, coreml_dtype_attribute(step, "output_indices_dtype", DTYPE_INT32), shape_of(&values->tensor));
+        result_typed(step, coreml_dtype_attribute(step, "output_indices_dtype", DTYPE_INT32),
+                     shape_of(&values->tensor));
 }
 
 #define SLICED "T: " MOVABLE " I: int32 int8@7 int16@7"

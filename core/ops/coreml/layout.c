@@ -8,7 +8,8 @@ static void identity(struct step *step)
 
 /* ---- Reshaping ---- */
 
-/* A 0 copies the input's size. From iOS 17 on the two shapes line up at the back, and past the input's front it is 1. */
+/* A 0 copies the input's size. From iOS 17 on the two shapes line up at the back, and past the input's front it is 1.
+ */
 static struct dim copied_size(struct step *step, const struct tensor *input, int axis, int rank)
 {
     EXPECT(step, opset(step) >= COREML_OPSET_17 || rank == input->rank,
@@ -43,7 +44,8 @@ static void reshape_like(struct step *step)
         for (int64_t axis = 0; axis < axes.length.value; axis++)
             PUSH(step->ctx, &sizes, like->shape[axes.start.value + axis]);
     }
-    result_reshaped(step, reshape_shape(step, tensor_argument(step, 0), (struct dims){(int)sizes.count, sizes.items}, false));
+    result_reshaped(step,
+                    reshape_shape(step, tensor_argument(step, 0), (struct dims){(int)sizes.count, sizes.items}, false));
 }
 
 static void flatten(struct step *step)
@@ -195,7 +197,8 @@ static void pad(struct step *step)
     EXPECT(step, pads.count % 2 == 0 && pads.count <= 2 * input->rank,
            "pad has %d entries, but needs two for each of the last axes of %N, which is %T", pads.count, input, input);
     bool reflects = attribute_is(step, "mode", "reflect"), copies = reflects || attribute_is(step, "mode", "replicate");
-    struct dim *sides[] = {NEW(step->ctx, struct dim, (size_t)input->rank), NEW(step->ctx, struct dim, (size_t)input->rank)};
+    struct dim *sides[] = {NEW(step->ctx, struct dim, (size_t)input->rank),
+                           NEW(step->ctx, struct dim, (size_t)input->rank)};
     for (int i = 0; i < pads.count; i++) {
         int axis = input->rank - pads.count / 2 + i / 2;
         sides[i % 2][axis] = pads.items[i];

@@ -85,7 +85,8 @@ static void need_weights(struct step *step, size_t first, struct dim hidden)
     need_same_size(step, tensor_argument(step, first), 0, tensor_argument(step, first + 1), 0);
     need_shape(step, first + 1, DIMS(gates, hidden));
     need_shape(step, first + 2, DIMS(gates));
-    need_shape(step, first + 3, DIMS(variant(step) == LSTM_GATES ? dim_mul(ctx, hidden, dim_of(LSTM_PEEPHOLES)) : gates));
+    need_shape(step, first + 3,
+               DIMS(variant(step) == LSTM_GATES ? dim_mul(ctx, hidden, dim_of(LSTM_PEEPHOLES)) : gates));
     count_products(step, &(struct tensor){.rank = 3, .shape = DIMS(input[0], input[1], gates).items},
                    dim_add(ctx, input[2], hidden));
 }

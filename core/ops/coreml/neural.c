@@ -58,8 +58,8 @@ static void classify(struct step *step)
 {
     const struct tensor *scores = tensor_argument(step, 0);
     struct dim classes = length_of(argument(step, 1)), count = element_count(step, scores);
-    need_that(step, count, EQUAL, classes, "%N is %T, with %D elements, but there are %D classes", scores, scores, count,
-              classes);
+    need_that(step, count, EQUAL, classes, "%N is %T, with %D elements, but there are %D classes", scores, scores,
+              count, classes);
     enum dtype label = held_dtype(argument(step, 1));
     emit_tensor(step, (struct tensor){label});
     const struct type *by_label =
@@ -69,7 +69,8 @@ static void classify(struct step *step)
 
 #define SCALED WEIGHT("gamma", "?") WEIGHT("beta", "?") " -> y:T", WEIGHTED
 #define REDUCTION "x:T -> y:T", "T: " NUMBERS, "axes:ints keep_dims:int", reduce
-#define TO_INDEX "x:T -> y:I", "T: " NUMBERS " I: int32 uint16@7", "axis:int keep_dims:int output_dtype:string@7", reduce_to_index
+#define TO_INDEX                                                                                                       \
+    "x:T -> y:I", "T: " NUMBERS " I: int32 uint16@7", "axis:int keep_dims:int output_dtype:string@7", reduce_to_index
 
 /* clang-format off */
 const struct schema_row coreml_neural[] = {

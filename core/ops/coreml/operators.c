@@ -20,8 +20,8 @@ static void list(struct context *ctx, operator_listing *listing)
 /* Sizes and indices may be floats or narrow integers, whose values a digest counts only where they reach these. */
 static enum element_use element_use(const struct node *node)
 {
-    static const char *const sizing[] = {"cast",   "range_1d", "equal", "not_equal", "less",    "greater", "gather",
-                                         "slice_", "reshape",  "topk",  "resize",    "reverse_"};
+    static const char *const sizing[] = {"cast",   "range_1d", "equal",   "not_equal", "less",   "greater",
+                                         "gather", "slice_",   "reshape", "topk",      "resize", "reverse_"};
     for (size_t i = 0; i < COUNT(sizing); i++)
         if (node->op[0] == sizing[i][0] && !strncmp(node->op, sizing[i], strlen(sizing[i])))
             return USES_AS_SIZES;
@@ -36,7 +36,8 @@ enum dtype coreml_dtype_attribute(struct step *step, const char *name, enum dtyp
     const struct value *value = attribute(step, name);
     if (!value)
         return fallback;
-    const char *spelt = strncmp(value->string, "fp", 2) ? value->string : formatted(step->ctx, "float%s", value->string + 2);
+    const char *spelt =
+        strncmp(value->string, "fp", 2) ? value->string : formatted(step->ctx, "float%s", value->string + 2);
     for (enum dtype dtype = DTYPE_BOOL; dtype < DTYPE_COUNT; dtype++)
         if (!strcmp(spelt, dtype_name(dtype)))
             return dtype;

@@ -9,7 +9,8 @@ static void pointwise(struct step *step)
                   step->count);
 }
 
-static struct value *folded(struct step *step, enum fold_operation operation, const struct value *a, const struct value *b)
+static struct value *folded(struct step *step, enum fold_operation operation, const struct value *a,
+                            const struct value *b)
 {
     struct value *value = value_tensor(step->ctx, *any_tensor(step, 0));
     fold_elements(step, operation, value, (const struct value *[]){a, b}, 2);
@@ -30,11 +31,14 @@ static void clip(struct step *step)
         same_shape(step);
         return;
     }
-    const struct value *capped = given(step, 2) ? folded(step, FOLD_MIN, argument(step, 0), argument(step, 2)) : argument(step, 0);
-    fold_elements(step, FOLD_MAX, result(step, *any_tensor(step, 0)), (const struct value *[]){capped, argument(step, 1)}, 2);
+    const struct value *capped =
+        given(step, 2) ? folded(step, FOLD_MIN, argument(step, 0), argument(step, 2)) : argument(step, 0);
+    fold_elements(step, FOLD_MAX, result(step, *any_tensor(step, 0)),
+                  (const struct value *[]){capped, argument(step, 1)}, 2);
 }
 
-/* ---- Casts. The converter narrows sizes and indices to 16 bits, and they are followed for as long as they fit. ---- */
+/* ---- Casts. The converter narrows sizes and indices to 16 bits, and they are followed for as long as they fit. ----
+ */
 
 static bool fits_in(struct step *step, struct dim least, struct dim most, enum dtype dtype)
 {

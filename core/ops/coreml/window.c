@@ -23,10 +23,11 @@ static struct window *read_windows(struct step *step, int count)
 static struct tensor as_stated(struct step *step, const struct tensor *spread, struct window *windows)
 {
     const struct tensor *input = any_tensor(step, 0), *weight = any_tensor(step, 1);
-    struct tensor stated = with_shape(step, spread, coreml_list_attribute(step, "output_shape", spread->rank, 0), spread->rank);
+    struct tensor stated =
+        with_shape(step, spread, coreml_list_attribute(step, "output_shape", spread->rank, 0), spread->rank);
     for (int axis = 0; axis < 2; axis++)
-        need_that(step, spread->shape[axis], EQUAL, stated.shape[axis], "output_shape is that of %T, but the result is %T",
-                  &stated, spread);
+        need_that(step, spread->shape[axis], EQUAL, stated.shape[axis],
+                  "output_shape is that of %T, but the result is %T", &stated, spread);
     for (int axis = 2; axis < spread->rank; axis++) {
         windows[axis - 2].kernel = weight->shape[axis];
         struct dim back = window_count(step, &stated, axis, &windows[axis - 2]);

@@ -93,7 +93,8 @@ void result_depth_to_space(struct step *step, struct dim block)
 {
     struct context *ctx = step->ctx;
     const struct dim *shape = tensor_argument(step, 0)->shape;
-    struct dim channels = exact_quotient(step, shape[1], dim_mul(ctx, block, block), "the depth", "the block size squared");
+    struct dim channels =
+        exact_quotient(step, shape[1], dim_mul(ctx, block, block), "the depth", "the block size squared");
     result_shaped(step, DIMS(shape[0], channels, dim_mul(ctx, shape[2], block), dim_mul(ctx, shape[3], block)));
 }
 
@@ -147,13 +148,15 @@ void need_indices_within(struct step *step, const struct tensor *data, int first
     for (int at = 0; listed && width && at < contents_count(&indices->tensor); at++) {
         wrap_index(step, data, first + at % width, indices->integers[at]);
         if (indexing == FROM_FRONT)
-            need_that(step, indices->integers[at], AT_LEAST, dim_of(0), "%A holds %D, but may not be negative", 1, indices->integers[at]);
+            need_that(step, indices->integers[at], AT_LEAST, dim_of(0), "%A holds %D, but may not be negative", 1,
+                      indices->integers[at]);
     }
     const struct positions *known = listed ? NULL : indices->positions;
     for (int column = 0; !listed && column < width; column++) {
         struct dim size = data->shape[first + column];
         const struct positions *own = known && width > 1 ? positions_in_column(step, known, column) : known;
-        need_positions_within(step, indices, own, 1, indexing == FROM_FRONT ? dim_of(0) : dim_sub(step->ctx, dim_of(0), size),
+        need_positions_within(step, indices, own, 1,
+                              indexing == FROM_FRONT ? dim_of(0) : dim_sub(step->ctx, dim_of(0), size),
                               dim_sub(step->ctx, size, dim_of(1)));
     }
 }

@@ -1,5 +1,5 @@
-/* ops/schema/moves.h: what operator sets share of moving, picking and making elements. Each result carries what is known
- * of its elements.
+/* ops/schema/moves.h: what operator sets share of moving, picking and making elements. Each result carries what is
+ * known of its elements.
  *
  * The data is the node's first input, and any indices are its second. An axis counts from the front. */
 #ifndef SHAPED_OPS_SCHEMA_MOVES_H
@@ -57,7 +57,8 @@ void result_filled(struct step *step, const struct value *fill, struct dims shap
 /* The rule of a range whose inputs are its start, its limit and its step. */
 void result_range(struct step *step);
 
-/* A size times a scale, multiplied in float32: 10 * 0.7 is 7. It is rounded down, unless it is static and `to_nearest`. */
+/* A size times a scale, multiplied in float32: 10 * 0.7 is 7. It is rounded down, unless it is static and `to_nearest`.
+ */
 struct dim scaled_size(struct step *step, struct dim size, struct real scale, bool to_nearest);
 
 /* Running totals, as the attributes `exclusive` and `reverse` direct. The axis is -1 if it is not known. */
