@@ -43,7 +43,7 @@ static void add_passage(struct context *ctx, struct graph *graph, const struct o
 
 /* ---- Inputs and states ---- */
 
-/* Takes the function's input of that name out of those that are still to be given. NULL, and a flaw, if there is none.
+/* The function's input of that name, which is then among those `given`. NULL, and a flaw, if there is none.
  */
 static struct variable *take_input(struct block_reader *reader, const struct names *names, struct table *given,
                                    const char *name)
@@ -181,6 +181,5 @@ void coreml_read_program(struct context *ctx, struct model_file *file, struct pr
     coreml_add_file_needs(ctx, &reader.constants, &program->needs);
     program->module_of = module_of;
     if (reader.constants.incomplete)
-        program->fingerprint = coreml_fingerprint(
-            ctx, source_of_bytes(ctx, (struct file){specification->block.bytes, specification->block.size}));
+        program->beyond = source_of_bytes(ctx, (struct file){specification->block.bytes, specification->block.size});
 }

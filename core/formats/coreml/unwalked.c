@@ -46,5 +46,5 @@ void coreml_read_unwalked(struct context *ctx, struct model_file *file, struct p
           .outputs = graph->outputs.items, .operation = &coreml_unwalked});
     program->unwalked = "it is no ML program, so its layers are not walked";
     if (layers_matter)
-        program->fingerprint = coreml_fingerprint(ctx, file->source);
+        program->beyond = file->source;
 }

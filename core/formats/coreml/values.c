@@ -9,9 +9,6 @@
 
 #include <math.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 enum { IMMEDIATE_TENSOR = 1, BLOB_FILE = 1, BLOB_OFFSET = 2, LISTED = 1 };
 enum { TENSOR_FLOATS = 1, TENSOR_INTS, TENSOR_BOOLS, TENSOR_STRINGS, TENSOR_LONGS, TENSOR_DOUBLES, TENSOR_BYTES };
 
@@ -150,17 +147,4 @@ void coreml_read_constant(struct context *ctx, struct coreml_constants *constant
 const struct value *coreml_type_value(struct context *ctx, const struct type *type)
 {
     return value_copy(ctx, (struct value){VALUE_OPAQUE, .type = type});
-}
-
-uint64_t coreml_fingerprint(struct context *ctx, const struct source *source)
-{
-    enum { PIECE = 1 << 16 };
-    char *piece = scratch(ctx, PIECE);
-    uint64_t hash = 0;
-    for (uint64_t at = 0; at < source->size; at += PIECE) {
-        size_t size = source->size - at < PIECE ? (size_t)(source->size - at) : PIECE;
-        source_fill(ctx, source, at, piece, size);
-        hash = XXH3_64bits_withSeed(piece, size, hash);
-    }
-    return hash;
 }

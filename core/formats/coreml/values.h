@@ -30,7 +30,4 @@ void coreml_add_file_needs(struct context *ctx, const struct coreml_constants *c
 /* A type as an argument: see ops/coreml/coreml.h. */
 const struct value *coreml_type_value(struct context *ctx, const struct type *type);
 
-/* A hash of all the bytes. */
-uint64_t coreml_fingerprint(struct context *ctx, const struct source *source);
-
 #endif

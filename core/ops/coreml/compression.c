@@ -128,15 +128,19 @@ static void sparse_to_dense(struct step *step)
 
 /* clang-format off */
 const struct schema_row coreml_compression[] = {
-    {"quantize@7", "input:T scale:T(..1) zero_point:Q(..1)? -> y:Q", "T: " FLOATS " Q: bytes", "axis:int output_dtype:string!", quantize},
-    {"dequantize@7", "input:Q scale:T(..1) zero_point:Q(..1)? -> y:T", "T: " FLOATS " Q: bytes", "axis:int", dequantize},
+    {"quantize@7", "input:T scale:T(..1) zero_point:Q(..1)? -> y:Q", "T: " FLOATS " Q: bytes",
+     "axis:int output_dtype:string!", quantize},
+    {"dequantize@7", "input:Q scale:T(..1) zero_point:Q(..1)? -> y:T", "T: " FLOATS " Q: bytes", "axis:int",
+     dequantize},
     {"constexpr_affine_dequantize@6", "quantized_data:bytes scale:T(..1) zero_point:Z(..1) -> y:T",
      "T: " FLOATS " Z: bytes float32", "axis:int!", affine_dequantize},
     {"constexpr_cast@6", "source_val:float16 -> y:float32", "", "output_dtype:string!", widen},
     {"constexpr_blockwise_shift_scale@8", "data:A(1..) scale:T offset:A? -> y:T", BLOCKS, "", shift_scale},
-    {"constexpr_sparse_blockwise_shift_scale@8", "data_mask:uint1(1..) nonzero_data:A(1) scale:T offset:A? -> mask:uint1 y:T",
+    {"constexpr_sparse_blockwise_shift_scale@8",
+     "data_mask:uint1(1..) nonzero_data:A(1) scale:T offset:A? -> mask:uint1 y:T",
      BLOCKS, "", shift_scale, 1},
-    {"constexpr_lut_to_dense@6", "indices:I(1..) lut:T -> y:T", ENTRIES INDICES, "shape:ints!@..7 vector_axis:int@8", palette},
+    {"constexpr_lut_to_dense@6", "indices:I(1..) lut:T -> y:T", ENTRIES INDICES, "shape:ints!@..7 vector_axis:int@8",
+     palette},
     {"constexpr_lut_to_sparse@8", "indices_mask:uint1(1..) indices_nonzero_data:I(1) lut:T -> mask:uint1 y:T",
      ENTRIES INDICES, "vector_axis:int", palette, 1},
     {"constexpr_sparse_to_dense@6", "nonzero_data:T(1) mask:uint8@..7 mask:uint1@8 -> y:T", ENTRIES " nibbles@8",

@@ -148,7 +148,8 @@ static void write_state(struct step *step)
 const struct schema_row coreml_control[] = {
     {"cond@5", "pred:bool(one) -> y:A*", ANYTHING, "true_block:graph! false_block:graph!", cond},
     {"while_loop@5", "loop_vars:A+ -> y:A+", ANYTHING, "test:graph! body:graph!", while_loop},
-    {"make_list@5", "init_length:int32(one)? -> y:[T]", ITEMS, "dynamic_length:int elem_shape:ints dtype:string", make_list},
+    {"make_list@5", "init_length:int32(one)? -> y:[T]", ITEMS, "dynamic_length:int elem_shape:ints dtype:string",
+     make_list},
     {"list_length@5", "ls:[T] -> y:int32", ITEMS, "", list_length},
     {"list_read@5", "ls:[T] index:int32(one) -> y:T", ITEMS, "", list_read},
     {"list_gather@5", "ls:[T] indices:int32(1) -> y:T", ITEMS, "", list_read, 1},

@@ -59,7 +59,8 @@ const struct schema_row coreml_creation[] = {
     {"random_bernoulli@5", "shape:int32(1) prob:T(one)? -> y:T", "T: " FLOATS, "seed:int", random_tensor},
     {"random_normal@5", "shape:int32(1) mean:T(one)? stddev:T(one)? -> y:T", "T: " FLOATS, "seed:int", random_tensor},
     {"random_uniform@5", "shape:int32(1) low:T(one)? high:T(one)? -> y:T", "T: " FLOATS, "seed:int", random_tensor},
-    {"random_categorical@5", "x:T(1..) -> y:T", "T: " FLOATS, "mode:logits|probs size:int seed:int", random_categorical},
+    {"random_categorical@5", "x:T(1..) -> y:T", "T: " FLOATS, "mode:logits|probs size:int seed:int",
+     random_categorical},
     {0},
 };
 /* clang-format on */

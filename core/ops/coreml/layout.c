@@ -218,7 +218,8 @@ static void pad(struct step *step)
 const struct schema_row coreml_layout[] = {
     {"identity@5", "x:A -> y:A", "A: " MOVABLE " sequences", "", identity},
     {"reshape@5", "x:T shape:I(1) -> y:T", ANYTHING COUNTS, "", reshape},
-    {"reshape_like@6", "x:T ref_tensors:A+ -> y:T", ANYTHING " A: " MOVABLE, "begins:ints! ends:ints! end_masks:ints!", reshape_like},
+    {"reshape_like@6", "x:T ref_tensors:A+ -> y:T", ANYTHING " A: " MOVABLE, "begins:ints! ends:ints! end_masks:ints!",
+     reshape_like},
     {"flatten2d@5", "x:T -> y:T", PLAIN, "axis:int", flatten},
     {"squeeze@5", "x:T -> y:T", ANYTHING, "axes:ints", squeeze},
     {"expand_dims@5", "x:T -> y:T", ANYTHING, "axes:ints!", expand_dims},

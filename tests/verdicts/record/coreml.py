@@ -4,7 +4,8 @@
     functions      PyTorch's functions as coremltools converts them, against their runs
     architectures  real architectures, against their runs and their ONNX exports
 
-Needs coremltools 9 with its native libraries, scikit-learn 1.5, torch 2.10, torchvision, transformers 5 and onnxruntime.
+Needs coremltools 9 with its native libraries, scikit-learn 1.5, torch 2.10, torchvision, transformers 5 and
+onnxruntime.
 """
 
 import argparse

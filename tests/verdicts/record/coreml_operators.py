@@ -20,8 +20,8 @@ SIZES, RANGES = (
 )
 ROWS, IMAGES, BATCH = "f32[b,n]", "f32[b,4,h,w]", "f32[b,4,8,12]"
 
-UNARY = """abs acos asin atan atanh ceil cos cosh erf exp exp2 floor gelu identity inverse log relu relu6 round rsqrt sigmoid
-    sign silu sin sinh softmax softplus softsign sqrt square tan tanh band_part argsort cumsum reverse"""
+UNARY = """abs acos asin atan atanh ceil cos cosh erf exp exp2 floor gelu identity inverse log relu relu6 round rsqrt
+    sigmoid sign silu sin sinh softmax softplus softsign sqrt square tan tanh band_part argsort cumsum reverse"""
 WITH_ALPHA = "elu leaky_relu thresholded_relu threshold"
 WITH_BETA = "clamped_relu linear_activation scaled_tanh sigmoid_hard clip"
 BINARY = "add sub mul real_div floor_div mod pow minimum maximum equal not_equal less less_equal greater greater_equal"
