@@ -12,6 +12,9 @@
 size_vector read_fixed_sizes(struct request *request);
 signature_vector read_operators(struct request *request);
 
+/* The function that the field `function` names, or without one the model itself. */
+struct model *read_function(struct request *request, struct model *model);
+
 /* The field `runtime`, or NULL. */
 const char *read_runtime(struct request *request);
 

@@ -1,6 +1,7 @@
 /* api/json/graph_read.c: a request's calls and graphs. Strings stay text until a parameter says what they are. */
 #include "api/json/graph_json.h"
 #include "api/json/type_json.h"
+#include "model/functions.h"
 #include "parse/parse.h"
 #include "tensor/scope.h"
 
@@ -99,6 +100,18 @@ signature_vector read_operators(struct request *request)
     if (declared.count)
         dim_scope_next(request->ctx);
     return declared;
+}
+
+struct model *read_function(struct request *request, struct model *model)
+{
+    struct field field = read_last(request_field(request, "function"));
+    if (!field_given(field))
+        return model;
+    const char *name = read_string(request, field);
+    struct field before = blame(request, field);
+    model = model_function_named(request->ctx, model, name);
+    blame(request, before);
+    return model;
 }
 
 const char *read_runtime(struct request *request)

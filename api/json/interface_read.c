@@ -30,17 +30,42 @@ static name_vector read_strings(struct request *request, struct field field)
 
 /* ---- What is declared ---- */
 
+static struct shape read_stated_shape(struct request *request, struct field field, const char *noun)
+{
+    struct shape shape = read_shape(request, field);
+    for (int axis = 0; axis < shape.rank; axis++)
+        if (!dim_is_static(shape.dims[axis]))
+            field_fail(request, field, "%s shape has only sizes; put ranges in the type", noun);
+    return shape;
+}
+
 static void read_shapes(struct request *request, struct field field, struct entry *entry)
 {
-    entry->shape_count = read_optional_array(request, field);
+    struct field listed = field_member(field, "shapes"), usual = field_member(field, "default_shape");
+    entry->shape_count = read_optional_array(request, listed);
     struct shape *shapes = NEW(request->ctx, struct shape, entry->shape_count);
-    for (size_t i = 0; i < entry->shape_count; i++) {
-        shapes[i] = read_shape(request, field_item(field, i));
-        for (int axis = 0; axis < shapes[i].rank; axis++)
-            if (!dim_is_static(shapes[i].dims[axis]))
-                field_fail(request, field_item(field, i), "an enumerated shape has only sizes; put ranges in the type");
-    }
+    for (size_t i = 0; i < entry->shape_count; i++)
+        shapes[i] = read_stated_shape(request, field_item(listed, i), "an enumerated");
     entry->shapes = shapes;
+    if (field_given(usual))
+        entry->default_shape = scratch_copy(
+            request->ctx, (struct shape[]){read_stated_shape(request, usual, "a default")}, sizeof *shapes);
+    entry->leading_axes = read_flag(request, field_member(field, "leading_axes"), false);
+}
+
+static const struct range *read_lengths(struct request *request, struct field field)
+{
+    if (!field_given(field))
+        return NULL;
+    struct range lengths = {-1};
+    if (read_array(request, field) == 2)
+        lengths =
+            (struct range){read_integer(request, field_item(field, 0)),
+                           field_given(field_item(field, 1)) ? read_integer(request, field_item(field, 1)) : INT64_MAX};
+    if (lengths.min < 0 || lengths.min > lengths.max)
+        field_fail(request, field,
+                   "expected the least length and then the greatest, or null for none, such as [1, 100]");
+    return scratch_copy(request->ctx, &lengths, sizeof lengths);
 }
 
 static void read_encoding(struct request *request, struct field field, struct entry *entry)
@@ -59,7 +84,8 @@ static struct entry read_entry(struct request *request, struct field field)
 {
     read_object(request, field,
                 FIELDS("name", "type", "text", "encoding", "shapes", "image", "key", "within", "constant", "value",
-                       "decides_sizes"));
+                       "decides_sizes",
+                       "default_shape", "lengths", "leading_axes"));
     struct field type = field_member(field, "type"), value = field_member(field, "value");
     const char *name = optional_string(request, field, "name");
     struct entry entry = {.name = name ? name : ""};
@@ -68,7 +94,8 @@ static struct entry read_entry(struct request *request, struct field field)
     entry.type = field_given(type) ? read_type(request, type) : type_plain(KIND_ANY);
     if (field_given(field_member(field, "encoding")))
         read_encoding(request, field_member(field, "encoding"), &entry);
-    read_shapes(request, field_member(field, "shapes"), &entry);
+    read_shapes(request, field, &entry);
+    entry.lengths = read_lengths(request, field_member(field, "lengths"));
     entry.image = optional_string(request, field, "image");
     entry.key = optional_string(request, field, "key");
     entry.within = optional_string(request, field, "within");
@@ -137,12 +164,13 @@ static void read_declared(struct context *ctx, void *argument)
     bool is_first = read_version(request, version) == 1 || (!field_given(version) && field_member(root, "ok").json);
     read_object(request, root,
                 FIELDS("ok", "version", "format", "inputs", "outputs", "states", "overridable", "call", "forward",
-                       "requires", "graph", "errors", "weights", "parameters", "nbytes", "constants"));
+                       "requires", "graph", "errors", "weights", "parameters", "nbytes", "constants", "function", "functions"));
     struct interface interface = {.format = read_format(request, field_member(root, "format"))};
     interface.inputs = read_entries(request, field_member(root, "inputs"));
     interface.outputs = read_entries(request, field_member(root, "outputs"));
     interface.states = read_entries(request, field_member(root, "states"));
     interface.overridable = read_entries(request, field_member(root, "overridable"));
+    interface.function = optional_string(request, root, "function");
     interface.call = optional_string(request, root, "call");
     interface.forward = optional_string(request, root, "forward");
     interface.weights = read_entries(request, field_member(root, "weights"));
@@ -264,7 +292,7 @@ static void read_cases(struct context *ctx, void *argument)
     model->saved = saved;
 }
 
-static void read_whole(struct context *ctx, void *argument)
+static void read_one(struct context *ctx, void *argument)
 {
     struct reading *job = argument;
     struct request *request = job->request;
@@ -288,6 +316,26 @@ static void read_whole(struct context *ctx, void *argument)
         model_opening(ctx, model);
         PUSH(ctx, &stated->cases, {.requires = read_conditions(job, requires, INT32_MAX), .runs = YES});
         model->saved = stated;
+    }
+}
+
+static void read_whole(struct context *ctx, void *argument)
+{
+    struct reading *job = argument;
+    struct model *model = job->model;
+    struct field functions = field_member(job->root, "functions");
+    read_one(ctx, job);
+    for (size_t i = 0, count = read_optional_array(job->request, functions); i < count; i++) {
+        struct field field = field_item(functions, i);
+        struct model *other = scratch_copy(ctx, &(struct model){model->path}, sizeof *other);
+        read_one(ctx, &(struct reading){job->request, field, other});
+        const char *name = other->interface.function;
+        if (!name || !model->interface.function || !strcmp(name, model->interface.function) ||
+            table_put_name(ctx, &model->functions, name, other) || field_given(field_member(field, "functions")))
+            field_fail(job->request, field,
+                       "each function, the default one too, needs a name of its own as \"function\", and only the "
+                       "default one has \"functions\"");
+        PUSH(ctx, &model->interface.other_functions, name);
     }
 }
 

@@ -5,6 +5,7 @@
 #include "api/json/answer.h"
 #include "api/json/type_json.h"
 #include "model/entry_pairs.h"
+#include "model/functions.h"
 #include "model/judge.h"
 #include "types/print.h"
 
@@ -98,6 +99,20 @@ static void write_entry(const struct writer *to, const struct entry *entry)
             put_dims(out, NULL, entry->shapes[i].dims, entry->shapes[i].rank);
         text_char(out, ']');
     }
+    if (entry->default_shape) {
+        start(to, SAME_LINE, "default_shape");
+        text_char(out, '[');
+        for (int axis = 0; axis < entry->default_shape->rank; axis++)
+            text_printf(out, "%s%" PRId64, axis ? "," : "", entry->default_shape->dims[axis].value);
+        text_char(out, ']');
+    }
+    if (entry->leading_axes)
+        write_raw(to, SAME_LINE, "leading_axes", "true");
+    if (entry->lengths)
+        write_raw(to, SAME_LINE, "lengths",
+                  formatted(out->ctx, "[%" PRId64 ",%s]", entry->lengths->min,
+                            entry->lengths->max == INT64_MAX ? "null"
+                                                             : formatted(out->ctx, "%" PRId64, entry->lengths->max)));
     write_string(to, SAME_LINE, "image", entry->image);
     write_string(to, SAME_LINE, "key", entry->key);
     write_string(to, SAME_LINE, "within", entry->within);
@@ -260,17 +275,16 @@ static void write_graph(struct writer *to, struct model *model)
 
 /* ---- All of it ---- */
 
-/* One that was saved without its graph stays of the version that says so. */
-static void write_members(struct writer *to, struct model *model)
+/* All that a function has of its own, but for its weights. */
+static void write_function(struct writer *to, struct model *model)
 {
-    struct context *ctx = to->out->ctx;
-    model_digest(ctx, model);
-    const struct interface *interface = model_weights(ctx, model);
-    write_total(to, OWN_LINE, "version", model->outdated ? 1 : INTERFACE_VERSION);
+    const struct interface *interface = &model->interface;
+    model_digest(to->out->ctx, model);
     if (interface->format)
         write_string(to, OWN_LINE, "format", interface->format->name);
     else if (!to->saved)
         write_raw(to, OWN_LINE, "format", "null");
+    write_string(to, OWN_LINE, "function", interface->function);
     write_entries(to, "inputs", &interface->inputs);
     write_entries(to, "outputs", &interface->outputs);
     write_entries(to, "states", &interface->states);
@@ -284,6 +298,25 @@ static void write_members(struct writer *to, struct model *model)
         write_conditions(to, "requires", &model->saved->cases.items[0].requires);
     finding_vector refusals = model_check_metadata(ctx, model);
     write_findings(to, "errors", &refusals, NO, SIZE_MAX);
+}
+
+/* One that was saved without its graph stays of the version that says so. */
+static void write_members(struct writer *to, struct model *model)
+{
+    struct context *ctx = to->out->ctx;
+    model_digest(ctx, model);
+    const struct interface *interface = model_weights(ctx, model);
+    write_total(to, OWN_LINE, "version", model->outdated ? 1 : INTERFACE_VERSION);
+    write_function(to, model);
+    if (interface->other_functions.count) {
+        open_block(to, "functions", "[");
+        for (size_t i = 0; i < interface->other_functions.count; i++) {
+            open_block(to, NULL, "{");
+            write_function(to, model_function(ctx, model, interface->other_functions.items[i]));
+            close_block(to, '}');
+        }
+        close_block(to, ']');
+    }
     write_entries(to, "weights", &interface->weights);
     struct totals totals = interface_weight_totals(ctx, interface);
     write_total(to, OWN_LINE, "parameters", totals.elements);

@@ -89,7 +89,8 @@ static struct report *report_cost(struct request *request)
     if (question.solve && !question.budget)
         field_fail(request, solve, "to solve for a size, give a budget too");
     struct cost_report *own = NEW(ctx, struct cost_report, 1);
-    *own = (struct cost_report){{put_cost, say_cost}, read_model(request, request->root), question.budget};
+    *own = (struct cost_report){
+        {put_cost, say_cost}, read_function(request, read_model(request, request->root)), question.budget};
     if (!model_program(ctx, own->model))
         with_path(ctx, own->model->path, refuse_graphless, NULL);
     own->model->options.declared = operators;
@@ -101,7 +102,7 @@ static struct report *report_cost(struct request *request)
 const struct query query_cost = {
     .name = "cost",
     .summary = "Count a graph's operations and bytes, and find the largest size within a budget",
-    .fields = FIELDS("dim", "budget", "solve", "operators", "waive"),
+    .fields = FIELDS("dim", "budget", "solve", "operators", "waive", "function"),
     .input = INPUT_FILE,
     .report = report_cost,
 };

@@ -65,7 +65,7 @@ static struct report *report_fits(struct request *request)
 {
     struct context *ctx = request->ctx;
     signature_vector operators = read_operators(request);
-    struct model *model = read_model(request, request_field(request, "model"));
+    struct model *model = read_function(request, read_model(request, request_field(request, "model")));
     struct field given = request_field(request, "inputs");
     read_object(request, given, NULL);
     entry_vector inputs = {0};
@@ -84,7 +84,7 @@ static struct report *report_fits(struct request *request)
 const struct query query_fits = {
     .name = "fits",
     .summary = "Whether a model accepts these inputs, and what comes out",
-    .fields = FIELDS("model", "inputs", "operators", "waive", "runtime"),
+    .fields = FIELDS("model", "inputs", "operators", "waive", "runtime", "function"),
     .example = "{\"model\":{\"inputs\":{\"x\":\"f32[batch:1..64,8]\"},\"outputs\":{\"y\":\"f32[batch,2]\"}},"
                "\"inputs\":{\"x\":\"f32[32,8]\"}}",
     .report = report_fits,

@@ -10,9 +10,11 @@ static void refuse_graphless(struct context *ctx, void *argument)
     const char *format = model->interface.format ? model->interface.format->name : NULL;
     if (model->file.source && format)
         fail(ctx,
-             "this is a %s file, and only the graphs of ONNX and .pt2 files can be verified; \"model\" reads its types",
+             "this is a %s file, and only the graphs of ONNX, .pt2 and Core ML files can be verified; \"model\" reads "
+             "its types",
              format);
-    fail(ctx, "it holds no graph that can be verified; give an ONNX or .pt2 file, or an interface saved from one");
+    fail(ctx,
+         "it holds no graph that can be verified; give an ONNX, .pt2 or Core ML file, or an interface saved from one");
 }
 
 struct weights_report {
@@ -42,7 +44,7 @@ static struct report *report_verify(struct request *request)
 {
     signature_vector operators = read_operators(request);
     size_vector fixed = read_fixed_sizes(request);
-    struct model *model = read_model(request, request->root);
+    struct model *model = read_function(request, read_model(request, request->root));
     if (!model->written && !model->interface.format->read_signature) {
         struct weights_report own = {{put_weights, say_weights, model_check_metadata(request->ctx, model)},
                                      model->interface.format->name};
@@ -57,8 +59,8 @@ static struct report *report_verify(struct request *request)
 
 const struct query query_verify = {
     .name = "verify",
-    .summary = "Check that an ONNX or .pt2 graph can run, and that its declared types are true",
-    .fields = FIELDS("dim", "operators", "select", "values", "waive", "runtime"),
+    .summary = "Check that a model's graph can run, and that its declared types are true",
+    .fields = FIELDS("dim", "operators", "select", "values", "waive", "runtime", "function"),
     .input = INPUT_FILE,
     .report = report_verify,
 };

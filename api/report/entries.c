@@ -5,6 +5,7 @@
 #include "model/entry_pairs.h"
 #include "types/print.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 /* A longer cell pushes the rest of its own row along, and not every other row. */
@@ -19,6 +20,10 @@ static const char *note_on(struct context *ctx, const struct entry *entry)
     struct text note = {.ctx = ctx};
     if (entry->image)
         text_printf(&note, "%s image%s", entry->image, entry->shape_count ? ", " : "");
+    if (entry->lengths && entry->lengths->max == INT64_MAX)
+        text_printf(&note, "%" PRId64 " or more items", entry->lengths->min);
+    else if (entry->lengths)
+        text_printf(&note, "%" PRId64 " to %" PRId64 " items", entry->lengths->min, entry->lengths->max);
     if (entry->constant)
         text_printf(&note, "always %s%s", entry->constant, entry->key ? ", " : "");
     if (entry->key)
@@ -75,7 +80,7 @@ void say_entries(struct lines *out, const entry_vector *entries, struct entry_ta
     for (size_t i = 0; i < entries->count; i++) {
         const struct entry *entry = &entries->items[i];
         /* An entry with a note of its own is like no other. */
-        bool apart = table.noted && (entry->image || entry->shape_count || entry->constant);
+        bool apart = table.noted && (entry->image || entry->shape_count || entry->lengths || entry->constant);
         const char *name = *entry->name || table.colons ? entry_label(ctx, entries, i) : "(unnamed)";
         folds[i] = (struct folded_name){name, apart ? entry : likeness_of(ctx, entry, &encoded), i, 1};
     }

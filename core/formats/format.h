@@ -15,8 +15,9 @@
 /* A file that is being read. It lives until the job ends. */
 struct model_file {
     const struct source *source;
-    struct store *store; /* where the files beside it are, or NULL if it came alone */
-    const char *path;    /* in the store */
+    struct store *store;  /* where the files beside it are, or NULL if it came alone */
+    const char *path;     /* in the store */
+    const char *function; /* one of the `other_functions` of its interface, or NULL for the default */
 
     struct file head;              /* its first bytes, up to FILE_HEAD */
     const struct archive *archive; /* if it is a zip */
@@ -36,6 +37,8 @@ enum format_trait {
     NAMES_ARE_LABELS = 1 << 0, /* a dimension's name has no range and is no expression; an output's may mean nothing */
     CALLED_BY_POSITION = 1 << 1, /* callers pass arguments and find results by place or key, and must pass them all */
 };
+
+#define NO_RUNTIME_TO_ASK "a runtime can be asked only about an ONNX file, or an interface saved from one"
 
 /* Whether a runtime would load a graph. */
 struct loader {

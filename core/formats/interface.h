@@ -27,7 +27,17 @@ struct entry {
     bool decides_sizes;       /* an overridable input whose default does */
     const char *key; /* where a .pt2's caller passes or finds it, "logits" or "1.0"; NULL if that is its position */
     const struct encoding *encoding; /* how a weight is stored, if not as its dtype; or NULL */
+
+    const struct shape *default_shape; /* of a flexible tensor, for which Core ML loads the model; or NULL */
+    const struct range *lengths;       /* that a list may have, or NULL for any */
+    bool leading_axes;                 /* a batch axis may come before its own, and a sequence axis before that */
 };
+
+/* What an optional type holds; any other itself. */
+static inline const struct type *type_passed(const struct type *type)
+{
+    return type->kind == KIND_OPTIONAL ? type->parts[0] : type;
+}
 
 typedef VECTOR(struct entry) entry_vector;
 typedef VECTOR(const struct entry *) entry_list;
@@ -44,6 +54,9 @@ struct interface {
     entry_vector overridable;             /* ONNX inputs that are also weights, and so are not among `inputs` */
     const char *call;    /* how a .pt2's arguments must be arranged: "(_, list(_, _), mask=_)"; or NULL */
     const char *forward; /* TorchScript's method, as a `def` line; or NULL */
+
+    const char *function;        /* the name of this one, in a file that names its functions; or NULL */
+    name_vector other_functions; /* beside the default one, if this is that */
 
     entry_vector weights;    /* sorted bytewise by name */
     bool weights_unknown;    /* the file holds weights without naming them, as older Core ML models do */

@@ -203,6 +203,9 @@ static void start_inputs(struct walk *walk)
                                        input->value)
                         : fallback.value);
     }
+    for (size_t i = 0; i < program->states.count; i++)
+        walk_assign(walk, program->states.items[i],
+                    passed_value(walk, program->states.items[i]->declared, dim_unknown()));
 }
 
 /* ---- One case ---- */
@@ -338,12 +341,16 @@ static void walk_case(struct context *ctx, void *argument)
         note_about_graph(walk, NO, "graph-malformed", program->flaws.items[i]);
     for (size_t i = 0; i < program->assumptions.count; i++)
         note_about_graph(walk, YES, "graph-order", program->assumptions.items[i]);
+    if (program->unwalked)
+        note_about_graph(walk, UNKNOWN, RULE_DECLARED_ONLY, program->unwalked);
     walk->failures = program->flaws.count;
 
     declared_start(walk);
     start_inputs(walk);
     require_guards(walk, true);
     walk_graph(walk, &program->graph);
+    for (size_t i = 0; i < program->states.count; i++)
+        walk_result(walk, program->states.items[i]);
     require_guards(walk, false);
     if (program->operators->shares_buffers)
         claims_check_buffers(walk);
@@ -357,7 +364,7 @@ static void walk_case(struct context *ctx, void *argument)
                                  .details = &walk->details};
     keep_types(walk, found);
     check_consistency(walk, found);
-    if (options->measures)
+    if (options->measures && !program->unwalked)
         memory_measure(walk);
     check_declarations(walk, found);
     found->findings = walk_findings(walk);

@@ -1,10 +1,16 @@
 /* graph/graph.c: the names in a graph. */
 #include "graph/graph.h"
 
-struct variable *variable_define(struct context *ctx, struct names *names, const char *name, size_t size)
+struct variable *variable_unlisted(struct context *ctx, const char *name)
 {
     struct variable *variable = scratch(ctx, sizeof *variable);
-    *variable = (struct variable){.name = scratch_string(ctx, name, size), .value = &value_unknown};
+    *variable = (struct variable){.name = name, .value = &value_unknown};
+    return variable;
+}
+
+struct variable *variable_define(struct context *ctx, struct names *names, const char *name, size_t size)
+{
+    struct variable *variable = variable_unlisted(ctx, scratch_string(ctx, name, size));
     struct variable *earlier = table_put(ctx, &names->table, variable->name, size, variable);
     if (!earlier)
         return variable;

@@ -74,6 +74,7 @@ struct program {
     const struct operator_set *operators;
     struct graph graph;
     VECTOR(struct default_input) defaults;
+    variable_vector states;           /* tensors of their declared types that outlast a run */
     VECTOR(const char *) flaws;       /* why it cannot run, apart from any node: nothing defines an output */
     VECTOR(const char *) assumptions; /* what the reader took for granted */
     int64_t inner_bytes;              /* of the tensors that nodes and subgraphs hold */
@@ -83,6 +84,9 @@ struct program {
 
     /* The module of the source that a node's origin names, such as "layers.0.mlp"; or NULL. It may be NULL itself. */
     const char *(*module_of)(struct context *ctx, const void *origin);
+
+    const char *unwalked;        /* if the nodes only stand in for what the model does, why; otherwise NULL */
+    const struct source *beyond; /* bytes that may decide sizes, though the graph does not show how; or NULL */
 
     name_vector needs; /* of a runtime, as far as the reader saw: see formats/format.h */
 
@@ -112,6 +116,9 @@ struct names {
 
 /* Makes a variable with a copy of the name. Returns NULL if this graph, outer ones aside, has one of that name. */
 struct variable *variable_define(struct context *ctx, struct names *names, const char *name, size_t size);
+
+/* One that no name finds. The name is borrowed. */
+struct variable *variable_unlisted(struct context *ctx, const char *name);
 
 /* Looks in this graph, then outwards. Returns NULL if there is none. */
 struct variable *variable_find(const struct context *ctx, const struct names *names, const char *name, size_t size);

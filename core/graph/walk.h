@@ -52,6 +52,7 @@ struct walk_options {
 #define RULE_DECLARED_TYPE "declared-type"
 #define RULE_DECLARED_DYNAMIC "declared-dynamic"
 #define RULE_DECLARED_BRANCH "declared-branch"
+#define RULE_DECLARED_ONLY "declared-only"
 
 /* The rule of a false declaration that may stop a run, or change it. */
 #define RULE_STALE_SHAPE "stale-shape"
@@ -102,8 +103,8 @@ struct walk_details {
 
     struct dim parameter_bytes; /* unknown if a weight's size is */
 
-    /* The peak is the greatest of these; there are none if a size is not known. Activations are the inputs and all that
-     * nodes make, each from its node to its last use; views count as the storage that they share. */
+    /* The peak is the greatest of these; there are none if a size is not known. Activations are the states, the inputs
+     * and all that nodes make, each from its node to its last use; views count as the storage that they share. */
     dim_vector peak_activation_bytes;
     VECTOR(const struct node *) peak_nodes; /* where each is reached; NULL for the inputs alone */
 

@@ -372,6 +372,15 @@ struct behaviour behaviour_by_formulas(struct context *ctx, struct model *model,
     return unknown;
 }
 
+struct behaviour behaviour_briefly(struct context *ctx, struct model *model, const struct model_call *call)
+{
+    struct behaviour rewritten = behaviour_by_formulas(ctx, model, call);
+    bool exact = behaviour_runs(&rewritten) != UNKNOWN;
+    for (size_t i = 0; i < rewritten.cases.count; i++)
+        exact &= !rewritten.cases.items[i].approximate;
+    return exact ? rewritten : behaviour_at(ctx, model, call, 0);
+}
+
 const char *behaviour_loads(struct context *ctx, const struct model *model, const struct behaviour *behaviour,
                             finding_vector *findings)
 {
@@ -381,7 +390,7 @@ const char *behaviour_loads(struct context *ctx, const struct model *model, cons
                    ? format->loader->judge(ctx, &behaviour->needs, model->runtime, &model->file, findings)
                    : NULL;
     if (model->runtime)
-        fail(ctx, "a runtime can be asked only about an ONNX file, or an interface saved from one");
+        fail(ctx, NO_RUNTIME_TO_ASK);
     return NULL;
 }
 

@@ -30,6 +30,9 @@ struct behaviour behaviour_at(struct context *ctx, struct model *model, const st
 /* The same, from what the model does at open sizes. Its refusals name the condition that the call fails. */
 struct behaviour behaviour_by_formulas(struct context *ctx, struct model *model, const struct model_call *call);
 
+/* The second where it leaves nothing open, and otherwise the first: for one of many calls. */
+struct behaviour behaviour_briefly(struct context *ctx, struct model *model, const struct model_call *call);
+
 /* In the opening's names. */
 struct behaviour behaviour_when_open(struct context *ctx, struct model *model, unsigned wishes);
 

@@ -128,8 +128,10 @@ static struct range search_range(struct context *ctx, const struct search *searc
     return all;
 }
 
-/* Walks the graph with the size fixed. Returns its bytes, or -1 if it does not run or they are not known. */
-static int64_t walked_bytes(struct context *ctx, struct model *model, struct cost_question question, int64_t size)
+/* Walks the graph with the size fixed. Returns its bytes, or -1 if it does not run or they are not known. It counts the
+ * walk, unless the inputs cannot have that size. */
+static int64_t walked_bytes(struct context *ctx, struct model *model, struct cost_question question, int64_t size,
+                            int *walks)
 {
     size_vector fixed = {0};
     for (size_t i = 0; i < question.fixed.count; i++)
@@ -137,8 +139,11 @@ static int64_t walked_bytes(struct context *ctx, struct model *model, struct cos
     PUSH(ctx, &fixed, {question.solve, dim_of(size)});
     finding_vector errors = {0};
     struct model_call call = call_at_sizes(ctx, model->opening, fixed, &errors);
+    if (errors.count)
+        return -1;
+    ++*walks;
     struct behaviour behaviour = behaviour_at(ctx, model, &call, WITH_BYTES);
-    if (errors.count || behaviour_runs(&behaviour) == NO)
+    if (behaviour_runs(&behaviour) == NO)
         return -1;
     struct summary summary = summarise(ctx, model, &call, &behaviour);
     dim_vector peaks = summary_peak(&summary);
@@ -167,8 +172,7 @@ static bool search_case(struct context *ctx, struct model *model, struct cost_qu
         int64_t size = dim_substitute(ctx, search->asked, solution_lookup, &search->point).value;
         if (cost->solved && size <= cost->largest)
             break;
-        int64_t bytes = walked_bytes(ctx, model, question, size);
-        walks++;
+        int64_t bytes = walked_bytes(ctx, model, question, size, &walks);
         if (bytes >= 0 && bytes <= question.budget) {
             cost->solved = question.solve;
             cost->largest = size;

@@ -2,8 +2,11 @@
 #include "model/comparing.h"
 
 #include "base/text.h"
+#include "base/why.h"
 #include "call/signature_compat.h"
 #include "model/behaviour.h"
+#include "model/functions.h"
+#include "model/stated_shapes.h"
 #include "parse/parse.h"
 
 void comparing_report(struct comparing *job, struct finding found, const char *place)
@@ -75,6 +78,19 @@ static void compare_images(struct comparing *job, enum entry_role role, const st
                      "convert with the same image type and colour layout");
 }
 
+/* Those too are Core ML's own. */
+static void compare_leading_axes(struct comparing *job, enum entry_role role, const struct entry_pair *pair)
+{
+    if (pair->promised->leading_axes && !pair->kept->leading_axes &&
+        job->promise->interface.format == job->keeper->interface.format)
+        report_entry(
+            job, role, "leading-axes", pair,
+            formatted(job->ctx,
+                      " may have a sequence and a batch axis before its own in the %s model, but not in the %s one",
+                      job->promise_word, job->keeper_word),
+            "waive this if no caller passes them");
+}
+
 static struct entry_side side_of(struct context *ctx, struct model *model, enum entry_role role)
 {
     const struct opening *opening = model_opening(ctx, model);
@@ -109,6 +125,7 @@ static size_t compare_entries(struct comparing *job, enum entry_role role)
     for (size_t i = 0; i < pairing->pairs.count; i++) {
         compare_places(job, role, &pairing->pairs.items[i]);
         compare_images(job, role, &pairing->pairs.items[i]);
+        compare_leading_axes(job, role, &pairing->pairs.items[i]);
     }
     for (size_t i = 0; role != ENTRY_OUTPUT && i < pairing->added.count; i++)
         if (!entry_is_optional(pairing->added.items[i]) || (promised.keyed && kept.keyed))
@@ -203,6 +220,38 @@ static void check_loading(struct comparing *job)
 {
     struct behaviour kept = behaviour_when_open(job->ctx, job->keeper, 0);
     job->report.needs = behaviour_loads(job->ctx, job->keeper, &kept, &job->report.findings);
+    if (behaviour_runs(&kept) != NO)
+        check_default_shapes(job->ctx, job->keeper, UNKNOWN, &job->report.findings);
+}
+
+/* A caller may load any function by its name. A model of another format stands for the only one. */
+static void compare_functions(struct comparing *job)
+{
+    struct context *ctx = job->ctx;
+    const struct interface *promised = &job->promise->interface, *kept = &job->keeper->interface;
+    bool default_compared = kept->function ? promised->function && !strcmp(promised->function, kept->function)
+                                           : !promised->other_functions.count && promised->format != kept->format;
+    for (size_t i = default_compared; promised->function && i <= promised->other_functions.count; i++) {
+        const char *name = i ? promised->other_functions.items[i - 1] : promised->function;
+        struct model *keeper = model_function(ctx, job->keeper, name);
+        if (!keeper) {
+            PUSH(ctx, &job->report.findings,
+                 job->keeper->outdated
+                     ? outdated_finding(ctx, job->keeper)
+                     : (struct finding){
+                           NO, "function-removed", .path = formatted(ctx, "/functions%s", pointer_step(ctx, name)),
+                           .reason = formatted(ctx, "function \"%s\" is not in the %s model", name, job->keeper_word),
+                           .fix = "keep it for as long as callers load it"});
+            continue;
+        }
+        struct model *promise = model_function(ctx, job->promise, name);
+        struct comparison_report own =
+            job->forward ? model_compat(ctx, keeper, promise, true) : model_compat(ctx, promise, keeper, false);
+        findings_of_function(ctx, &job->report.findings, &own.findings, name);
+        job->report.inputs += own.inputs;
+        job->report.outputs += own.outputs;
+        job->report.states += own.states;
+    }
 }
 
 struct comparison_report model_compat(struct context *ctx, struct model *old, struct model *new, bool forward)
@@ -216,6 +265,7 @@ struct comparison_report model_compat(struct context *ctx, struct model *old, st
         job.report.states = compare_entries(&job, ENTRY_STATE);
         compare_calls(&job);
         check_loading(&job);
+        compare_functions(&job);
         return job.report;
     }
     const char *obstacle = weights_obstacle(model_weights(ctx, old), model_weights(ctx, new));

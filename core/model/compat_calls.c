@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "model/fitting.h"
+#include "model/stated_shapes.h"
 #include "tensor/layout.h"
 #include "tensor/range.h"
 #include "tensor/sum.h"
@@ -47,6 +48,7 @@ struct calls {
     struct model_call call;
     struct behaviour promised;
     size_t variant;
+    bool is_variant; /* the call is that of `variant` */
     bool same_graph;
     bool keeper_is_broken;        /* that has been said. It may be waived, so the rest of its graph still counts. */
     bool decided;                 /* see inputs_decide_names() */
@@ -63,8 +65,25 @@ struct overlap {
     const struct graph_case *promised, *kept;
     struct model_call call; /* the keeper's */
     struct premises *premises;
-    bool exact; /* the promise surely ran wherever the premises hold */
+    bool exact;      /* the promise surely ran wherever the premises hold */
+    bool gains_axes; /* the keeper's inputs have leading ones */
 };
+
+/* What callers pass for one of the promise's inputs. Core ML steps through all lists of shapes together. */
+static const struct entry *passed_entry(struct context *ctx, const struct calls *calls, const struct entry *input)
+{
+    const struct walk_input *passed = &calls->call.inputs[input - calls->opening->inputs.items];
+    struct entry *entry = scratch_copy(ctx, input, sizeof *input);
+    entry->type = passed->type;
+    entry->value = input->value ? &passed->value : NULL;
+    entry->passed = input->passed ? &passed->passed : NULL;
+    if (!input->shape_count || type_passed(input->type)->kind != KIND_TENSOR)
+        return entry;
+    struct shape shape = variant_shape(input, calls->variant);
+    entry->type = type_tensor(ctx, &(struct tensor){type_passed(input->type)->tensor.dtype, shape.rank, shape.dims});
+    entry->type = input->type->kind == KIND_OPTIONAL ? type_wrap(ctx, KIND_OPTIONAL, entry->type) : entry->type;
+    return entry;
+}
 
 /* ---- Findings ---- */
 
@@ -126,8 +145,11 @@ static const char *inputs_at(const struct calls *calls, const dim_vector *names,
         if (count ? !shown[i] : i >= calls->job->promise->interface.inputs.count)
             continue;
         *last = count || !*last ? &inputs->items[i] : *last;
-        text_printf(&text, "%s%s%s%s", text.size ? " " : "", count == 1 ? "" : inputs->items[i].name,
-                    count == 1 ? "" : "=", example_text(ctx, &inputs->items[i], calls->point ? calls->point : witness));
+        text_printf(
+            &text, "%s%s%s%s", text.size ? " " : "", count == 1 ? "" : inputs->items[i].name, count == 1 ? "" : "=",
+            example_text(ctx,
+                         inputs->items[i].shape_count ? passed_entry(ctx, calls, &inputs->items[i]) : &inputs->items[i],
+                         calls->point ? calls->point : witness));
     }
     return text.size ? text_end(&text) : NULL;
 }
@@ -370,23 +392,15 @@ static void compare_cases(struct overlap at, const name_vector *guards, bool inp
         check_needed(&at, &premises, &at.kept->requires.items[i], false);
     check_guards(&at, guards);
     check_branches(&at);
-    compare_outputs(&at, inputs_clashed);
-}
-
-/* What callers pass for one of the promise's inputs. Core ML steps through all lists of shapes together. */
-static const struct entry *passed_entry(struct context *ctx, const struct calls *calls, const struct entry *input)
-{
-    const struct walk_input *passed = &calls->call.inputs[input - calls->opening->inputs.items];
-    struct entry *entry = scratch_copy(ctx, input, sizeof *input);
-    entry->type = passed->type;
-    entry->value = input->value ? &passed->value : NULL;
-    entry->passed = input->passed ? &passed->passed : NULL;
-    if (!input->shape_count || type_passed(input->type)->kind != KIND_TENSOR)
-        return entry;
-    struct shape shape = input->shapes[calls->variant % input->shape_count];
-    entry->type = type_tensor(ctx, &(struct tensor){type_passed(input->type)->tensor.dtype, shape.rank, shape.dims});
-    entry->type = input->type->kind == KIND_OPTIONAL ? type_wrap(ctx, KIND_OPTIONAL, entry->type) : entry->type;
-    return entry;
+    if (at.gains_axes)
+        doubt(at.calls,
+              (struct finding){UNKNOWN, RULE_NO_FORMULA, .path = "/outputs",
+                               .reason =
+                                   formatted(ctx, "the %s model's outputs have no formula for inputs with leading axes",
+                                             at.calls->job->keeper_word)},
+              NULL, "");
+    else
+        compare_outputs(&at, inputs_clashed);
 }
 
 static bool has_major_guard(const name_vector *guards)
@@ -414,8 +428,12 @@ static void compare_promised_case(struct calls *calls, const struct graph_case *
     }
     fitting_finish(&in);
     bool guarded = has_major_guard(&calls->promised.guards);
-    struct overlap at = {calls, promised, .call = fitting_call(&in), .premises = &premises,
-                         .exact = promised->runs == YES && !promised->branches.count && !guarded};
+    struct overlap at = {calls,
+                         promised,
+                         .call = fitting_call(&in),
+                         .premises = &premises,
+                         .exact = promised->runs == YES && !promised->branches.count && !guarded,
+                         .gains_axes = fitting_has_leading_axes(&in)};
     for (const struct clash *clash = in.clashes.items; clash < in.clashes.items + in.clashes.count; clash++) {
         bool is_input = clash->pair < inputs->pairs.count;
         report_clash(&at, &in, clash, is_input ? ENTRY_INPUT : ENTRY_STATE,
@@ -423,7 +441,7 @@ static void compare_promised_case(struct calls *calls, const struct graph_case *
                               : &states->pairs.items[clash->pair - inputs->pairs.count],
                      !guarded || clash->frequency == ALWAYS);
     }
-    if (calls->same_graph)
+    if (calls->same_graph && !at.gains_axes)
         return;
     for (size_t i = 0; i < in.accepted.count; i++)
         premises_add_if_allowed(&premises, in.accepted.items[i],
@@ -431,7 +449,8 @@ static void compare_promised_case(struct calls *calls, const struct graph_case *
     calls->worth_trying |= promised->runs != YES;
     if (!calls->point)
         pass_on(job, promised, false);
-    struct behaviour kept = behaviour_at(ctx, job->keeper, &at.call, 0);
+    struct behaviour kept = calls->is_variant && !in.clashes.count ? behaviour_briefly(ctx, job->keeper, &at.call)
+                                                                   : behaviour_at(ctx, job->keeper, &at.call, 0);
     for (at.kept = kept.cases.items; at.kept < kept.cases.items + kept.cases.count; at.kept++) {
         calls->visits += at.kept->details ? at.kept->details->nodes : 0;
         compare_cases(at, &kept.guards, in.clashes.count);
@@ -476,14 +495,14 @@ static bool may_run_at(struct context *ctx, const struct behaviour *behaviour, c
     return false;
 }
 
-static void try_point(struct calls *all, const struct solution *point)
+static void try_point(struct calls *all, const struct solution *point, size_t variant)
 {
     struct context *ctx = all->job->ctx;
     struct binder *binder = scratch_copy(ctx, &(struct binder){ctx}, sizeof *binder);
     for (size_t i = 0; i < point->symbols.count; i++)
         binder_set(binder, (struct size_binding){point->symbols.items[i], dim_of(point->sizes[i])});
-    struct calls one = {all->job, all->opening, call_of_names(ctx, all->opening, binder), .decided = true,
-                        .point = point};
+    struct calls one = {all->job,           all->opening,    call_of_names(ctx, all->opening, binder),
+                        .variant = variant, .decided = true, .point = point};
     one.promised = behaviour_at(ctx, all->job->promise, &one.call, 0);
     compare_promised(&one);
     all->visits += one.visits;
@@ -495,7 +514,7 @@ static void try_points(struct context *ctx, void *argument)
     struct calls *calls = argument;
     const finding_vector *findings = &calls->job->report.findings;
     struct table tried = {0};
-    size_t before = findings->count, count = calls->opening->names.count;
+    size_t before = findings->count, count = calls->opening->names.count, variants = variant_count(calls->opening);
     calls->visits = 0;
     for (size_t round = 0; round < MOST_SCATTERINGS && findings->count == before && tried.count < MOST_TRIALS &&
                            calls->visits < MOST_TRIAL_VISITS;
@@ -511,9 +530,14 @@ static void try_points(struct context *ctx, void *argument)
             else if (round % 2 && point.sizes[0] >= range.min && point.sizes[0] <= range.max)
                 point.sizes[i] = point.sizes[0];
         }
+        size_t variant = variants ? round % variants : 0;
+        struct binder *listed = variants ? variant_call(ctx, calls->opening, variant).binder : NULL;
+        for (size_t i = 0; listed && i < count; i++)
+            if (binder_find(listed, point.symbols.items[i]))
+                point.sizes[i] = binder_lookup(ctx, point.symbols.items[i], listed).value;
         if (may_run_at(ctx, &calls->promised, &point) &&
             !table_put(ctx, &tried, point.sizes, count * sizeof *point.sizes, calls))
-            try_point(calls, &point);
+            try_point(calls, &point, variant);
     }
 }
 
@@ -529,6 +553,11 @@ static bool same_shapes(const struct entry *a, const struct entry *b)
     return same;
 }
 
+static bool same_lengths(const struct entry *a, const struct entry *b)
+{
+    return a->lengths && b->lengths ? range_same(*a->lengths, *b->lengths) : a->lengths == b->lengths;
+}
+
 /* Whether each pair is declared alike, and in the same place. */
 static bool declared_alike(const struct comparing *job, enum entry_role role, const struct entry *promised,
                            const struct entry *kept, bool *in_place)
@@ -538,11 +567,13 @@ static bool declared_alike(const struct comparing *job, enum entry_role role, co
     for (const struct entry_pair *pair = pairing->pairs.items; pair < pairing->pairs.items + pairing->pairs.count;
          pair++) {
         alike &= pair->promised->type == pair->kept->type && same_shapes(pair->promised, pair->kept) &&
-                 !pair->promised->value == !pair->kept->value &&
+                 same_lengths(pair->promised, pair->kept) && !pair->promised->value == !pair->kept->value &&
                  (!pair->kept->value || dim_same(*pair->promised->value, *pair->kept->value)) &&
                  !pair->promised->constant == !pair->kept->constant &&
                  (!pair->kept->constant || !strcmp(pair->promised->constant, pair->kept->constant));
-        *in_place &= pair->promised - promised == pair->kept - kept;
+        /* A graph does not show how long the lists are that it gives. */
+        *in_place &= pair->promised - promised == pair->kept - kept &&
+                     (role != ENTRY_OUTPUT || same_lengths(pair->promised, pair->kept));
     }
     return alike;
 }
@@ -550,13 +581,18 @@ static bool declared_alike(const struct comparing *job, enum entry_role role, co
 static void compare_variants(struct context *ctx, void *argument)
 {
     struct calls *calls = argument;
-    size_t variants = 1;
-    for (size_t i = 0; i < calls->opening->inputs.count; i++)
-        variants = calls->opening->inputs.items[i].shape_count > variants ? calls->opening->inputs.items[i].shape_count
-                                                                          : variants;
-    for (; calls->variant < variants; calls->variant++) {
-        spend(ctx, 1);
+    size_t count = variant_count(calls->opening);
+    if (!count)
         compare_promised(calls);
+    for (size_t variant = 0; variant < count; variant++) {
+        struct calls one = *calls;
+        one.variant = variant;
+        one.is_variant = true;
+        one.call = variant_call(ctx, calls->opening, variant);
+        one.promised = behaviour_briefly(ctx, calls->job->promise, &one.call);
+        compare_promised(&one);
+        calls->suspects = one.suspects;
+        calls->worth_trying = one.worth_trying;
     }
 }
 

@@ -225,6 +225,7 @@ static struct dim add_caches(struct context *ctx, struct dim total, const entry_
 {
     for (size_t i = 0; i < entries->count; i++) {
         const struct type *type = type_passed(types ? types[i] : entries->items[i].type);
+        type = type->kind == KIND_STATE ? type->parts[0] : type;
         if (words && !has_word(entries->items[i].name, words))
             continue;
         if (type->kind != KIND_TENSOR || !tensor_is_ranked(&type->tensor))
@@ -293,7 +294,7 @@ struct cost model_cost(struct context *ctx, struct model *model, struct cost_que
     cost.summary.findings = findings;
     const struct summary *summary = &cost.summary;
     const struct walk_details *details = summary->cases.items[0]->details;
-    if (!details || findings_verdict(&findings) == NO)
+    if (!details || model->program->unwalked || findings_verdict(&findings) == NO)
         return cost;
     cost.sample = sample_of(ctx, model->opening, &cost.call);
     struct dim *flops = new_dims(ctx, summary->cases.count);

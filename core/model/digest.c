@@ -27,6 +27,7 @@ struct trace {
 struct digesting {
     struct context *ctx;
     const struct operator_set *operators;
+    const variable_vector *states;
     struct text bytes;
     struct table traces;
     bool floats_decide;
@@ -149,7 +150,8 @@ static void add_arguments(struct digesting *job, const struct argument *argument
 {
     add_number(job, (int64_t)count);
     spend(job->ctx, (int64_t)count);
-    for (const struct argument *argument = arguments; argument < arguments + count; argument++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct argument *argument = &arguments[i];
         struct trace trace = {0};
         add_text(job, argument->name);
         text_char(&job->bytes, (char)(argument->variable ? 'v' : argument->constant ? 'c' : 'l'));
@@ -202,6 +204,8 @@ static void add_graph(struct digesting *job, const struct graph *graph)
         bool is_scalar = type && type->kind == KIND_TENSOR && contents_count(&type->tensor) == 1;
         define(job, &graph->inputs.items[i], (struct trace){.is_data = outermost && !is_scalar});
     }
+    for (size_t i = 0; outermost && i < job->states->count; i++)
+        define(job, &job->states->items[i], (struct trace){.is_data = true});
     for (size_t i = 0; i < graph->nodes.count; i++)
         add_node(job, &graph->nodes.items[i]);
     add_number(job, (int64_t)graph->outputs.count);
@@ -231,15 +235,32 @@ static void add_guards(struct digesting *job, const struct program *program, con
     }
 }
 
+static uint64_t hash_of(struct context *ctx, const struct source *source)
+{
+    enum { PIECE = 1 << 16 };
+    char *piece = scratch(ctx, PIECE);
+    uint64_t hash = 0;
+    for (uint64_t at = 0; at < source->size; at += PIECE) {
+        size_t size = source->size - at < PIECE ? (size_t)(source->size - at) : PIECE;
+        source_fill(ctx, source, at, piece, size);
+        hash = XXH3_64bits_withSeed(piece, size, hash);
+    }
+    return hash;
+}
+
 const char *model_digest(struct context *ctx, struct model *model)
 {
     const struct program *program = model->digest ? NULL : model_program(ctx, model);
     if (!program)
         return model->digest;
-    struct digesting job = {ctx, program->operators, {.ctx = ctx}};
+    struct digesting job = {ctx, program->operators, &program->states, {.ctx = ctx}};
     for (size_t i = 0; i < program->defaults.count; i++)
         program->defaults.items[i].variable->stored = program->defaults.items[i].value;
     add_graph(&job, &program->graph);
+    for (size_t i = 0; i < program->states.count; i++)
+        add_text(&job, type_text(ctx, program->states.items[i]->declared));
+    if (program->beyond)
+        add_number(&job, (int64_t)hash_of(ctx, program->beyond));
     add_guards(&job, program, model_opening(ctx, model));
     for (size_t i = 0; i < program->flaws.count; i++)
         add_text(&job, program->flaws.items[i]);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "model/entry_pairs.h"
 #include "model/fitting.h"
+#include "model/stated_shapes.h"
 #include "parse/parse.h"
 #include "types/map.h"
 
@@ -195,6 +196,11 @@ static void add_results(struct context *ctx, struct model *model, const struct m
     }
 }
 
+static const struct type *type_without_shape(struct context *ctx, const struct type *type)
+{
+    return type->kind == KIND_TENSOR ? type_tensor(ctx, &(struct tensor){type->tensor.dtype, RANK_UNKNOWN}) : type;
+}
+
 struct fit model_fits(struct context *ctx, struct model *model, const entry_vector *inputs)
 {
     struct fit fit = {0};
@@ -223,8 +229,11 @@ struct fit model_fits(struct context *ctx, struct model *model, const entry_vect
     if (behaviour_runs(&behaviour) != NO) {
         add_open_conditions(&fitting, &summary.requires, "the graph", &fit.findings);
         add_open_conditions(&fitting, &summary.branches, "a branch that data may choose", &fit.findings);
+        check_default_shapes(ctx, model, UNKNOWN, &fit.findings);
     }
     fit.needs = behaviour_loads(ctx, model, &behaviour, &fit.findings);
     add_results(ctx, model, &call, &summary, &fit);
+    for (size_t i = 0; fitting_has_leading_axes(&fitting) && i < fit.outputs.count; i++)
+        fit.outputs.items[i].type = type_without_shape(ctx, fit.outputs.items[i].type);
     return fit;
 }

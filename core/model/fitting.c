@@ -274,7 +274,11 @@ void fitting_add(struct fitting *fitting, const struct entry *formal, const stru
     PUSH(ctx, &fitting->pairs, {formal, actual, seen});
     if (fitting->shared)
         type_map(ctx, formal->type, HAS_NAMED_DIMS, bind_shared, fitting);
-    walk(fitting, NULL, formal->type, seen);
+    if (formal->leading_axes)
+        drop_leading_axes(fitting, current_pair(fitting));
+    walk(fitting, NULL, formal->type, fitting->pairs.items[current_pair(fitting)].seen);
+    if (formal->lengths)
+        check_lengths(fitting, current_pair(fitting));
     bool is_size = formal->value && formal->type->kind == KIND_SYMINT;
     if (formal->value && (is_size || !dim_is_unknown(value_of(actual))) &&
         !fitting->pairs.items[current_pair(fitting)].clashed)

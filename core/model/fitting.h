@@ -36,6 +36,7 @@ struct fitted_pair {
     const struct entry *formal, *actual;
     const struct type *seen; /* the actual type, with a fresh name for each `?` */
     bool clashed;
+    bool has_leading_axes; /* `seen` is without them */
 };
 
 struct clash {
@@ -80,6 +81,9 @@ struct fitting {
 void fitting_add(struct fitting *fitting, const struct entry *formal, const struct entry *actual);
 void fitting_finish(struct fitting *fitting);
 
+/* Whether an actual has leading axes, which may then stand before the outputs too. */
+bool fitting_has_leading_axes(const struct fitting *fitting);
+
 /* The call that a finished fitting of an opening's inputs makes. */
 struct model_call fitting_call(struct fitting *fitting);
 
@@ -104,6 +108,15 @@ struct clash *clash_add(struct fitting *fitting, size_t pair, const struct spot 
 
 /* Adds a clash if the pair's actual can have a shape that its formal does not list. */
 void check_listed(struct fitting *fitting, size_t index);
+
+/* Adds a clash if the actuals can have listed shapes that are not at one index of their lists. */
+void check_paired(struct fitting *fitting);
+
+/* Adds a clash if the pair's actual is a list that can have a length which its formal does not allow. */
+void check_lengths(struct fitting *fitting, size_t index);
+
+/* Takes the axes that its formal allows before its own off the pair's actual. Adds a doubt unless each is 1. */
+void drop_leading_axes(struct fitting *fitting, size_t index);
 
 /* Binds the names, and adds a clash for each pair of sizes that is not proved. */
 void settle_sizes(struct fitting *fitting);

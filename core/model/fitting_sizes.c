@@ -223,6 +223,8 @@ void settle_sizes(struct fitting *fitting)
             check_listed(fitting, i);
         unlisted[i] = fitting->clashes.count > before;
     }
+    if (fitting->opening)
+        check_paired(fitting);
     for (size_t i = 0; i < binder->equations.count; i++)
         if (!binder->equations.items[i].passive && !unlisted[fitting->places.items[i].pair])
             check_sizes(fitting, &binder->equations.items[i]);

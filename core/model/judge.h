@@ -28,7 +28,8 @@ struct verification {
     dim_vector peak_activation_bytes; /* the greatest of these; there are none if it is not known */
 };
 
-/* Fails on a name that no input has. `wishes` are those of behaviour_at(). */
+/* Fails on a name that no input has. `wishes` are those of behaviour_at(). The findings cover the model's other
+ * functions too, at open sizes. */
 struct verification model_verify(struct context *ctx, struct model *model, size_vector fixed, unsigned wishes);
 
 /* In a graph that a request spelt out, what exporters presume is simply required. */

@@ -53,6 +53,14 @@ static void read_json(struct context *ctx, struct model *model)
     model->file.source = NULL;
 }
 
+static void read_declared(struct context *ctx, void *argument)
+{
+    struct model *model = argument;
+    if (model->interface.format->read_signature)
+        model->interface.format->read_signature(ctx, &model->file, &model->interface);
+    interface_finish(ctx, &model->interface);
+}
+
 static void read_signature(struct context *ctx, void *argument)
 {
     struct model *model = argument;
@@ -63,9 +71,7 @@ static void read_signature(struct context *ctx, void *argument)
         return;
     }
     model->interface = (struct interface){format_recognise(ctx, file)};
-    if (model->interface.format->read_signature)
-        model->interface.format->read_signature(ctx, file, &model->interface);
-    interface_finish(ctx, &model->interface);
+    read_declared(ctx, model);
 }
 
 static void read_weights(struct context *ctx, void *argument)
@@ -184,6 +190,15 @@ struct model *model_open(struct context *ctx, struct store *store, const char *p
 struct model *model_of_source(struct context *ctx, const struct source *source)
 {
     return loaded(ctx, scratch_copy(ctx, &(struct model){.file.source = source}, sizeof(struct model)));
+}
+
+struct model *model_of_function(struct context *ctx, const struct model *model, const char *name)
+{
+    struct model *function =
+        scratch_copy(ctx, &(struct model){model->path, {model->interface.format}, model->file}, sizeof *function);
+    function->file.function = name;
+    read_part(ctx, function, read_declared);
+    return function;
 }
 
 struct model *model_of_program(struct context *ctx, const struct program *program)

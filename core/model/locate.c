@@ -3,10 +3,10 @@
 
 #include "base/text.h"
 #include "formats/diffusers/pipeline.h"
+#include "formats/coreml/package.h"
 
 #include <fnmatch.h>
 
-#define PACKAGE_SPECIFICATION "Data/com.apple.CoreML/model.mlmodel"
 #define DISTRIBUTED_METADATA ".metadata"
 
 /* Hugging Face's names. A variant goes between the two parts, after a dot. */
@@ -70,7 +70,7 @@ static const char *other_file(struct context *ctx, struct store *store, const ch
             if (matches_any(other_names[row], names.items[i]))
                 PUSH(ctx, &found, names.items[i]);
     if (!found.count)
-        fail(ctx, "the folder holds no model file, no index of shards and no " PACKAGE_SPECIFICATION);
+        fail(ctx, "the folder holds no model file, no index of shards and no Manifest.json of an .mlpackage");
     if (matches_any(shards, found.items[0]))
         fail(ctx, "the folder holds shards, such as %s, but their index (*.index.json) is missing", found.items[0]);
     if (!fnmatch("*.distcp", found.items[0], 0))
@@ -95,8 +95,8 @@ static bool has_distributed_shards(struct context *ctx, struct store *store, con
 
 const char *locate_model(struct context *ctx, struct store *store, const char *folder)
 {
-    const char *path = path_join(ctx, folder, PACKAGE_SPECIFICATION);
-    if (store_has_file(ctx, store, path))
+    const char *path = coreml_package_root(ctx, store, folder);
+    if (path)
         return path;
     if (store_has_file(ctx, store, path_join(ctx, folder, "coremldata.bin")))
         fail(ctx, "the folder is a compiled Core ML model; give the .mlpackage or .mlmodel");

@@ -35,6 +35,7 @@ struct model {
     const char *runtime;         /* the user's "NAME[:VERSION]", or NULL */
 
     const struct program *program; /* NULL until model_program() */
+    struct table functions;        /* by name, those that have been read: see model/functions.h */
 
     /* Private. */
     const char *variant;
@@ -53,6 +54,9 @@ struct model *model_open_variant(struct context *ctx, struct store *store, const
 
 /* One file that came alone. */
 struct model *model_of_source(struct context *ctx, const struct source *source);
+
+/* One of the other functions of a model's file. */
+struct model *model_of_function(struct context *ctx, const struct model *model, const char *name);
 
 /* A graph that a request spelt out. */
 struct model *model_of_program(struct context *ctx, const struct program *program);

@@ -52,10 +52,4 @@ const struct type *with_named_axes(struct context *ctx, const struct type *type,
 /* Whether an actual may say more than this formal does once its names have sizes. */
 bool type_is_vague(const struct type *type);
 
-/* What an optional type holds; any other itself. */
-static inline const struct type *type_passed(const struct type *type)
-{
-    return type->kind == KIND_OPTIONAL ? type->parts[0] : type;
-}
-
 #endif

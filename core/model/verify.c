@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "base/why.h"
 #include "graph/facts.h"
+#include "model/functions.h"
+#include "model/stated_shapes.h"
 #include "tensor/premises.h"
 
 #include <inttypes.h>
@@ -109,6 +111,12 @@ struct model_call call_at_sizes(struct context *ctx, const struct opening *openi
     }
     struct model_call call = call_of_names(ctx, opening, kept);
     call.fixed = sizes;
+    size_t variants = sizes.symbols.count ? variant_count(opening) : 0, variant = 0;
+    while (variant < variants && !variant_agrees(ctx, opening, variant, &call))
+        variant++;
+    if (variants && variant == variants)
+        PUSH(ctx, errors,
+             {NO, "input-shapes", .path = "/dim", .reason = "no enumerated shapes have the sizes that are fixed"});
     return call;
 }
 
@@ -157,7 +165,8 @@ static void add_pinned(struct context *ctx, struct model *model, const struct mo
         struct range range = dim_range(name->symbol);
         struct dim size, open_size;
         const char *node = name->kind != OPEN_SIZE || name->input >= model->interface.inputs.count ||
-                                   range.min == range.max || binder_find(call->binder, name->symbol)
+                                   range.min == range.max || opening->inputs.items[name->input].shape_count ||
+                                   binder_find(call->binder, name->symbol)
                                ? NULL
                                : pinned_by(ctx, opening, behaviour, name->symbol, &size);
         /* One that only follows from the sizes that were fixed is dynamic all the same. */
@@ -276,10 +285,19 @@ struct verification model_verify(struct context *ctx, struct model *model, size_
         behaviour_drop_unusual(ctx, &behaviour);
     if (program)
         add_pinned(ctx, model, &call, &behaviour, &after);
+    if (behaviour_runs(&behaviour) != NO)
+        check_variants(ctx, model, &call, &after);
+    if (behaviour_runs(&behaviour) != NO && !findings_first(&after, NO))
+        check_default_shapes(ctx, model, NO, &after);
     struct verification found = {summarise(ctx, model, &call, &behaviour)};
     findings_append(ctx, &before, &found.summary.findings);
     findings_append(ctx, &before, &after);
     found.needs = behaviour_loads(ctx, model, &behaviour, &before);
+    for (size_t i = 0; i < model->interface.other_functions.count; i++) {
+        const char *name = model->interface.other_functions.items[i];
+        struct verification other = model_verify(ctx, model_function(ctx, model, name), (size_vector){0}, 0);
+        findings_of_function(ctx, &before, &other.summary.findings, name);
+    }
     found.summary.findings = before;
     add_details(ctx, model, &call, &found);
     return found;

@@ -24,7 +24,7 @@ json_t *file_reference(struct context *ctx, const char *path)
 
 void add_option_fields(const struct invocation *call, json_t *request)
 {
-    static const char *const names[] = {"dim", "operators", "waive", "runtime", "budget", "solve"};
+    static const char *const names[] = {"dim", "operators", "waive", "runtime", "budget", "solve", "function"};
     struct context *ctx = call->ctx;
     for (size_t i = 0; i < COUNT(names); i++) {
         bool names_files = !strcmp(names[i], "operators");

@@ -23,6 +23,10 @@
     {                                                                                                                  \
         "dim", "NAME=SIZE", "fix a dimension, by its name or as INPUT[AXIS]"                                           \
     }
+#define FUNCTION_OPTION                                                                                                \
+    {                                                                                                                  \
+        "function", "NAME", "ask about this function of a Core ML model"                                               \
+    }
 #define FORMAT_OPTIONS {"format", "text|json|junit|github|markdown", "how to print the results", "text"}, JSON_OPTION
 
 enum report_format chosen_format(const struct invocation *call);

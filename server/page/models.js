@@ -7,7 +7,7 @@ import { verdictView } from "./verdict.js";
 /** @typedef {import("./daemon.js").Answer} Answer */
 
 const MOST_ENTRIES = 2000;
-const FORMATS_WITH_GRAPHS = ["onnx", "pt2"];
+const FORMATS_WITH_GRAPHS = ["onnx", "pt2", "coreml"];
 
 /**
  * The old file and the new one.

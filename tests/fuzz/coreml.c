@@ -37,7 +37,6 @@ static void read_package(struct context *ctx, void *argument)
         model_behaviour_to_save(ctx, model_function(ctx, model, model->interface.other_functions.items[i]));
     model_verify(ctx, model, (size_vector){0}, WITH_BYTES);
     model_cost(ctx, model, (struct cost_question){0});
-    model_compat(ctx, model, model, false);
     reading->value = model;
 }
 

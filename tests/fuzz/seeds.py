@@ -5,12 +5,14 @@ import gzip
 import json
 import shutil
 import sys
+import tarfile
 from collections import Counter
 from pathlib import Path
 
 CORPUS = Path(__file__).parent / "corpus"
 CASES = Path(__file__).parent.parent / "conformance" / "cases"
 PER_FAMILY = 5
+LARGEST_IN_TAR = 16_000
 
 
 def sample(path):
@@ -34,9 +36,12 @@ def recorded_requests():
 
 
 def recorded_files(path):
-    """The file, or the files that a suite's cases hold."""
+    """The file, or the files that a suite holds."""
     if path.name.endswith(".jsonl.gz"):
         return [base64.b64decode(case["bytes"]) for case in sample(path) if "bytes" in case]
+    if path.name.endswith(".tar.xz"):
+        with tarfile.open(path) as suite:
+            return [suite.extractfile(file).read() for file in suite if file.isfile() and file.size < LARGEST_IN_TAR]
     return [path.read_bytes()]
 
 

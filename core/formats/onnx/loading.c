@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "base/why.h"
+#include "formats/beside.h"
 #include "formats/onnx/kernels.h"
 
 #include <inttypes.h>
@@ -190,36 +191,6 @@ static struct need read_need(struct context *ctx, const char *line)
                          .fix = "mend the branch, even if it is never taken"};
 }
 
-/* "data SIZE NAME" */
-static void check_data(struct context *ctx, const char *line, const struct model_file *file, finding_vector *findings)
-{
-    const char *name = next_word(next_word(line));
-    uint64_t least = strtoull(next_word(line), NULL, 10);
-    struct finding finding = {NO, "external-data", .path = formatted(ctx, "/files%s", pointer_step(ctx, name)),
-                              .fix = "copy the model again, with every file beside it"};
-    /* A pipe has no folder, whatever it is called. */
-    bool seen = file->store && file->source && store_has_file(ctx, file->store, file->path);
-    const char *path = seen ? path_join(ctx, path_folder(ctx, file->path), name) : NULL;
-    if (!path_stays_within(name)) {
-        finding.reason = formatted(
-            ctx, "the external data \"%s\" lies outside the model's folder, which ONNX Runtime refuses", name);
-    } else if (!seen) {
-        finding = (struct finding){YES, "external-data", .path = finding.path,
-                                   .reason = "the external data lies beside the model, and is whole"};
-        if (findings->count && !strcmp(findings->items[findings->count - 1].reason, finding.reason))
-            return;
-    } else if (!store_has_file(ctx, file->store, path)) {
-        finding.reason = formatted(ctx, "the external data \"%s\" is missing", name);
-    } else if (file->store->open(ctx, file->store, path)->size < least) {
-        finding.reason =
-            formatted(ctx, "the external data \"%s\" is cut off: it has %" PRIu64 " bytes, and needs %" PRIu64, name,
-                      file->store->open(ctx, file->store, path)->size, least);
-    } else {
-        return;
-    }
-    PUSH(ctx, findings, finding);
-}
-
 /* ---- Runtimes ---- */
 
 /* Sets the words for it. Returns no release for the graph alone. */
@@ -292,7 +263,7 @@ static const char *judge(struct context *ctx, const name_vector *lines, const ch
         const char *line = lines->items[i];
         imports |= starts_with_word(line, "opset", 5);
         if (starts_with_word(line, "data", 4))
-            check_data(ctx, line, file, findings);
+            check_beside(ctx, line, file, folder_is_seen(ctx, file), "external data", "ONNX Runtime", findings);
         else if (runtime || !starts_with_word(line, "node", 4) || !strstr(line, " ? ?"))
             PUSH(ctx, &needs, read_need(ctx, line));
     }

@@ -2,6 +2,7 @@
 #ifndef SHAPED_FORMATS_ONNX_ONNX_H
 #define SHAPED_FORMATS_ONNX_ONNX_H
 
+#include "formats/elements.h"
 #include "formats/format.h"
 #include "formats/interface.h"
 #include "formats/wire/protobuf.h"
@@ -27,7 +28,7 @@ struct onnx_tensor onnx_read_tensor(struct context *ctx, struct proto tensor);
 struct onnx_tensor onnx_read_sparse_tensor(struct context *ctx, struct proto sparse);
 
 /* A longer table of positions is not read. */
-enum { ONNX_MAX_LISTED = 1 << 16 };
+enum { ONNX_MAX_LISTED = MAX_POSITIONS };
 
 /* The file's ModelProto, without the elements of large tensors. */
 struct proto onnx_model(struct context *ctx, struct model_file *file);

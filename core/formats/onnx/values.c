@@ -1,15 +1,12 @@
 /* formats/onnx/values.c: initializers and attributes as values. The numbers are those of onnx.proto. */
 #include "formats/onnx/values.h"
 
+#include "formats/elements.h"
 #include "formats/wire/repeated.h"
 #include "graph/stored.h"
 #include "ops/onnx/onnx.h"
-#include "tensor/range.h"
 
 #include <math.h>
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 enum { TENSOR_FLOATS = 4, TENSOR_INT32S = 5, TENSOR_INT64S = 7, TENSOR_RAW = 9, TENSOR_DOUBLES, TENSOR_UINT64S };
 enum { ATTRIBUTE_NAME = 1, ATTRIBUTE_KIND = 20, ATTRIBUTE_REFERENCE = 21 };
@@ -33,43 +30,6 @@ static const enum holder holders[] = {
     [1] = HOLDS_FLOAT,  [2] = HOLDS_INT,  [3] = HOLDS_STRING,  [4] = HOLDS_TENSOR,  [5] = HOLDS_GRAPH,
     [6] = HOLDS_FLOATS, [7] = HOLDS_INTS, [8] = HOLDS_STRINGS, [11] = HOLDS_SPARSE, [13] = HOLDS_TYPE,
 };
-
-/* ---- Numbers, each first as the bits that the file holds ---- */
-
-static double half_of(uint64_t bits)
-{
-    int exponent = (int)(bits >> 10 & 31), fraction = (int)(bits & 1023);
-    double size = exponent == 31 ? NAN : exponent ? ldexp(fraction + 1024, exponent - 25) : ldexp(fraction, -24);
-    return bits >> 15 & 1 ? -size : size;
-}
-
-static double double_from(uint64_t bits, enum dtype dtype)
-{
-    union {
-        uint32_t bits;
-        float number;
-    } single = {(uint32_t)(dtype == DTYPE_BFLOAT16 ? bits << 16 : bits)};
-    union {
-        uint64_t bits;
-        double number;
-    } wide = {bits};
-    return dtype == DTYPE_FLOAT64 ? wide.number : dtype == DTYPE_FLOAT16 ? half_of(bits) : single.number;
-}
-
-static struct real real_from(uint64_t bits, enum dtype dtype)
-{
-    double number = double_from(bits, dtype);
-    return isfinite(number) ? real_of(number) : real_unknown();
-}
-
-static struct dim integer_from(uint64_t bits, enum dtype dtype)
-{
-    int spare = 64 - dtype_bits(dtype);
-    if (dtype_category(dtype) == CATEGORY_INT)
-        return dim_of((int64_t)(bits << spare) >> spare);
-    bits = dtype == DTYPE_BOOL ? bits != 0 : bits << spare >> spare;
-    return bits > INT64_MAX ? dim_unknown() : dim_of((int64_t)bits);
-}
 
 /* ---- Tensors ---- */
 
@@ -100,34 +60,10 @@ static proto_integers element_bits(struct context *ctx, const struct onnx_tensor
 static void read_contents(struct context *ctx, const struct onnx_tensor *found, struct proto message,
                           struct value *value)
 {
-    enum dtype dtype = found->tensor.dtype;
-    enum dtype_category category = dtype_category(dtype);
-    int count = contents_count(&found->tensor);
-    bool integers = dtype_bits(dtype) >= 8 && category != CATEGORY_FLOAT && category != CATEGORY_COMPLEX;
-    bool reals = dtype_bits(dtype) >= 16 && category == CATEGORY_FLOAT && count <= MAX_REALS;
-    if (count <= 0 || found->external || !(integers || reals))
+    if (found->external || !takes_contents(&found->tensor))
         return;
     proto_integers bits = element_bits(ctx, found, message);
-    if (bits.count != (size_t)count)
-        return;
-    struct dim *dims = integers ? new_dims(ctx, bits.count) : NULL;
-    struct real *numbers = integers ? NULL : scratch(ctx, bits.count * sizeof *numbers);
-    for (int at = 0; at < count; at++) {
-        if (integers)
-            dims[at] = integer_from((uint64_t)bits.items[at], dtype);
-        else
-            numbers[at] = real_from((uint64_t)bits.items[at], dtype);
-    }
-    value->integers = dims;
-    value->reals = numbers;
-}
-
-static double element_total(const struct tensor *tensor)
-{
-    double count = 1;
-    for (int axis = 0; axis < tensor->rank; axis++)
-        count *= (double)tensor->shape[axis].value;
-    return count;
+    set_contents(ctx, value, bits.items, bits.count);
 }
 
 /* Of a table of positions that is too long to have contents, or of a mask. */
@@ -135,26 +71,11 @@ static void read_positions(struct context *ctx, const struct onnx_tensor *found,
                            struct value *value)
 {
     enum dtype dtype = found->tensor.dtype;
-    if ((dtype != DTYPE_INT64 && dtype != DTYPE_INT32 && dtype != DTYPE_BOOL) || found->external)
-        return;
-    double count = element_total(&found->tensor);
-    if (count <= MAX_CONTENTS || count > ONNX_MAX_LISTED)
+    if ((dtype != DTYPE_INT64 && dtype != DTYPE_INT32 && dtype != DTYPE_BOOL) || found->external ||
+        !takes_positions(&found->tensor))
         return;
     proto_integers bits = element_bits(ctx, found, message);
-    if ((double)bits.count != count)
-        return;
-    for (size_t at = 0; dtype != DTYPE_INT64 && at < bits.count; at++)
-        bits.items[at] = integer_from((uint64_t)bits.items[at], dtype).value;
-    struct positions all = {dim_of(INT64_MAX), dim_of(INT64_MIN), true,
-                            .fingerprint = XXH3_64bits(bits.items, bits.count * sizeof *bits.items)};
-    all.stride = (int64_t)((uint64_t)bits.items[1] - (uint64_t)bits.items[0]);
-    for (size_t at = 0; at < bits.count; at++) {
-        all.least.value = lesser(bits.items[at], all.least.value);
-        all.most.value = greater(bits.items[at], all.most.value);
-        if (at && (all.stride < 0 || (uint64_t)bits.items[at] - (uint64_t)bits.items[at - 1] != (uint64_t)all.stride))
-            all.stride = 0;
-    }
-    value->positions = scratch_copy(ctx, &all, sizeof all);
+    set_positions(ctx, value, bits.items, bits.count);
 }
 
 /* A tensor that was stripped of all its bytes is let pass, as one with absent external data is. */
@@ -200,7 +121,7 @@ struct cursor_in_file {
 
 static struct stored_item item_from(const struct list_in_file *list, const struct proto_field *element)
 {
-    double real = list->list.kind == VALUE_FLOAT ? double_from((uint64_t)element->value, list->dtype) : 0;
+    double real = list->list.kind == VALUE_FLOAT ? element_double((uint64_t)element->value, list->dtype) : 0;
     return (struct stored_item){element->value, real, {element->data.bytes, element->data.size}};
 }
 
@@ -340,7 +261,7 @@ static const struct value *attribute_value(struct context *ctx, const struct sou
     struct proto_field field = proto_number(&held->last) == held->holder ? held->last : (struct proto_field){0};
     switch (held->holder) {
     case HOLDS_FLOAT:
-        return value_float(ctx, real_from((uint64_t)field.value, DTYPE_FLOAT32));
+        return value_float(ctx, element_real((uint64_t)field.value, DTYPE_FLOAT32));
     case HOLDS_INT:
         return value_int(ctx, dim_of(field.value));
     case HOLDS_STRING:

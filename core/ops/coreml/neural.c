@@ -62,8 +62,8 @@ static void classify(struct step *step)
               count, classes);
     enum dtype label = held_dtype(argument(step, 1));
     emit_tensor(step, (struct tensor){label});
-    const struct type *by_label =
-        type_dict(step->ctx, type_plain(label == DTYPE_STRING ? KIND_STR : KIND_INT), type_plain(KIND_FLOAT));
+    const struct type *by_label = type_dict(step->ctx, type_tensor(step->ctx, &(struct tensor){label}),
+                                            type_tensor(step->ctx, &(struct tensor){DTYPE_FLOAT64}));
     emit(step, value_copy(step->ctx, (struct value){VALUE_OPAQUE, .type = by_label}));
 }
 

@@ -153,7 +153,7 @@ const struct schema_row microsoft_tensors[] = {
     {"GridSample", "X:T(4) Grid:T -> Y:T", "T: floats",
      "align_corners:int mode:bilinear|nearest|bicubic padding_mode:zeros|border|reflection", onnx_grid_sample},
     {"Pad", "data:T pads:int64(1..2) value:T(one)? -> output:T", "T: floats", "mode:constant|reflect|edge|wrap", onnx_pad},
-    {"Range", "start:T(one) limit:T(one) delta:T(one)? -> Y:T", "T: float32 float64 int16 index", "", onnx_range},
+    {"Range", "start:T(one) limit:T(one) delta:T(one)? -> Y:T", "T: float32 float64 int16 index", "", result_range},
     {"Trilu", "X:T(2..) k:int64(one)? -> Y:T", "T: numbers bfloat16 bool", "upper:int", same_shape},
     {"UnfoldTensor", "input:T -> output:T", "T: plain bfloat16", "dim:int size:int! step:int", unfold},
     {"Unique", "x:T(1) -> y:T idx:int64 counts:int64", "T: plain", "", unique},

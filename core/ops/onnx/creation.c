@@ -1,7 +1,6 @@
 /* ops/onnx/creation.c: operators that make a tensor from attributes, from sizes or from nothing. */
 #include "ops/onnx/onnx.h"
-#include "ops/onnx/reused.h"
-#include "ops/rules/contents.h"
+#include "ops/schema/moves.h"
 #include "tensor/layout.h"
 
 /* A Constant's number or string, or its list of them. */
@@ -47,12 +46,7 @@ static void constant_of_shape(struct step *step)
     fill = fill ? fill : &fallback;
     WELL_FORMED(step, fill == &fallback || (fill->tensor.rank == 1 && dim_is(fill->tensor.shape[0], 1)),
                 "attribute value must have shape [1], but is %V", fill);
-    struct value *output = result_typed(step, fill->tensor.dtype, sizes_of(step, argument(step, 0), "the shape"));
-    if (fill->integers)
-        output->positions = positions_constant(step, fill->integers[0]);
-    struct elements elements = elements_of(step->ctx, output);
-    for (int at = 0; at < elements.count; at++)
-        copy_element(elements, at, fill, 0);
+    result_filled(step, fill, sizes_of(step, argument(step, 0), "the shape"));
 }
 
 static int clamped_axis(int64_t axis, int rank)
@@ -103,46 +97,6 @@ static void size(struct step *step)
     result_shaped(step, (struct dims){0})->integers = count;
 }
 
-static struct dim integer_range_length(struct step *step, struct dim start, struct dim limit, struct dim delta)
-{
-    if (dim_is_unknown(start) || dim_is_unknown(limit) || dim_is_unknown(delta))
-        return dim_unknown();
-    need_that(step, delta, NOT_EQUAL, dim_of(0), "delta may not be 0");
-    return dim_ceildiv(step->ctx, dim_sub(step->ctx, limit, start), delta);
-}
-
-static struct real real_input(const struct step *step, size_t index)
-{
-    return argument(step, index)->reals ? argument(step, index)->reals[0] : real_unknown();
-}
-
-static struct dim real_range_length(struct step *step)
-{
-    struct real span = real_sub(step->ctx, real_input(step, 1), real_input(step, 0));
-    struct real delta = given(step, 2) ? real_input(step, 2) : real_of(1);
-    EXPECT(step, !real_is_constant(delta) || delta.factor != 0, "delta may not be 0");
-    if (any_tensor(step, 0)->dtype == DTYPE_FLOAT32 && real_is_constant(span))
-        span.factor = (float)span.factor;
-    return real_round(step->ctx, real_div(step->ctx, span, delta), ROUND_UP);
-}
-
-void onnx_range(struct step *step)
-{
-    struct context *ctx = step->ctx;
-    bool floats = dtype_category(any_tensor(step, 0)->dtype) == CATEGORY_FLOAT;
-    struct dim start = integer_input(step, 0, 0), delta = integer_input(step, 2, 1);
-    struct dim length =
-        floats ? real_range_length(step) : integer_range_length(step, start, integer_input(step, 1, 0), delta);
-    length = dim_is_unknown(length) ? any_size(step) : larger_of(step, length, dim_of(0));
-    struct value *output = result_shaped(step, DIMS(length));
-    if (floats)
-        return;
-    output->positions = positions_range(step, start, length, delta);
-    struct elements elements = elements_of(ctx, output);
-    for (int at = 0; at < elements.count; at++)
-        elements.integers[at] = at ? dim_add(ctx, elements.integers[at - 1], delta) : start;
-}
-
 static void eye_like(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
@@ -174,7 +128,7 @@ const struct schema_row onnx_creation[] = {
      constant_of_shape},
     {"Shape", "data:T -> shape:int64", ANYTHING, "start:int@15 end:int@15", shape},
     {"Size", "data:T -> size:int64", ANYTHING, "", size},
-    {"Range@11", "start:T(one) limit:T(one) delta:T(one) -> output:T", "T: float32 float64 int16 index", "", onnx_range},
+    {"Range@11", "start:T(one) limit:T(one) delta:T(one) -> output:T", "T: float32 float64 int16 index", "", result_range},
     {"EyeLike@9", "input:T(2) -> output:U", "T: numbers bool bfloat16@22 U: numbers bool bfloat16@22", "dtype:int k:int",
      eye_like},
     {"RandomNormal", "-> output:T", REAL, "shape:ints! dtype:int seed:float mean:float scale:float", random_tensor},

@@ -1,26 +1,11 @@
 /* ops/onnx/image.c: resizing, sampling and regions of interest. */
 #include "ops/onnx/onnx.h"
 #include "ops/onnx/reused.h"
+#include "ops/schema/moves.h"
 
 #include <math.h>
 
 /* ---- Resizing ---- */
-
-/* Static sizes are multiplied in float32, as ONNX Runtime does it: 10 * 0.7 is 7. */
-static struct dim scaled(struct step *step, struct dim size, struct real scale, bool to_nearest)
-{
-    struct real single = real_of_dim(size);
-    single.traits = real_is_constant(single) ? 0 : REAL_SINGLE;
-    struct real product = real_mul(step->ctx, single, scale);
-    if (real_is_constant(product)) {
-        float narrow = (float)size.value * (float)scale.factor;
-        product = real_of(to_nearest ? roundf(narrow) : narrow);
-    }
-    struct dim scaled = real_round(step->ctx, product, ROUND_DOWN);
-    if (dim_is_unknown(scaled) && !dim_is_unknown(scale.dim) && !dim_has_fresh(size))
-        no_formula(step);
-    return size_from(step, scaled, 0, "scaling");
-}
 
 /* Resize takes an empty tensor as one that is left out. */
 static bool has_entries(struct step *step, size_t index)
@@ -48,7 +33,7 @@ static struct dim scaled_axis(struct step *step, struct dim size, struct real sc
     bool upsample = variant(step);
     EXPECT(step, !real_is_constant(scale) || (upsample ? scale.factor >= 1 : scale.factor > 0),
            "a scale is %V, but must be %s", value_float(step->ctx, scale), upsample ? "at least 1" : "above 0");
-    return scaled(step, size, scale, false);
+    return scaled_size(step, size, scale, false);
 }
 
 /* ONNX Runtime interpolates neither across a batch nor across channels, which at rank 4 may come last. */
@@ -106,7 +91,7 @@ static void resize_to_sizes(struct step *step, struct dims sizes)
         struct dim size = input->shape[axes[i]];
         EXPECT(step, !dim_is(size, 0) || holds(step, sizes.items[i], AT_LEAST, dim_of(1)) != YES,
                "%N is empty at axis %d, so it cannot be resized to %D", input, axes[i], sizes.items[i]);
-        tensor = with_size(step, &tensor, axes[i], keeps_ratio ? scaled(step, size, scale, true) : sizes.items[i]);
+        tensor = with_size(step, &tensor, axes[i], keeps_ratio ? scaled_size(step, size, scale, true) : sizes.items[i]);
     }
     emit_resized(step, tensor);
 }

@@ -1,7 +1,7 @@
 /* ops/onnx/indexing.c: operators that pick elements out, or put them in, by position. */
 #include "ops/onnx/onnx.h"
 #include "ops/onnx/reused.h"
-#include "ops/rules/contents.h"
+#include "ops/schema/moves.h"
 
 static struct slice slice_axis(struct step *step, struct dim size, struct dim start, struct dim end, struct dim stride)
 {
@@ -19,7 +19,6 @@ static struct slice slice_axis(struct step *step, struct dim size, struct dim st
 
 static void slice(struct step *step)
 {
-    const struct value *input = argument(step, 0);
     struct tensor tensor = *tensor_argument(step, 0);
     struct dims starts = integers_of(step, operand(step, 1, "starts"), "starts");
     struct dims ends = integers_of(step, operand(step, 2, "ends"), "ends");
@@ -32,73 +31,20 @@ static void slice(struct step *step)
         result_of_rank(step, tensor.rank);
         return;
     }
-    bool carries = has_contents(input);
-    const struct positions *positions =
-        carries && all_static(starts) && all_static(ends) ? NULL : positions_of(step, input);
-    struct placement placement;
-    if (carries)
-        place_broadcast(&placement, &tensor, tensor.rank);
+    struct cut *cuts = NEW(step->ctx, struct cut, (size_t)starts.count);
     for (int i = 0; i < starts.count; i++) {
         struct dim stride = steps.count ? steps.items[i] : dim_of(1);
-        struct slice part = slice_axis(step, tensor.shape[axes[i]], starts.items[i], ends.items[i], stride);
-        positions = positions_sliced(step, positions, &tensor, axes[i], part, stride);
-        tensor = with_size(step, &tensor, axes[i], part.length);
-        carries = carries && all_static(DIMS(part.start, part.length, stride)) && part.length.value;
-        if (carries) {
-            placement.offset += part.start.value * placement.strides[axes[i]];
-            placement.strides[axes[i]] *= part.length.value > 1 ? stride.value : 0;
-        }
+        cuts[i] = (struct cut){axes[i], slice_axis(step, tensor.shape[axes[i]], starts.items[i], ends.items[i], stride),
+                               stride};
     }
-    struct value *output = result(step, tensor);
-    output->positions = positions;
-    if (carries)
-        copy_placed(step->ctx, output, input, &placement);
-}
-
-/* Needs the indices that are known to lie within their axes: `width` axes from `first` take turns. */
-static void need_indices_within(struct step *step, const struct tensor *data, int first, int width)
-{
-    const struct value *indices = argument(step, 1);
-    for (int axis = first; axis < first + width; axis++)
-        EXPECT(step,
-               !dim_is(data->shape[axis], 0) ||
-                   holds(step, element_count(step, tensor_argument(step, 1)), AT_LEAST, dim_of(1)) != YES,
-               "%N is empty at axis %d, so every index is out of range", data, axis);
-    bool listed = indices->integers;
-    for (int at = 0; listed && at < contents_count(&indices->tensor); at++)
-        listed = !dim_is_unknown(indices->integers[at]);
-    for (int at = 0; listed && width && at < contents_count(&indices->tensor); at++)
-        wrap_index(step, data, first + at % width, indices->integers[at]);
-    const struct positions *known = listed ? NULL : indices->positions;
-    for (int column = 0; !listed && column < width; column++) {
-        struct dim size = data->shape[first + column];
-        const struct positions *own = known && width > 1 ? positions_in_column(step, known, column) : known;
-        need_positions_within(step, indices, own, 1, dim_sub(step->ctx, dim_of(0), size),
-                              dim_sub(step->ctx, size, dim_of(1)));
-    }
-}
-
-static void gather_contents(struct step *step, struct value *output, int axis)
-{
-    const struct value *data = argument(step, 0), *indices = argument(step, 1);
-    if (!has_contents(data) || !indices->integers)
-        return;
-    int64_t size = data->tensor.shape[axis].value, inner = elements_after(&data->tensor, axis);
-    int count = contents_count(&indices->tensor);
-    if (!all_static((struct dims){count, indices->integers}))
-        return;
-    struct elements elements = elements_of(step->ctx, output);
-    for (int at = 0; at < elements.count; at++) {
-        int64_t index = (indices->integers[at / inner % count].value + size) % size;
-        copy_element(elements, at, data, (at / inner / count * size + index) * inner + at % inner);
-    }
+    result_sliced(step, cuts, starts.count);
 }
 
 static void gather(struct step *step)
 {
     const struct tensor *data = tensor_argument(step, 0);
     int axis = axis_attribute(step, 0, data->rank);
-    need_indices_within(step, data, axis, 1);
+    need_indices_within(step, data, axis, 1, FROM_EITHER_END);
     struct value *output = result(step, gather_shape(step, data, axis, tensor_argument(step, 1)));
     gather_contents(step, output, axis);
     move_positions(step, output, argument(step, 0), MOVE_PICKS);
@@ -109,7 +55,7 @@ static struct tensor picked_elements(struct step *step)
     const struct tensor *data = tensor_argument(step, 0);
     int axis = axis_attribute(step, 0, data->rank);
     struct tensor picked = gather_elements_shape(step, data, axis, tensor_argument(step, 1));
-    need_indices_within(step, data, axis, 1);
+    need_indices_within(step, data, axis, 1, FROM_EITHER_END);
     return picked;
 }
 
@@ -162,32 +108,14 @@ static void scatter_elements(struct step *step)
     }
 }
 
-/* The shape of what the indices pick: each of their rows names a position in the axes after the batch. */
-static struct dims picked_slices(struct step *step)
-{
-    const struct tensor *data = tensor_argument(step, 0), *indices = tensor_argument(step, 1);
-    int64_t batch = int_attribute(step, "batch_dims", 0);
-    EXPECT(step, batch >= 0 && batch < data->rank && batch < indices->rank,
-           "batch_dims is %l, but must be below the ranks of %N, %d, and %N, %d", batch, data, data->rank, indices,
-           indices->rank);
-    for (int axis = 0; axis < batch; axis++)
-        need_same_size(step, data, axis, indices, axis);
-    int64_t width = need_static(step, indices->shape[indices->rank - 1], "the last size of the indices");
-    EXPECT(step, width <= data->rank - batch, "each row of %N indexes %l axes, but %N has %l to index", indices, width,
-           data, data->rank - batch);
-    need_indices_within(step, data, (int)batch, (int)width);
-    int used = (int)(batch + width);
-    return extended(step, indices, indices->rank - 1, (struct dims){data->rank - used, data->shape + used});
-}
-
 void onnx_gather_nd(struct step *step)
 {
-    result_shaped(step, picked_slices(step));
+    result_shaped(step, picked_slices(step, FROM_EITHER_END));
 }
 
 static void scatter_nd(struct step *step)
 {
-    need_shape(step, 2, picked_slices(step));
+    need_shape(step, 2, picked_slices(step, FROM_EITHER_END));
     struct elements elements = scattered(step);
     if (!elements.count)
         return;

@@ -1,19 +1,7 @@
 /* ops/onnx/layout.c: operators that reshape, reorder, join, split, repeat and pad. */
 #include "ops/onnx/onnx.h"
 #include "ops/onnx/reused.h"
-#include "ops/rules/contents.h"
-
-/* Emits the first input's elements, in their order, under another shape. */
-static void reshaped(struct step *step, struct tensor tensor)
-{
-    const struct value *input = argument(step, 0);
-    struct value *output = emit_view(step, tensor, &input->tensor);
-    if (has_contents(input) && contents_count(&tensor) == contents_count(&input->tensor)) {
-        output->integers = input->integers;
-        output->reals = input->reals;
-    }
-    move_positions(step, output, input, MOVE_RESHAPES);
-}
+#include "ops/schema/moves.h"
 
 static void identity(struct step *step)
 {
@@ -28,7 +16,8 @@ static void reshape(struct step *step)
     for (int i = 0; i < listed.count; i++)
         sizes[i] = dim_is_unknown(listed.items[i]) ? any_size(step) : listed.items[i];
     bool zero_copies = !flag_attribute(step, "allowzero", false);
-    reshaped(step, reshape_shape(step, tensor_argument(step, 0), (struct dims){listed.count, sizes}, zero_copies));
+    result_reshaped(step,
+                    reshape_shape(step, tensor_argument(step, 0), (struct dims){listed.count, sizes}, zero_copies));
 }
 
 static void flatten(struct step *step)
@@ -37,7 +26,7 @@ static void flatten(struct step *step)
     int64_t listed = int_attribute(step, "axis", 1);
     int axis = listed == input->rank ? input->rank : wrap_axis(step, listed, input->rank, "axis");
     struct tensor back = flatten_shape(step, input, axis, input->rank);
-    reshaped(step, flatten_shape(step, &back, 0, axis));
+    result_reshaped(step, flatten_shape(step, &back, 0, axis));
 }
 
 static void squeeze(struct step *step)
@@ -49,7 +38,7 @@ static void squeeze(struct step *step)
         return;
     }
     axis_set chosen = axes.count ? axes_in(step, axes, input->rank) : unit_axes(step, input, all_axes(input->rank));
-    reshaped(step, squeeze_shape(step, input, chosen));
+    result_reshaped(step, squeeze_shape(step, input, chosen));
 }
 
 static void unsqueeze(struct step *step)
@@ -58,7 +47,7 @@ static void unsqueeze(struct step *step)
     struct dims axes = integers_of(step, operand(step, 1, "axes"), "axes");
     int rank = input->rank + axes.count;
     if (all_static(axes))
-        reshaped(step, unsqueeze_shape(step, input, wrap_axes(step, axes, rank, "axes")));
+        result_reshaped(step, unsqueeze_shape(step, input, wrap_axes(step, axes, rank, "axes")));
     else
         result_of_rank(step, rank);
 }
@@ -78,16 +67,7 @@ static struct dims permutation(struct step *step, int rank)
 
 static void transpose(struct step *step)
 {
-    const struct tensor *input = tensor_argument(step, 0);
-    struct dims order = permutation(step, input->rank);
-    struct value *output = result(step, permute_shape(step, input, order));
-    move_positions(step, output, argument(step, 0), MOVE_REARRANGES);
-    if (!has_contents(argument(step, 0)))
-        return;
-    struct placement placement = {0};
-    for (int axis = 0; axis < input->rank; axis++)
-        placement.strides[axis] = elements_after(input, (int)order.items[axis].value);
-    copy_placed(step->ctx, output, argument(step, 0), &placement);
+    result_permuted(step, permutation(step, tensor_argument(step, 0)->rank));
 }
 
 static void expand(struct step *step)
@@ -124,46 +104,12 @@ static void tile(struct step *step)
         legacy_tile(step, input);
         return;
     }
-    struct dims repeats = sizes_of(step, argument(step, 1), "repeats");
-    need_entries(step, repeats, input->rank, "repeats");
-    struct dim *shape = new_dims(step->ctx, (size_t)input->rank);
-    for (int axis = 0; axis < input->rank; axis++)
-        shape[axis] = dim_mul(step->ctx, input->shape[axis], repeats.items[axis]);
-    struct value *output = result(step, with_shape(step, input, shape, input->rank));
-    move_positions(step, output, argument(step, 0), MOVE_REARRANGES);
-    if (input->rank != 1 || !has_contents(argument(step, 0)))
-        return;
-    struct elements elements = elements_of(step->ctx, output);
-    for (int at = 0; at < elements.count; at++)
-        copy_element(elements, at, argument(step, 0), at % input->shape[0].value);
-}
-
-static void concatenate_contents(struct step *step, struct value *output, int axis)
-{
-    bool any_known = false;
-    for (size_t i = 0; i < step->count; i++) {
-        any_known |= has_contents(argument(step, i));
-        if (!dim_is_static(any_tensor(step, i)->shape[axis]))
-            return;
-    }
-    struct elements elements = any_known ? elements_of(step->ctx, output) : (struct elements){0};
-    for (int at = 0, row = 0; at < elements.count; row++) {
-        for (size_t i = 0; i < step->count; i++) {
-            int64_t width = any_tensor(step, i)->shape[axis].value * elements_after(&output->tensor, axis);
-            for (int64_t column = 0; column < width; column++)
-                copy_element(elements, at++, argument(step, i), row * width + column);
-        }
-    }
+    result_tiled(step, sizes_of(step, argument(step, 1), "repeats"), "repeats");
 }
 
 static void concat(struct step *step)
 {
-    struct tensors inputs = all_tensors(step);
-    int axis = axis_attribute(step, 1, inputs.items[0]->rank);
-    struct value *output = result(step, concatenate_shape(step, inputs, axis));
-    concatenate_contents(step, output, axis);
-    if (!output->integers && dtype_category(output->tensor.dtype) < CATEGORY_FLOAT)
-        output->positions = positions_joined(step, step->arguments, step->count, axis);
+    result_concatenated(step, axis_attribute(step, 1, tensor_argument(step, 0)->rank));
 }
 
 static struct dims piece_sizes(struct step *step, const struct tensor *input, int axis)
@@ -188,21 +134,9 @@ static struct dims piece_sizes(struct step *step, const struct tensor *input, in
 
 static void split(struct step *step)
 {
-    const struct value *input = argument(step, 0);
-    int axis = axis_attribute(step, 0, tensor_argument(step, 0)->rank);
-    struct dims sizes = piece_sizes(step, &input->tensor, axis);
-    bool carries = has_contents(input) && all_static(sizes);
-    struct placement placement;
-    if (carries)
-        place_broadcast(&placement, &input->tensor, input->tensor.rank);
-    for (int i = 0; i < sizes.count; i++) {
-        struct value *piece = result(step, with_size(step, &input->tensor, axis, sizes.items[i]));
-        if (carries) {
-            copy_placed(step->ctx, piece, input, &placement);
-            placement.offset += sizes.items[i].value * placement.strides[axis];
-        }
-        move_positions(step, piece, input, MOVE_PICKS);
-    }
+    const struct tensor *input = tensor_argument(step, 0);
+    int axis = axis_attribute(step, 0, input->rank);
+    result_split(step, axis, piece_sizes(step, input, axis));
 }
 
 /* Every mode but `constant` copies from what cropping has left of the axis. */
@@ -278,20 +212,12 @@ static void center_crop_pad(struct step *step)
 
 static void depth_to_space(struct step *step)
 {
-    struct context *ctx = step->ctx;
-    const struct dim *shape = tensor_argument(step, 0)->shape;
-    struct dim block = positive_attribute(step, "blocksize", 0);
-    struct dim channels = exact_quotient(step, shape[1], dim_mul(ctx, block, block), "the depth", "blocksize squared");
-    result_shaped(step, DIMS(shape[0], channels, dim_mul(ctx, shape[2], block), dim_mul(ctx, shape[3], block)));
+    result_depth_to_space(step, positive_attribute(step, "blocksize", 0));
 }
 
 static void space_to_depth(struct step *step)
 {
-    const struct dim *shape = tensor_argument(step, 0)->shape;
-    struct dim block = positive_attribute(step, "blocksize", 0);
-    struct dim height = exact_quotient(step, shape[2], block, "the height", "blocksize");
-    struct dim width = exact_quotient(step, shape[3], block, "the width", "blocksize");
-    result_shaped(step, DIMS(shape[0], dim_mul(step->ctx, shape[1], dim_mul(step->ctx, block, block)), height, width));
+    result_space_to_depth(step, positive_attribute(step, "blocksize", 0));
 }
 
 #define PLAIN "T: plain bfloat16@13"

@@ -1,6 +1,6 @@
 /* ops/onnx/reduction.c: operators that work along axes. */
 #include "ops/onnx/onnx.h"
-#include "ops/rules/contents.h"
+#include "ops/schema/moves.h"
 
 /* The row's variant is its `enum fold_operation`. */
 static void reduce(struct step *step)
@@ -45,16 +45,8 @@ static void top_k(struct step *step)
 static void cumulative(struct step *step)
 {
     struct dim axis = integer_input(step, 1, 0);
-    if (dim_is_static(axis))
-        wrap_axis(step, axis.value, tensor_argument(step, 0)->rank, "axis");
-    struct value *output = result(step, *any_tensor(step, 0));
-    if (dim_is_static(axis) && variant(step) == FOLD_ADD && !flag_attribute(step, "exclusive", false) &&
-        !flag_attribute(step, "reverse", false))
-        output->positions =
-            positions_summed(step, argument(step, 0), wrap_axis(step, axis.value, output->tensor.rank, "axis"));
-    if (output->tensor.rank == 1)
-        fold_running(step, variant(step), output, argument(step, 0), flag_attribute(step, "exclusive", false),
-                     flag_attribute(step, "reverse", false));
+    result_running(step, variant(step),
+                   dim_is_static(axis) ? wrap_axis(step, axis.value, tensor_argument(step, 0)->rank, "axis") : -1);
 }
 
 /* The row's variant is the opset from which the axis defaults to the last. */

@@ -15,7 +15,6 @@ void onnx_pad(struct step *step);
 void onnx_pool(struct step *step);
 void onnx_quantize(struct step *step);
 void onnx_quantized_conv(struct step *step);
-void onnx_range(struct step *step);
 
 /* Conv. Returns the result that it has emitted. */
 const struct tensor *onnx_convolve(struct step *step, size_t weight_index, size_t bias_index);

@@ -64,7 +64,8 @@ enum fold_operation {
     FOLD_ADD,
     FOLD_SUB,
     FOLD_MUL,
-    FOLD_DIV,
+    FOLD_DIV, /* of integers, towards 0 */
+    FOLD_FLOOR_DIV,
     FOLD_MOD,
     FOLD_FMOD,
     FOLD_POW,

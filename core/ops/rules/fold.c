@@ -107,6 +107,8 @@ static struct dim fold_integers(struct step *step, enum fold_operation operation
         return dim_mul(ctx, a, b);
     case FOLD_DIV:
         return quotient(step, a, b);
+    case FOLD_FLOOR_DIV:
+        return dim_floordiv(ctx, a, b);
     case FOLD_MOD:
         return dim_mod(ctx, a, b);
     case FOLD_FMOD:
@@ -175,6 +177,8 @@ static double fold_constants(enum fold_operation operation, double a, double b)
         return sqrt(a);
     case FOLD_POW:
         return pow(a, b);
+    case FOLD_FLOOR_DIV:
+        return floor(a / b);
     case FOLD_FMOD:
         return fmod(a, b);
     case FOLD_MIN:
@@ -227,7 +231,22 @@ static struct real fold_reals(struct step *step, enum fold_operation operation, 
     }
 }
 
-/* Rounds a constant as the dtype does. Those narrower than float32 are followed only through small whole numbers. */
+/* Whether float16 holds it without rounding at every size, so that any precision gives the same. */
+static bool is_exact_in_half(struct real real)
+{
+    enum { DIGITS = 11, LEAST_EXPONENT = -13, LARGEST = 65504 };
+    struct range sizes = dim_range(real.dim);
+    int exponent = 0;
+    double odd = ldexp(frexp(fabs(real.factor), &exponent), DIGITS),
+           most = fmax(fabs((double)sizes.min), fabs((double)sizes.max));
+    if (odd != floor(odd) || exponent < LEAST_EXPONENT || real.traits & ~REAL_SINGLE)
+        return false;
+    while (odd > 0 && fmod(odd, 2) == 0)
+        odd /= 2;
+    return odd * most <= 1 << DIGITS && fabs(real.factor) * most <= LARGEST;
+}
+
+/* Rounds a constant as the dtype does. Those narrower than float32 are followed only where nothing is rounded. */
 static struct real stored_real(struct real real, enum dtype dtype)
 {
     if (!(fabs(real.factor) <= FLT_MAX))
@@ -237,6 +256,8 @@ static struct real stored_real(struct real real, enum dtype dtype)
     if (dtype == DTYPE_FLOAT32)
         return real_is_constant(real) ? real_of((float)real.factor)
                                       : (struct real){real.factor, real.dim, real.traits | REAL_SINGLE};
+    if (dtype == DTYPE_FLOAT16)
+        return is_exact_in_half(real) ? real : real_unknown();
     bool exact = dtype_bits(dtype) == 16 && real.factor == floor(real.factor) && fabs(real.factor) <= 256;
     return exact && real_is_constant(real) ? real : real_unknown();
 }

@@ -188,6 +188,7 @@ static const struct positions *computed(struct step *step, enum fold_operation o
                                                  ? checked_mul(ctx, a.stride, b.least.value)
                                                  : 0});
     case FOLD_DIV:
+    case FOLD_FLOOR_DIV:
         return counts && divides ? made(step, (struct positions){dim_floordiv(ctx, a.least, b.least),
                                                                  dim_floordiv(ctx, a.most, b.least), exact})
                                  : NULL;

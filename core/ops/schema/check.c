@@ -80,8 +80,7 @@ static void check_input(struct step *step, const struct formals *formals, size_t
     if (formal->like != NO_INPUT && (size_t)formal->like != index) {
         enum dtype first = held_dtype(step->arguments[formal->like]);
         CONFORM(step, dtype == first || dtype == DTYPE_UNKNOWN || first == DTYPE_UNKNOWN,
-                "%A is %Y, but %A is %Y; nothing promotes in ONNX, so add a Cast", formal->like, first, (int)index,
-                dtype);
+                "%A is %Y, but %A is %Y; nothing promotes, so add a cast", formal->like, first, (int)index, dtype);
     }
 }
 

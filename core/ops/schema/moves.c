@@ -221,7 +221,8 @@ static struct real real_input(const struct step *step, size_t index)
 
 static struct dim real_range_length(struct step *step)
 {
-    struct real span = real_sub(step->ctx, real_input(step, 1), real_input(step, 0)), delta = real_input(step, 2);
+    struct real span = real_sub(step->ctx, real_input(step, 1), real_input(step, 0));
+    struct real delta = given(step, 2) ? real_input(step, 2) : real_of(1);
     EXPECT(step, !real_is_constant(delta) || delta.factor != 0, "delta may not be 0");
     if (any_tensor(step, 0)->dtype == DTYPE_FLOAT32 && real_is_constant(span))
         span.factor = (float)span.factor;
@@ -232,7 +233,7 @@ void result_range(struct step *step)
 {
     struct context *ctx = step->ctx;
     bool floats = dtype_category(any_tensor(step, 0)->dtype) == CATEGORY_FLOAT;
-    struct dim start = integer_input(step, 0, 0), delta = integer_input(step, 2, 0);
+    struct dim start = integer_input(step, 0, 0), delta = integer_input(step, 2, 1);
     struct dim length =
         floats ? real_range_length(step) : integer_range_length(step, start, integer_input(step, 1, 0), delta);
     length = dim_is_unknown(length) ? any_size(step) : larger_of(step, length, dim_of(0));

@@ -15,7 +15,7 @@ const struct command command_cost = {
     .options =
         OPTIONS(DIM_OPTION, {"budget", "BYTES", "the most that parameters and activations may take, such as 24GiB"},
                 {"solve", "NAME", "find the largest size of this dimension within the budget"}, OPERATORS_OPTION,
-                WAIVE_OPTION, FORMAT_OPTIONS),
+                FUNCTION_OPTION, WAIVE_OPTION, FORMAT_OPTIONS),
     .details = "Each multiply-add of a matrix product, attention or a convolution is 2 FLOPs. Nothing else is counted.",
     .examples = FIELDS("shaped cost model.onnx", "shaped cost llama.pt2 --dim seq=4096 --budget 24GiB --solve batch"),
     .run = run,

@@ -39,7 +39,7 @@ const struct command command_fits = {
     .operands = "MODEL [NAME=TYPE|NAME=FILE|NAME=VALUE]...",
     .least_operands = 1,
     .most_operands = ANY_NUMBER,
-    .options = OPTIONS(RUNTIME_OPTION, OPERATORS_OPTION, WAIVE_OPTION, FORMAT_OPTIONS),
+    .options = OPTIONS(FUNCTION_OPTION, RUNTIME_OPTION, OPERATORS_OPTION, WAIVE_OPTION, FORMAT_OPTIONS),
     .details = "MODEL is a model file or a saved interface. Each input is a type, a .npy file whose header gives one,\n"
                "or the value of a scalar.",
     .examples = FIELDS("shaped fits model.onnx x=batch.npy y='f32[65,5,8]'",

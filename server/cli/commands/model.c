@@ -3,6 +3,7 @@
 #include "api/files/named_files.h"
 #include "api/json/graph_json.h"
 #include "api/json/interface_json.h"
+#include "model/functions.h"
 #include "server/cli/asking.h"
 #include "tensor/scope.h"
 #include "triton/triton.h"
@@ -21,9 +22,10 @@ static void say_totals(struct lines *out, const char *title, struct totals total
                  bytes_text(ctx, totals.nbytes));
 }
 
-static void say_interface(struct lines *out, const struct interface *interface, bool unfolded)
+static void say_function(struct lines *out, const struct interface *interface, bool is_default, bool unfolded)
 {
-    const char *const facts[][2] = {{"format", interface->format ? interface->format->name : NULL},
+    const char *const facts[][2] = {{"format", is_default && interface->format ? interface->format->name : NULL},
+                                    {is_default ? "default function" : "function", interface->function},
                                     {"forward", interface->forward}};
     for (size_t i = 0; i < COUNT(facts); i++) {
         if (facts[i][1]) {
@@ -34,6 +36,15 @@ static void say_interface(struct lines *out, const struct interface *interface, 
     say_entries(out, &interface->inputs, (struct entry_table){"inputs", unfolded, .noted = true});
     say_entries(out, &interface->outputs, (struct entry_table){"outputs", unfolded, .noted = true});
     say_entries(out, &interface->states, (struct entry_table){"states", unfolded, .noted = true});
+}
+
+static void say_model(struct lines *out, struct model *model, bool unfolded)
+{
+    const struct interface *interface = model_weights(out->text.ctx, model);
+    say_function(out, interface, true, unfolded);
+    for (size_t i = 0; i < interface->other_functions.count; i++)
+        say_function(out, &model_function(out->text.ctx, model, interface->other_functions.items[i])->interface, false,
+                     unfolded);
     say_entries(out, &interface->weights,
                 (struct entry_table){"weights", unfolded, .natural_order = true, .noted = true});
     if (interface->weights_unknown)
@@ -81,7 +92,7 @@ static int run(struct invocation *call)
     if (option_given(call, "json"))
         write_saved_interface(&out.text, model);
     else
-        say_interface(&out, model_weights(ctx, model), option_given(call, "all"));
+        say_model(&out, model, option_given(call, "all"));
     print_lines(&out);
     return EXIT_YES;
 }

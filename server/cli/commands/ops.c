@@ -13,7 +13,7 @@ static void show_operators(struct invocation *call, json_t *answer)
             const char *detail = json_string_value(json_object_get(json_array_get(list, i), "detail"));
             if (call->operand_count && !strcasestr(name, call->operands[0]) && strcasecmp(set, call->operands[0]) != 0)
                 continue;
-            say(&out, STYLE_PLAIN, "%-5s  %s", set, name);
+            say(&out, STYLE_PLAIN, "%-6s  %s", set, name);
             say_line(&out, STYLE_DIM, "%s%s", detail ? "  " : "", detail ? detail : "");
         }
     }
@@ -39,7 +39,7 @@ const struct command command_ops = {
     .operands = "[TEXT]",
     .most_operands = 1,
     .options = OPTIONS(JSON_OPTION),
-    .details = "Lists those whose names hold TEXT, or those of the set \"torch\" or \"onnx\".",
+    .details = "Lists those whose names hold TEXT, or those of the set \"torch\", \"onnx\" or \"coreml\".",
     .examples = FIELDS("shaped ops conv", "shaped ops onnx"),
     .run = run,
 };

@@ -10,11 +10,11 @@ static int run(struct invocation *call)
 
 const struct command command_verify = {
     .name = "verify",
-    .summary = "Check that an ONNX or .pt2 graph can run, and show what comes out",
+    .summary = "Check that a model's graph can run, and show what comes out",
     .operands = "MODEL",
     .least_operands = 1,
     .most_operands = 1,
-    .options = OPTIONS(DIM_OPTION, RUNTIME_OPTION, OPERATORS_OPTION, WAIVE_OPTION, FORMAT_OPTIONS),
+    .options = OPTIONS(DIM_OPTION, FUNCTION_OPTION, RUNTIME_OPTION, OPERATORS_OPTION, WAIVE_OPTION, FORMAT_OPTIONS),
     .details = "Works out every type from the inputs alone, and holds it against what the file declares.",
     .examples = FIELDS("shaped verify model.onnx", "shaped verify model.onnx --dim batch=8",
                        "shaped verify model.pt2 --operators ops.txt --json"),

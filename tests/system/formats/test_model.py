@@ -169,7 +169,7 @@ class Saved(ModelTest):
                     self.assertEqual(self.output("-", "--json", stdin=shaped("query", "model", path).stdout), saved)
 
     def test_version_1_keeps_opening(self):
-        self.assertEqual(self.interface(BASELINE), json.loads(BASELINE.read_text()) | {"version": 2})
+        self.assertEqual(self.interface(BASELINE), json.loads(BASELINE.read_text()))
 
     def test_a_changed_tensor_changes_its_line_and_the_totals(self):
         old, new = (
