@@ -164,7 +164,7 @@ static void read_declared(struct context *ctx, void *argument)
     bool is_first = read_version(request, version) == 1 || (!field_given(version) && field_member(root, "ok").json);
     read_object(request, root,
                 FIELDS("ok", "version", "format", "inputs", "outputs", "states", "overridable", "call", "forward",
-                       "requires", "graph", "errors", "weights", "parameters", "nbytes", "constants", "function", "functions"));
+                       "requires", "unchecked", "platforms", "devices", "graph", "errors", "weights", "parameters", "nbytes", "constants", "function", "functions"));
     struct interface interface = {.format = read_format(request, field_member(root, "format"))};
     interface.inputs = read_entries(request, field_member(root, "inputs"));
     interface.outputs = read_entries(request, field_member(root, "outputs"));
@@ -173,6 +173,9 @@ static void read_declared(struct context *ctx, void *argument)
     interface.function = optional_string(request, root, "function");
     interface.call = optional_string(request, root, "call");
     interface.forward = optional_string(request, root, "forward");
+    interface.platforms = read_strings(request, field_member(root, "platforms"));
+    if (field_given(field_member(root, "devices")))
+        interface.devices = read_integer(request, field_member(root, "devices"));
     interface.weights = read_entries(request, field_member(root, "weights"));
     interface.weights_unknown = !interface.weights.count && json_is_null(field_member(root, "parameters").json);
     interface.constants = read_constants(request, field_member(root, "constants"));
@@ -297,7 +300,7 @@ static void read_one(struct context *ctx, void *argument)
     struct reading *job = argument;
     struct request *request = job->request;
     struct model *model = job->model;
-    struct field graph = field_member(job->root, "graph"), requires = field_member(job->root, "requires");
+    struct field graph = field_member(job->root, "graph"), requires = field_member(job->root, "requires"), unchecked = field_member(job->root, "unchecked");
     read_object(request, job->root, NULL);
     with_dim_scopes(ctx, read_declared, job);
     struct graph_case loading = {0};
@@ -305,17 +308,19 @@ static void read_one(struct context *ctx, void *argument)
     model->refusals = loading.findings;
     if (field_given(graph)) {
         read_object(request, graph, FIELDS("digest", "needs", "empty", "guards", "cases"));
-        if (field_given(requires) || !model->interface.format)
+        if (field_given(requires) || field_given(unchecked) || !model->interface.format)
             field_fail(request, graph, "an interface with a graph has a \"format\", and its conditions in its cases");
         model->outdated = false;
         model->digest = read_string(request, field_member(graph, "digest"));
         model->opening = opening_of(ctx, &model->interface, read_strings(request, field_member(graph, "empty")), true);
         with_dim_scopes(ctx, read_cases, job);
-    } else if (field_given(requires) && !model->outdated) {
-        struct behaviour *stated = NEW(ctx, struct behaviour, 1);
+    } else if ((field_given(requires) || field_given(unchecked)) && !model->outdated) {
+        struct graph_case doubts = {0};
+        read_findings(request, unchecked, UNKNOWN, &doubts);
         model_opening(ctx, model);
-        PUSH(ctx, &stated->cases, {.requires = read_conditions(job, requires, INT32_MAX), .runs = YES});
-        model->saved = stated;
+        model->interface.requires = read_conditions(job, requires, INT32_MAX);
+        model->interface.unchecked = doubts.findings;
+        model_state_conditions(ctx, model);
     }
 }
 

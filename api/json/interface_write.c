@@ -294,8 +294,11 @@ static void write_function(struct writer *to, struct model *model)
     write_string(to, OWN_LINE, "forward", interface->forward);
     if (model->digest)
         write_graph(to, model);
-    else if (model->saved)
-        write_conditions(to, "requires", &model->saved->cases.items[0].requires);
+    write_conditions(to, "requires", &interface->requires);
+    write_findings(to, "unchecked", &interface->unchecked, UNKNOWN, SIZE_MAX);
+    write_strings(to, "platforms", interface->platforms.items, interface->platforms.count);
+    if (interface->devices)
+        write_total(to, OWN_LINE, "devices", interface->devices);
     finding_vector refusals = model_check_metadata(ctx, model);
     write_findings(to, "errors", &refusals, NO, SIZE_MAX);
 }

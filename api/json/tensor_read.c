@@ -1,4 +1,5 @@
 /* api/json/tensor_read.c: dimensions, shapes, dtypes and the object form of a tensor in requests. */
+#include "api/json/sharding_json.h"
 #include "api/json/type_json.h"
 #include "parse/parse.h"
 #include "tensor/device.h"
@@ -158,7 +159,7 @@ const struct type *read_tensor_type(struct request *request, struct field field)
 {
     read_object(request, field,
                 FIELDS("kind", "dtype", "shape", "strides", "device", "requires_grad", "stride_properties", "undefined",
-                       "weak", "inferred"));
+                       "weak", "inferred", "sharding"));
     struct tensor tensor = TENSOR_ANY;
     struct field member;
     if (field_given(member = field_member(field, "dtype")))
@@ -179,6 +180,8 @@ const struct type *read_tensor_type(struct request *request, struct field field)
     tensor.definedness = json_is_null(member.json)           ? POSSIBLY_UNDEFINED
                          : read_flag(request, member, false) ? UNDEFINED
                                                              : DEFINED;
+    if (field_given(member = field_member(field, "sharding")))
+        tensor.sharding = read_sharding(request, member, tensor.rank);
     tensor.weak = read_flag(request, field_member(field, "weak"), false);
     tensor.inferred = read_flag(request, field_member(field, "inferred"), false);
     return type_tensor(request->ctx, &tensor);

@@ -3,6 +3,7 @@
 #include "api/json/type_json.h"
 #include "base/suggest.h"
 #include "parse/parse.h"
+#include "types/protocol.h"
 
 #define KIND_FIELDS(...) FIELDS("kind", __VA_ARGS__)
 
@@ -14,6 +15,9 @@ static const char *const *const kind_fields[KIND_COUNT] = {
     [KIND_RREF] = KIND_FIELDS("element"),
     [KIND_SEQUENCE] = KIND_FIELDS("element"),
     [KIND_STATE] = KIND_FIELDS("element"),
+    [KIND_ITERABLE] = KIND_FIELDS("element"),
+    [KIND_MAPPING] = KIND_FIELDS("key", "value"),
+    [KIND_CALLABLE] = KIND_FIELDS("parameters", "result"),
     [KIND_LIST] = KIND_FIELDS("element", "length"),
     [KIND_DICT] = KIND_FIELDS("key", "value"),
     [KIND_TUPLE] = KIND_FIELDS("elements", "name", "fields", "rest"),
@@ -68,11 +72,11 @@ static const struct type *read_list(struct request *request, struct field object
     return type_list(request->ctx, read_part(request, object, "element"), length);
 }
 
-static const struct type *read_dict(struct request *request, struct field object)
+static const struct type *read_dict(struct request *request, struct field object, enum kind kind)
 {
     const struct type *key = read_part(request, object, "key"), *value = read_part(request, object, "value");
     blame(request, field_member(object, "key"));
-    return type_dict(request->ctx, key, value);
+    return (kind == KIND_DICT ? type_dict : type_mapping)(request->ctx, key, value);
 }
 
 static const struct type *read_tuple(struct request *request, struct field object)
@@ -101,6 +105,16 @@ static const struct type *read_union(struct request *request, struct field objec
     if (!count)
         field_fail(request, field_member(object, "members"), "a union needs at least one member");
     return type_union(request->ctx, members, count);
+}
+
+static const struct type *read_callable(struct request *request, struct field object)
+{
+    struct field parameters = field_member(object, "parameters");
+    type_vector parts = {0};
+    for (size_t i = 0, count = read_optional_array(request, parameters); i < count; i++)
+        PUSH(request->ctx, &parts, read_type(request, field_item(parameters, i)));
+    PUSH(request->ctx, &parts, read_part(request, object, "result"));
+    return type_callable(request->ctx, parts.items, parts.count, !field_given(parameters));
 }
 
 static const struct type *read_literal(struct request *request, struct field object)
@@ -168,7 +182,10 @@ static const struct type *read_kinded(struct request *request, struct field obje
     case KIND_LIST:
         return read_list(request, object);
     case KIND_DICT:
-        return read_dict(request, object);
+    case KIND_MAPPING:
+        return read_dict(request, object, kind);
+    case KIND_CALLABLE:
+        return read_callable(request, object);
     case KIND_TUPLE:
         return read_tuple(request, object);
     case KIND_UNION:

@@ -1,5 +1,6 @@
 /* api/json/type_write.c: types and dimensions in answers. A type's JSON is written once and then kept with the type. */
 #include "api/json/answer.h"
+#include "api/json/sharding_json.h"
 #include "api/json/type_json.h"
 #include "types/print.h"
 
@@ -120,6 +121,8 @@ static void put_tensor_fields(struct text *out, const struct tensor *tensor)
         put_truth(out, "requires_grad", tensor->requires_grad);
     if (tensor->definedness != DEFINED)
         put_truth(out, "undefined", tensor->definedness == UNDEFINED ? YES : UNKNOWN);
+    if (tensor->sharding)
+        put_sharding(out, tensor->sharding);
     if (tensor->weak)
         put_bool(out, "weak", true);
     if (tensor->inferred)
@@ -186,7 +189,13 @@ static void put_fields(struct text *out, const struct type *type)
     case KIND_TENSOR:
         put_tensor_fields(out, &type->tensor);
         break;
+    case KIND_CALLABLE:
+        if (!type->open)
+            put_parts(out, "parameters", &(struct type){.count = type->count - 1, .parts = type->parts});
+        put_object(out, "result", type->parts[type->count - 1]);
+        break;
     case KIND_DICT:
+    case KIND_MAPPING:
         put_object(out, "key", type->parts[0]);
         put_object(out, "value", type->parts[1]);
         break;

@@ -107,18 +107,18 @@ static void put_leaves(struct text *out, leaf_vector leaves)
     put_close(out, ']');
 }
 
-static void put_unusable(struct text *out, leaf_vector gifts, const struct tensor *buffers, const bool *unusable)
+static void put_unusable(struct text *out, leaf_vector gifts, const struct tensor *buffers, const struct reuse *reuses)
 {
     struct context *ctx = out->ctx;
     put_open(out, "unusable", '[');
     for (size_t i = 0; i < gifts.count; i++)
-        if (unusable[i])
+        if (reuses[i].output == NO_OUTPUT)
             put_string(out, NULL, gifts.items[i].path);
     put_close(out, ']');
     struct dim total = dim_of(0);
     put_open(out, "unusable_buffers", '[');
     for (size_t i = 0; i < gifts.count; i++) {
-        if (!unusable[i])
+        if (reuses[i].output != NO_OUTPUT)
             continue;
         struct dim nbytes = tensor_nbytes(ctx, &buffers[i]);
         total = dim_add(ctx, total, nbytes);
@@ -126,10 +126,24 @@ static void put_unusable(struct text *out, leaf_vector gifts, const struct tenso
         put_string(out, "path", gifts.items[i].path);
         put_string(out, "text", type_text(ctx, type_tensor(ctx, &buffers[i])));
         put_dim(out, "nbytes", nbytes);
+        put_bool(out, "warned", reuses[i].warned);
         put_close(out, '}');
     }
     put_close(out, ']');
     put_dim(out, "unusable_nbytes", total);
+}
+
+static void put_reused(struct text *out, leaf_vector gifts, leaf_vector results, const struct reuse *reuses)
+{
+    put_open(out, "reused", '{');
+    for (size_t i = 0; i < gifts.count; i++) {
+        if (reuses[i].output == NO_OUTPUT)
+            continue;
+        const char *output = results.items[reuses[i].output].path;
+        put_key(out, gifts.items[i].path);
+        text_quoted(out, output, strlen(output));
+    }
+    put_close(out, '}');
 }
 
 static enum truth put_reuse(struct request *request, leaf_vector leaves, struct field outputs,
@@ -142,10 +156,10 @@ static enum truth put_reuse(struct request *request, leaf_vector leaves, struct 
             PUSH(ctx, &gifts, leaves.items[i]);
     flatten(ctx, (struct leaf){outputs, "/outputs"}, &results);
     const struct tensor *buffers = read_buffers(request, gifts, policy);
-    bool *unusable = NEW(ctx, bool, gifts.count);
-    bool sure =
-        find_unusable(ctx, buffers, gifts.count, read_buffers(request, results, policy), results.count, unusable);
-    put_unusable(&request->out, gifts, buffers, unusable);
+    struct reuse *reuses = NEW(ctx, struct reuse, gifts.count);
+    bool sure = find_reuse(ctx, buffers, gifts.count, read_buffers(request, results, policy), results.count, reuses);
+    put_reused(&request->out, gifts, results, reuses);
+    put_unusable(&request->out, gifts, buffers, reuses);
     if (sure)
         return YES;
     return put_doubt(&request->out, UNKNOWN,

@@ -1,5 +1,6 @@
 /* api/queries/type.c: the queries that describe one type: `type` and `tensor`. */
 #include "api/json/answer.h"
+#include "api/json/sharding_json.h"
 #include "api/json/type_json.h"
 #include "api/query.h"
 #include "tensor/layout.h"
@@ -111,13 +112,14 @@ static enum truth answer_tensor(struct request *request)
     put_contiguity(out, &type->tensor, laid_out);
     put_bool(out, "complete", tensor_is_complete(ctx, &type->tensor));
     put_bool(out, "summarized", tensor_is_summarized(ctx, &type->tensor));
-    return YES;
+    struct field mesh = request_field(request, "mesh");
+    return field_given(mesh) ? put_shard(request, mesh, &type->tensor) : YES;
 }
 
 const struct query query_tensor = {
     .name = "tensor",
     .summary = "Give a tensor's sizes in bytes, strides and contiguity",
-    .fields = FIELDS("type", "memory_format", "rules"),
+    .fields = FIELDS("type", "memory_format", "mesh", "rules"),
     .example = "{\"type\":\"f32[8,3,224,224]\",\"memory_format\":\"channels_last\"}",
     .answer = answer_tensor,
 };

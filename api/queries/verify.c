@@ -10,11 +10,11 @@ static void refuse_graphless(struct context *ctx, void *argument)
     const char *format = model->interface.format ? model->interface.format->name : NULL;
     if (model->file.source && format)
         fail(ctx,
-             "this is a %s file, and only the graphs of ONNX, .pt2 and Core ML files can be verified; \"model\" reads "
+             "this is a %s file, and only ONNX, .pt2, Core ML, TensorFlow Lite and jax.export files can be verified; \"model\" reads "
              "its types",
              format);
     fail(ctx,
-         "it holds no graph that can be verified; give an ONNX, .pt2 or Core ML file, or an interface saved from one");
+         "it holds no graph that can be verified; give an ONNX, .pt2, Core ML, TensorFlow Lite or jax.export file, or an interface saved from one");
 }
 
 struct weights_report {
@@ -50,7 +50,7 @@ static struct report *report_verify(struct request *request)
                                      model->interface.format->name};
         return scratch_copy(request->ctx, &own, sizeof own);
     }
-    if (!model_has_graph(model) && !(model->outdated && model->interface.format->read_program))
+    if (!model_has_graph(model) && !format_has(model->interface.format, PROVED_BY_EXPORTER) && !(model->outdated && model->interface.format->read_program))
         with_path(request->ctx, model->path, refuse_graphless, model);
     model->options.declared = operators;
     model->runtime = read_runtime(request);

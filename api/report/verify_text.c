@@ -105,6 +105,8 @@ void say_verification(struct lines *out, const struct report *report)
     say(out, style_of(verdict), "%s", words[verdict]);
     if (found->details)
         say_line(out, STYLE_PLAIN, ": %zu of %zu nodes checked", found->details->checked, found->details->nodes);
+    else if (own->model->file.source)
+        say_line(out, STYLE_PLAIN, "%s", verdict == YES ? ", as its exporter proved" : "");
     else
         say_line(out, STYLE_PLAIN, ", by the saved interface");
 }

@@ -99,22 +99,37 @@ static const struct type *invariant_part(struct context *ctx, const struct type 
 
 bool parts_line_up(const struct type *actual, const struct type *formal)
 {
-    if (formal->kind == KIND_SEQUENCE)
+    if (formal->kind == KIND_SEQUENCE || (formal->kind == KIND_ITERABLE && actual->kind != KIND_ITERABLE))
         return type_is_sequence(actual);
+    if (type_is_protocol(formal))
+        return actual->kind == formal->kind && actual->count == formal->count && actual->open == formal->open;
     bool container = actual->kind == KIND_LIST || actual->kind == KIND_DICT || actual->kind == KIND_TUPLE;
     return container && actual->kind == formal->kind &&
            (formal->open || (!actual->open && actual->count == formal->count));
+}
+
+/* A callable's parameter fits if it takes what the callable will be given. */
+static const struct type *parameter_part(struct context *ctx, const struct type *actual, const struct type *formal)
+{
+    if (formal->kind == KIND_ANY)
+        return formal;
+    const struct type *given = type_is_generic(formal) ? NULL : type_as_passed(ctx, formal, actual, DIALECT_PYTHON);
+    return given && type_subtype(ctx, given, actual, NULL) ? formal : actual;
 }
 
 static const struct type *parts_as_passed(struct context *ctx, const struct type *actual, const struct type *formal,
                                           enum dialect dialect)
 {
     const struct type **parts = NEW(ctx, const struct type *, actual->count);
-    bool changed = false, covariant = variance_within(formal, COVARIANT) == COVARIANT;
+    bool changed = false;
     for (size_t i = 0; i < actual->count; i++) {
         const struct type *wanted = part_for(formal, i);
-        parts[i] = covariant ? type_as_passed(ctx, actual->parts[i], wanted, dialect)
-                             : invariant_part(ctx, actual->parts[i], wanted, dialect);
+        if (is_parameter_part(formal, i))
+            parts[i] = parameter_part(ctx, actual->parts[i], wanted);
+        else if (variance_within(formal, i, COVARIANT) == COVARIANT)
+            parts[i] = type_as_passed(ctx, actual->parts[i], wanted, dialect);
+        else
+            parts[i] = invariant_part(ctx, actual->parts[i], wanted, dialect);
         changed |= parts[i] != actual->parts[i];
     }
     return changed ? type_with_parts(ctx, actual, parts) : actual;
@@ -144,13 +159,12 @@ const struct type *type_as_passed(struct context *ctx, const struct type *actual
         return actual->kind == KIND_LITERAL ? type_plain(actual->literal.kind) : actual;
     if (dialect == DIALECT_PYTHON && formal->kind != KIND_LITERAL && tower_level(actual))
         return tower_level(actual) <= tower_level(formal) ? formal : actual;
-    if (actual->kind == KIND_FUNCTION && formal->kind == KIND_CLASS && !strcmp(formal->name, CALLABLE_CLASS))
+    if ((actual->kind == KIND_FUNCTION || actual->kind == KIND_CALLABLE) && formal->kind == KIND_CLASS && !strcmp(formal->name, CALLABLE_CLASS))
         return formal;
     if (dialect == DIALECT_SCHEMA && actual->kind == KIND_TUPLE && formal->kind == KIND_LIST)
         return tuple_as_list(ctx, actual, formal);
-    if (parts_line_up(actual, formal))
-        return parts_as_passed(ctx, actual, formal, dialect);
-    return actual;
+    const struct type *seen = type_seen_as(ctx, actual, formal, true);
+    return parts_line_up(seen, formal) ? parts_as_passed(ctx, seen, formal, dialect) : actual;
 }
 
 const struct type *type_with_any_assumed(struct context *ctx, const struct type *actual, const struct type *formal)

@@ -187,10 +187,19 @@ struct claim_key {
 
 typedef struct claim_key key_maker(struct context *ctx, const struct tensor *tensor);
 
+static struct claim_key count_key(struct context *ctx, struct dim count)
+{
+    return (struct claim_key){scratch_copy(ctx, &count, sizeof count), dim_is_unknown(count) ? 0 : sizeof count};
+}
+
 static struct claim_key element_count(struct context *ctx, const struct tensor *tensor)
 {
-    struct dim count = tensor_numel(ctx, tensor);
-    return (struct claim_key){scratch_copy(ctx, &count, sizeof count), dim_is_unknown(count) ? 0 : sizeof count};
+    return count_key(ctx, tensor_numel(ctx, tensor));
+}
+
+static struct claim_key byte_count(struct context *ctx, const struct tensor *tensor)
+{
+    return count_key(ctx, tensor_nbytes(ctx, tensor));
 }
 
 static struct claim_key dtype_and_shape(struct context *ctx, const struct tensor *tensor)
@@ -211,8 +220,10 @@ struct side {
     bool *free;
 };
 
-/* Among those with one key, the earliest free buffer goes to the earliest free output, and so on. */
-static void claim(struct context *ctx, struct side buffers, struct side outputs, key_maker *key_of)
+/* Among those with one key, the earliest free buffer goes to the earliest free output, and so on. That is noted in
+ * `reuses`, unless it is NULL. */
+static void claim(struct context *ctx, struct side buffers, struct side outputs, key_maker *key_of,
+                  struct reuse *reuses)
 {
     struct waiting {
         size_t index;
@@ -230,17 +241,19 @@ static void claim(struct context *ctx, struct side buffers, struct side outputs,
         if (!first || first == &nobody)
             continue;
         buffers.free[i] = outputs.free[first->index] = false;
+        if (reuses)
+            reuses[i].output = (int64_t)first->index;
         table_put(ctx, &queues, key.bytes, key.size, first->next ? first->next : &nobody);
     }
 }
 
-/* The element counts of the free tensors, each once. */
-static dim_vector free_counts(struct context *ctx, struct side side)
+/* The counts of the free tensors, each once. */
+static dim_vector free_counts(struct context *ctx, struct side side, key_maker *count_of)
 {
     dim_vector counts = {0};
     struct table seen = {0};
     for (size_t i = 0; i < side.count; i++) {
-        const struct dim *count = element_count(ctx, &side.tensors[i]).bytes;
+        const struct dim *count = count_of(ctx, &side.tensors[i]).bytes;
         if (side.free[i] && !table_put(ctx, &seen, count, sizeof *count, count))
             PUSH(ctx, &counts, *count);
     }
@@ -267,18 +280,41 @@ static bool any_dtype_unknown(struct side side)
     return false;
 }
 
-bool find_unusable(struct context *ctx, const struct tensor *buffers, size_t buffer_count, const struct tensor *outputs,
-                   size_t output_count, bool *unusable)
+/* Whether a round of claims by these counts would have ended the same at any sizes. */
+static bool is_settled(struct context *ctx, struct side buffers, struct side outputs, key_maker *count_of)
 {
-    struct side given = {buffers, buffer_count, unusable},
-                wanted = {outputs, output_count, NEW(ctx, bool, output_count)};
-    memset(given.free, true, buffer_count);
-    memset(wanted.free, true, output_count);
-    claim(ctx, given, wanted, dtype_and_shape);
-    claim(ctx, given, wanted, element_count);
-    if (!output_count || !memchr(unusable, true, buffer_count))
+    if (!outputs.count || !memchr(buffers.free, true, buffers.count))
         return true;
-    dim_vector spare = free_counts(ctx, given), needed = free_counts(ctx, wanted);
-    return !may_yet_pair(ctx, spare, needed) && !may_yet_pair(ctx, needed, spare) && !any_dtype_unknown(given) &&
-           !any_dtype_unknown(wanted);
+    dim_vector spare = free_counts(ctx, buffers, count_of), needed = free_counts(ctx, outputs, count_of);
+    return !may_yet_pair(ctx, spare, needed) && !may_yet_pair(ctx, needed, spare) && !any_dtype_unknown(buffers) &&
+           !any_dtype_unknown(outputs);
+}
+
+static struct side all_free(struct context *ctx, const struct tensor *tensors, size_t count)
+{
+    return (struct side){tensors, count, memset(NEW(ctx, bool, count), true, count)};
+}
+
+static struct side copy_of(struct context *ctx, struct side side)
+{
+    return (struct side){side.tensors, side.count, scratch_copy(ctx, side.free, side.count)};
+}
+
+/* JAX aliases buffers to outputs of their own type. Of the rest it offers XLA those for which an output with as many
+ * elements is left, and warns of the others. XLA then gives each offer an output with as many bytes, if there is one. */
+bool find_reuse(struct context *ctx, const struct tensor *buffers, size_t buffer_count, const struct tensor *outputs,
+                size_t output_count, struct reuse *reuses)
+{
+    struct side given = all_free(ctx, buffers, buffer_count), wanted = all_free(ctx, outputs, output_count);
+    for (size_t i = 0; i < buffer_count; i++)
+        reuses[i].output = NO_OUTPUT;
+    claim(ctx, given, wanted, dtype_and_shape, reuses);
+    struct side withheld = copy_of(ctx, given), unmatched = copy_of(ctx, wanted);
+    claim(ctx, withheld, unmatched, element_count, NULL);
+    for (size_t i = 0; i < buffer_count; i++) {
+        reuses[i].warned = withheld.free[i];
+        given.free[i] &= !withheld.free[i];
+    }
+    claim(ctx, given, wanted, byte_count, reuses);
+    return is_settled(ctx, withheld, unmatched, element_count) && is_settled(ctx, given, wanted, byte_count);
 }

@@ -25,9 +25,17 @@ struct donation {
 bool plan_donation(struct context *ctx, const struct signature *signature, struct call_form form,
                    struct selection donated, struct selection fixed, struct donation *donation, struct why *why);
 
-/* Hands donated buffers to outputs as JAX does, and sets `unusable[i]` for each buffer that is left. Returns false
- * if sizes or dtypes that are not fixed could change that. */
-bool find_unusable(struct context *ctx, const struct tensor *buffers, size_t buffer_count, const struct tensor *outputs,
-                   size_t output_count, bool *unusable);
+enum { NO_OUTPUT = -1 };
+
+/* What becomes of a donated buffer. */
+struct reuse {
+    int64_t output; /* the one that is written into it, or NO_OUTPUT */
+    bool warned;    /* JAX says that it is of no use. It may be of none without that. */
+};
+
+/* Hands donated buffers to outputs as JAX and XLA do, and fills in a reuse for each. Returns false if sizes or dtypes
+ * that are not fixed could change that. */
+bool find_reuse(struct context *ctx, const struct tensor *buffers, size_t buffer_count, const struct tensor *outputs,
+                size_t output_count, struct reuse *reuses);
 
 #endif

@@ -6,7 +6,8 @@
 
 struct solution {
     const struct type *type;
-    bool fixed; /* by an invariant container */
+    bool fixed;   /* by an invariant container */
+    bool ceiling; /* only a callable's parameter has been met, which any argument that it takes replaces */
 };
 
 struct joining {
@@ -40,7 +41,7 @@ static const struct type *meet_variable(struct joining *joining, const char *nam
     struct solution *solution = table_get_name(ctx, &joining->solutions, name);
     if (joining->solved)
         return !invariant && takes(ctx, solution->type, actual) ? solution->type : actual;
-    if (!solution) {
+    if (!solution || solution->ceiling) {
         solution = NEW(ctx, struct solution, 1);
         solution->type = type_widened(actual);
         table_put_name(ctx, &joining->solutions, name, solution);
@@ -48,6 +49,19 @@ static const struct type *meet_variable(struct joining *joining, const char *nam
     if (!solution->fixed)
         *solution =
             (struct solution){invariant ? actual : wider_of(ctx, solution->type, type_widened(actual)), invariant};
+    return actual;
+}
+
+/* `actual` is the parameter of a callable that will be given the variable's values. */
+static const struct type *meet_parameter(struct joining *joining, const char *name, const struct type *actual)
+{
+    struct context *ctx = joining->ctx;
+    const struct solution *solution = table_get_name(ctx, &joining->solutions, name);
+    if (joining->solved)
+        return takes(ctx, actual, solution->type) ? solution->type : actual;
+    if (!solution || (solution->ceiling && takes(ctx, solution->type, actual)))
+        table_put_name(ctx, &joining->solutions, name,
+                       scratch_copy(ctx, &(struct solution){actual, .ceiling = true}, sizeof *solution));
     return actual;
 }
 
@@ -71,10 +85,11 @@ static const struct type *member_for(struct context *ctx, const type_vector *wan
     return container ? container : variable;
 }
 
-/* So that `list[int] | tuple[int, ...]` is one type to `Sequence[T]`. */
-static const struct type *as_sequence(struct context *ctx, const struct type *type)
+/* So that `list[int] | tuple[int, ...]` is one type to `Sequence[T]` or `Iterable[T]`. */
+static const struct type *as_collection(struct context *ctx, const struct type *type, enum kind wanted)
 {
-    return type_is_sequence(type) && type->count == 1 ? type_wrap(ctx, KIND_SEQUENCE, type->parts[0]) : type;
+    bool collects = wanted == KIND_SEQUENCE || wanted == KIND_ITERABLE;
+    return collects && type_is_sequence(type) && type->count == 1 ? type_wrap(ctx, wanted, type->parts[0]) : type;
 }
 
 static const struct type *walk_members(struct joining *joining, const struct type *formal, const struct type *actual,
@@ -92,7 +107,7 @@ static const struct type *walk_members(struct joining *joining, const struct typ
             PUSH(ctx, &rest, one);
         } else {
             one = member ? walk(joining, member, one, invariant) : one;
-            PUSH(ctx, &passed, member && member->kind == KIND_SEQUENCE ? as_sequence(ctx, one) : one);
+            PUSH(ctx, &passed, member ? as_collection(ctx, one, member->kind) : one);
         }
     }
     if (variable) {
@@ -115,10 +130,15 @@ static const struct type *walk(struct joining *joining, const struct type *forma
         return walk_members(joining, formal, actual, invariant);
     if (!parts_line_up(actual, formal))
         return actual;
-    invariant |= variance_within(formal, COVARIANT) == INVARIANT;
     const struct type **parts = NEW(ctx, const struct type *, actual->count);
-    for (size_t i = 0; i < actual->count; i++)
-        parts[i] = walk(joining, part_for(formal, i), actual->parts[i], invariant);
+    for (size_t i = 0; i < actual->count; i++) {
+        const struct type *wanted = part_for(formal, i);
+        if (!invariant && is_parameter_part(formal, i) && wanted->kind == KIND_VAR)
+            parts[i] = meet_parameter(joining, wanted->name, actual->parts[i]);
+        else
+            parts[i] = walk(joining, wanted, actual->parts[i],
+                            invariant || variance_within(formal, i, COVARIANT) == INVARIANT);
+    }
     return joining->solved && !invariant ? type_with_parts(ctx, actual, parts) : actual;
 }
 

@@ -36,6 +36,7 @@ enum { FILE_HEAD = 512 };
 enum format_trait {
     NAMES_ARE_LABELS = 1 << 0, /* a dimension's name has no range and is no expression; an output's may mean nothing */
     CALLED_BY_POSITION = 1 << 1, /* callers pass arguments and find results by place or key, and must pass them all */
+    PROVED_BY_EXPORTER = 1 << 2, /* its declared types hold wherever `requires` does, so there is no graph to walk */
 };
 
 #define NO_RUNTIME_TO_ASK "a runtime can be asked only about an ONNX file, or an interface saved from one"
@@ -74,6 +75,7 @@ struct format {
 /* Each is defined beside its readers. */
 extern const struct format format_safetensors, format_npy, format_pt2, format_torch, format_onnx, format_coreml;
 extern const struct format format_gguf, format_npz, format_dcp, format_diffusers;
+extern const struct format format_tflite, format_jax;
 
 /* The table. Returns NULL past its end. */
 const struct format *format_at(size_t index);

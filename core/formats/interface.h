@@ -3,6 +3,7 @@
 #define SHAPED_FORMATS_INTERFACE_H
 
 #include "formats/encoding.h"
+#include "base/finding.h"
 #include "tensor/condition.h"
 #include "types/type.h"
 
@@ -57,6 +58,14 @@ struct interface {
 
     const char *function;        /* the name of this one, in a file that names its functions; or NULL */
     name_vector other_functions; /* beside the default one, if this is that */
+
+    /* Of a file with no graph: what must hold of its inputs' sizes, and why that may not be all. */
+    requirement_vector requires;
+    finding_vector unchecked;
+
+    /* What a jax.export file was lowered for; none and 0 for any other. */
+    name_vector platforms;
+    int64_t devices;
 
     entry_vector weights;    /* sorted bytewise by name */
     bool weights_unknown;    /* the file holds weights without naming them, as older Core ML models do */

@@ -11,9 +11,9 @@
 /* safetensors is first, because the length that it starts with may look like any other's magic number. */
 static const struct format *const formats[] = {&format_safetensors, &format_gguf,  &format_npy, &format_pt2,
                                                &format_torch,       &format_npz,   &format_dcp, &format_diffusers,
-                                               &format_onnx,        &format_coreml};
+                                               &format_tflite, &format_jax, &format_onnx, &format_coreml};
 
-#define READABLE "expected ONNX, Core ML, .pt2, a PyTorch checkpoint, safetensors, GGUF, .npy or .npz"
+#define READABLE "expected ONNX, Core ML, TensorFlow Lite, jax.export, .pt2, a PyTorch checkpoint, safetensors, GGUF, .npy or .npz"
 
 /* Files that are often given in place of a model. */
 static const struct {
@@ -24,7 +24,6 @@ static const struct {
     {0, "tjgg", "of the GGML format that came before GGUF; convert it again"},
     {0, "ftrt", "a TensorRT plan, which only TensorRT can read; give the ONNX file that it was built from"},
     {0, "ptrt", "a TensorRT plan, which only TensorRT can read; give the ONNX file that it was built from"},
-    {4, "TFL3", "a TensorFlow Lite model; " READABLE},
     {4, "ORTM", "an ONNX Runtime .ort file; give the ONNX file that it was converted from"},
     {4, "ET12", "an ExecuTorch program; give the .pt2 file that it was lowered from"},
     {0, "\x89HDF", "an HDF5 file; " READABLE},

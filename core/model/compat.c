@@ -161,6 +161,34 @@ static void compare_arrangements(struct comparing *job)
                          "");
 }
 
+static void compare_targets(struct comparing *job)
+{
+    struct context *ctx = job->ctx;
+    const struct interface *promised = &job->promise->interface, *kept = &job->keeper->interface;
+    struct table platforms = {0};
+    for (size_t i = 0; i < kept->platforms.count; i++)
+        table_put_name(ctx, &platforms, kept->platforms.items[i], kept);
+    for (size_t i = 0; kept->platforms.count && i < promised->platforms.count; i++) {
+        const char *platform = promised->platforms.items[i];
+        if (!table_get_name(ctx, &platforms, platform))
+            comparing_report(job,
+                             (struct finding){NO, "platform-removed", .path = "/platforms", .old = platform,
+                                              .reason = formatted(ctx, "the %s model runs on %s, and the %s one does not",
+                                                                  job->promise_word, platform, job->keeper_word),
+                                              .fix = "export it with that among its platforms"},
+                             platform);
+    }
+    /* An export for one device can be called among any number. */
+    const char *had = formatted(ctx, "%lld", (long long)promised->devices),
+               *has = formatted(ctx, "%lld", (long long)kept->devices);
+    if (promised->devices && kept->devices > 1 && kept->devices != promised->devices)
+        comparing_report(job,
+                         (struct finding){NO, "devices-changed", .path = "/devices", .old = had, .new = has,
+                                          .reason = formatted(ctx, "the number of devices%s", in_each(job, had, has)),
+                                          .fix = "export it with a mesh of the same size"},
+                         "");
+}
+
 struct methods {
     const char *promised, *kept;
     finding_vector found;
@@ -264,6 +292,7 @@ struct comparison_report model_compat(struct context *ctx, struct model *old, st
         job.report.outputs = compare_entries(&job, ENTRY_OUTPUT);
         job.report.states = compare_entries(&job, ENTRY_STATE);
         compare_calls(&job);
+        compare_targets(&job);
         check_loading(&job);
         compare_functions(&job);
         return job.report;

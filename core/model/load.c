@@ -53,12 +53,25 @@ static void read_json(struct context *ctx, struct model *model)
     model->file.source = NULL;
 }
 
+void model_state_conditions(struct context *ctx, struct model *model)
+{
+    const struct interface *interface = &model->interface;
+    struct behaviour *stated = NEW(ctx, struct behaviour, 1);
+    PUSH(ctx, &stated->cases,
+         {.requires = interface->requires,
+          .findings = interface->unchecked,
+          .runs = findings_verdict(&interface->unchecked)});
+    model->saved = stated;
+}
+
 static void read_declared(struct context *ctx, void *argument)
 {
     struct model *model = argument;
     if (model->interface.format->read_signature)
         model->interface.format->read_signature(ctx, &model->file, &model->interface);
     interface_finish(ctx, &model->interface);
+    if (model->interface.requires.count || model->interface.unchecked.count)
+        model_state_conditions(ctx, model);
 }
 
 static void read_signature(struct context *ctx, void *argument)

@@ -61,6 +61,9 @@ struct model *model_of_function(struct context *ctx, const struct model *model, 
 /* A graph that a request spelt out. */
 struct model *model_of_program(struct context *ctx, const struct program *program);
 
+/* For a model with no graph: it has one case, with the `requires` and `unchecked` of its interface. */
+void model_state_conditions(struct context *ctx, struct model *model);
+
 /* The interface with its weights, which `model->interface` may still lack. */
 const struct interface *model_weights(struct context *ctx, struct model *model);
 

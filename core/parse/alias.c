@@ -23,23 +23,24 @@ static const struct alias {
     {"bytes", OPAQUE("builtins.bytes")},
     {"slice", OPAQUE("builtins.slice")},
     {"EllipsisType", OPAQUE("types.EllipsisType")},
-    {"Collection", .instead = "Sequence[int]"},
-    {"Iterable", .instead = "Sequence[int]"},
-    {"Mapping", .instead = "Dict[str, int]"},
+    {"Collection", .instead = "Iterable[int]"},
 };
 
-/* Whether the arguments that come next are `[..., Any]`, which ask nothing of a callable. */
-static bool take_open_arguments(struct scanner *in)
+/* "Callable" ("[" ("..." | "[" type, ... "]") "," type "]")? */
+static const struct type *take_callable(struct scanner *in)
 {
-    return scan_char(in, '[') && scan_symbol(in, "...") && scan_char(in, ',') &&
-           take_type(in) == type_plain(KIND_ANY) && scan_char(in, ']');
-}
-
-static const struct type *take_callable(struct scanner *in, struct word path)
-{
-    if (*in->at == '[' && !take_open_arguments(in))
-        scan_fail(in, path.start, "a callable's parameters and result cannot be checked; write Callable alone");
-    return type_class(in->ctx, KIND_CLASS, CALLABLE_CLASS, &(struct class_body){0});
+    type_vector parts = {0};
+    bool bare = !scan_char(in, '['), open = bare || scan_symbol(in, "...");
+    if (!open && !scan_char(in, '['))
+        scan_mismatch(in, "the parameters' types in brackets, or \"...\", as in Callable[[int], str]");
+    for (bool more = !open && scan_first(in, ']'); more; more = scan_next(in, ']'))
+        PUSH(in->ctx, &parts, take_type(in));
+    if (!bare)
+        scan_expect(in, ',');
+    PUSH(in->ctx, &parts, bare ? type_plain(KIND_ANY) : take_type(in));
+    if (!bare && scan_next(in, ']'))
+        scan_mismatch(in, "\"]\"");
+    return type_callable(in->ctx, parts.items, parts.count, open);
 }
 
 /* "NDArray" ("[" (dtype | "Any") "]")? */
@@ -60,7 +61,7 @@ const struct type *take_aliased_type(struct scanner *in, struct word path)
 {
     struct word name = without_module(path);
     if (word_is(name, "Callable"))
-        return take_callable(in, path);
+        return take_callable(in);
     if (word_is(name, "NDArray"))
         return take_ndarray(in);
     for (const struct alias *alias = aliases; alias < aliases + COUNT(aliases); alias++) {

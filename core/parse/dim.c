@@ -50,10 +50,10 @@ static const struct arithmetic operators[LEVEL_COUNT][4] = {
     {{"*", dim_mul, real_mul}, {"//", dim_floordiv}, {"%", dim_mod}, {"/", NULL, real_div}},
 };
 
-/* The capitalised ones are SymPy's, as PyTorch writes them. */
-enum { COMMON_FUNCTIONS = 8 };
+/* `floordiv` and `mod` are JAX's. The capitalised ones are SymPy's, as PyTorch writes them. */
+enum { COMMON_FUNCTIONS = 10 };
 static const struct arithmetic functions[] = {
-    {"min", dim_min, NULL, true},     {"max", dim_max, NULL, true}, {"Min", dim_min, NULL, true},
+    {"min", dim_min, NULL, true},     {"max", dim_max, NULL, true}, {"floordiv", dim_floordiv}, {"mod", dim_mod}, {"Min", dim_min, NULL, true},
     {"Max", dim_max, NULL, true},     {"FloorDiv", dim_floordiv},   {"Mod", dim_mod},
     {"PythonMod", dim_mod},           {"CeilDiv", dim_ceildiv},     {"Add", dim_add, real_add, true},
     {"Mul", dim_mul, real_mul, true}, {"CleanDiv", dim_floordiv},   {"Pow", dim_power, real_power},
@@ -238,12 +238,12 @@ static struct number take_atom(struct scanner *in)
     return integer(take_named(in, name));
 }
 
-/* power := atom ("**" factor)? */
+/* power := atom (("**" | "^") factor)?. The second is JAX's, and in PyTorch's Python it means something else. */
 static struct number take_power(struct scanner *in)
 {
     struct number base = take_atom(in);
     const char *at = in->at;
-    if (!scan_symbol(in, power.name))
+    if (!scan_symbol(in, power.name) && (in->foreign || !scan_char(in, '^')))
         return base;
     struct number exponent = take_factor(in);
     if (!in->foreign && (!dim_is_static(exponent.integer) || (uint64_t)exponent.integer.value > LARGEST_EXPONENT))

@@ -5,6 +5,8 @@
 #include "base/suggest.h"
 #include "parse/parse.h"
 #include "parse/scan.h"
+#include "tensor/sharding.h"
+#include "types/protocol.h"
 
 typedef VECTOR(struct parameter) parameter_vector;
 
@@ -84,6 +86,12 @@ const struct type *take_untyped_tensor(struct scanner *in);
 void suggest_tensor_heads(const struct scanner *in, struct suggestion *nearest);
 
 /* ---- jaxtyping.c ---- */
+
+/* The shape after a dtype, with any sharding as JAX prints it. */
+void take_sharded_shape(struct scanner *in, struct tensor *tensor);
+
+/* As take_tensor(), for `key<fry>[4]` and `float0[3]`. Each is a named tuple of one tensor, so no array passes for it. */
+const struct type *take_jax_opaque(struct scanner *in, struct word name);
 
 /* As take_tensor(), for `Float32[Array, "batch 3"]`. */
 const struct type *take_jaxtyping(struct scanner *in, struct word head);

@@ -237,17 +237,15 @@ const struct type *take_tensor(struct scanner *in, struct word head)
         take_ir(in, &tensor);
         return finish(in, head.start, &tensor);
     }
-    if (*in->at != '[')
+    if (*in->at != '[' && *in->at != '<')
         return NULL;
-    const struct type *annotated = is_upper(*name.start) ? take_jaxtyping(in, name) : NULL;
+    const struct type *annotated = is_upper(*name.start) && *in->at == '[' ? take_jaxtyping(in, name) : NULL;
     if (annotated)
         return annotated;
     tensor.dtype = dtype_from_shorthand(name.start, name.size);
     if (tensor.dtype == DTYPE_UNKNOWN && !word_is(name, "any"))
         return NULL;
-    dim_vector shape = take_dims(in);
-    tensor.rank = (int)shape.count;
-    tensor.shape = shape.items;
+    take_sharded_shape(in, &tensor);
     take_fx_layout(in, &tensor);
     return finish(in, head.start, &tensor);
 }

@@ -59,6 +59,12 @@ static int64_t take_length(struct scanner *in)
     return scan_integer(in);
 }
 
+static const struct type *keyed_type(struct scanner *in, const struct keyword *keyword, const struct type *key,
+                                     const struct type *value)
+{
+    return (keyword->kind == KIND_DICT ? type_dict : type_mapping)(in->ctx, key, value);
+}
+
 /* The arguments of a dict, a list or a wrapper. */
 static const struct type *take_fixed_arguments(struct scanner *in, const struct keyword *keyword, char close)
 {
@@ -66,7 +72,7 @@ static const struct type *take_fixed_arguments(struct scanner *in, const struct 
     const struct type *first = take_type(in), *second = NULL;
     int64_t length = LENGTH_UNKNOWN;
     bool comma = scan_char(in, ',');
-    if (keyword->kind == KIND_DICT) {
+    if (keyword->kind == KIND_DICT || keyword->kind == KIND_MAPPING) {
         if (!comma)
             scan_mismatch(in, "\",\" and the type of the values");
         second = take_type(in);
@@ -81,7 +87,7 @@ static const struct type *take_fixed_arguments(struct scanner *in, const struct 
 
     in->blamed = start;
     if (second)
-        return type_dict(in->ctx, first, second);
+        return keyed_type(in, keyword, first, second);
     return keyword->kind == KIND_LIST ? type_list(in->ctx, first, length) : type_wrap(in->ctx, keyword->kind, first);
 }
 
@@ -92,10 +98,10 @@ static const struct type *take_generic(struct scanner *in, const struct keyword 
     if (!scan_char(in, '[') && !scan_char(in, '(')) {
         if (keyword->kind == KIND_LIST || keyword->kind == KIND_TUPLE)
             return type_plain(keyword->kind == KIND_LIST ? KIND_ANY_LIST : KIND_ANY_TUPLE);
-        if (keyword->kind == KIND_SEQUENCE)
-            return type_wrap(in->ctx, KIND_SEQUENCE, type_plain(KIND_ANY));
-        if (keyword->kind == KIND_DICT)
-            return type_dict(in->ctx, type_plain(KIND_ANY), type_plain(KIND_ANY));
+        if (keyword->kind == KIND_SEQUENCE || keyword->kind == KIND_ITERABLE)
+            return type_wrap(in->ctx, keyword->kind, type_plain(KIND_ANY));
+        if (keyword->kind == KIND_DICT || keyword->kind == KIND_MAPPING)
+            return keyed_type(in, keyword, type_plain(KIND_ANY), type_plain(KIND_ANY));
         scan_mismatch(in, formatted(in->ctx, "\"[\" and the arguments of %s", keyword->spelling));
     }
     switch (keyword->kind) {
@@ -138,7 +144,7 @@ static bool bool_tensor_follows(const struct scanner *in)
     struct scanner ahead = *in;
     if (in->setting == SETTING_SCHEMA ? list_suffix_follows(in) || *in->at != '[' : !scan_char(&ahead, '['))
         return false;
-    return *ahead.at != ']' || in->rules == RULES_JAX || in->rules == RULES_NUMPY;
+    return *ahead.at != ']' || ahead.at[1] == '{' || in->rules == RULES_JAX || in->rules == RULES_NUMPY;
 }
 
 static const struct type *array_like(struct context *ctx)
@@ -160,7 +166,7 @@ static const struct type *take_keyword_type(struct scanner *in, const struct key
 {
     switch (keyword->form) {
     case WORD_PLAIN:
-        if (keyword->kind == KIND_BOOL && *in->at == '[' && bool_tensor_follows(in))
+        if (keyword->kind == KIND_BOOL && (*in->at == '<' || (*in->at == '[' && bool_tensor_follows(in))))
             return take_tensor(in, word);
         return type_plain(keyword->kind);
     case WORD_TENSOR:
@@ -248,6 +254,8 @@ static const struct type *take_word_type(struct scanner *in)
     if (word_is(word, "ShapedArray") && scan_char(in, '('))
         return take_shaped_array(in);
     const struct type *type = take_tensor(in, word);
+    if (!type)
+        type = take_jax_opaque(in, word);
     if (!type)
         type = take_aliased_type(in, word);
     if (!type)

@@ -179,34 +179,44 @@ enum truth promote_as_jax(struct context *ctx, const struct operand *operands, s
 
 #define NUMPY_OWN (D(BOOL) | SPAN(INT8, INT64) | SPAN(UINT8, UINT64) | D(FLOAT16) | WIDE_FLOATS)
 
-/* Pairs whose result is neither operand, or that are both of ml_dtypes. NumPy takes float8_e5m2 for one of its floats.
- */
+/* Dtypes are numbered by category, so the first of the lowest bounds is the one that NumPy prefers. */
+static enum dtype numpy_join(dtype_set dtypes)
+{
+    dtype_set least = lowest(numpy_edges, upper_bounds(numpy_edges, dtypes));
+    return (enum dtype)set_take(&least);
+}
+
+#define ML_FLOATS ((SPAN(FLOAT4_E2M1FN, BFLOAT16)) & ~D(FLOAT4_E2M1FN_X2))
+#define ML_INTS (D(INT1) | D(INT2) | D(INT4))
+#define ML_UINTS (D(UINT1) | D(UINT2) | D(UINT4))
+
+/* How ml_dtypes 0.7 promotes each family of its dtypes. */
 static const struct {
-    dtype_set added, others;
-    enum dtype joined;
-} ml_dtypes_pairs[] = {
-    {D(FLOAT8_E5M2), D(INT16) | D(UINT16) | D(FLOAT16) | SET_OF(WEAK_FLOAT), DTYPE_FLOAT32},
-    {D(FLOAT8_E5M2), D(INT32) | D(INT64) | D(UINT32) | D(UINT64), DTYPE_FLOAT64},
-    {D(INT2), D(INT4), DTYPE_INT4},
-    {D(UINT2), D(UINT4), DTYPE_UINT4},
-    {D(INT2) | D(INT4), SET_OF(WEAK_INT), DTYPE_INT8},
-    {SMALL_INTS, SET_OF(WEAK_FLOAT), DTYPE_FLOAT16},
+    dtype_set family;
+    dtype_set absorbs;   /* these leave it as it is */
+    enum dtype stand_in; /* among NumPy's other dtypes it counts as this one */
+} ml_dtypes_families[] = {
+    {ML_FLOATS, D(BOOL) | D(INT8) | D(UINT8) | SET_OF(WEAK_INT) | SET_OF(WEAK_FLOAT), DTYPE_FLOAT32},
+    {ML_INTS, D(BOOL) | SET_OF(WEAK_INT), DTYPE_INT8},
+    {ML_UINTS, D(BOOL) | SET_OF(WEAK_INT), DTYPE_BOOL},
 };
 
-/* ml_dtypes registers casts pair by pair. Beyond the pairs here, np.result_type and the ufuncs mostly disagree. */
+/* Unknown where np.result_type and the ufuncs disagree, and for two narrow dtypes, which are promoted pair by pair. */
 static enum dtype join_with_ml_dtypes(enum dtype added, unsigned other)
 {
-    for (size_t i = 0; i < COUNT(ml_dtypes_pairs); i++)
-        if (ml_dtypes_pairs[i].added & SET_OF(added) && ml_dtypes_pairs[i].others & SET_OF(other))
-            return ml_dtypes_pairs[i].joined;
-    dtype_set below = D(BOOL), above = WIDE_FLOATS;
-    if (dtype_category(added) == CATEGORY_FLOAT)
-        below |= D(INT8) | D(UINT8) | SET_OF(WEAK_INT);
-    else
-        above |= D(FLOAT16) | SPAN(INT8, INT64) | (dtype_category(added) == CATEGORY_UINT ? SPAN(UINT8, UINT64) : 0);
-    if (other == WEAK_COMPLEX)
+    if (other == DTYPE_BFLOAT16 && SET_OF(added) & (ML_FLOATS | ML_INTS | ML_UINTS))
+        return DTYPE_BFLOAT16;
+    if (other == WEAK_COMPLEX && SET_OF(added) & ML_FLOATS)
         return DTYPE_COMPLEX64;
-    return below & SET_OF(other) ? added : above & SET_OF(other) ? (enum dtype)other : DTYPE_UNKNOWN;
+    for (size_t i = 0; i < COUNT(ml_dtypes_families); i++) {
+        if (!(ml_dtypes_families[i].family & SET_OF(added)))
+            continue;
+        if (ml_dtypes_families[i].absorbs & SET_OF(other))
+            return added;
+        if (NUMPY_OWN & SET_OF(other))
+            return numpy_join(SET_OF(ml_dtypes_families[i].stand_in) | SET_OF(other));
+    }
+    return DTYPE_UNKNOWN;
 }
 
 static enum truth promote_beyond_numpy(struct context *ctx, dtype_set nodes, dtype_set added, struct promotion *result,
@@ -219,7 +229,7 @@ static enum truth promote_beyond_numpy(struct context *ctx, dtype_set nodes, dty
     if (is_single(others) && first != DTYPE_STRING)
         joined = join_with_ml_dtypes(first, set_take(&others));
     if (joined)
-        return promoted(result, joined, false, "ml_dtypes registers safe casts from the operands to the result");
+        return promoted(result, joined, false, "as ml_dtypes has it since version 0.7: its dtypes absorb Python numbers of their category, and otherwise widen to one of NumPy's");
     if (why)
         *why = (struct why){.detail = formatted(ctx, "NumPy has no one rule for %s: it depends on the function called",
                                                 nodes_text(ctx, nodes, "Python")),
@@ -245,9 +255,7 @@ enum truth promote_as_numpy(struct context *ctx, const struct operand *operands,
     if (!strong)
         return promoted(result, node_dtype(scalar), false, "Python scalars alone give their category's default dtype");
 
-    /* Dtypes are numbered by category, so the first of the lowest bounds is the one that NumPy prefers. */
-    dtype_set least = lowest(numpy_edges, upper_bounds(numpy_edges, strong));
-    enum dtype joined = (enum dtype)set_take(&least);
+    enum dtype joined = numpy_join(strong);
     if (!scalar)
         return promoted(result, joined, false,
                         is_single(strong) ? "the operands have one dtype"

@@ -3,6 +3,7 @@
 
 #include "tensor/device.h"
 #include "tensor/layout.h"
+#include "tensor/sharding.h"
 
 static bool is_negative(struct dim dim)
 {
@@ -56,6 +57,8 @@ struct tensor tensor_checked(struct context *ctx, const struct tensor *tensor)
     check_shape(ctx, tensor);
     if ((tensor->strides || tensor->properties) && !tensor_is_ranked(tensor))
         fail(ctx, "strides need a shape of known rank");
+    if (tensor->sharding && !tensor_is_ranked(tensor))
+        fail(ctx, "a sharding needs a shape of known rank");
     if (tensor->strides)
         check_strides(ctx, tensor);
     if (tensor->properties)
@@ -103,6 +106,8 @@ struct tensor tensor_canonical(struct context *ctx, const struct tensor *given)
     struct tensor tensor = *given;
     if (tensor.rank == 1 && dim_is_untied_run(tensor.shape[0]))
         tensor.rank = RANK_UNKNOWN;
+    if (tensor.sharding && tensor.sharding->rank != tensor.rank)
+        tensor.sharding = NULL;
     if (tensor.rank <= 0) {
         tensor.shape = tensor.strides = NULL;
         tensor.properties = NULL;

@@ -29,6 +29,7 @@ struct tensor {
     enum truth requires_grad;
     enum definedness definedness;
     bool weak, inferred;
+    const struct sharding *sharding; /* interned: see tensor/sharding.h. NULL if nothing is said. */
 };
 
 /* `Tensor`: nothing is known. */

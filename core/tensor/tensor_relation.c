@@ -3,6 +3,7 @@
 #include "tensor/tensor_relation.h"
 
 #include "tensor/layout.h"
+#include "tensor/sharding.h"
 
 /* One fact of two tensors, where 0 means that it is left open. */
 static enum truth fact_fits(intptr_t found, intptr_t expected, enum variance variance)
@@ -37,6 +38,9 @@ enum truth tensor_facts_fit(const struct tensor *found, const struct tensor *exp
         state(why, "dtype", "/dtype", dtype_name(found->dtype), dtype_name(expected->dtype));
     if (worsens(&verdict, fact_fits((intptr_t)found->device, (intptr_t)expected->device, variance)) && why)
         state(why, "device", "/device", found->device, expected->device);
+    if (worsens(&verdict, fact_fits((intptr_t)found->sharding, (intptr_t)expected->sharding, variance)) && why)
+        state(why, "sharding", "/sharding", found->sharding ? found->sharding->text : "none",
+              expected->sharding ? expected->sharding->text : "none");
     if (worsens(&verdict, fact_fits(found->requires_grad, expected->requires_grad, variance)) && why)
         state(why, "requires_grad", "/requires_grad", flags[found->requires_grad], flags[expected->requires_grad]);
     if (worsens(&verdict, fact_fits(undefined[found->definedness], undefined[expected->definedness], variance)) && why)
@@ -257,6 +261,7 @@ struct tensor tensor_merge(struct context *ctx, const struct tensor *a, const st
         .requires_grad = a->requires_grad == b->requires_grad ? a->requires_grad : UNKNOWN,
         .definedness = a->definedness == b->definedness ? a->definedness : POSSIBLY_UNDEFINED,
         .weak = a->weak && b->weak,
+        .sharding = a->sharding == b->sharding ? a->sharding : NULL,
     };
     if (a->rank == b->rank && merged.rank > 0)
         merge_layouts(ctx, a, b, &merged);

@@ -198,6 +198,9 @@ static void add_facts(struct facts *facts, uint64_t place, const struct type *ty
     case KIND_ANY:
     case KIND_NUMBER:
     case KIND_SEQUENCE:
+    case KIND_ITERABLE:
+    case KIND_MAPPING:
+    case KIND_CALLABLE:
     case KIND_ANY_LIST:
     case KIND_ANY_TUPLE:
     case KIND_ANY_ENUM:

@@ -11,8 +11,9 @@ struct key_head {
     uint32_t count, label_count;
     int64_t number;
     const char *name;
+    const struct sharding *sharding;
 };
-static_assert(sizeof(struct key_head) == 24 + sizeof(char *), "a key has no padding");
+static_assert(sizeof(struct key_head) == 24 + 2 * sizeof(char *), "a key has no padding");
 static_assert(sizeof(struct stride_property) == 16, "a key has no padding");
 
 /* The arrays that follow the head. The count of methods is whatever the others leave. */
@@ -46,6 +47,7 @@ static struct key_head head_of(const struct type *type)
         .label_count = type->label_count,
         .number = type->kind == KIND_LIST ? type->length : type->literal.number,
         .name = type->name ? type->name : other_name,
+        .sharding = tensor->sharding,
     };
 }
 

@@ -64,10 +64,16 @@ static bool walk_parts(struct matcher *matcher, struct goal goal)
         outline_fits(matcher->ctx, goal.actual, goal.formal, goal.variance, matcher->why);
         return matcher_refuse(matcher, goal.place);
     }
-    goal.variance = variance_within(goal.formal, goal.variance);
-    for (size_t i = 0; i < goal.actual->count; i++)
-        if (!walk(matcher, part_goal(matcher, goal, part_for(goal.formal, i), i)))
+    for (size_t i = 0; i < goal.actual->count; i++) {
+        struct goal part = part_goal(matcher, goal, part_for(goal.formal, i), i);
+        part.variance = variance_within(goal.formal, i, goal.variance);
+        /* A callable's parameter may take more than it is asked to, whatever the names stand for. */
+        if (goal.variance == COVARIANT && is_parameter_part(goal.formal, i) && !(part.actual->traits & PATTERN) &&
+            type_subtype(matcher->ctx, part.formal, part.actual, NULL))
+            continue;
+        if (!walk(matcher, part))
             return false;
+    }
     return true;
 }
 
@@ -271,7 +277,7 @@ static bool walk(struct matcher *matcher, struct goal goal)
         return walk_optional(matcher, goal);
     if (formal->kind == KIND_UNION)
         return walk_union(matcher, goal);
-    if (formal->kind < PLAIN_KIND_COUNT || (formal->kind > KIND_VAR && formal->kind != KIND_TENSOR))
+    if (formal->kind < PLAIN_KIND_COUNT || (formal->kind > KIND_VAR && formal->kind < KIND_TENSOR))
         return compare(matcher, goal);
     if (actual->kind == KIND_UNION)
         return walk_each_member(matcher, goal);
@@ -279,6 +285,8 @@ static bool walk(struct matcher *matcher, struct goal goal)
         return walk_tuple_as_list(matcher, goal);
     if (formal->kind == KIND_TENSOR && actual->kind == KIND_TENSOR)
         return match_tensors(matcher, (struct shape_pair){&formal->tensor, &actual->tensor, goal.variance, goal.place});
+    if (goal.variance == COVARIANT)
+        goal.actual = type_seen_as(matcher->ctx, actual, formal, false);
     return walk_parts(matcher, goal);
 }
 

@@ -2,6 +2,7 @@
 #include "types/print.h"
 
 #include "tensor/layout.h"
+#include "tensor/sharding.h"
 #include "types/signature.h"
 #include "types/variable.h"
 
@@ -44,7 +45,7 @@ static void write_name(struct text *out, const char *name)
 
 /* ---- Tensors ---- */
 
-static void write_dims(struct text *out, const struct dim *dims, int count)
+static void write_dims(struct text *out, const struct dim *dims, int count, const struct sharding *sharding)
 {
     text_char(out, '[');
     for (int i = 0; i < count; i++) {
@@ -54,6 +55,10 @@ static void write_dims(struct text *out, const struct dim *dims, int count)
             text_put(out, "...");
         else
             dim_write(out, dims[i], DIM_RANGES);
+        if (sharding && sharding->over[i].count) {
+            text_char(out, '@');
+            mesh_axes_write(out, sharding->over[i]);
+        }
     }
     text_put(out, count == RANK_UNKNOWN ? "...]" : "]");
 }
@@ -70,7 +75,7 @@ static void write_attributes(struct text *out, const struct tensor *tensor)
     size_t start = out->size;
     if (tensor->strides) {
         start_attribute(out, start, "strides=");
-        write_dims(out, tensor->strides, tensor->rank);
+        write_dims(out, tensor->strides, tensor->rank, NULL);
     }
     if (tensor->properties) {
         start_attribute(out, start, "stride_properties=[");
@@ -99,7 +104,11 @@ static void write_tensor(struct text *out, const struct tensor *tensor)
 {
     if (tensor->dtype || tensor->rank != RANK_UNKNOWN) {
         text_put(out, tensor->dtype ? dtype_name_in(tensor->dtype, NAMING_SHORT) : "any");
-        write_dims(out, tensor->shape, tensor->rank);
+        if (tensor->sharding && tensor->sharding->memory)
+            text_printf(out, "<%s>", tensor->sharding->memory);
+        write_dims(out, tensor->shape, tensor->rank, tensor->sharding);
+        if (tensor->sharding)
+            sharding_write_roles(out, tensor->sharding);
     } else {
         text_put(out, "Tensor");
     }
@@ -144,6 +153,18 @@ static void write_container(struct text *out, const struct type *type)
         text_int(out, type->length);
     }
     text_put(out, type->open ? ", ...]" : "]");
+}
+
+static void write_callable(struct text *out, const struct type *type)
+{
+    text_put(out, type->open ? "Callable[..." : "Callable[[");
+    for (size_t i = 0; i + 1 < type->count; i++) {
+        text_put(out, i ? ", " : "");
+        write_type(out, type->parts[i]);
+    }
+    text_put(out, type->open ? ", " : "], ");
+    write_type(out, type->parts[type->count - 1]);
+    text_char(out, ']');
 }
 
 static void write_body(struct text *out, const struct type *type)
@@ -193,6 +214,8 @@ static void write_type(struct text *out, const struct type *type)
         write_tensor(out, &type->tensor);
     else if (type->kind == KIND_LITERAL)
         write_literal(out, type->literal);
+    else if (type->kind == KIND_CALLABLE)
+        write_callable(out, type);
     else if (!type->name)
         write_container(out, type);
     else if (type->kind == KIND_VAR)

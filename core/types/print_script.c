@@ -13,7 +13,7 @@ static void write_parts(struct text *out, const struct type *type, void (*write)
 
 void type_write_annotation(struct text *out, const struct type *type)
 {
-    if (type->kind == KIND_LITERAL) {
+    if (type->kind == KIND_LITERAL || type->kind == KIND_CALLABLE) {
         text_put(out, type_text(out->ctx, type));
         return;
     }
@@ -46,6 +46,8 @@ void type_write_schema(struct text *out, const struct type *type)
         write_tagged(out, "InterfaceType", dot ? dot + 1 : type->name);
     } else if (type->kind < PLAIN_KIND_COUNT || type->kind == KIND_TENSOR || type->kind == KIND_FUNCTION) {
         text_put(out, kind_rows[type->kind].schema);
+    } else if (type->kind == KIND_CALLABLE) {
+        text_put(out, type_text(out->ctx, type));
     } else if (type->name) {
         text_put(out, type->name);
     } else {

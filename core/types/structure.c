@@ -48,8 +48,12 @@ void why_within_part(struct context *ctx, struct why *why, const struct type *co
 {
     if (!why)
         return;
-    if (container->kind == KIND_DICT)
+    if (container->kind == KIND_DICT || container->kind == KIND_MAPPING)
         why_within(ctx, why, index ? "value" : "key", index ? "/value" : "/key");
+    else if (is_parameter_part(container, index))
+        why_within_item(ctx, why, "parameter", "parameters", index);
+    else if (container->kind == KIND_CALLABLE)
+        why_within(ctx, why, "result", "/result");
     else if (container->kind == KIND_OPTIONAL)
         why_within(ctx, why, NULL, "/element");
     else if (container->kind != KIND_TUPLE)
@@ -113,9 +117,10 @@ static int64_t tuple_length(const struct type *tuple)
 bool outline_fits(struct context *ctx, const struct type *found, const struct type *expected, enum variance variance,
                   struct why *why)
 {
-    if (expected->kind == KIND_SEQUENCE && variance == COVARIANT && type_is_sequence(found))
+    if ((expected->kind == KIND_SEQUENCE || expected->kind == KIND_ITERABLE) && variance == COVARIANT && type_is_sequence(found))
         return true;
-    if (found->kind != expected->kind)
+    if (found->kind != expected->kind ||
+ (expected->kind == KIND_CALLABLE && (found->count != expected->count || found->open != expected->open)))
         return why_types_differ(ctx, found, expected, why);
     if (expected->kind == KIND_LIST)
         return length_fits(ctx, found->length, expected->length, variance, "/length", why);

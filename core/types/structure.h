@@ -3,6 +3,7 @@
 #ifndef SHAPED_TYPES_STRUCTURE_H
 #define SHAPED_TYPES_STRUCTURE_H
 
+#include "types/protocol.h"
 #include "types/relation.h"
 
 /* Whether `found` may stand for `expected`, a wrapper, list, dict or tuple, if its parts may: the two agree in kind,
@@ -16,11 +17,13 @@ static inline const struct type *part_for(const struct type *container, size_t i
     return container->parts[container->count == 1 ? 0 : index];
 }
 
-/* What can be written to, or stands for another's value, is invariant. */
-static inline enum variance variance_within(const struct type *container, enum variance variance)
+/* What can be written to, or stands for another's value, is invariant. So is a callable's parameter here: only subtyping
+ * lets it widen. */
+static inline enum variance variance_within(const struct type *container, size_t index, enum variance variance)
 {
     enum kind kind = container->kind;
-    return kind == KIND_LIST || kind == KIND_DICT || kind == KIND_RREF || kind == KIND_STATE ? INVARIANT : variance;
+    bool written = kind == KIND_LIST || kind == KIND_DICT || kind == KIND_RREF || kind == KIND_STATE;
+    return written || (kind == KIND_MAPPING && !index) || is_parameter_part(container, index) ? INVARIANT : variance;
 }
 
 /* The one member of a union that is of the kind of `type`, or NULL. A difference from it says more than one from the

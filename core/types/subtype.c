@@ -9,11 +9,13 @@ static bool parts_fit(struct context *ctx, const struct type *found, const struc
 {
     if (!outline_fits(ctx, found, expected, variance, why))
         return false;
-    enum variance within = variance_within(expected, variance);
     for (size_t i = 0; i < found->count; i++) {
-        if (type_fits(ctx, found->parts[i], part_for(expected, i), within, why))
+        enum variance within = variance_within(expected, i, variance);
+        bool reversed = variance == COVARIANT && is_parameter_part(expected, i);
+        if (reversed ? type_subtype(ctx, expected->parts[i], found->parts[i], why)
+                     : type_fits(ctx, found->parts[i], part_for(expected, i), within, why))
             continue;
-        if (why && within != variance && type_subtype(ctx, found->parts[i], expected->parts[i], NULL))
+        if (why && within != variance && !reversed && type_subtype(ctx, found->parts[i], expected->parts[i], NULL))
             why_invariant(ctx, found, expected, i, why);
         why_within_part(ctx, why, found, i);
         return false;
@@ -198,6 +200,8 @@ static bool is_subtype(struct context *ctx, const struct type *found, const stru
         return implements(ctx, found, expected, why);
     if (expected->kind == KIND_SEQUENCE)
         return fits_sequence(ctx, found, expected, why);
+    if (type_is_protocol(expected))
+        return parts_fit(ctx, type_seen_as(ctx, found, expected, false), expected, COVARIANT, why);
     if (found->kind == KIND_ANY_TUPLE && expected->open && expected->parts[0]->kind == KIND_ANY)
         return true;
     return same_kind_fits(ctx, found, expected, COVARIANT, why);

@@ -4,6 +4,7 @@
 #include "types/intern.h"
 #include "types/kind.h"
 #include "types/print.h"
+#include "types/protocol.h"
 #include "types/signature.h"
 
 #include <assert.h>
@@ -40,7 +41,7 @@ static void refuse_any(struct context *ctx, const struct type *named)
 
 const struct type *type_wrap(struct context *ctx, enum kind kind, const struct type *element)
 {
-    assert(kind >= KIND_OPTIONAL && kind <= KIND_STATE);
+    assert((kind >= KIND_OPTIONAL && kind <= KIND_STATE) || kind == KIND_ITERABLE);
     if (kind == KIND_OPTIONAL) {
         if (element->kind == KIND_ANY || element->kind == KIND_NONE || element->kind == KIND_OPTIONAL)
             return element;
@@ -172,6 +173,8 @@ const struct type *type_with_parts(struct context *ctx, const struct type *type,
         return type_list(ctx, parts[0], type->length);
     case KIND_DICT:
         return type_dict(ctx, parts[0], parts[1]);
+    case KIND_CALLABLE:
+        return type_callable(ctx, parts, type->count, type->open);
     case KIND_UNION:
         return type_union(ctx, parts, type->count);
     case KIND_ENUM:

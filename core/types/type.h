@@ -53,6 +53,10 @@ enum kind {
     KIND_INTERFACE,
     KIND_FUNCTION,
     KIND_TENSOR,
+    /* See types/protocol.h. */
+    KIND_ITERABLE,
+    KIND_MAPPING,
+    KIND_CALLABLE,
     KIND_COUNT,
     PLAIN_KIND_COUNT = KIND_OPTIONAL
 };
@@ -147,7 +151,7 @@ const struct type *type_widened(const struct type *type);
 
 /* ---- Constructors ---- */
 
-/* `kind` is one from KIND_OPTIONAL to KIND_STATE. An optional is a union with None. */
+/* `kind` is one from KIND_OPTIONAL to KIND_STATE, or KIND_ITERABLE. An optional is a union with None. */
 const struct type *type_wrap(struct context *ctx, enum kind kind, const struct type *element);
 const struct type *type_list(struct context *ctx, const struct type *element, int64_t length);
 const struct type *type_dict(struct context *ctx, const struct type *key, const struct type *value);

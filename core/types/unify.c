@@ -85,7 +85,7 @@ static const struct type *unshaped_but_fields(struct context *ctx, const struct 
         return type;
     const struct type **parts = scratch(ctx, type->count * sizeof *parts);
     for (size_t i = 0; i < type->count; i++)
-        parts[i] = unshaped_but_fields(ctx, type->parts[i], variance_within(type, variance));
+        parts[i] = unshaped_but_fields(ctx, type->parts[i], variance_within(type, i, variance));
     return type_with_parts(ctx, type, parts);
 }
 

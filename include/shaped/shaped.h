@@ -116,7 +116,10 @@ typedef enum shaped_kind {
     SHAPED_KIND_CLASS = 39,
     SHAPED_KIND_INTERFACE = 40,
     SHAPED_KIND_FUNCTION = 41,
-    SHAPED_KIND_TENSOR = 42
+    SHAPED_KIND_TENSOR = 42,
+    SHAPED_KIND_ITERABLE = 43,
+    SHAPED_KIND_MAPPING = 44,
+    SHAPED_KIND_CALLABLE = 45 /* its parts are its parameters, and then its result */
 } shaped_kind;
 
 /* The type of a kind without fields, or `Tensor` for SHAPED_KIND_TENSOR; otherwise NULL. It suits every context. */

@@ -3,7 +3,7 @@
 FRAMEWORK_PYTHON ?= $(PYTHON)
 SEED ?= 1
 RECORDED := $(BUILD)/recorded
-RECORDERS := torch_types dimensions dtypes jax_calls checkpoints aten_ops aten_graphs exports requires \
+RECORDERS := torch_types dimensions dtypes jax_calls jax_shardings checkpoints aten_ops aten_graphs exports requires \
 	onnx_operators onnx_ml microsoft_operators onnx_graphs onnx_architectures coreml_types model_files
 
 .PHONY: record

@@ -1,6 +1,6 @@
 # Fuzzing. Each tests/fuzz/NAME.c is a libFuzzer target, built by clang with ASan and UBSan. Its seeds are, under
 # tests/fuzz/corpus: the files in NAME/, the lines of NAME.txt, and the recorded files that the patterns in NAME.files
-# match, such as models/*.onnx. Keep an input that once failed as a seed.
+# match, such as models/*.onnx or exports.tar.xz:*.tflite. Keep an input that once failed as a seed.
 
 FUZZ_TARGETS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_CC ?= clang

@@ -6,11 +6,14 @@ import json
 import shutil
 import sys
 import tarfile
+import tarfile
 from collections import Counter
+from fnmatch import fnmatch
 from pathlib import Path
 
 CORPUS = Path(__file__).parent / "corpus"
 CASES = Path(__file__).parent.parent / "conformance" / "cases"
+VERDICTS = Path(__file__).parent.parent / "verdicts"
 PER_FAMILY = 5
 LARGEST_IN_TAR = 16_000
 
@@ -45,6 +48,12 @@ def recorded_files(path):
     return [path.read_bytes()]
 
 
+def suite_files(suite, pattern):
+    """The files of a suite of whole models."""
+    with tarfile.open(VERDICTS / suite) as tar:
+        return [tar.extractfile(member).read() for member in tar if member.isfile() and fnmatch(member.name, pattern)]
+
+
 def seeds(target):
     yield from (path.read_bytes() for path in sorted((CORPUS / target).glob("*")))
     if (lines := CORPUS / f"{target}.txt").exists():
@@ -53,6 +62,8 @@ def seeds(target):
         yield from recorded_requests()
     if (patterns := CORPUS / f"{target}.files").exists():
         for pattern in patterns.read_text().split():
+            if ".tar.xz:" in pattern:
+                yield from suite_files(*pattern.split(":"))
             yield from (seed for path in sorted(CASES.glob(pattern)) for seed in recorded_files(path))
 
 

@@ -166,24 +166,6 @@ static void one_hot(struct step *step)
     result(step, with_size(step, &widened, axis, size_from(step, integer_input(step, 1, 0), 1, "depth")));
 }
 
-/* How many of an input's elements are not zero. */
-static struct dim count_nonzero(struct step *step, size_t index, struct dim most)
-{
-    const struct value *value = argument(step, index);
-    struct dims known = {value->integers ? contents_count(&value->tensor) : 0, value->integers};
-    if (dim_is(most, 0))
-        return most;
-    const struct positions *bounds = value->integers ? NULL : positions_of(step, value);
-    if (bounds && holds(step, bounds->least, AT_LEAST, dim_of(1)) == YES)
-        return dim_min(step->ctx, most, element_count(step, &value->tensor));
-    if (!value->integers || !all_static(known) || holds(step, most, AT_LEAST, dim_of(known.count)) != YES)
-        return dim_fresh(step->ctx, (struct range){0, dim_range(most).max});
-    int count = 0;
-    for (int at = 0; at < known.count; at++)
-        count += known.items[at].value != 0;
-    return dim_of(count);
-}
-
 static void nonzero(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
@@ -214,9 +196,7 @@ static void unique(struct step *step)
 {
     int axis = 0;
     struct tensor input = along_axis_or_flat(step, &axis);
-    struct range sizes = dim_range(input.shape[axis]);
-    struct dim count =
-        sizes.max <= 1 ? input.shape[axis] : dim_fresh(step->ctx, (struct range){sizes.min > 0, sizes.max});
+    struct dim count = count_distinct(step, input.shape[axis]);
     result(step, with_size(step, &input, axis, count));
     result_shaped(step, DIMS(count));
     result_shaped(step, DIMS(input.shape[axis]));

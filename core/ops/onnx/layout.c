@@ -76,12 +76,7 @@ static void expand(struct step *step)
     struct dims sizes = sizes_of(step, argument(step, 1), "shape");
     struct tensor target = with_shape(step, input, sizes.items, sizes.count);
     struct value *output = result(step, broadcast_shape(step, (const struct tensor *[]){input, &target}, 2));
-    move_positions(step, output, argument(step, 0), MOVE_REARRANGES);
-    if (!has_contents(argument(step, 0)))
-        return;
-    struct placement placement;
-    place_broadcast(&placement, input, output->tensor.rank);
-    copy_placed(step->ctx, output, argument(step, 0), &placement);
+    broadcast_contents(step, output);
 }
 
 /* The first opset tiles one axis, and takes its number and the count as floats. */
@@ -156,21 +151,6 @@ static void need_pad_source(struct step *step, const struct tensor *input, int a
               attribute(step, "mode")->string, least);
 }
 
-/* Of a vector of integers that is padded with a constant. */
-static void pad_contents(struct step *step, struct value *output, struct dim before)
-{
-    const struct value *input = argument(step, 0);
-    if (!input->integers || !dim_is_static(before) || before.value < -MAX_CONTENTS ||
-        (attribute(step, "mode") && !attribute_is(step, "mode", "constant")))
-        return;
-    struct elements elements = elements_of(step->ctx, output);
-    for (int at = 0; at < elements.count; at++) {
-        int64_t from = at - before.value;
-        bool inside = from >= 0 && from < input->tensor.shape[0].value;
-        elements.integers[at] = inside ? input->integers[from] : integer_input(step, 2, 0);
-    }
-}
-
 void onnx_pad(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
@@ -194,7 +174,7 @@ void onnx_pad(struct step *step)
             need_pad_source(step, input, axes[i], before[axes[i]], after[axes[i]]);
     }
     struct value *output = result(step, pad_shape(step, input, before, after));
-    if (input->rank == 1)
+    if (input->rank == 1 && (!attribute(step, "mode") || attribute_is(step, "mode", "constant")))
         pad_contents(step, output, before[0]);
 }
 

@@ -35,20 +35,6 @@ static void broadcasting(struct step *step)
     fold_elements(step, variant(step), broadcast_result(step), step->arguments, step->count);
 }
 
-/* ONNX Runtime dies on an integer divisor of 0. */
-static void need_divisor(struct step *step)
-{
-    const struct value *divisor = argument(step, 1);
-    for (int i = 0; divisor->integers && i < contents_count(&divisor->tensor); i++)
-        if (!dim_is_unknown(divisor->integers[i]) && !dim_has_fresh(divisor->integers[i]) &&
-            any_tensor(step, 0)->rank != RANK_UNKNOWN)
-            need(step,
-                 (struct condition){2,
-                                    {{divisor->integers[i], NOT_EQUAL, dim_of(0)},
-                                     {element_count(step, any_tensor(step, 0)), EQUAL, dim_of(0)}}},
-                 "%A holds 0, and integers cannot be divided by it", 1);
-}
-
 static void binary(struct step *step)
 {
     if (variant(step) == FOLD_DIV)

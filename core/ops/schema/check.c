@@ -13,6 +13,13 @@ static bool is_sequence(const struct value *value)
     return value->kind == VALUE_LIST || value->kind == VALUE_SEQUENCE;
 }
 
+/* Who says what is allowed. */
+static const char *authority(struct step *step)
+{
+    const struct schema *schema = schema_of(step);
+    return schema->runtime ? schema->runtime : formatted(step->ctx, "opset %d", schema->opset);
+}
+
 /* ---- Inputs and outputs ---- */
 
 static const char *dtypes_text(struct context *ctx, dtype_set dtypes)
@@ -30,8 +37,8 @@ static void check_count(struct step *step, const struct formals *formals, size_t
 {
     bool endless = formals->count && formals->items[formals->count - 1].repeats;
     CONFORM(step, count >= formals->least, "%s %s is missing", noun, formal_at(formals, formals->least - 1)->name);
-    CONFORM(step, endless || count <= (size_t)formals->count, "it has %zu %ss, but opset %d allows at most %d", count,
-            noun, schema_of(step)->opset, formals->count);
+    CONFORM(step, endless || count <= (size_t)formals->count, "it has %zu %ss, but %s allows at most %d", count,
+            noun, authority(step), formals->count);
 }
 
 static bool allows(const struct formal *formal, enum dtype dtype)
@@ -70,12 +77,12 @@ static void check_input(struct step *step, const struct formals *formals, size_t
     const struct formal *formal = formal_at(formals, index);
     const struct value *value = step->arguments[index];
     if (value->kind == VALUE_NONE) {
-        CONFORM(step, formal->optional && !formal->repeats, "input %s is missing", formal->name);
+        CONFORM(step, formal->has_gaps || (formal->optional && !formal->repeats), "input %s is missing", formal->name);
         return;
     }
     check_kind(step, formal, value);
     enum dtype dtype = held_dtype(value);
-    CONFORM(step, allows(formal, dtype), "%A is %Y, but opset %d allows %s", (int)index, dtype, schema_of(step)->opset,
+    CONFORM(step, allows(formal, dtype), "%A is %Y, but %s allows %s", (int)index, dtype, authority(step),
             dtypes_text(step->ctx, formal->dtypes));
     if (formal->like != NO_INPUT && (size_t)formal->like != index) {
         enum dtype first = held_dtype(step->arguments[formal->like]);
@@ -90,9 +97,9 @@ static bool has_type(const struct value *value, enum attribute_type type)
 {
     static const enum value_kind kinds[ATTRIBUTE_TYPE_COUNT] = {
         VALUE_INT,    VALUE_FLOAT,  VALUE_STRING, VALUE_INT,    VALUE_FLOAT,
-        VALUE_STRING, VALUE_TENSOR, VALUE_GRAPH,  VALUE_OPAQUE,
+        VALUE_STRING, VALUE_GRAPH, VALUE_TENSOR, VALUE_GRAPH,  VALUE_OPAQUE,
     };
-    if (type < ATTRIBUTE_INTS || type > ATTRIBUTE_STRINGS)
+    if (type < ATTRIBUTE_INTS || type > ATTRIBUTE_GRAPHS)
         return value->kind == kinds[type];
     if (value->kind == VALUE_SEQUENCE)
         return value->stored && value->element->kind == kinds[type];
@@ -179,7 +186,7 @@ void apply_schema(struct step *step)
     for (size_t i = 0; i < step->outputs.count; i++) {
         const struct formal *formal = formal_at(&schema->outputs, i);
         enum dtype dtype = held_dtype(step->outputs.items[i]);
-        CONFORM(step, allows(formal, dtype), "output %zu would be %Y, but opset %d allows %s", i, dtype, schema->opset,
+        CONFORM(step, allows(formal, dtype), "output %zu would be %Y, but %s allows %s", i, dtype, authority(step),
                 dtypes_text(step->ctx, formal->dtypes));
     }
 }

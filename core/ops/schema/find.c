@@ -62,8 +62,11 @@ const struct operation *schema_find(struct context *ctx, const struct schema_dom
     int version = newest ? domain->newest : node->version;
     if (version < known->name.first_opset || version > known->name.last_opset)
         return &known->absent;
-    if (!known->schemas[version])
-        known->schemas[version] = schema_read(ctx, known->row, version);
+    if (!known->schemas[version]) {
+        struct schema *schema = schema_read(ctx, known->row, version);
+        schema->runtime = domain->runtime;
+        known->schemas[version] = schema;
+    }
     return &known->schemas[version]->operation;
 }
 
@@ -74,7 +77,7 @@ void schema_list(struct context *ctx, const struct schema_domain *domain, operat
             struct row_word name = row_word_at(row->name);
             struct node node = {scratch_string(ctx, name.text, name.size), domain->name};
             int last = name.last_opset < domain->newest ? name.last_opset : domain->newest;
-            PUSH(ctx, listing, {node_operator(ctx, &node), formatted(ctx, "opsets %d to %d", name.first_opset, last)});
+            PUSH(ctx, listing, {node_operator(ctx, &node), domain->runtime ? NULL : formatted(ctx, "opsets %d to %d", name.first_opset, last)});
         }
     }
 }

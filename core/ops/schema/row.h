@@ -6,14 +6,14 @@
  *
  * Operands are written name:TYPE, and then:
  * - a rank if it is bound: `(2)`, `(3..)`, `(..1)`, or `(one)` for a single element;
- * - `?` if it is optional, `+` for one or more, `*` for any number.
+ * - `?` if it is optional, `+` for one or more, `*` for any number; `?*` if any of those may be left out.
  * TYPE is a set of dtypes; or a capital letter, all of whose uses have one dtype, though A ties nothing; or `[T]` for a
  * sequence; or `{T}` for a map with such values.
  *
  * Types are written `T:` and then the sets that the letter allows: dtypes, or the names in schema.c.
  *
  * Attributes are written name:TYPE, and then `!` if it is required. TYPE is int, float, string, tensor, graph, type,
- * ints, floats or strings; or the strings allowed, as in `mode:avg|max`. The word `...` allows any other.
+ * ints, floats, strings or graphs; or the strings allowed, as in `mode:avg|max`. The word `...` allows any other.
  *
  * A node is held against all of this before the rule runs. So a rule deals with sizes alone, and can count on the ranks
  * and attribute types of its row. */
@@ -34,6 +34,7 @@ struct schema_domain {
     int newest;                               /* the last version that the rows cover. A later one gets its rules. */
     const struct schema_row *const *families; /* ends with NULL; each family ends with a row of zeros */
     bool implied;                             /* a model that does not import it gets the newest version */
+    const char *runtime; /* whose kernels the rows describe, if they follow no opsets: "LiteRT" */
 };
 
 /* For an operator set's `find` and `list`. A node finds its operator by its domain, its name and its version. */

@@ -37,7 +37,7 @@ static const struct {
 };
 
 const char *const attribute_type_names[ATTRIBUTE_TYPE_COUNT] = {
-    "int", "float", "string", "ints", "floats", "strings", "tensor", "graph", "type",
+    "int", "float", "string", "ints", "floats", "strings", "graphs", "tensor", "graph", "type",
 };
 
 static int number_at(const char *text, const char **end)
@@ -151,6 +151,7 @@ static struct formal read_formal(struct context *ctx, struct row_word word, stru
     struct formal formal = {.name = take_name(ctx, &word), .like = NO_INPUT, .most_rank = MAX_RANK};
     bool any_number = take_mark(&word, '*');
     formal.repeats = any_number || take_mark(&word, '+');
+    formal.has_gaps = any_number && take_mark(&word, '?');
     formal.optional = any_number || take_mark(&word, '?');
     if (take_mark(&word, ')')) {
         word.size = strcspn(word.text, "(");
@@ -203,7 +204,7 @@ static struct formal_attribute read_attribute(struct context *ctx, struct row_wo
     return attribute;
 }
 
-const struct schema *schema_read(struct context *ctx, const struct schema_row *row, int opset)
+struct schema *schema_read(struct context *ctx, const struct schema_row *row, int opset)
 {
     struct schema *schema = lasting(ctx, sizeof *schema);
     const char *name = intern_name(ctx, row->name, row_word_at(row->name).size);

@@ -21,7 +21,7 @@ struct formal {
     bool single;   /* it holds one element */
     bool sequence; /* it must be a sequence */
     bool map;      /* it must be a map, whose values have one of the dtypes */
-    bool optional, repeats;
+    bool optional, repeats, has_gaps;
 };
 
 struct formals {
@@ -37,6 +37,7 @@ enum attribute_type {
     ATTRIBUTE_INTS,
     ATTRIBUTE_FLOATS,
     ATTRIBUTE_STRINGS,
+    ATTRIBUTE_GRAPHS,
     ATTRIBUTE_TENSOR,
     ATTRIBUTE_GRAPH,
     ATTRIBUTE_TYPE,
@@ -56,6 +57,7 @@ struct schema {
     struct operation operation; /* whose `row` is this schema */
     const struct schema_row *row;
     int opset;
+    const char *runtime; /* the domain's */
     struct formals inputs, outputs;
     bool open; /* other attributes are ignored */
     int attribute_count;
@@ -73,7 +75,7 @@ struct row_word {
 struct row_word row_word_at(const char *text);
 
 /* Reads a row into lasting memory. The operation's `apply` is apply_schema(). */
-const struct schema *schema_read(struct context *ctx, const struct schema_row *row, int opset);
+struct schema *schema_read(struct context *ctx, const struct schema_row *row, int opset);
 
 /* Holds the node against its schema, then runs the rule. */
 void apply_schema(struct step *step);

@@ -39,7 +39,7 @@ const struct command command_ops = {
     .operands = "[TEXT]",
     .most_operands = 1,
     .options = OPTIONS(JSON_OPTION),
-    .details = "Lists those whose names hold TEXT, or those of the set \"torch\", \"onnx\" or \"coreml\".",
+    .details = "Lists those whose names hold TEXT, or those of the set \"torch\", \"onnx\", \"coreml\" or \"tflite\".",
     .examples = FIELDS("shaped ops conv", "shaped ops onnx"),
     .run = run,
 };

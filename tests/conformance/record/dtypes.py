@@ -31,12 +31,13 @@ SCALARS = {"bool": True, "int": 1, "float": 1.0, "complex": 1j}
 WIDE_UINTS = ["uint16", "uint32", "uint64"]
 EVERYWHERE = ["bool", "uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64"]
 EVERYWHERE += ["complex64", "complex128"]
+MIXED_IN = ["bfloat16", "float8_e4m3fn", "float8_e5m2", "int4", "uint2"]
 COMMON = {
     "numpy": [*EVERYWHERE, *WIDE_UINTS],
     "jax": [*EVERYWHERE, *WIDE_UINTS, "bfloat16"],
     "torch": [*EVERYWHERE, "bfloat16", "complex32"],
 }
-NARROW = [name for name in dir(ml_dtypes) if name.startswith(("float", "int", "uint"))]
+NARROW = [name for name in dir(ml_dtypes) if name.startswith(("float", "int", "uint")) and hasattr(jnp, name)]
 TORCH_DTYPES = {name: value for name, value in sorted(vars(torch).items()) if isinstance(value, torch.dtype)}
 TORCH_EXOTIC = [name for name in TORCH_DTYPES if name.startswith("float8")] + ["qint8", "quint8"]
 SHAPES = [(), (), (1,), (2,), (3, 2)]
@@ -182,6 +183,7 @@ def numpy_verdicts(values):
     yield outcome(np.result_type, *reversed(values))
     if len(values) == 2:
         yield outcome(lambda: np.multiply(*values).dtype)
+        yield outcome(lambda: np.add(*values).dtype)
 
 
 def jax_verdicts(values):
@@ -239,7 +241,7 @@ def promote_cases(rng):
 
     for pair in pairs([*tensors(COMMON["numpy"]), *SCALARS]):
         yield promote(rng, pair, "numpy")
-    for pair in itertools.product(tensors(["bfloat16", "float8_e4m3fn", "int4"]), tensors(COMMON["numpy"])):
+    for pair in itertools.product(tensors(MIXED_IN), [*tensors(COMMON["numpy"]), *SCALARS]):
         yield promote(rng, pair, "numpy")
     for _ in range(400):
         yield promote(rng, mix([*tensors(COMMON["numpy"] + ["int8", "uint8", "float16"]), *SCALARS]), "numpy")

@@ -167,6 +167,33 @@ def bind(signature, *args, **kwargs):
     return ask("bind", {"signature": signature, "args": args, "kwargs": kwargs})
 
 
+class Protocols(unittest.TestCase):
+    def test_text_and_object_say_the_same(self):
+        for text in "Iterable[f32[n]]", "Mapping[str, int]", "Callable[[int, str], None]", "Callable[..., int]":
+            answer = ask("type", {"type": text})
+            self.assertEqual(answer["text"], text)
+            self.assertEqual(ask("type", {"type": answer["type"]})["text"], text)
+
+    def test_shapes_pass_through_them(self):
+        for signature, args, result in (
+            ("def f(xs: Iterable[f32[n]]) -> f32[?,n]", ["list[f32[3]]"], "f32[?,3]"),
+            ("def f(xs: Iterable[f32[n]]) -> f32[?,n]", ["f32[5,3]"], "f32[?,3]"),
+            ("def f(d: Mapping[str, f32[n,k]]) -> f32[k]", ["dict[str, f32[2,3]]"], "f32[3]"),
+            ("def f(g: Callable[[int], f32[n]]) -> f32[2*n]", ['Function[m.g](def "def g(i: int) -> f32[4]")'], "f32[8]"),
+        ):
+            answer = call([signature], *args)
+            self.assertEqual((answer.get("ok"), answer.get("texts")), (True, [result]), answer)
+
+    def test_a_callable_must_take_what_it_will_be_given(self):
+        signature = "def f(g: Callable[[f32[4]], int])"
+        self.assertIs(call([signature], "Callable[[Tensor], bool]")["ok"], True)
+        self.assertIs(call([signature], "Callable[[f32[5]], int]")["ok"], False)
+        self.assertIs(call([signature], "Callable[[], int]")["ok"], False)
+
+    def test_a_scalar_has_no_rows(self):
+        self.assertIs(call(["def f(xs: Iterable[Tensor])"], "f32[]")["ok"], False)
+
+
 class Bind(unittest.TestCase):
     def test_keywords_become_positions(self):
         self.assertEqual(bind("def f(x, y, z=3)", 1, y=2)["args"], [1, 2, 3])
@@ -248,6 +275,11 @@ class Donate(unittest.TestCase):
         self.assertEqual([buffer["nbytes"] for buffer in answer["unusable_buffers"]], [10, 256])
         self.assertEqual(answer["unusable_nbytes"], 266)
         self.assertEqual(ask("donate", request | {"outputs": []})["unusable_nbytes"], 266)
+
+    def test_a_buffer_may_be_of_no_use_without_a_warning(self):
+        answer = ask("donate", {"args": ["f32[8]", "f32[3]"], "donate_argnums": [0, 1], "outputs": ["bf16[8]", "i32[3]"]})
+        self.assertEqual(answer["reused"], {"/args/1": "/outputs/1"})
+        self.assertEqual([(one["path"], one["warned"]) for one in answer["unusable_buffers"]], [("/args/0", False)])
 
     def test_named_sizes(self):
         request = {"args": ["f32[n,2]"], "donate_argnums": [0]}

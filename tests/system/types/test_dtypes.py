@@ -69,7 +69,7 @@ class Promote(unittest.TestCase):
             (["f32[2]", "Tensor"], "jax", "/operands/1"),
             (["i8[2]", "Scalar"], "torch", "/operands/1"),
             (["f32[2]", unranked], "torch", "/operands"),
-            (["bf16[2]", "f16[2]"], "numpy", "/operands"),
+            (["float8_e5m2[2]", "float8_e4m3fn[2]"], "numpy", "/operands"),
         ]:
             answer = ask("promote", {"operands": operands, "rules": rules})
             self.assertEqual((answer["ok"], answer["unchecked"][0]["path"]), (None, path))
@@ -78,9 +78,15 @@ class Promote(unittest.TestCase):
         for operands, wanted in [
             (["float8_e5m2[2]", "f16[2]"], "float32"),
             (["u32[2]", "float8_e5m2[2]"], "float64"),
-            (["int4[2]", "int2[2]"], "int4"),
-            (["int4[2]", "int"], "int8"),
-            (["uint2[2]", "float"], "float16"),
+            (["bf16[2]", "float"], "bfloat16"),
+            (["float", "float8_e4m3fn[2]"], "float8_e4m3fn"),
+            (["bf16[2]", "complex"], "complex64"),
+            (["bf16[2]", "f16[2]"], "float32"),
+            (["bf16[2]", "float8_e5m2[2]"], "bfloat16"),
+            (["int4[2]", "int"], "int4"),
+            (["int4[2]", "u8[2]"], "int16"),
+            (["uint2[2]", "i8[2]"], "int8"),
+            (["uint2[2]", "float"], None),
         ]:
             self.assertEqual(ask("promote", {"operands": operands, "rules": "numpy"}).get("dtype"), wanted, operands)
 

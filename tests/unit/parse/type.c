@@ -151,7 +151,6 @@ ENGINE_TEST(parse_type, faults_give_the_column_and_the_fix)
         {"Flaot(2)", 1, "did you mean \"Float\"?"},
         {"tensr", 1, "did you mean \"Tensor\"?"},
         {"f32", 1, "write f32[] for a scalar tensor"},
-        {"Iterable[int]", 1, "Sequence[int]"},
         {"Callable[[int], int]", 1, "write Callable alone"},
         {"float[2,3]", 6, "a tensor starts with its dtype"},
         {"List[int, str]", 11, "List takes one type"},

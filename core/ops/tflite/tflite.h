@@ -1,0 +1,69 @@
+/* ops/tflite/tflite.h: what the rules for TensorFlow Lite's built-in operators share.
+ *
+ * They follow LiteRT's built-in kernels, and also refuse what those would read out of bounds. An operator's options are
+ * its attributes, and all are given. The dtypes that a row lists are those that its kernel runs. */
+#ifndef SHAPED_OPS_TFLITE_TFLITE_H
+#define SHAPED_OPS_TFLITE_TFLITE_H
+
+#include "ops/schema/moves.h"
+#include "ops/schema/numbers.h"
+
+/* The families of rows. Each ends with a row of zeros. */
+extern const struct schema_row tflite_control[], tflite_creation[], tflite_indexing[], tflite_layout[], tflite_neural[],
+    tflite_pointwise[], tflite_recurrent[], tflite_reduction[], tflite_stablehlo[];
+
+/* For the column of types. */
+#define QUANTISED "bytes int16"
+#define HALVES "float16 bfloat16"
+#define ANY_SIZE "numbers bfloat16 bool complex64"
+#define ANY_DTYPE "plain bfloat16 nibbles int2 float8"
+
+/* No kernel broadcasts more axes than this. */
+enum { MOST_BROADCAST = 8 };
+
+static inline bool option_is_set(const struct step *step, const char *name)
+{
+    return int_attribute(step, name, 0) != 0;
+}
+
+static inline struct dims option_list(struct step *step, const char *name)
+{
+    return integers_of(step, attribute(step, name), name);
+}
+
+/* What the file stores the last output as, for a row with the attribute `stored`. */
+static inline const struct tensor *stored_output(const struct step *step)
+{
+    return &attribute(step, "stored")->type->tensor;
+}
+
+/* The integers that an input holds, which must be `count`. Those that depend on data are unknown. */
+struct dims integers_input(struct step *step, size_t index, int count, const char *what);
+
+void need_single(struct step *step, size_t index, const char *what);
+
+/* The one integer in an input, which may be unknown. */
+struct dim single_input(struct step *step, size_t index, const char *what);
+
+/* The axis that an input holds, counted from the front. Cannot tell if data decides it. */
+int axis_input(struct step *step, size_t index, int rank);
+
+/* The same elements in the same order, under another shape; for a result that has been emitted, or a copy. */
+void reshape_value(struct step *step, struct value *value, struct tensor tensor);
+
+/* Fills in a vector of sizes, each element of which joins those of `items` whose place is its own, by FOLD_ADD or
+ * FOLD_MUL. The converter works out shapes so for einsum. */
+void join_by_place(struct step *step, enum fold_operation operation, struct value *output, const struct value *items,
+                   const struct value *places);
+
+/* The dtypes of one kernel. A list of them ends with zeros. */
+struct kernel {
+    dtype_set input, weights, bias, output;
+};
+
+#define OF(name) DTYPE_BIT(DTYPE_##name)
+
+/* Needs a kernel for the inputs at these places, of which the last two may be NO_INPUT, and for the output. */
+void need_kernel(struct step *step, const struct kernel *kernels, int input, int weights, int bias, enum dtype output);
+
+#endif

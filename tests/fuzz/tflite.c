@@ -1,0 +1,7 @@
+/* tests/fuzz/tflite.c: the reader of TensorFlow Lite files, and its operators' rules. */
+#include "tests/fuzz/model_support.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    return fuzz_round_trip(data, size, read_model_file, check_saving);
+}
