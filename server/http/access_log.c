@@ -3,6 +3,7 @@
 
 #include "api/json/answer.h"
 #include "server/http/metrics.h"
+#include "server/runtime/outlet.h"
 
 #include <netdb.h>
 #include <stdio.h>
@@ -53,7 +54,7 @@ static void write_entry(struct context *ctx, void *argument)
     put_int(&out, "bytes_out", (int64_t)trace->outcome.size);
     put_int(&out, "microseconds", entry->duration / 1000);
     text_put(&out, "}\n");
-    fwrite(out.data, 1, out.size, stdout);
+    outlet_put(entry->exchange->loop->service->access_log, out.data, out.size);
 }
 
 void access_log_write(const struct exchange *exchange, int64_t duration)

@@ -1,10 +1,18 @@
 /* server/http/admission.c: the refusals that need no look at what a body says. */
 #include "server/http/admission.h"
 
+#include "api/files/multipart.h"
 #include "server/http/response.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+enum {
+    /* A form up to this stays in memory. A larger one goes to disk, a block at a time. */
+    SMALL_FORM = 16 << 20,
+    SPOOL_BLOCK = 256 << 10,
+};
 
 static const char *header(struct MHD_Connection *connection, const char *name)
 {
@@ -42,18 +50,32 @@ static struct context *fresh_context(const struct exchange *exchange)
     return exchange->loop->ctx;
 }
 
-static size_t body_limit(const struct exchange *exchange)
+struct body_limit {
+    const char *name;
+    size_t most;
+    const char *advice;
+};
+
+static struct body_limit body_limit(const struct exchange *exchange)
 {
     const struct settings *settings = &exchange->loop->service->settings;
-    return exchange->trace.route->takes_files ? settings->max_upload : settings->max_body;
+    const struct route *route = exchange->trace.route;
+    if (exchange->trace.form_type)
+        return (struct body_limit){"max_spool", settings->max_spool > SMALL_FORM ? settings->max_spool : SMALL_FORM,
+                                   "; send only the parts of files that are asked for, or name them under --root"};
+    if (route->takes_files)
+        return (struct body_limit){"max_upload", settings->max_upload,
+                                   route->query ? "; send a larger file in a form, as curl -F file=@PATH does" : ""};
+    return (struct body_limit){"max_body", settings->max_body, ""};
 }
 
 static struct reply too_large(const struct exchange *exchange)
 {
-    const char *limit = exchange->trace.route->takes_files ? "max_upload" : "max_body";
-    char detail[100];
-    snprintf(detail, sizeof detail, "past the %s limit: at most %zu bytes in a request", limit, body_limit(exchange));
-    return reply_problem(fresh_context(exchange), MHD_HTTP_CONTENT_TOO_LARGE, detail, limit);
+    struct body_limit limit = body_limit(exchange);
+    char detail[200];
+    snprintf(detail, sizeof detail, "past the %s limit: at most %zu bytes in a request%s", limit.name, limit.most,
+             limit.advice);
+    return reply_problem(fresh_context(exchange), MHD_HTTP_CONTENT_TOO_LARGE, detail, limit.name);
 }
 
 static bool refuse(struct exchange *exchange, struct reply refusal)
@@ -82,11 +104,13 @@ static bool admit_method(struct exchange *exchange, const char *method)
                               posted ? "POST" : "GET, HEAD");
 }
 
-/* Memory is charged as bytes arrive, so that declaring a size holds none. This only spares a hopeless upload. */
+/* Room is charged as bytes arrive, so that declaring a size holds none. This only spares a hopeless upload. */
 static bool admit_size(struct exchange *exchange, uint64_t size)
 {
-    const struct budget *budget = &exchange->loop->service->budget;
-    if (size > body_limit(exchange))
+    const struct service *service = exchange->loop->service;
+    exchange->trace.is_spooled = exchange->trace.form_type && size > SMALL_FORM;
+    const struct budget *budget = exchange->trace.is_spooled ? &service->spool_budget : &service->budget;
+    if (size > body_limit(exchange).most)
         return refuse(exchange, too_large(exchange));
     if (size > SMALL_REQUEST && size > budget->most - budget->used)
         return refuse(exchange, budget_refusal(fresh_context(exchange), budget, size));
@@ -108,33 +132,70 @@ bool admit(struct exchange *exchange, const char *method, const char *path, uint
     if (encoding && strcasecmp(encoding, "identity") != 0)
         return refuse_with_header(exchange, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE, "send the body uncompressed",
                                   MHD_HTTP_HEADER_ACCEPT_ENCODING, "identity");
+    const char *type = route->query ? header(exchange->connection, MHD_HTTP_HEADER_CONTENT_TYPE) : NULL;
+    exchange->trace.form_type = is_multipart(type) ? type : NULL;
     return admit_method(exchange, method) && (declared_size == CHUNKED || admit_size(exchange, declared_size));
 }
 
-bool admit_bytes(struct exchange *exchange, const char *bytes, size_t size, struct reply *refusal)
+static struct reply spool_trouble(struct context *ctx, int error)
+{
+    char detail[200];
+    snprintf(detail, sizeof detail,
+             "a large form cannot be kept on disk: %s; the daemon's --spool needs a folder with room", strerror(error));
+    return reply_problem(ctx, MHD_HTTP_SERVICE_UNAVAILABLE, detail, NULL);
+}
+
+bool admit_to_spool(struct exchange *exchange, struct context *ctx, struct reply *refusal)
+{
+    struct request_trace *trace = &exchange->trace;
+    struct service *service = exchange->loop->service;
+    if (!trace->spool)
+        trace->spool = spool_new(service->settings.spool, &service->spool_budget);
+    int error = trace->spool ? spool_add(trace->spool, exchange->body.data, exchange->body.size) : errno;
+    exchange->body.size = 0;
+    if (!error)
+        return true;
+    context_restart(ctx);
+    *refusal = error == SPOOL_OVER_BUDGET ? budget_refusal(ctx, &service->spool_budget, trace->received)
+                                          : spool_trouble(ctx, error);
+    return false;
+}
+
+static bool hold_bytes(struct exchange *exchange, const char *bytes, size_t size, struct reply *refusal)
 {
     struct request_trace *trace = &exchange->trace;
     struct budget *budget = &exchange->loop->service->budget;
-    if (trace->received > body_limit(exchange)) {
-        *refusal = too_large(exchange);
-        return false;
-    }
-    /* A GET may need no token, so its body must hold no memory. */
-    if (trace->route->get)
-        return true;
-    if (trace->received > SMALL_REQUEST) {
-        if (!budget_take(budget, trace->received - trace->charged)) {
+    size_t held = exchange->body.size + size;
+    if (held > SMALL_REQUEST && held > trace->charged) {
+        if (!budget_take(budget, held - trace->charged)) {
             /* At once, or uploads that are growing together would all be refused while this one is freed. */
             budget_give(budget, trace->charged);
             trace->charged = 0;
-            *refusal = budget_refusal(fresh_context(exchange), budget, trace->received);
+            *refusal = budget_refusal(fresh_context(exchange), budget, held);
             return false;
         }
-        trace->charged = trace->received;
+        trace->charged = held;
     }
     if (!buffer_add(&exchange->body, bytes, size)) {
         *refusal = reply_problem(fresh_context(exchange), MHD_HTTP_SERVICE_UNAVAILABLE, NO_MEMORY, NULL);
         return false;
     }
     return true;
+}
+
+bool admit_bytes(struct exchange *exchange, const char *bytes, size_t size, struct reply *refusal)
+{
+    struct request_trace *trace = &exchange->trace;
+    if (trace->received > body_limit(exchange).most) {
+        *refusal = too_large(exchange);
+        return false;
+    }
+    /* A GET may need no token, so its body must hold no memory. */
+    if (trace->route->get)
+        return true;
+    trace->is_spooled |= trace->form_type && trace->received > SMALL_FORM;
+    if (trace->is_spooled && exchange->body.size + size > SPOOL_BLOCK &&
+        !admit_to_spool(exchange, exchange->loop->ctx, refusal))
+        return false;
+    return hold_bytes(exchange, bytes, size, refusal);
 }

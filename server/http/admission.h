@@ -15,4 +15,7 @@ bool admit(struct exchange *exchange, const char *method, const char *path, uint
 /* Adds bytes, already counted as received, to the body. If it returns false it has set `*refusal`. */
 bool admit_bytes(struct exchange *exchange, const char *bytes, size_t size, struct reply *refusal);
 
+/* Moves the bytes that the exchange holds to its spool. If it returns false it has set `*refusal`, in a new job. */
+bool admit_to_spool(struct exchange *exchange, struct context *ctx, struct reply *refusal);
+
 #endif

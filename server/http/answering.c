@@ -1,6 +1,8 @@
 /* server/http/answering.c: choosing where a request is answered, and charging for what it needs there. */
 #include "server/http/answering.h"
 
+#include "api/files/form.h"
+#include "server/http/admission.h"
 #include "server/http/batch.h"
 #include "server/http/memo.h"
 #include "server/runtime/engine.h"
@@ -40,14 +42,29 @@ static enum MHD_Result keep_parameter(void *argument, enum MHD_ValueKind kind, c
 
 /* ---- Queries ---- */
 
-static struct reply run_query(struct exchange *exchange, struct context *ctx)
+static struct reply run_form(struct exchange *exchange, struct context *ctx, const struct parameters *parameters)
+{
+    struct request_trace *trace = &exchange->trace;
+    struct reply refusal;
+    if (trace->is_spooled && !admit_to_spool(exchange, ctx, &refusal))
+        return refusal;
+    struct source held = {exchange->body.size, exchange->body.size ? exchange->body.data : ""};
+    struct form form = {trace->form_type, trace->is_spooled ? spool_source(trace->spool) : &held, parameters->items,
+                        parameters->count};
+    return query_run_form(ctx, trace->route->query, &form);
+}
+
+/* The request may name files under `root`, unless that is NULL. */
+static struct reply run_query(struct exchange *exchange, struct context *ctx, const char *root)
 {
     struct parameters parameters;
     parameters.count = 0;
     if (exchange->trace.parameters)
         MHD_get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, keep_parameter, &parameters);
-    struct reply reply = query_run(ctx, exchange->trace.route->query, exchange->body.data, exchange->body.size,
-                                   parameters.items, parameters.count);
+    struct file body = {exchange->body.data, exchange->body.size};
+    struct reply reply = exchange->trace.form_type ? run_form(exchange, ctx, &parameters)
+                                                   : query_run_under(ctx, root, exchange->trace.route->query, body,
+                                                                     parameters.items, parameters.count);
     exchange->trace.job_bytes = engine_job_bytes();
     return reply;
 }
@@ -59,7 +76,8 @@ static void keep_reply(struct exchange *exchange, struct context *ctx, const str
         exchange_reply(exchange, reply);
 }
 
-/* Returns false if the request turns out to be heavy. */
+/* Returns false if the request turns out to be heavy, or to name a file under the root. So a loop never waits for that
+ * disk, and the memo never holds an answer about a file. */
 static bool answer_light_query(struct exchange *exchange)
 {
     struct loop *loop = exchange->loop;
@@ -74,8 +92,8 @@ static bool answer_light_query(struct exchange *exchange)
             return true;
         }
     }
-    struct reply reply = run_query(exchange, loop->ctx);
-    if (loop->ctx->overworked) {
+    struct reply reply = run_query(exchange, loop->ctx, NULL);
+    if (loop->ctx->overworked || (reply.names_file && loop->service->settings.root)) {
         trace->memo = MEMO_UNUSED;
         return false;
     }
@@ -96,11 +114,13 @@ static void answer_heavy_query(struct task *task, struct context *ctx)
 {
     struct exchange *exchange = (struct exchange *)task;
     size_t for_body = exchange->trace.charged;
-    struct reply reply = engine_settle(run_query(exchange, ctx), for_body);
+    struct reply reply = engine_settle(run_query(exchange, ctx, exchange->loop->service->settings.root), for_body);
     keep_reply(exchange, ctx, &reply);
 
     context_restart(ctx);
     buffer_free(&exchange->body);
+    spool_free(exchange->trace.spool);
+    exchange->trace.spool = NULL;
     budget_give(&exchange->loop->service->budget, for_body);
     exchange->trace.charged -= for_body;
     loop_post(exchange->loop, resume, exchange);
@@ -128,6 +148,6 @@ bool answer_request(struct exchange *exchange)
     if (!query)
         return batch_answer(exchange);
     trace->fails |= query->always_fails;
-    bool looks_light = exchange->body.size <= SMALL_REQUEST && query->input == INPUT_JSON;
+    bool looks_light = exchange->body.size <= SMALL_REQUEST && query->input == INPUT_JSON && !trace->form_type;
     return (looks_light && answer_light_query(exchange)) || hand_to_worker(exchange);
 }

@@ -65,7 +65,8 @@ static void answer_part(struct task *task, struct context *ctx)
 static void submit(struct stream *stream, struct part *part, struct file lines)
 {
     struct service *service = stream->loop->service;
-    *part = (struct part){{.task.run = answer_part, .lines = lines, .budget = &service->budget}, stream};
+    *part = (struct part){
+        {.task.run = answer_part, .lines = lines, .root = service->settings.root, .budget = &service->budget}, stream};
     stream->on_workers++;
     workers_submit(service->workers, &part->slice.task);
 }

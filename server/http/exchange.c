@@ -181,6 +181,7 @@ void exchange_completed(void *unused, struct MHD_Connection *connection, void **
 
     if (trace->outcome.response && trace->memo != MEMO_HIT)
         MHD_destroy_response(trace->outcome.response);
+    spool_free_later(trace->spool, loop->service->workers);
     exchange->body.size = 0;
     if (exchange->body.capacity > SMALL_REQUEST)
         buffer_free(&exchange->body);

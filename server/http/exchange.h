@@ -5,6 +5,7 @@
 #include "server/http/loop.h"
 #include "server/http/routes.h"
 #include "server/runtime/buffer.h"
+#include "server/runtime/spool.h"
 #include "server/runtime/workers.h"
 
 /* A reply, ready to be queued. */
@@ -22,12 +23,15 @@ struct request_trace {
     const struct route *route; /* NULL if the path is unknown */
     int64_t started;
     uint64_t received;
-    size_t charged;     /* to the budget, until the request ends */
-    size_t job_bytes;   /* what the engine used for it */
-    size_t parameters;  /* how many the URL has, beside `fail` */
-    bool fails;         /* an answer other than yes is a 422 */
-    bool has_outcome;   /* it is known, though perhaps not yet queued */
-    enum memo_use memo; /* the memo owns the response after a hit */
+    const char *form_type; /* the Content-Type, if the body is a multipart form */
+    bool is_spooled;       /* the body goes to disk, and the exchange holds only its latest bytes */
+    struct spool *spool;   /* those before; NULL while there are none */
+    size_t charged;        /* to the budget, until the request ends */
+    size_t job_bytes;      /* what the engine used for it */
+    size_t parameters;     /* how many the URL has, beside `fail` */
+    bool fails;            /* an answer other than yes is a 422 */
+    bool has_outcome;      /* it is known, though perhaps not yet queued */
+    enum memo_use memo;    /* the memo owns the response after a hit */
     struct request_outcome outcome;
     char *logged_target; /* with the access log on: the method, a NUL and the path */
 };

@@ -10,7 +10,6 @@
 #include "server/runtime/engine.h"
 #include "server/runtime/workers.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -93,6 +92,23 @@ static void drop_late_clients(struct loop *loop)
             shutdown(exchange->socket, SHUT_RDWR);
 }
 
+/* libmicrohttpd waits for edges, and takes a short read to mean that nothing is left. So when a client's last bytes and
+ * its close arrive together, it never sees the close. Shutting a side that is shut already changes nothing, but makes
+ * a new edge. */
+static void point_out_closed_clients(struct loop *loop)
+{
+    for (struct exchange *exchange = LIST_FIRST(&loop->exchanges); exchange;) {
+        struct pollfd watched[256];
+        size_t count = 0;
+        for (; exchange && count < COUNT(watched); exchange = LIST_NEXT(exchange, link))
+            watched[count++] = (struct pollfd){exchange->socket, POLLRDHUP};
+        poll(watched, count, 0);
+        for (size_t i = 0; i < count; i++)
+            if (watched[i].revents & POLLRDHUP)
+                shutdown(watched[i].fd, SHUT_RD);
+    }
+}
+
 /* Waits for anything to happen, and deals with what is not libmicrohttpd's. */
 static void look_around(struct loop *loop, int events, int timeout_ms)
 {
@@ -101,8 +117,6 @@ static void look_around(struct loop *loop, int events, int timeout_ms)
     watched[EVENTS] = (struct pollfd){events, POLLIN};
     watched[INBOX] = (struct pollfd){loop->inbox[0], POLLIN};
     size_t count = LINGERING + linger_watch(&loop->lingerers, watched + LINGERING);
-    if (timeout_ms && loop->service->settings.access_log)
-        fflush(stdout);
     poll(watched, count, timeout_ms);
     loop->now = loop->looked_at = clock_now();
 
@@ -137,6 +151,7 @@ static void *run(void *argument)
         take_turn(loop, events);
         if (loop->now >= next_tick) {
             drop_late_clients(loop);
+            point_out_closed_clients(loop);
             next_tick = loop->now + TICK_MS * MILLISECOND;
         }
     }

@@ -1,16 +1,29 @@
 /* server/http/metrics.c: each counter has one writer, so counting takes no lock and no atomic addition. */
 #include "server/http/metrics.h"
 
+#include "api/files/form.h"
 #include "server/runtime/engine.h"
+#include "server/runtime/outlet.h"
 #include "server/runtime/system_files.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-enum result { RESULT_YES, RESULT_NO, RESULT_UNKNOWN, INVALID, LIMITED, UNAVAILABLE, ABANDONED, RESULT_COUNT };
+enum result {
+    RESULT_YES,
+    RESULT_NO,
+    RESULT_UNKNOWN,
+    NEEDS_RANGES,
+    INVALID,
+    LIMITED,
+    UNAVAILABLE,
+    ABANDONED,
+    RESULT_COUNT
+};
 
-static const char *const result_names[] = {"yes", "no", "cannot_tell", "invalid", "limit", "unavailable", "abandoned"};
+static const char *const result_names[] = {"yes",     "no",    "cannot_tell", "needs_ranges",
+                                           "invalid", "limit", "unavailable", "abandoned"};
 
 /* The histogram's upper bounds, in microseconds. */
 static const int64_t bounds[] = {25, 100, 250, 1000, 2500, 10000, 25000, 100000, 250000, 1000000, 10000000};
@@ -43,6 +56,8 @@ static enum result result_of(const struct request_outcome *outcome)
     case MHD_HTTP_OK:
     case MHD_HTTP_UNPROCESSABLE_CONTENT:
         return outcome->verdict == YES ? RESULT_YES : outcome->verdict == NO ? RESULT_NO : RESULT_UNKNOWN;
+    case STATUS_NEEDS_RANGES:
+        return NEEDS_RANGES;
     case MHD_HTTP_CONTENT_TOO_LARGE:
         return LIMITED;
     case MHD_HTTP_SERVICE_UNAVAILABLE:
@@ -152,8 +167,8 @@ static void write_gauge(struct text *out, const char *name, size_t value, const 
 
 static size_t resident_bytes(struct context *ctx)
 {
-    const char *second_field = strchrnul(system_file_text(ctx, "/proc/self/statm"), ' ');
-    return strtoul(second_field, NULL, 10) * (size_t)sysconf(_SC_PAGESIZE);
+    const char *sizes = system_file_text(ctx, "/proc/self/statm");
+    return strtoul(sizes + strcspn(sizes, " "), NULL, 10) * (size_t)sysconf(_SC_PAGESIZE);
 }
 
 void get_metrics(const struct service *service, struct text *out)
@@ -166,9 +181,12 @@ void get_metrics(const struct service *service, struct text *out)
     write_counter(out, totals, JOB_BYTES, "shaped_query_memory_bytes_total", "Memory used to work out answers.");
     write_gauge(out, "shaped_in_flight_bytes", service->budget.used, "Memory charged to requests in flight.");
     write_gauge(out, "shaped_in_flight_limit_bytes", service->budget.most, "The max_memory limit.");
+    write_gauge(out, "shaped_spooled_bytes", service->spool_budget.used, "Disk that large forms in flight take.");
     write_gauge(out, "shaped_connections", service_connections(service), "Open connections.");
     write_gauge(out, "shaped_threads", service->settings.threads, "Threads that serve connections.");
     write_gauge(out, "process_resident_memory_bytes", resident_bytes(out->ctx), "Resident memory.");
+    describe(out, "shaped_access_log_dropped_total", "counter", "Lines of the access log that nobody took in time.");
+    text_printf(out, "shaped_access_log_dropped_total %zu\n", outlet_dropped(service->access_log));
     describe(out, "shaped_build_info", "gauge", "The version, as a label.");
     text_put(out, "shaped_build_info{version=\"" SHAPED_VERSION "\"} 1\n");
 }

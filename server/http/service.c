@@ -4,6 +4,7 @@
 #include "server/http/loop.h"
 #include "server/http/routes.h"
 #include "server/runtime/engine.h"
+#include "server/runtime/outlet.h"
 #include "server/runtime/workers.h"
 
 #include <errno.h>
@@ -81,6 +82,7 @@ void service_catch_signals(void)
     sigset_t signals = stopping_signals();
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
 }
 
 static void allow_most_descriptors(void)
@@ -92,6 +94,15 @@ static void allow_most_descriptors(void)
     }
 }
 
+/* Standard error may be the same full pipe as the access log. */
+static _Noreturn void give_up_draining(struct service *service)
+{
+    outlet_flush(service->access_log);
+    if (poll(&(struct pollfd){STDERR_FILENO, POLLOUT}, 1, 0) > 0)
+        fputs("shaped: requests were still in flight at the drain timeout\n", stderr);
+    _exit(EXIT_FAILURE);
+}
+
 static void stop_loops(struct service *service)
 {
     struct timespec end;
@@ -100,22 +111,25 @@ static void stop_loops(struct service *service)
     for (size_t i = 0; i < service->settings.threads; i++)
         loop_stop(service->loops[i]);
     for (size_t i = 0; i < service->settings.threads; i++) {
-        if (pthread_timedjoin_np(service->loops[i]->thread, NULL, &end) != 0) {
-            fputs("shaped: requests were still in flight at the drain timeout\n", stderr);
-            _exit(EXIT_FAILURE);
-        }
+        if (pthread_timedjoin_np(service->loops[i]->thread, NULL, &end) != 0)
+            give_up_draining(service);
     }
 }
 
 void service_run(const struct settings *settings, int listener, const char *socket_path)
 {
-    struct service service = {.settings = *settings, .budget.most = settings->max_memory};
+    struct service service = {
+        .settings = *settings,
+        .budget = {.most = settings->max_memory, .limit = "max_memory"},
+        .spool_budget = {.most = settings->max_spool, .limit = "max_spool"},
+    };
     sigset_t stopping = stopping_signals();
     int signals = required_descriptor(signalfd(-1, &stopping, 0));
     allow_most_descriptors();
     routes_open(&service);
     /* With two, one heavy request does not hold up a small batch or file. */
     service.workers = workers_new(settings->threads > 1 ? settings->threads : 2, &service.budget);
+    service.access_log = settings->access_log ? outlet_open(STDOUT_FILENO) : NULL;
     service.loops = required(calloc(settings->threads, sizeof *service.loops));
     for (size_t i = 0; i < settings->threads; i++)
         service.loops[i] = loop_start(&service);
@@ -131,6 +145,7 @@ void service_run(const struct settings *settings, int listener, const char *sock
     stop_loops(&service);
 
     workers_free(service.workers);
+    outlet_close(service.access_log);
     for (size_t i = 0; i < settings->threads; i++)
         loop_free(service.loops[i]);
     free(service.loops);

@@ -22,9 +22,11 @@ static inline int64_t clock_now(void)
 
 struct settings {
     size_t threads, max_connections;
-    size_t max_body, max_upload, max_memory, memo; /* in bytes */
+    size_t max_body, max_upload, max_memory, max_spool, memo; /* in bytes */
     int64_t request_timeout, idle_timeout, drain_delay, drain_timeout;
     struct file token; /* `bytes` is NULL if requests need none */
+    const char *root;  /* the folder whose files requests may name, or NULL */
+    const char *spool; /* the folder for large forms */
     bool access_log;
 };
 
@@ -34,7 +36,8 @@ struct service {
     size_t route_count;
     struct loop **loops; /* one per thread */
     struct workers *workers;
-    struct budget budget;
+    struct budget budget, spool_budget;
+    struct outlet *access_log; /* NULL if it is off */
     atomic_bool draining;
 };
 

@@ -21,7 +21,7 @@ struct reply budget_refusal(struct context *ctx, const struct budget *budget, si
 {
     char detail[200];
     bool never = bytes > budget->most;
-    snprintf(detail, sizeof detail, "past the max_memory limit: at most %zu bytes for all requests in flight; %s",
-             budget->most, never ? "this one alone needs more" : "try again shortly");
-    return reply_problem(ctx, never ? 413 : 503, detail, "max_memory");
+    snprintf(detail, sizeof detail, "past the %s limit: at most %zu bytes for all requests in flight; %s",
+             budget->limit, budget->most, never ? "this one alone needs more" : "try again shortly");
+    return reply_problem(ctx, never ? 413 : 503, detail, budget->limit);
 }

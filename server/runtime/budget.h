@@ -1,4 +1,5 @@
-/* server/runtime/budget.h: a bound on the memory that requests in flight hold between them. Any thread may use one. */
+/* server/runtime/budget.h: a bound on the memory or disk that requests in flight hold together. Any thread may use one.
+ */
 #ifndef SHAPED_SERVER_RUNTIME_BUDGET_H
 #define SHAPED_SERVER_RUNTIME_BUDGET_H
 
@@ -13,6 +14,7 @@ enum { SMALL_REQUEST = 8 << 10 };
 struct budget {
     atomic_size_t used;
     size_t most;
+    const char *limit; /* its name in a problem */
 };
 
 /* Returns false, taking nothing, if there is no room. */

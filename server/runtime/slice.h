@@ -15,6 +15,7 @@ enum {
 struct batch_slice {
     struct task task;
     struct file lines;     /* those not yet answered; borrowed */
+    const char *root;      /* the folder whose files they may name, or NULL */
     struct budget *budget; /* charged for large answers; may be NULL */
     struct buffer answers;
     size_t charged;

@@ -6,7 +6,10 @@
 #include "server/runtime/cores.h"
 
 #include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 /* The file's one word, copied so that the file may be replaced while the daemon runs. */
@@ -24,6 +27,25 @@ static struct file read_token(struct context *ctx, const char *path)
     if (start == end || at < end)
         fail(ctx, "%s must hold one token of printable ASCII, with no spaces", path_shown(path));
     return (struct file){scratch_copy(ctx, start, (size_t)(end - start)), (size_t)(end - start)};
+}
+
+/* NULL if it is not given. A mistyped folder should stop the start, and not each request. */
+static const char *folder_option(const struct invocation *call, const char *name)
+{
+    const char *path = option_value(call, name);
+    DIR *folder = path ? opendir(path) : NULL;
+    if (path && !folder)
+        fail(call->ctx, "--%s needs a folder, and cannot open %s: %s", name, path, strerror(errno));
+    if (folder)
+        closedir(folder);
+    return path;
+}
+
+/* Not /tmp, which is often in memory. */
+static const char *spool_folder(const struct invocation *call)
+{
+    const char *given = folder_option(call, "spool"), *usual = getenv("TMPDIR");
+    return given ? given : usual && *usual ? usual : "/var/tmp";
 }
 
 static size_t bytes_option(const struct invocation *call, const char *name, int64_t least)
@@ -46,12 +68,15 @@ static struct settings read_settings(const struct invocation *call)
         .max_body = bytes_option(call, "max-body", 1),
         .max_upload = bytes_option(call, "max-upload", 1),
         .max_memory = bytes_option(call, "max-memory", 1 << 20),
+        .max_spool = bytes_option(call, "max-spool", 0),
         .memo = bytes_option(call, "memo", 0),
         .request_timeout = seconds_option(call, "request-timeout", 1),
         .idle_timeout = seconds_option(call, "idle-timeout", 1),
         .drain_delay = seconds_option(call, "drain-delay", 0),
         .drain_timeout = seconds_option(call, "drain-timeout", 1),
         .token = token_file ? read_token(call->ctx, token_file) : (struct file){0},
+        .root = folder_option(call, "root"),
+        .spool = spool_folder(call),
         .access_log = option_given(call, "access-log"),
     };
 }
@@ -74,10 +99,13 @@ const struct command command_serve = {
     .summary = "Answer queries over HTTP",
     .options = OPTIONS(
         ADDRESS_OPTIONS, THREADS_OPTION, {"token-file", "FILE", "require the bearer token that this file holds"},
+        {"root", "FOLDER", "let requests name the files under this folder"},
+        {"spool", "FOLDER", "where large forms wait, in place of $TMPDIR or /var/tmp"},
         {"access-log", NULL, "print a line of JSON for each request"},
         {"max-body", "BYTES", "the largest JSON request", "32M"},
-        {"max-upload", "BYTES", "the largest model file or batch", "256M"},
+        {"max-upload", "BYTES", "the largest batch, or model file that is a whole body", "256M"},
         {"max-memory", "BYTES", "memory for all requests in flight", "1G"},
+        {"max-spool", "BYTES", "disk for all large forms in flight; 0 writes no file", "64G"},
         {"max-connections", "N", "open connections; further clients wait", "16384"},
         {"memo", "BYTES", "memory for answers to repeated requests; 0 turns the memo off", "16M"},
         {"request-timeout", "SECONDS", "how long a client may stall in sending or reading", "30"},
@@ -87,6 +115,7 @@ const struct command command_serve = {
     .details = "POST a request to /v1/NAME. GET /v1 lists the queries, and / is a page for trying them.\n"
                "Each option has a variable, such as SHAPED_MAX_BODY for --max-body. Sizes may end in K, M or G.",
     .examples = FIELDS("shaped serve", "curl localhost:8080/v1/unify -d '{\"types\":[\"f32[2,3]\",\"f32[4,3]\"]}'",
+                       "curl localhost:8080/v1/compat -F old=@a.onnx -F new=@b.onnx", "shaped serve --root /models",
                        "shaped serve --host :: --port 9000 --token-file token.txt --access-log"),
     .reads_environment = true,
     .run = run,
