@@ -1,4 +1,5 @@
 # Replicas behind HAProxy:  docker compose -f deploy/compose.yaml up --scale shaped=4
+# With a folder that requests may name paths in:  MODELS=/srv/models docker compose -f deploy/compose.yaml up
 name: shaped
 
 services:
@@ -10,6 +11,12 @@ services:
     environment:
       # Long enough for HAProxy to see /readyz fail.
       SHAPED_DRAIN_DELAY: "2"
+      SHAPED_ROOT: "${MODELS:+/models}"
+    volumes:
+      # User 65532 must be able to read it.
+      - "${MODELS:-no-models}:/models:ro"
+      # Large uploads wait here.
+      - /var/tmp
     deploy:
       replicas: 2
       resources:
@@ -37,3 +44,6 @@ services:
     read_only: true
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
+
+volumes:
+  no-models:

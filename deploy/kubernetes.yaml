@@ -35,6 +35,11 @@ spec:
           env:
             # Requests still arrive until every node has dropped the endpoint.
             - {name: SHAPED_DRAIN_DELAY, value: "5"}
+            - {name: SHAPED_ROOT, value: /models}
+            - {name: SHAPED_MAX_SPOOL, value: 16G}
+          volumeMounts:
+            - {name: models, mountPath: /models, readOnly: true}
+            - {name: spool, mountPath: /var/tmp}
           ports:
             - {name: http, containerPort: 8080}
           readinessProbe:
@@ -50,6 +55,14 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
+      volumes:
+        # Requests may name paths in this. Put your model store in place of emptyDir, for example:
+        #   persistentVolumeClaim: {claimName: models, readOnly: true}
+        - name: models
+          emptyDir: {}
+        # Large uploads wait here.
+        - name: spool
+          emptyDir: {sizeLimit: 17Gi}
 ---
 apiVersion: v1
 kind: Service

@@ -7,7 +7,7 @@
 #include "api/problem.h"
 
 /* The fields that take their parts' text as a list, as they do URL parameters. */
-static const char *const list_fields[] = {"dim", "operators", "values", "waive"};
+static const char *const list_fields[] = {"dim", "operators", "waive"};
 
 /* The file parts that have one name. */
 struct upload {
@@ -67,17 +67,19 @@ static void set_field(struct context *ctx, json_t *request, const char *name, js
         fail(ctx, "the form gives \"%.80s\" twice; give it once", name);
 }
 
-/* As on the command line, an input may be a scalar's value. */
+/* Any field may be a switch, and as on the command line, an input may be a number. */
 static json_t *text_value(struct context *ctx, const char *name, struct file text)
 {
     enum { LONGEST_SCALAR = 64 };
     if (utf8_span(text.bytes, text.size) != text.size)
         fail(ctx, "\"%.80s\" is not UTF-8 text; to send a file, give its part a filename, as curl's -F NAME=@FILE does",
              name);
-    bool may_be_scalar = !strncmp(name, "inputs.", strlen("inputs.")) && text.size <= LONGEST_SCALAR;
-    json_t *scalar = may_be_scalar ? json_loadb(text.bytes, text.size, JSON_DECODE_ANY, NULL) : NULL;
     earn(ctx, text.size);
-    return json_own(ctx, scalar ? scalar : json_stringn(text.bytes, text.size));
+    json_t *scalar = text.size <= LONGEST_SCALAR ? json_loadb(text.bytes, text.size, JSON_DECODE_ANY, NULL) : NULL;
+    if (json_is_boolean(scalar) || (json_is_number(scalar) && !strncmp(name, "inputs.", strlen("inputs."))))
+        return json_own(ctx, scalar);
+    json_decref(scalar);
+    return json_own(ctx, json_stringn(text.bytes, text.size));
 }
 
 static void add_text(struct context *ctx, json_t *request, const char *name, struct file text)

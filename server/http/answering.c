@@ -14,12 +14,20 @@ static bool is_fail(const char *key)
     return !strcmp(key, "fail");
 }
 
+static void note_fail(struct request_trace *trace, const char *value)
+{
+    bool is_on = !value || !*value || !strcmp(value, "1") || !strcasecmp(value, "true");
+    bool is_off = !is_on && (!strcmp(value, "0") || !strcasecmp(value, "false"));
+    trace->fail_parameter = trace->fail_parameter == FAIL_ABSENT && (is_on || is_off) ? FAIL_GIVEN : FAIL_WRONG;
+    trace->fails = is_on;
+}
+
 static enum MHD_Result note_parameter(void *argument, enum MHD_ValueKind kind, const char *key, const char *value)
 {
     (void)kind;
     struct request_trace *trace = argument;
     if (is_fail(key))
-        trace->fails |= !value || (strcmp(value, "0") != 0 && strcasecmp(value, "false") != 0);
+        note_fail(trace, value);
     else if (*key)
         trace->parameters++;
     return MHD_YES;
@@ -136,6 +144,15 @@ static bool hand_to_worker(struct exchange *exchange)
 
 /* ---- Choosing ---- */
 
+static bool refuse_fail_parameter(struct exchange *exchange)
+{
+    context_restart(exchange->loop->ctx);
+    struct reply refusal = reply_problem(exchange->loop->ctx, MHD_HTTP_BAD_REQUEST,
+                                         "give the URL parameter \"fail\" once: alone, or as true or false", NULL);
+    exchange_reply(exchange, &refusal);
+    return true;
+}
+
 bool answer_request(struct exchange *exchange)
 {
     struct request_trace *trace = &exchange->trace;
@@ -145,6 +162,8 @@ bool answer_request(struct exchange *exchange)
         return true;
     }
     MHD_get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, note_parameter, trace);
+    if (trace->fail_parameter == FAIL_WRONG)
+        return refuse_fail_parameter(exchange);
     if (!query)
         return batch_answer(exchange);
     trace->fails |= query->always_fails;

@@ -17,6 +17,7 @@ struct request_outcome {
 };
 
 enum memo_use { MEMO_UNUSED, MEMO_MISS, MEMO_HIT };
+enum fail_parameter { FAIL_ABSENT, FAIL_GIVEN, FAIL_WRONG };
 
 /* What starts afresh with each request. */
 struct request_trace {
@@ -32,6 +33,7 @@ struct request_trace {
     bool fails;            /* an answer other than yes is a 422 */
     bool has_outcome;      /* it is known, though perhaps not yet queued */
     enum memo_use memo;    /* the memo owns the response after a hit */
+    enum fail_parameter fail_parameter;
     struct request_outcome outcome;
     char *logged_target; /* with the access log on: the method, a NUL and the path */
 };

@@ -9,10 +9,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct unseen spooled = unseen(held.bytes, size);
     for (size_t i = 0; i < COUNT(queries); i++) {
         struct reply reply = ask_form(first, queries[i], &held), again = ask_form(second, queries[i], &spooled.source);
+        check_same(&reply, &again);
+        reply.status = reply.status == STATUS_NEEDS_RANGES ? 200 : reply.status;
         bool is_saved_interface = reply.body[1] == '\n';
         if (!is_saved_interface)
             check_json(&reply);
-        check_same(&reply, &again);
     }
     context_free(first);
     context_free(second);

@@ -33,6 +33,8 @@ class Routes(unittest.TestCase):
                 ("/v1/subtype", NO, 200, "application/json"),
                 ("/v1/subtype?fail=true", NO, 422, "application/json"),
                 ("/v1/subtype?fail=0", NO, 200, "application/json"),
+                ("/v1/subtype?fail=no", NO, 400, "application/problem+json"),
+                ("/v1/subtype?fail&fail=false", NO, 400, "application/problem+json"),
                 ("/v1/subtype?fial", NO, 400, "application/problem+json"),
                 ("/v1/equal", NO, 400, "application/problem+json"),
                 ("/v1/subtype?fail", "{", 400, "application/problem+json"),

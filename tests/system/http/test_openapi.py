@@ -9,6 +9,7 @@ import json
 import os
 import unittest
 
+from forms import FORM, form
 from harness import CASES, ROOT, Daemon, ask_all
 from json_schema import Mismatch, resolve, validate
 from samples import NO, wide
@@ -27,8 +28,8 @@ def request_schema(query):
 
 
 def examples(query):
-    [media] = resolve(DOCUMENT, operation(query)["requestBody"])["content"].values()
-    return {name: example["value"] for name, example in media.get("examples", {}).items()}
+    content = resolve(DOCUMENT, operation(query)["requestBody"])["content"].values()
+    return {name: example["value"] for media in content for name, example in media.get("examples", {}).items()}
 
 
 def answer_media(query):
@@ -56,14 +57,14 @@ def recorded_requests():
 class OpenApi(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        cls.daemon = Daemon()
+        cls.daemon = Daemon("--root", ROOT / "docs/examples")
         cls.addClassCleanup(cls.daemon.stop)
         cls.listing = json.loads(cls.daemon.request("GET", "/v1").data)
         cls.queries = {query["name"]: query for query in cls.listing["queries"]}
 
-    def assert_documented(self, method, path, body=None):
+    def assert_documented(self, method, path, body=None, headers=None):
         """Send a request, hold its status, media type and body against the document, and return the status."""
-        response = self.daemon.request(method, path, body)
+        response = self.daemon.request(method, path, body, headers)
         [responses] = (item["responses"] for item in DOCUMENT["paths"][path.partition("?")[0]].values())
         status = "default" if response.status == 405 else str(response.status)
         media = resolve(DOCUMENT, responses[status])["content"][response.getheader("Content-Type").partition(";")[0]]
@@ -83,7 +84,9 @@ class OpenApi(unittest.TestCase):
                 parameters = [resolve(DOCUMENT, item)["name"] for item in operation(name)["parameters"]]
                 takes_file = query["input"] == "file"
                 self.assertCountEqual(parameters, ["fail", *fields] if takes_file else ["fail"])
-                self.assertCountEqual(request_schema(name)["properties"], ["base64", *fields] if takes_file else fields)
+                self.assertCountEqual(
+                    request_schema(name)["properties"], ["base64", "file", *fields] if takes_file else fields
+                )
                 self.assertIs(request_schema(name)["additionalProperties"], False)
 
     def test_required_fields_are_those_that_are_missed(self):
@@ -97,9 +100,7 @@ class OpenApi(unittest.TestCase):
     def test_every_reference_resolves_and_every_shared_schema_is_used(self):
         targets = [resolve(DOCUMENT, node) for node in nodes(DOCUMENT) if "$ref" in node]
         unused = [name for name, schema in SCHEMAS.items() if not any(schema is target for target in targets)]
-        self.assertEqual(
-            unused, ["ModelRequest", "VerifyRequest", "CostRequest"], "only a batch's description names these"
-        )
+        self.assertEqual(unused, [])
 
     def test_examples_are_valid_and_get_documented_answers(self):
         for name in self.queries:
@@ -129,6 +130,9 @@ class OpenApi(unittest.TestCase):
             (200, "POST", "/v1/batch", {"query": "type", "request": wide(2)}),
             (422, "POST", "/v1/batch?fail", {"query": "subtype", "request": NO}),
             (200, "POST", "/v1/verify?dim=batch:8", (CASES / "models/subgraph.onnx").read_bytes()),
+            (200, "POST", "/v1/model", {"file": "forest.onnx", "saved": True}),
+            (422, "POST", "/v1/check", {"file": "model_repository", "waive": ["no-rule"]}),
+            (202, "POST", "/v1/cost?fail", form([("file", "m.onnx"), ("listing", {"m.onnx": {"size": 9}})]), FORM),
         ]:
             self.assertEqual(self.assert_documented(*request), status, request[:2])
 

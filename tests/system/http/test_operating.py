@@ -119,6 +119,27 @@ class Watching(unittest.TestCase):
         self.assertEqual(entries[0], entries[0] | expected | {"bytes_in": len(encoded(NO)), "bytes_out": size})
         self.assertEqual(entries[1]["path"], '/"\n\x1b\ufffd')
 
+    def test_an_access_log_that_nobody_reads_holds_nothing_up(self):
+        daemon = Daemon("--threads", 1, "--access-log", stdout=subprocess.PIPE)
+        connection, sent = daemon.connect(), 0
+        self.addCleanup(connection.close)
+        while not daemon.metrics()["shaped_access_log_dropped_total"]:
+            for _ in range(500):
+                connection.request("GET", "/" + "%01" * 250)
+                self.assertIn(b"unknown path", connection.getresponse().read())
+            sent += 500
+        self.assertGreater(sent, 1000)
+        self.assertEqual(daemon.request("GET", "/healthz").status, 200)
+        daemon.process.terminate()
+        self.assertEqual(daemon.process.wait(timeout=20), 0)
+        self.assertEqual({json.loads(entry)["method"] for entry in daemon.wait().splitlines()}, {"GET"})
+
+    def test_an_access_log_whose_reader_has_gone_is_counted_as_dropped(self):
+        reading, writing = os.pipe()
+        os.close(reading)
+        with os.fdopen(writing) as output, Daemon("--access-log", stdout=output) as daemon:
+            wait_until(lambda: daemon.metrics()["shaped_access_log_dropped_total"] > 3)
+
     def test_metrics_count_by_query(self):
         with Daemon("--threads", 1) as daemon:
             for request in (YES, YES, YES, NO, "{"):

@@ -6,6 +6,7 @@ import os
 import resource
 import select
 import signal
+import socket
 import struct
 import time
 import unittest
@@ -150,6 +151,27 @@ class Clients(unittest.TestCase):
                     return (metrics["shaped_connections"], metrics["shaped_in_flight_bytes"]) == (1, 0)
 
             wait_until(only_the_watcher_is_left)
+
+    def test_clients_that_close_with_their_last_bytes_are_let_go_at_once(self):
+        openings = [request_head("/v1/model", 1 << 20) + bytes(20_000), b"POST /v1/type HTTP/1.1\r\n", SMALL]
+        with Daemon("--request-timeout", 600, "--idle-timeout", 600) as daemon, contextlib.ExitStack() as stack:
+            clients = [stack.enter_context(daemon.socket()) for _ in range(300)]
+            wait_until(lambda: daemon.metrics()["shaped_connections"] == len(clients) + 1)
+            daemon.process.send_signal(signal.SIGSTOP)
+            for client, opening in zip(clients, openings * 100):
+                client.sendall(opening)
+                client.shutdown(socket.SHUT_WR)
+            daemon.process.send_signal(signal.SIGCONT)
+            wait_until(lambda: daemon.metrics()["shaped_connections"] == 1, seconds=20)
+            self.assertEqual(daemon.metrics()["shaped_in_flight_bytes"], 0)
+            self.assertEqual({read_response(client).status for client in clients[2::3]}, {200})
+
+    def test_a_client_that_has_finished_sending_still_gets_a_slow_answer(self):
+        body = encoded(line("match", SLOW_MATCH) * 40)
+        with Daemon("--threads", 1) as daemon, daemon.socket() as client:
+            client.sendall(request_head("/v1/batch", len(body)) + body)
+            client.shutdown(socket.SHUT_WR)
+            self.assertEqual(read_response(client).data.count(b"\n"), 40)
 
     def test_no_stall_when_a_multiple_of_128_connections_is_ready(self):
         for count in (128, 256):
