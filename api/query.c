@@ -2,6 +2,7 @@
 #include "api/query.h"
 
 #include "api/files/named_files.h"
+#include "api/files/root_store.h"
 #include "api/json/answer.h"
 #include "api/problem.h"
 #include "api/report/report.h"
@@ -24,6 +25,7 @@ struct job {
     const char *within; /* the pointer to the request inside what was sent, or NULL */
     struct field waive; /* beside the request's own */
     bool unwritten;
+    bool is_inner; /* its answer is a line of a batch, or part of a check's */
 };
 
 /* `ok` leads the answer but is known last. The longest opening is written first, and a shorter one over its end. */
@@ -59,8 +61,10 @@ static void answer_once(struct context *ctx, void *argument)
 
     enum truth verdict = job->reply.query->report ? answer_by_report(job) : job->reply.query->answer(request);
 
+    if (request->is_document && job->is_inner)
+        fail(ctx, "this answer is a file of its own, so it cannot be in a batch or a check; ask for it alone");
     size_t skipped = 0;
-    if (!binary) {
+    if (!binary && !request->is_document) {
         text_put(&request->out, "}\n");
         skipped = strlen(openings[NO]) - strlen(openings[verdict]);
         memcpy(request->out.data + skipped, openings[verdict], strlen(openings[verdict]));
@@ -91,7 +95,8 @@ static void answer_query(struct context *ctx, void *argument)
     static const char *const no_fields[] = {NULL};
     struct job *job = argument;
     struct request *request = &job->request;
-    const struct query *query = job->reply.query;
+    const struct query *other = job->reply.query->redirect ? job->reply.query->redirect(request) : NULL;
+    const struct query *query = job->reply.query = other ? other : job->reply.query;
     if (query->input == INPUT_FILE && !request->source)
         read_object(request, request->root, with_byte_fields(ctx, query->fields));
     else
@@ -117,12 +122,42 @@ static json_t *parameters_as_json(struct context *ctx, const struct url_paramete
     return object;
 }
 
+/* A file query's body is its file, unless it is JSON with "file" or "base64", which no saved interface has. Returns
+ * that JSON, or NULL. A safetensors file may start with a brace too, but has a NUL soon after. */
+static json_t *request_in_place_of_file(struct context *ctx, const struct source *body)
+{
+    struct file head = source_read(ctx, body, 0, FILE_HEAD);
+    const char *start = scratch_string(ctx, head.bytes, head.size) + (has_bom(head.bytes, head.size) ? 3 : 0);
+    if (memchr(head.bytes, 0, head.size) || start[strspn(start, " \t\r\n")] != '{')
+        return NULL;
+    struct file text = source_whole(ctx, body);
+    if (!memmem(text.bytes, text.size, "\"file\"", 6) && !memmem(text.bytes, text.size, "\"base64\"", 8))
+        return NULL;
+    struct field request = {.json = json_parse(ctx, text.bytes, text.size, "the request")};
+    return holds_file(request) ? request.json : NULL;
+}
+
+static void read_file_request(struct context *ctx, struct job *job)
+{
+    struct request *request = &job->request;
+    const struct source *body = request->source ? request->source : source_of_bytes(ctx, job->body);
+    json_t *fields = request_in_place_of_file(ctx, body);
+    request->source = fields ? NULL : body;
+    request->root.json = parameters_as_json(ctx, job->parameters, job->parameter_count);
+    if (!fields)
+        return;
+    earn(ctx, body->size);
+    for (size_t i = 0; i < job->parameter_count; i++)
+        if (json_object_get(fields, job->parameters[i].key))
+            fail(ctx, "\"%.80s\" is both in the URL and in the body; give it once", job->parameters[i].key);
+    json_object_update(request->root.json, fields);
+}
+
 static void answer_body(struct context *ctx, void *argument)
 {
     struct job *job = argument;
     if (job->reply.query->input == INPUT_FILE) {
-        job->request.root.json = parameters_as_json(ctx, job->parameters, job->parameter_count);
-        job->request.source = job->request.source ? job->request.source : source_of_bytes(ctx, job->body);
+        read_file_request(ctx, job);
     } else if (job->parameter_count) {
         fail(ctx, "unknown URL parameter \"%.80s\"; this query takes its fields in the body", job->parameters[0].key);
     } else {
@@ -156,6 +191,7 @@ static void answer_line(struct context *ctx, void *argument)
     read_object(request, inner, NULL);
 
     job->within = "/request";
+    job->is_inner = true;
     request->root = request->blame = (struct field){.json = inner.json};
     answer_query(ctx, job);
 }
@@ -166,7 +202,9 @@ static struct reply run(struct context *ctx, void (*work)(struct context *, void
     if (attempt(ctx, work, job))
         return job->reply;
     struct reply problem = problem_from_fault(&job->request, job->within);
+    const char *blamed = job->request.blame.key;
     problem.query = job->reply.query;
+    problem.names_file = !job->request.files && blamed && !strcmp(blamed, "file");
     return problem;
 }
 
@@ -178,24 +216,64 @@ static void start_job(struct context *ctx, size_t request_size)
         context_restart(ctx);
 }
 
-struct reply query_run(struct context *ctx, const struct query *query, const char *body, size_t size,
-                       const struct url_parameter *parameters, size_t parameter_count)
+struct rooted_job {
+    struct job job; /* first, so that a job leads here */
+    void (*work)(struct context *, void *);
+    const char *root;
+};
+
+static void answer_with_store(struct context *ctx, struct store *store, void *argument)
 {
-    start_job(ctx, size);
+    struct rooted_job *rooted = argument;
+    rooted->job.request.files = scratch_copy(ctx, &(struct named_files){store}, sizeof(struct named_files));
+    rooted->work(ctx, &rooted->job);
+}
+
+static void answer_under_root(struct context *ctx, void *argument)
+{
+    with_root_store(ctx, ((struct rooted_job *)argument)->root, answer_with_store, argument);
+}
+
+/* The root is lent only at a second try, so that a request that names no file is answered as it is without one. The
+ * files may be of any size, so that try starts with empty caches. */
+static struct reply run_under(struct context *ctx, const char *root, void (*work)(struct context *, void *),
+                              struct job *job)
+{
+    struct job unstarted = *job;
+    start_job(ctx, job->body.size);
+    struct reply reply = run(ctx, work, job);
+    if (!root || !reply.names_file)
+        return reply;
+    context_forget(ctx);
+    return run(ctx, answer_under_root, &(struct rooted_job){unstarted, work, root}.job);
+}
+
+struct reply query_run_under(struct context *ctx, const char *root, const struct query *query, struct file body,
+                             const struct url_parameter *parameters, size_t parameter_count)
+{
     struct job job = {
         .reply.query = query,
-        .body = {body ? body : "", size},
+        .body = {body.bytes ? body.bytes : "", body.size},
         .parameters = parameters,
         .parameter_count = parameter_count,
     };
-    return run(ctx, answer_body, &job);
+    return run_under(ctx, root, answer_body, &job);
+}
+
+struct reply query_run_line_under(struct context *ctx, const char *root, struct file line)
+{
+    return run_under(ctx, root, answer_line, &(struct job){.body = line});
+}
+
+struct reply query_run(struct context *ctx, const struct query *query, const char *body, size_t size,
+                       const struct url_parameter *parameters, size_t parameter_count)
+{
+    return query_run_under(ctx, NULL, query, (struct file){body, size}, parameters, parameter_count);
 }
 
 struct reply query_run_line(struct context *ctx, const char *line, size_t size)
 {
-    start_job(ctx, size);
-    struct job job = {.body = {line, size}};
-    return run(ctx, answer_line, &job);
+    return query_run_line_under(ctx, NULL, (struct file){line, size});
 }
 
 struct reply query_run_source(struct context *ctx, const struct query *query, const struct source *source,
@@ -218,7 +296,8 @@ struct reply query_run_within(struct request *outer, const struct query *query, 
 {
     struct job job = {.reply.query = query,
                       .request = {outer->ctx, .root = field, .blame = field, .files = outer->files},
-                      .waive = waive};
+                      .waive = waive,
+                      .is_inner = true};
     if (field_given(waive) && !query->report)
         field_fail(outer, waive, "this query reports no findings, so there is nothing to waive");
     if (attempt(outer->ctx, answer_query, &job))

@@ -8,7 +8,7 @@
 
 enum query_input {
     INPUT_JSON,
-    INPUT_FILE, /* a file's bytes, with `fields` as URL parameters; inside JSON, {"base64": ...} beside the fields */
+    INPUT_FILE, /* a file's bytes, with `fields` as URL parameters; or JSON, with "base64" or "file" beside them */
 };
 
 struct query {
@@ -26,6 +26,9 @@ struct query {
 
     /* In place of that, for a query with findings. They are waived by the field `waive`, and only then written. */
     struct report *(*report)(struct request *request);
+
+    /* Optional, and called first. It may replace the request, and returns another query to answer it, or NULL. */
+    const struct query *(*redirect)(struct request *request);
 };
 
 /* The table, in the order of the docs. */
@@ -49,6 +52,7 @@ struct reply {
     struct filler filler;        /* follows the body */
     const struct report *report; /* if the query makes one */
     bool in_file;                /* the problem is a file's, and not the request's */
+    bool names_file;             /* the problem is that the request names a file, and the door lent no store */
 };
 
 /* 0 for yes, 1 for no, 2 for a problem, 3 for cannot tell. */
@@ -65,6 +69,11 @@ struct reply query_run(struct context *ctx, const struct query *query, const cha
 
 /* One line of a batch: {"query": NAME, "request": {...}}. */
 struct reply query_run_line(struct context *ctx, const char *line, size_t size);
+
+/* As those two, but the request may name files under the folder `root`, unless that is NULL. */
+struct reply query_run_under(struct context *ctx, const char *root, const struct query *query, struct file body,
+                             const struct url_parameter *parameters, size_t parameter_count);
+struct reply query_run_line_under(struct context *ctx, const char *root, struct file line);
 
 /* As query_run() for INPUT_FILE, with a file that need not be in memory. */
 struct reply query_run_source(struct context *ctx, const struct query *query, const struct source *source,

@@ -22,7 +22,7 @@ struct filler {
     uint64_t size;
 };
 
-/* Only the command line gives a request these: see api/files/named_files.h. */
+/* A door that lends a store gives a request these: see api/files/named_files.h. */
 struct named_files;
 
 struct request {
@@ -33,6 +33,7 @@ struct request {
     struct field blame;          /* the field that a fault points at; the root unless blame() says otherwise */
     struct text out;             /* the answer so far; see api/json/answer.h */
     struct filler filler;        /* a binary answer's tail */
+    bool is_document;            /* the answer has replaced `out` with a whole JSON file, which has no `ok` */
     struct named_files *files;   /* NULL unless the request may name files */
 };
 

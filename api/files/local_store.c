@@ -7,13 +7,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { READ_SIZE = 64 << 10, MAX_PIPED_GIB = 2 };
 
 struct local_store {
     struct store functions; /* first, so that a store leads here */
+    struct path_access *access;
     struct table sources;
     const struct local_source *holder; /* whose descriptor is open, or NULL */
     int descriptor;
@@ -35,14 +35,19 @@ void local_fail(struct context *ctx, const char *path, int error)
     fail_in_file(ctx, "cannot read %s: %s", path_shown(path), strerror(error));
 }
 
-static int open_path(const char *path)
+static int open_path(__attribute__((unused)) struct path_access *access, const char *path)
 {
     return strcmp(path, "-") != 0 ? open(path, O_RDONLY | O_CLOEXEC) : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
 }
 
+static int stat_path(__attribute__((unused)) struct path_access *access, const char *path, struct stat *status)
+{
+    return stat(path, status);
+}
+
 int local_open(struct context *ctx, const char *path)
 {
-    int descriptor = open_path(path);
+    int descriptor = open_path(NULL, path);
     if (descriptor < 0)
         local_fail(ctx, path, errno);
     return descriptor;
@@ -60,7 +65,7 @@ static void close_held(void *argument)
 static int hold(const struct local_source *file, struct stat *status)
 {
     close_held(file->store);
-    if ((file->store->descriptor = open_path(file->path)) < 0)
+    if ((file->store->descriptor = file->store->access->open(file->store->access, file->path)) < 0)
         return errno;
     file->store->holder = file;
     return fstat(file->store->descriptor, status) != 0 ? errno : 0;
@@ -132,11 +137,11 @@ static const struct source *open_file(struct context *ctx, struct store *functio
     return &file->source;
 }
 
-static enum path_kind look(__attribute__((unused)) struct context *ctx, __attribute__((unused)) struct store *store,
-                           const char *path)
+static enum path_kind look(__attribute__((unused)) struct context *ctx, struct store *store, const char *path)
 {
+    struct path_access *access = ((struct local_store *)store)->access;
     struct stat status;
-    if (stat(path, &status) != 0)
+    if (access->stat(access, path, &status) != 0)
         return PATH_MISSING;
     return S_ISDIR(status.st_mode) ? PATH_FOLDER : S_ISREG(status.st_mode) ? PATH_FILE : PATH_MISSING;
 }
@@ -153,11 +158,16 @@ static void read_names(struct context *ctx, void *argument)
         PUSH(ctx, &listing->names, scratch_string(ctx, entry->d_name, strlen(entry->d_name)));
 }
 
-static name_vector list(struct context *ctx, __attribute__((unused)) struct store *store, const char *folder)
+static name_vector list(struct context *ctx, struct store *store, const char *folder)
 {
-    struct listing listing = {opendir(folder)};
+    struct path_access *access = ((struct local_store *)store)->access;
+    int descriptor = access->open(access, path_join(ctx, folder, "."));
+    struct listing listing = {descriptor < 0 ? NULL : fdopendir(descriptor)};
+    int error = errno;
+    if (!listing.open && descriptor >= 0)
+        close(descriptor);
     if (!listing.open)
-        local_fail(ctx, folder, errno);
+        local_fail(ctx, folder, error);
     /* It is closed now and not with the job, which may list more folders than a process can hold open. */
     bool whole = attempt(ctx, read_names, &listing);
     closedir(listing.open);
@@ -166,11 +176,18 @@ static name_vector list(struct context *ctx, __attribute__((unused)) struct stor
     return listing.names;
 }
 
-struct store *local_store(struct context *ctx)
+struct store *local_store_through(struct context *ctx, struct path_access *access)
 {
-    struct local_store *store = scratch_copy(ctx, &(struct local_store){{look, open_file, list}}, sizeof *store);
+    struct local_store *store =
+        scratch_copy(ctx, &(struct local_store){{look, open_file, list}, access}, sizeof *store);
     defer(ctx, close_held, store);
     return &store->functions;
+}
+
+struct store *local_store(struct context *ctx)
+{
+    static struct path_access anywhere = {open_path, stat_path};
+    return local_store_through(ctx, &anywhere);
 }
 
 struct file local_file(struct context *ctx, const char *path)

@@ -7,8 +7,19 @@
 
 #include "base/store.h"
 
+#include <sys/stat.h>
+
 /* It lives until the job ends. Its sources may be read by one thread at a time. */
 struct store *local_store(struct context *ctx);
+
+/* How paths are followed: as open() for reading, and as stat(). */
+struct path_access {
+    int (*open)(struct path_access *access, const char *path);
+    int (*stat)(struct path_access *access, const char *path, struct stat *status);
+};
+
+/* The same store, for paths that are followed in another way. */
+struct store *local_store_through(struct context *ctx, struct path_access *access);
 
 /* All of one file's bytes. */
 struct file local_file(struct context *ctx, const char *path);

@@ -35,7 +35,8 @@ static struct choice read_path_choice(struct request *request, struct field obje
         return (struct choice){0};
     if (!request->files)
         field_fail(request, field,
-                   "only `shaped check` opens files that a request names; send the bytes as \"base64\"");
+                   "only `shaped check` and a daemon with --root open files that a request names; send the file in a "
+                   "form, or its bytes as \"base64\"");
     if (field_member(object, "base64").json)
         field_fail(request, field, "give \"file\" or \"base64\", not both");
     const char *path = read_string(request, field), *folder = request->files->folder;

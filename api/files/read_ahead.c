@@ -21,7 +21,7 @@ enum {
     ALIKE_WITHIN = 48, /* two hops may differ by the lengths of names */
     LONGEST_MATCH = 32,
     RECENT = 8,               /* so many of the latest hops may come again, whatever led to them */
-    LARGEST_GUESS = 16 << 10, /* in bytes */
+    LARGEST_GUESS = 64 << 10, /* in bytes */
     LEAST_TRAIL = 5,          /* a reader makes a few hops only to tell the format */
 };
 

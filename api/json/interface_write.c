@@ -168,7 +168,8 @@ static void write_findings(struct writer *to, const char *key, const finding_vec
     if (!findings_first(findings, verdict) || !most)
         return;
     open_block(to, key, "[");
-    for (const struct finding *found = findings->items; found < findings->items + findings->count && most; found++) {
+    for (const struct finding *found = findings->items; found && found < findings->items + findings->count && most;
+         found++) {
         if (found->verdict != verdict)
             continue;
         most -= !finding_is_about_declarations(found);

@@ -1,5 +1,6 @@
 /* api/queries/check.c: named assertions over any query. */
 #include "api/checks/expectation.h"
+#include "api/files/check_path.h"
 #include "api/files/named_files.h"
 #include "api/json/answer.h"
 #include "api/query.h"
@@ -131,4 +132,5 @@ const struct query query_check = {
                "\"request\":{\"types\":[\"f32[2,3]\",\"f32[4,3]\"]},\"expect\":{\"type\":\"f32[?,3]\"}}]}",
     .always_fails = true,
     .report = report_check,
+    .redirect = check_follow_path,
 };

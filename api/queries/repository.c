@@ -9,14 +9,14 @@ static void put_repository(struct text *out, const struct report *report)
 {
     put_tally(out, &report->sections);
     put_open(out, "results", '[');
-    for (const struct section *section = report->sections.items;
-         section < report->sections.items + report->sections.count; section++) {
+    for (size_t model = 0; model < report->sections.count; model++) {
+        const struct section *section = &report->sections.items[model];
         put_open(out, NULL, '{');
         put_string(out, "name", section->name);
         put_truth(out, "ok", findings_verdict(&section->findings));
         put_open(out, "findings", '[');
-        for (const struct finding *finding = section->findings.items;
-             finding < section->findings.items + section->findings.count; finding++) {
+        for (size_t i = 0; i < section->findings.count; i++) {
+            const struct finding *finding = &section->findings.items[i];
             put_open(out, NULL, '{');
             put_truth(out, "ok", finding->waived ? YES : finding->verdict);
             put_known(out, "rule", finding->rule);

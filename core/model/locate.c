@@ -35,7 +35,6 @@ static const char *const other_names[][14] = {
     {"pytorch_model.*.bin", "diffusion_pytorch_model.*.bin"},
     {"*-00001-of-[0-9]*.gguf"},
     {"*.safetensors", "*.onnx", "*.pt2", "*.mlmodel", "*.pt", "*.pth", "*.ckpt", "*.bin", "*.npy", "*.gguf", "*.plan", "*.tflite", "*.jaxexport"},
-    
     {"*.npz", "*.distcp"},
 };
 

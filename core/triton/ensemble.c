@@ -290,7 +290,8 @@ static void check_listed_once(struct checker *checker, const struct triton_model
 {
     const struct triton_tensors *outputs = &signature_of(model)->outputs;
     spend(checker->ctx, (int64_t)outputs->list.count);
-    for (const struct triton_tensor *later = output + 1; later < outputs->list.items + outputs->list.count; later++)
+    for (const struct triton_tensor *later = output + 1; later && later < outputs->list.items + outputs->list.count;
+         later++)
         if (!strcmp(later->name, output->name))
             triton_report(checker->ctx, checker->ensemble,
                           (struct finding){NO, "step-key", line, .fix = "list it once"},

@@ -11,4 +11,4 @@ soak: $(BUILD)/shaped ## Hold the daemon under load, for a few minutes
 test-race: ## Run the tests of the doors under TSan
 	@$(MAKE) BUILD=$(BUILD)/race OPTIMIZE=-O1 VARIANT=-fsanitize=thread all
 	PYTHONPATH=tests:tests/support SHAPED=$(abspath $(BUILD)/race/shaped) TSAN_OPTIONS=$(TSAN_OPTIONS) \
-		$(PYTHON) -m unittest system.cli.test_batch $(addprefix system.http.test_,threads under_pressure operating)
+		$(PYTHON) -m unittest system.cli.test_batch $(addprefix system.http.test_,threads under_pressure operating forms root)

@@ -2,7 +2,7 @@
 
 import functools
 
-ANNOTATIONS = {"description", "default", "examples", "contentEncoding"}
+ANNOTATIONS = {"description", "default", "examples", "contentEncoding", "format"}
 TYPES = {
     "null": [type(None)],
     "boolean": [bool],
@@ -38,6 +38,8 @@ def holds(keyword, argument, value):
             return type(value) not in TYPES["number"] or value >= argument
         case "minItems":
             return not isinstance(value, list) or len(value) >= argument
+        case "maxItems":
+            return not isinstance(value, list) or len(value) <= argument
         case "required":
             return not isinstance(value, dict) or value.keys() >= set(argument)
     assert keyword in ANNOTATIONS, f"this validator lacks {keyword}"

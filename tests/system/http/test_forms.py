@@ -4,14 +4,16 @@ import json
 import math
 import os
 import random
+import re
 import shutil
+import subprocess
 import tempfile
 import unittest
 from pathlib import Path
 
 import model_files
 from forms import BOUNDARY, FORM, NEEDS_RANGES, Dropped, form, part_head, send_form, tree
-from harness import CASES, ROOT, SANITIZED, Daemon, request_head, shaped, wait_until
+from harness import CASES, ROOT, SANITIZED, Daemon, needs, request_head, shaped, wait_until
 
 MIB = 1 << 20
 FORM_HEADER = f"Content-Type: {FORM['Content-Type']}\r\n"
@@ -307,6 +309,19 @@ class Ranges(WithFolder):
             self.assertEqual(other.metrics()['shaped_requests_total{query="verify",outcome="needs_ranges"}'], 0)
         self.assertEqual(Dropped(self.folder).send(self.daemon, "verify", request).data, first)
         self.assertGreater(self.daemon.metrics()['shaped_requests_total{query="verify",outcome="needs_ranges"}'], 2)
+
+    @needs("node")
+    def test_the_client_in_the_docs(self):
+        [client] = re.findall(r"^```js\n(.*?)^```", (ROOT / "docs/reference/api.md").read_text(), re.M | re.S)
+        write_shards(self.folder / "llama", 3, 100, [64])
+        script = f"""
+            import {{ readFileSync }} from "node:fs";
+            {client.replace("`v1/", f"`{self.daemon.url}/v1/")}
+            const files = new Map(process.argv.slice(1).map((path) => [path, new Blob([readFileSync(path)])]));
+            process.stdout.write(await (await ask("model", {{ file: "llama", saved: true }}, files)).text());
+        """
+        command = ["node", "--input-type=module", "-e", script, *tree(self.folder, "llama")[1:]]
+        self.assertEqual(subprocess.check_output(command, cwd=self.folder, timeout=120), self.command("model", "llama"))
 
     def test_a_wrong_listing_is_explained(self):
         for listing, data, words in [

@@ -85,7 +85,7 @@ class OpenApi(unittest.TestCase):
                 takes_file = query["input"] == "file"
                 self.assertCountEqual(parameters, ["fail", *fields] if takes_file else ["fail"])
                 self.assertCountEqual(
-                    request_schema(name)["properties"], ["base64", "file", *fields] if takes_file else fields
+                    request_schema(name)["properties"], ["base64", "file", "variant", *fields] if takes_file else fields
                 )
                 self.assertIs(request_schema(name)["additionalProperties"], False)
 
