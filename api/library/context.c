@@ -15,6 +15,11 @@ const char *shaped_version(void)
     return SHAPED_VERSION;
 }
 
+long shaped_version_number(void)
+{
+    return SHAPED_VERSION_NUMBER;
+}
+
 shaped_context *shaped_context_new(void)
 {
     shaped_context *context = calloc(1, sizeof *context);
@@ -44,6 +49,7 @@ void shaped_context_clear(shaped_context *context)
     context->engine->fault = (struct fault){0};
     context_free(context->queries);
     context->queries = NULL;
+    context->asked = (struct asked){0};
     arena_free(&context->kept);
 }
 
@@ -74,6 +80,21 @@ const void *given_pointer(struct context *ctx, const void *pointer, const char *
     if (!pointer)
         fail(ctx, "%s is NULL", what);
     return pointer;
+}
+
+void read_sized(struct context *ctx, void *into, size_t known_size, const void *given, size_t given_size,
+                const char *what)
+{
+    enum { LARGEST = 4096 };
+    memset(into, 0, known_size);
+    if (!given)
+        return;
+    if (given_size < sizeof(size_t) || given_size > LARGEST || given_size % sizeof(size_t))
+        fail(ctx, "the size of a %s is given as %zu; set it to the struct's sizeof", what, given_size);
+    for (size_t i = known_size; i < given_size; i++)
+        if (((const char *)given)[i])
+            fail(ctx, "a %s sets a member that libshaped " SHAPED_VERSION " does not have; upgrade the library", what);
+    memcpy(into, given, given_size < known_size ? given_size : known_size);
 }
 
 const struct type *const *given_types(struct context *ctx, const shaped_type *const *types, size_t count)

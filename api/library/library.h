@@ -9,11 +9,18 @@
 #include "shaped/shaped.h"
 #include "types/signature.h"
 
+/* What the latest query left, in the memory of `queries`. */
+struct asked {
+    shaped_report report;
+    struct json_t *answer; /* parsed when it is first needed */
+};
+
 struct shaped_context {
     struct context *engine;
     struct context *queries; /* made on first use; a query may drop its engine's types, so it has its own */
     struct arena kept;       /* see keep_scratch() */
     struct guard guard;
+    struct asked asked;
 };
 
 /* Declares `ctx`, and makes the function return `failure` on a fault or if `context` is NULL. */
@@ -64,6 +71,15 @@ static inline const struct signature *given_signature(struct context *ctx, const
 
 /* Returns `pointer`. `what` names the argument. */
 const void *given_pointer(struct context *ctx, const void *pointer, const char *what) __attribute__((returns_nonnull));
+
+/* Copies a caller's struct, which may be NULL or of another release, into ours. What it lacks is zero. Fails if it sets
+ * what ours lacks. `what` names its type. */
+void read_sized(struct context *ctx, void *into, size_t known_size, const void *given, size_t given_size,
+                const char *what);
+
+/* The same, for a struct that starts with its size. */
+#define READ_SIZED(ctx, type, into, given)                                                                             \
+    read_sized(ctx, into, sizeof(type), given, (given) ? (given)->size : 0, #type)
 
 /* Arrays of `count` items, which may be NULL if that is 0. */
 const struct type *const *given_types(struct context *ctx, const shaped_type *const *types, size_t count);

@@ -1,70 +1,146 @@
 /* api/library/query.c: any query by name, with the bytes that the other doors give. */
-#include "api/query.h"
-#include "api/library/library.h"
-#include "api/problem.h"
+#include "api/files/lent_store.h"
+#include "api/json/pointer.h"
+#include "api/library/asking.h"
+#include "api/report/words.h"
 
 struct asking {
+    shaped_context *context;
     const char *name;
     const void *body;
     size_t size;
-    struct context *queries;
-    struct reply reply;
+    const shaped_ask_options *options;
 };
 
-/* A binary answer ends in a filler, which a caller wants as bytes. */
-static void join_filler(struct context *ctx, void *argument)
+static const struct query *given_query(struct context *ctx, const char *name)
 {
-    struct reply *reply = argument;
-    if (reply->filler.size > MAX_MEMORY)
-        fail_limit(ctx, LIMIT_MEMORY);
-    char *body = scratch(ctx, reply->size + reply->filler.size + 1);
-    memcpy(body, reply->body, reply->size);
-    for (size_t i = 0; i < reply->filler.size; i++)
-        body[reply->size + i] = reply->filler.pattern[i % reply->filler.pattern_size];
-    reply->size += reply->filler.size;
-    body[reply->size] = '\0';
-    reply->body = body;
+    given_pointer(ctx, name, "the query's name");
+    return query_named(ctx, name, strlen(name));
 }
 
-/* The name and its parameters are read in `ctx`, since the query's own job starts by emptying its scratch. */
-static void ask(struct context *ctx, void *argument)
+static const char *given_body(struct context *ctx, const struct asking *asking)
 {
-    struct asking *asking = argument;
-    const char *name = given_pointer(ctx, asking->name, "the query's name");
-    char *rest = scratch_string(ctx, name, strlen(name));
-    name = strsep(&rest, "?");
-    const struct query *query = query_named(ctx, name, strlen(name));
-    VECTOR(struct url_parameter) parameters = {0};
+    return asking->size ? given_pointer(ctx, asking->body, "the request") : "";
+}
+
+/* ---- As over HTTP ---- */
+
+struct address {
+    const char *text;
+    const struct query *query;
+    VECTOR(struct url_parameter) parameters;
+};
+
+static void read_address(struct context *ctx, void *argument)
+{
+    struct address *address = argument;
+    char *rest = address->text ? formatted(ctx, "%s", address->text) : NULL;
+    address->query = given_query(ctx, strsep(&rest, "?"));
     for (char *value; (value = strsep(&rest, "&"));) {
         const char *key = strsep(&value, "=");
         if (*key)
-            PUSH(ctx, &parameters, {key, value});
+            PUSH(ctx, &address->parameters, {key, value});
     }
-    const char *body = asking->size ? given_pointer(ctx, asking->body, "the request") : "";
-    asking->reply = query_run(asking->queries, query, body, asking->size, parameters.items, parameters.count);
-    if (asking->reply.filler.size && !attempt(asking->queries, join_filler, &asking->reply))
-        asking->reply = problem_from_fault(&(struct request){.ctx = asking->queries}, NULL);
+}
+
+/* The address is read by the first engine, since the query's own job starts by emptying its scratch. */
+static struct reply answer_body(struct context *ctx, void *argument)
+{
+    const struct asking *asking = argument;
+    struct address address = {asking->name};
+    context_restart(ctx);
+    with_first_engine(asking->context, read_address, &address);
+    return query_run(ctx, address.query, given_body(ctx, asking), asking->size, address.parameters.items,
+                     address.parameters.count);
 }
 
 shaped_verdict shaped_query(shaped_context *context, const char *name, const void *body, size_t size,
                             shaped_answer *answer)
 {
-    static const char no_memory[] = "{\"status\":503,\"detail\":\"the system has no memory to spare\"}\n";
+    const shaped_report *report;
+    shaped_verdict verdict = run_query(context, answer_body, &(struct asking){context, name, body, size}, &report);
     if (answer)
-        *answer = (shaped_answer){503, "application/problem+json", no_memory, sizeof no_memory - 1};
-    ENTER(context, SHAPED_FAILED);
-    if (!context->queries && !(context->queries = context_new()))
-        fail_memory(ctx);
+        *answer = report->answer;
+    return verdict;
+}
 
-    struct asking asking = {name, body, size, context->queries};
-    if (!attempt(ctx, ask, &asking)) {
-        context_restart(asking.queries);
-        asking.queries->fault = ctx->fault;
-        asking.reply = problem_from_fault(&(struct request){.ctx = asking.queries}, NULL);
+/* ---- With files ---- */
+
+static struct reply answer_request(struct context *ctx, void *argument)
+{
+    const struct asking *asking = argument;
+    start_job(ctx, asking->size);
+    shaped_ask_options options;
+    READ_SIZED(ctx, shaped_ask_options, &options, asking->options);
+    for (size_t i = 0; i < options.held_count; i++) {
+        given_pointer(ctx, options.held ? options.held[i].name : NULL, "the name of a held file");
+        if (options.held[i].size)
+            given_pointer(ctx, options.held[i].bytes, "the content of a held file");
     }
-    if (asking.reply.status != 200)
-        ctx->fault = asking.queries->fault;
-    if (answer)
-        *answer = (shaped_answer){asking.reply.status, asking.reply.content_type, asking.reply.body, asking.reply.size};
-    return (shaped_verdict)reply_exit_code(&asking.reply);
+    struct question question = {given_query(ctx, asking->name), .format = options.format};
+    question.request = json_parse(ctx, given_body(ctx, asking), asking->size, "the request");
+    earn(ctx, asking->size);
+    question.store = question.lent[0] =
+        lent_store(ctx, options.store ? given_store(ctx, options.store) : NULL, options.held, options.held_count);
+    return answer_question(asking->context, &question);
+}
+
+shaped_verdict shaped_ask(shaped_context *context, const char *name, const char *request, size_t size,
+                          const shaped_ask_options *options, const shaped_report **report)
+{
+    return run_query(context, answer_request, &(struct asking){context, name, request, size, options}, report);
+}
+
+/* ---- Reading answers ---- */
+
+const char *shaped_answer_text(shaped_context *context, const char *name, const char *answer, size_t size)
+{
+    ENTER(context, NULL);
+    const struct query *query = given_query(ctx, name);
+    if (query->report || query->binary)
+        fail(ctx, "\"%s\" is no query about types; %s", name,
+             query->report ? "its report has its text" : "it answers with a file");
+    json_t *json = json_parse(ctx, given_pointer(ctx, answer, "the answer"), size, "the answer");
+    if (!json_object_get(json, "ok"))
+        fail(ctx, "this is no answer, since it has no \"ok\"");
+    struct lines out = {{.ctx = ctx}};
+    render_report(&out, answer_report(ctx, name, json), name, name, REPORT_TEXT);
+    return lasting_text(ctx, text_end(&out.text));
+}
+
+struct lookup {
+    struct asked *asked;
+    const char *pointer, *value;
+};
+
+static void look_up(struct context *ctx, void *argument)
+{
+    struct lookup *lookup = argument;
+    struct asked *asked = lookup->asked;
+    if (!asked->answer)
+        asked->answer = json_parse(ctx, asked->report.answer.body, asked->report.answer.size, "the answer");
+    json_t *part = json_at(ctx, asked->answer, lookup->pointer);
+    if (!part)
+        fail(ctx, "the answer has nothing at \"%.200s\"", lookup->pointer);
+    if (json_is_string(part)) {
+        lookup->value = json_string_value(part);
+        return;
+    }
+    size_t flags = JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15), size = json_dumpb(part, NULL, 0, flags);
+    char *text = NEW(ctx, char, size + 1);
+    if (!size || json_dumpb(part, text, size, flags) != size)
+        fail_memory(ctx);
+    lookup->value = text;
+}
+
+const char *shaped_report_value(shaped_context *context, const char *pointer)
+{
+    ENTER(context, NULL);
+    if (!context->asked.report.answer.body)
+        fail(ctx, "there is no report; ask a question first");
+    struct lookup lookup = {&context->asked, given_pointer(ctx, pointer, "the pointer")};
+    if (attempt(context->queries, look_up, &lookup))
+        return lookup.value;
+    ctx->fault = context->queries->fault;
+    return NULL;
 }

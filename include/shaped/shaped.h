@@ -11,6 +11,8 @@
 #ifndef SHAPED_SHAPED_H
 #define SHAPED_SHAPED_H
 
+#include "version.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -30,7 +32,9 @@ typedef enum shaped_verdict { SHAPED_YES = 0, SHAPED_NO = 1, SHAPED_FAILED = 2, 
 
 /* ---- Contexts and errors ---- */
 
+/* Of the library in use, as SHAPED_VERSION_TEXT and SHAPED_VERSION_NUMBER are of the headers. */
 SHAPED_API const char *shaped_version(void);
+SHAPED_API long shaped_version_number(void);
 
 /* Returns NULL if memory is short. */
 SHAPED_API shaped_context *shaped_context_new(void);
@@ -298,7 +302,7 @@ SHAPED_API shaped_verdict shaped_equal(shaped_context *context, const shaped_typ
 SHAPED_API shaped_verdict shaped_subtype(shaped_context *context, const shaped_type *sub, const shaped_type *super,
                                          shaped_why *why);
 
-/* All zero is the default. */
+/* All zero is the default, also of the members that later releases add. */
 typedef struct shaped_unify_options {
     bool default_to_union;
     bool keep_first_shape;   /* merge tensors without merging their sizes */
@@ -309,6 +313,13 @@ typedef struct shaped_unify_options {
 SHAPED_API shaped_verdict shaped_unify(shaped_context *context, const shaped_type *const *types, size_t count,
                                        const shaped_unify_options *options, const shaped_type **unified,
                                        shaped_why *why);
+
+/* The same, told the size of the caller's options, so that the struct can grow. The macro passes it for you. */
+SHAPED_API shaped_verdict shaped_unify_sized(size_t options_size, shaped_context *context,
+                                             const shaped_type *const *types, size_t count,
+                                             const shaped_unify_options *options, const shaped_type **unified,
+                                             shaped_why *why);
+#define shaped_unify(...) shaped_unify_sized(sizeof(shaped_unify_options), __VA_ARGS__)
 
 /* Sets `*rest` to the members of `type` that `remove` does not cover. If there are none, it is NULL and a no. */
 SHAPED_API shaped_verdict shaped_subtract(shaped_context *context, const shaped_type *type,
@@ -378,7 +389,8 @@ SHAPED_API shaped_verdict shaped_query(shaped_context *context, const char *name
 }
 #endif
 
-/* Arrays come last, as they build on the above. Neither header needs DLPack's. */
+/* These come last, as they build on the above. None of the headers needs DLPack's. */
 #include "array.h"
+#include "model.h"
 
 #endif
