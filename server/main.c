@@ -1,7 +1,7 @@
 /* server/main.c: choosing a command, running it, and turning its faults into messages. */
 #include "api/problem.h"
+#include "server/cli/asking.h"
 #include "server/cli/help.h"
-#include "server/cli/output.h"
 #include "server/runtime/engine.h"
 
 #include <errno.h>
@@ -29,8 +29,10 @@ static void dispatch(struct context *ctx, void *argument)
             help_overview(ctx);
         process->exit_code = process->count ? EXIT_YES : EXIT_PROBLEM;
     } else {
-        call->command = command_named(ctx, first);
-        if (read_arguments(call, process->arguments + 1, process->count - 1))
+        const struct command *implied = command_find(first) ? NULL : command_for_path(ctx, first);
+        size_t skipped = implied ? 0 : 1;
+        call->command = implied ? implied : command_named(ctx, first);
+        if (read_arguments(call, process->arguments + skipped, process->count - skipped))
             process->exit_code = call->command->run(call);
         else
             help_command(ctx, call->command);
@@ -44,6 +46,8 @@ static void report_fault(struct context *ctx, void *argument)
     struct reply problem = problem_from_fault(&(struct request){.ctx = ctx}, NULL);
     if (call->command && option_given(call, "json"))
         print_reply(&problem);
+    else if (call->command && option_value(call, "format"))
+        print_report(call, &problem, call->operand_count ? call->operands[0] : call->command->name);
     else
         print_problem(ctx, &problem, NULL);
 }
@@ -59,7 +63,10 @@ int main(int argc, char **argv)
     };
     if (!attempt(ctx, dispatch, &process)) {
         process.exit_code = EXIT_PROBLEM;
-        if (!attempt(ctx, report_fault, &process.call))
+        bool told = attempt(ctx, report_fault, &process.call);
+        /* The option that says how to tell of a fault may be wrong itself. */
+        process.call.command = NULL;
+        if (!told && !attempt(ctx, report_fault, &process.call))
             fprintf(stderr, "shaped: %s\n", ctx->fault.detail);
     }
     if (fflush(stdout) != 0 || ferror(stdout)) {

@@ -1,8 +1,10 @@
 /* server/cli/asking.c: a command's request, asked with this machine's files and printed. */
 #include "server/cli/asking.h"
 
-#include "api/files/local_store.h"
 #include "api/files/named_files.h"
+#include "api/problem.h"
+#include "server/cli/files.h"
+#include "server/runtime/engine.h"
 
 enum report_format chosen_format(const struct invocation *call)
 {
@@ -17,6 +19,12 @@ json_t *json_text(struct context *ctx, const char *text, size_t size, const char
     return string;
 }
 
+json_t *typed_value(struct context *ctx, const char *text)
+{
+    json_t *value = json_loads(text, JSON_DECODE_ANY, NULL);
+    return value ? value : json_text(ctx, text, strlen(text), formatted(ctx, "\"%.80s\"", text));
+}
+
 json_t *file_reference(struct context *ctx, const char *path)
 {
     return json_pack("{so}", "file", json_text(ctx, path, strlen(path), formatted(ctx, "the path \"%.200s\"", path)));
@@ -29,7 +37,7 @@ void add_option_fields(const struct invocation *call, json_t *request)
     for (size_t i = 0; i < COUNT(names); i++) {
         bool names_files = !strcmp(names[i], "operators");
         for (const char *const *value = option_values(call, names[i]); *value; value++) {
-            struct file text = names_files ? local_file(ctx, *value) : (struct file){*value, strlen(*value)};
+            struct file text = names_files ? command_file(ctx, *value) : (struct file){*value, strlen(*value)};
             if (!json_object_get(request, names[i]))
                 json_object_set_new(request, names[i], json_array());
             json_array_append_new(
@@ -39,30 +47,68 @@ void add_option_fields(const struct invocation *call, json_t *request)
     }
 }
 
+const struct query *command_own_query(const struct invocation *call)
+{
+    return query_named(call->ctx, call->command->name, strlen(call->command->name));
+}
+
+static void settle(struct context *ctx, void *store)
+{
+    lent_store_settle(ctx, store);
+}
+
 struct reply ask_with_files(const struct invocation *call, const struct query *query, json_t *request,
                             const char *folder)
 {
-    struct named_files *files =
-        scratch_copy(call->ctx, &(struct named_files){local_store(call->ctx), folder}, sizeof *files);
-    return query_run_with_files(call->ctx, query, request, files, chosen_format(call) == REPORT_JSON);
+    struct context *ctx = call->ctx;
+    struct named_files *files = scratch_copy(ctx, &(struct named_files){command_store(ctx), folder}, sizeof *files);
+    struct reply reply = query_run_with_files(ctx, query, request, files, chosen_format(call) == REPORT_JSON);
+    return attempt(ctx, settle, files->store) ? reply : problem_from_fault(&(struct request){.ctx = ctx}, NULL);
+}
+
+static void say_problem(struct lines *out, const struct report *report)
+{
+    say_line(out, STYLE_NO, "%s", report->findings.items[0].reason);
+}
+
+const struct report *problem_report(struct context *ctx, const struct reply *problem)
+{
+    struct report *report = scratch_copy(ctx, &(struct report){.say = say_problem}, sizeof *report);
+    const char *detail = string_in(json_parse(ctx, problem->body, problem->size, "the problem"), "detail");
+    PUSH(ctx, &report->findings, {NO, problem->in_file ? "file-unreadable" : NULL, .reason = detail});
+    return report;
 }
 
 int print_report(const struct invocation *call, const struct reply *reply, const char *subject)
 {
-    if (chosen_format(call) == REPORT_JSON)
+    enum report_format format = chosen_format(call);
+    if (format == REPORT_JSON)
         return print_reply(reply);
     if (reply->status != 200)
-        return print_problem(call->ctx, reply, NULL);
-    struct lines out = output_lines(call->ctx);
-    render_report(&out, reply->report, call->command->name, path_shown(subject), chosen_format(call));
-    print_lines(&out);
+        print_problem(call->ctx, reply, NULL);
+    /* A program that reads the report should learn of a problem too. */
+    if (reply->status == 200 || format != REPORT_TEXT) {
+        struct lines out = output_lines(call->ctx);
+        render_report(&out, reply->status == 200 ? reply->report : problem_report(call->ctx, reply),
+                      call->command->name, path_shown(subject), format);
+        print_lines(&out);
+    }
     return reply_exit_code(reply);
 }
 
 int ask_and_print(const struct invocation *call, json_t *request, const char *subject)
 {
     add_option_fields(call, request);
-    struct reply reply =
-        ask_with_files(call, query_named(call->ctx, call->command->name, strlen(call->command->name)), request, NULL);
+    struct reply reply = ask_with_files(call, command_own_query(call), request, NULL);
     return print_report(call, &reply, subject);
+}
+
+void with_holder(struct context *ctx, void (*work)(struct context *holder, void *argument), void *argument)
+{
+    struct context *holder = required(context_new());
+    bool worked = attempt(holder, work, argument);
+    ctx->fault = holder->fault;
+    context_free(holder);
+    if (!worked)
+        fail_again(ctx);
 }

@@ -34,6 +34,9 @@ enum report_format chosen_format(const struct invocation *call);
 /* A new string. Fails, calling it `what`, if it is not UTF-8. */
 json_t *json_text(struct context *ctx, const char *text, size_t size, const char *what);
 
+/* A new value for an operand: the JSON that it spells, or else the text itself. */
+json_t *typed_value(struct context *ctx, const char *text);
+
 /* A new {"file": path}. */
 json_t *file_reference(struct context *ctx, const char *path);
 
@@ -41,15 +44,24 @@ json_t *file_reference(struct context *ctx, const char *path);
  * that are given. */
 void add_option_fields(const struct invocation *call, json_t *request);
 
+/* The query of the command's own name. */
+const struct query *command_own_query(const struct invocation *call);
+
 /* Answers within the current job. Relative paths start from `folder`; if that is NULL, from the working directory, and
  * then "-" is standard input. */
 struct reply ask_with_files(const struct invocation *call, const struct query *query, json_t *request,
                             const char *folder);
 
+/* A report that fails, with the problem as its one finding. */
+const struct report *problem_report(struct context *ctx, const struct reply *problem);
+
 /* Prints the reply in the chosen format, and returns the exit code. `subject` is the file that was checked. */
 int print_report(const struct invocation *call, const struct reply *reply, const char *subject);
 
-/* The three above, for the query of the command's own name. */
+/* Adds the options' fields, asks the command's own query, and prints its report. */
 int ask_and_print(const struct invocation *call, json_t *request, const char *subject);
+
+/* Runs `work` with a context of its own, for what must outlast the jobs of `ctx`. Its fault passes on to `ctx`. */
+void with_holder(struct context *ctx, void (*work)(struct context *holder, void *argument), void *argument);
 
 #endif

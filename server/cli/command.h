@@ -42,6 +42,7 @@ struct command {
     const struct command_option *options; /* OPTIONS(JSON_OPTION, {...}), or NULL */
     const char *details;                  /* more for --help, in lines of at most 100 columns; or NULL */
     const char *const *examples;          /* FIELDS("shaped model net.onnx", ...); the first is in `shaped --help` */
+    bool is_about_types;                  /* help lists these apart, after the rest */
     bool reads_environment;               /* SHAPED_SOME_NAME stands for an option --some-name that is not given */
 
     /* Returns the exit code. It runs inside attempt(), so it may fail(): the fault is printed, as a problem object
@@ -52,8 +53,15 @@ struct command {
 /* The table, in the order of the help. Returns NULL past its end. */
 const struct command *command_at(size_t index);
 
+/* NULL if there is none. */
+const struct command *command_find(const char *name);
+
 /* Fails if there is none, with the nearest name. */
 const struct command *command_named(struct context *ctx, const char *name);
+
+/* The command for a path that is given with none: verify for a graph, check for a check file or a Triton repository,
+ * and model for the rest. NULL if the word is not meant as a path. */
+const struct command *command_for_path(struct context *ctx, const char *path);
 
 /* Sorts the arguments after the command's name into `call`, reordering them. `call->given` must have room for all.
  * Returns false if they ask for help. Fails on an unknown option or a wrong number of operands. */
@@ -64,6 +72,9 @@ struct given_option {
 };
 
 /* ---- Reading options. A name that the command lacks is never given. ---- */
+
+/* The command's option of that name, or NULL. */
+const struct command_option *option_find(const struct command *command, const char *name, size_t size);
 
 /* Whether a switch is on. */
 bool option_given(const struct invocation *call, const char *name);

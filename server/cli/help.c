@@ -47,18 +47,28 @@ static void list_options(struct context *ctx, const struct command_option *optio
         printf("  %-*s  %s\n", (int)width, option_usage(ctx, option), option_description(ctx, option));
 }
 
+static void list_commands(struct context *ctx, const char *title, bool about_types)
+{
+    const struct command *command;
+    heading(ctx, title);
+    for (size_t i = 0; (command = command_at(i)); i++)
+        if (command->is_about_types == about_types)
+            printf("  %-11s %s\n", command->name, command->summary);
+}
+
 void help_overview(struct context *ctx)
 {
     const struct command *command;
-    puts("shaped: " TAGLINE
-         "\n\nUsage: shaped COMMAND [ARGUMENTS]\n       shaped COMMAND --help\n       shaped --version");
-    heading(ctx, "Commands");
-    for (size_t i = 0; (command = command_at(i)); i++)
-        printf("  %-11s %s\n", command->name, command->summary);
+    puts("shaped: " TAGLINE "\n\nUsage: shaped COMMAND [ARGUMENTS]\n       shaped FILE            " WITHOUT_COMMAND
+         "\n       shaped COMMAND --help\n       shaped --version");
+    list_commands(ctx, "Commands", false);
+    list_commands(ctx, "Commands about types", true);
     heading(ctx, "Examples");
     for (size_t i = 0; (command = command_at(i)); i++)
-        if (command->examples)
+        if (command->examples && !command->is_about_types)
             printf("  %s\n", command->examples[0]);
+    for (const char *const *name = FIELDS("unify", "promote", "infer"); *name; name++)
+        printf("  %s\n", command_find(*name)->examples[0]);
     puts("\nExit codes: " EXIT_CODES ".");
 }
 

@@ -5,6 +5,7 @@
 #include "server/cli/command.h"
 
 #define TAGLINE "check types and tensor shapes for machine-learning builds"
+#define WITHOUT_COMMAND "verify a graph, run a check file, or show any other model"
 #define EXIT_CODES "0 yes, 1 no, 2 the input is wrong or past a limit, 3 cannot tell"
 
 void help_overview(struct context *ctx);

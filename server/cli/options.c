@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static const struct command_option *option_find(const struct command *command, const char *name, size_t size)
+const struct command_option *option_find(const struct command *command, const char *name, size_t size)
 {
     for (const struct command_option *option = command->options; option && option->name; option++)
         if (strlen(option->name) == size && !memcmp(option->name, name, size))
@@ -29,7 +29,7 @@ static _Noreturn void fail_unknown(const struct invocation *call, const char *ar
 /* Returns whether the option took `next`, which may be NULL, as its value. */
 static bool read_option(struct invocation *call, const char *argument, const char *next)
 {
-    const char *name = argument + 2, *end = strchrnul(name, '=');
+    const char *name = argument + 2, *end = name + strcspn(name, "=");
     const struct command_option *option =
         argument[1] == '-' ? option_find(call->command, name, (size_t)(end - name)) : NULL;
     if (!option)
@@ -51,7 +51,7 @@ bool read_arguments(struct invocation *call, char **arguments, size_t count)
     call->operands = arguments;
     for (size_t i = 0; i < count; i++) {
         char *argument = arguments[i];
-        if (only_operands || argument[0] != '-' || !argument[1])
+        if (only_operands || argument[0] != '-' || !argument[1] || isdigit((unsigned char)argument[1]))
             call->operands[call->operand_count++] = argument;
         else if (!strcmp(argument, "--"))
             only_operands = true;

@@ -7,12 +7,11 @@
 /* A missing .npy is a missing file, not a mistyped type. */
 static json_t *input_value(struct context *ctx, const char *text)
 {
-    bool path = !strcmp(text, "-") || !fnmatch("/dev/*", text, 0) || !fnmatch("*.npy", text, 0) ||
+    bool path = !strcmp(text, "-") || !fnmatch("/dev/*", text, 0) || !fnmatch("*.npy", text, 0) || path_is_url(text) ||
                 store_has_file(ctx, local_store(ctx), text);
     if (path)
         return file_reference(ctx, text);
-    json_t *constant = json_loads(text, JSON_DECODE_ANY, NULL);
-    return constant ? constant : json_string(text);
+    return typed_value(ctx, text);
 }
 
 static int run(struct invocation *call)

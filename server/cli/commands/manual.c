@@ -62,7 +62,8 @@ static int run(struct invocation *call)
 {
     const struct command *command;
     puts(".TH SHAPED 1 \"\" \"shaped " SHAPED_VERSION "\"\n.SH NAME\nshaped \\- " TAGLINE);
-    puts(".SH SYNOPSIS\n.B shaped\n.I COMMAND\n.RI [ ARGUMENTS ]\n.SH COMMANDS");
+    puts(".SH SYNOPSIS\n.B shaped\n.I COMMAND\n.RI [ ARGUMENTS ]\n.br\n.B shaped\n.I FILE\n"
+         "(" WITHOUT_COMMAND ")\n.SH COMMANDS");
     for (size_t i = 0; (command = command_at(i)); i++)
         write_command(call->ctx, command);
     puts(".SH QUERIES");

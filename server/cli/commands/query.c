@@ -1,7 +1,6 @@
 /* server/cli/commands/query.c: `shaped query`, one request with no daemon. */
-#include "api/files/local_store.h"
-#include "server/cli/output.h"
-#include "server/runtime/engine.h"
+#include "server/cli/asking.h"
+#include "server/cli/files.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -26,13 +25,14 @@ static void ask(struct context *holder, void *argument)
     }
     if (call->operand_count == 1 && asking->query->example && isatty(STDIN_FILENO))
         fprintf(stderr, "Type a request such as %s, then Ctrl-D.\n", asking->query->example);
-    struct store *store = local_store(holder);
+    struct store *store = command_store(holder);
     const struct source *source = store->open(holder, store, call->operand_count > 1 ? call->operands[1] : "-");
     struct file body = asking->query->input == INPUT_FILE ? (struct file){0} : source_whole(holder, source);
     struct reply reply =
         asking->query->input == INPUT_FILE
             ? query_run_source(call->ctx, asking->query, source, parameters.items, parameters.count)
             : query_run(call->ctx, asking->query, body.bytes, body.size, parameters.items, parameters.count);
+    lent_store_settle(holder, store);
     asking->exit_code = print_reply(&reply);
 }
 
@@ -46,12 +46,7 @@ static int run(struct invocation *call)
     struct asking asking = {call, query_named(ctx, call->operands[0], strlen(call->operands[0]))};
     if (asking.query->binary && isatty(STDOUT_FILENO))
         fail(ctx, "%s answers with a file; send it somewhere with > FILE", asking.query->name);
-    struct context *holder = required(context_new());
-    bool asked = attempt(holder, ask, &asking);
-    ctx->fault = holder->fault;
-    context_free(holder);
-    if (!asked)
-        fail_again(ctx);
+    with_holder(ctx, ask, &asking);
     return asking.exit_code;
 }
 
