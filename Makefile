@@ -24,7 +24,7 @@ SERVER_LIBS := -lmicrohttpd -pthread
 
 sources = $(sort $(shell find $(1) -name '*.c'))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(call sources,$(1)))
-ENGINE_OBJECTS := $(call objects,core api)
+ENGINE_OBJECTS := $(filter-out $(call objects,api/python),$(call objects,core api))
 SERVER_OBJECTS := $(call objects,server)
 
 .PHONY: all run help clean

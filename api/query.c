@@ -208,7 +208,7 @@ static struct reply run(struct context *ctx, void (*work)(struct context *, void
     return problem;
 }
 
-static void start_job(struct context *ctx, size_t request_size)
+void start_job(struct context *ctx, size_t request_size)
 {
     if (ctx->lasting.held > LASTING_BUDGET || request_size > LARGE_REQUEST)
         context_forget(ctx);

@@ -79,6 +79,9 @@ struct reply query_run_line_under(struct context *ctx, const char *root, struct 
 struct reply query_run_source(struct context *ctx, const struct query *query, const struct source *source,
                               const struct url_parameter *parameters, size_t parameter_count);
 
+/* Starts a new job as those do, for a door that reads the request itself. */
+void start_job(struct context *ctx, size_t request_size);
+
 /* Answers a parsed request that may name files, within the current job. It never fails. Unless `written`, a reply with
  * a report has no body. */
 struct reply query_run_with_files(struct context *ctx, const struct query *query, json_t *json,

@@ -15,6 +15,7 @@ build libzip-dev zip.h
 build libnanopb-dev pb_decode.h
 build libxxhash-dev xxhash.h
 build libdlpack-dev dlpack/dlpack.h
+python python3-dev Python.h
 test libcriterion-dev criterion/criterion.h
 test g++ c++
 test python3 unittest.py
@@ -47,6 +48,7 @@ venv python3-venv /usr/share/doc/python3-venv
 # shellcheck disable=SC2086 # CPPFLAGS is several words
 present() {
     case $1 in
+    Python.h) [ -e "$("${PYTHON:-python3}" -c 'import sysconfig; print(sysconfig.get_path("include"))' 2>/dev/null)/$1" ] ;;
     *.h) printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | ${CC:-cc} ${CPPFLAGS:-} -E - >/dev/null 2>&1 ;;
     *.py) "${PYTHON:-python3}" -c "import ${1%.py}" 2>/dev/null ;;
     /*) [ -e "$1" ] ;;

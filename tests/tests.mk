@@ -8,7 +8,7 @@ export ASAN_OPTIONS := abort_on_error=1
 .PHONY: test check check-sanitized check-unit check-cases check-system check-outside
 .PHONY: lint format lint-format lint-layers lint-python
 test: ## Install what is missing, then run every test, plainly and under ASan and UBSan
-	@deploy/packages.sh install build test
+	@deploy/packages.sh install build test python
 	@$(MAKE) check
 	@$(MAKE) check-sanitized
 
@@ -49,7 +49,7 @@ $(BUILD)/tools/bin/ruff:
 	else deploy/packages.sh install venv && $(PYTHON) -m venv $(BUILD)/tools && $(BUILD)/tools/bin/pip install -q ruff; fi
 
 lint: ## Check formatting, layers, clang-tidy and ruff
-	@deploy/packages.sh install build test lint
+	@deploy/packages.sh install build test python lint
 	@$(MAKE) lint-format lint-layers lint-python $(LINT_MORE) $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 
 format: $(RUFF) ## Format all C and Python

@@ -40,7 +40,7 @@ static struct choice read_path_choice(struct request *request, struct field obje
     if (field_member(object, "base64").json)
         field_fail(request, field, "give \"file\" or \"base64\", not both");
     const char *path = read_string(request, field), *folder = request->files->folder;
-    path = folder && path[0] != '/' ? path_join(request->ctx, folder, path) : path;
+    path = folder && path[0] != '/' && !path_is_url(path) ? path_join(request->ctx, folder, path) : path;
     struct choice choice = {path};
     choice.select = cut_suffix(request, &choice.path, '#');
     choice.variant = cut_suffix(request, &choice.path, '@');

@@ -11,6 +11,7 @@ struct rendering_job {
     struct lines *out;
     section_vector sections;
     const char *subject;
+    const struct report *report;
 };
 
 static size_t count_sections(const section_vector *sections, enum truth verdict)
@@ -158,7 +159,11 @@ static void write_annotations(const struct rendering_job *job)
                         granted                  ? "notice"
                         : finding.verdict == YES ? "warning"
                                                  : "error",
-                        escaped(ctx, finding.file ? finding.file : job->subject, property));
+                        escaped(ctx,
+                                finding.file    ? finding.file
+                                : section->file ? section->file
+                                                : job->subject,
+                                property));
             if (finding.line)
                 text_printf(out, ",line=%zu", finding.line);
             finding.file = NULL;
@@ -181,6 +186,17 @@ static const char *code_span(struct context *ctx, const char *text)
     return formatted(ctx, "` %s `", escaped(ctx, text, ticks));
 }
 
+/* The report's own text, which has the types and the figures. Nothing can end an indented block from inside. */
+static void write_details(const struct rendering_job *job)
+{
+    struct lines plain = {{.ctx = job->ctx}};
+    job->report->say(&plain, job->report);
+    text_put(&job->out->text, "<details><summary>Details</summary>\n\n");
+    for (char *rest = text_end(&plain.text); rest && *rest;)
+        text_printf(&job->out->text, "    %s\n", strsep(&rest, "\n"));
+    text_put(&job->out->text, "\n</details>\n\n");
+}
+
 static void write_markdown(const struct rendering_job *job)
 {
     struct context *ctx = job->ctx;
@@ -197,6 +213,8 @@ static void write_markdown(const struct rendering_job *job)
         }
     }
     text_char(out, '\n');
+    if (job->report->say != say_sections)
+        write_details(job);
     say_tally(job->out, &job->sections);
 }
 
@@ -205,7 +223,7 @@ void render_report(struct lines *out, const struct report *report, const char *n
 {
     static void (*const writers[])(const struct rendering_job *) = {
         [REPORT_JUNIT] = write_junit, [REPORT_GITHUB] = write_annotations, [REPORT_MARKDOWN] = write_markdown};
-    struct rendering_job job = {out->text.ctx, out, report->sections, subject};
+    struct rendering_job job = {out->text.ctx, out, report->sections, subject, report};
     if (format == REPORT_TEXT) {
         report->say(out, report);
         return;

@@ -11,6 +11,7 @@
 struct section {
     const char *name;
     finding_vector findings;
+    const char *file; /* what it is about, if that is not the whole report's subject */
 };
 
 typedef VECTOR(struct section) section_vector;

@@ -61,8 +61,16 @@ const char *path_join(struct context *ctx, const char *folder, const char *name)
     return formatted(ctx, "%s%s%s", folder, *folder && folder[strlen(folder) - 1] == '/' ? "" : "/", name);
 }
 
+bool path_is_url(const char *path)
+{
+    size_t scheme = strspn(path, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-._:");
+    return scheme > 1 && !strncmp(path + scheme - 1, "://", 3);
+}
+
 const char *path_folder(struct context *ctx, const char *path)
 {
+    if (path_is_url(path) && path_name(path) == strchr(path, '/') + 2)
+        return scratch_string(ctx, path, (size_t)(path_name(path) - path));
     return formatted(ctx, "%s", dirname(scratch_string(ctx, path, strlen(path))));
 }
 
@@ -82,7 +90,7 @@ bool path_stays_within(const char *path)
     for (const char *step = path; *step; step += strcspn(step, "/"), step += strspn(step, "/"))
         if (strcspn(step, "/") == 2 && !strncmp(step, "..", 2))
             return false;
-    return *path != '/';
+    return *path != '/' && !path_is_url(path);
 }
 
 void with_path(struct context *ctx, const char *path, void (*work)(struct context *, void *), void *argument)

@@ -75,6 +75,9 @@ const char *path_shown(const char *path);
 /* Whether a path that a file gives, by its spelling, stays within that file's folder. Links may still lead out. */
 bool path_stays_within(const char *path);
 
+/* Whether it starts with SCHEME://, or with several schemes that "::" joins. */
+bool path_is_url(const char *path);
+
 /* Runs `work`. A fault passes on with the path, unless that is NULL, before its message. */
 void with_path(struct context *ctx, const char *path, void (*work)(struct context *, void *), void *argument);
 

@@ -2,6 +2,7 @@
 #include "api/files/local_store.h"
 #include "api/queries/repository.h"
 #include "server/cli/asking.h"
+#include "server/cli/files.h"
 #include "triton/triton.h"
 
 #include <errno.h>
@@ -28,7 +29,7 @@ static size_t line_of(struct context *ctx, struct locator *locator, const char *
 static int check_file(struct invocation *call, const char *path)
 {
     struct context *ctx = call->ctx;
-    struct file file = local_file(ctx, path);
+    struct file file = command_file(ctx, path);
     json_t *request = json_parse(ctx, file.bytes, file.size, path_shown(path));
     earn(ctx, file.size);
     for (const char *const *name = FIELDS("waive", "operators", "runtime"); *name; name++)
@@ -36,7 +37,7 @@ static int check_file(struct invocation *call, const char *path)
             fail(ctx, "--%s is for a model repository; in a check file, give a check the field \"%s\"", *name, *name);
     struct reply reply =
         ask_with_files(call, query_named(ctx, "check", strlen("check")), request, path_folder(ctx, path));
-    if (reply.status != 200 && chosen_format(call) != REPORT_JSON)
+    if (reply.status != 200 && chosen_format(call) == REPORT_TEXT)
         return print_problem(ctx, &reply, path_shown(path));
 
     struct locator locator = {file.bytes, file.bytes + file.size, 1};
@@ -69,7 +70,7 @@ static int run(struct invocation *call)
 {
     struct context *ctx = call->ctx;
     const char *path = call->operands[0];
-    struct store *store = local_store(ctx);
+    struct store *store = command_store(ctx);
     if (!triton_takes_path(ctx, store, path))
         return check_file(call, path);
     json_t *request = json_own(ctx, file_reference(ctx, named_folder(ctx, store, path)));

@@ -1,10 +1,10 @@
 /* server/cli/commands/model.c: `shaped model`, a model's interface as a table or as a file to commit. */
-#include "api/files/local_store.h"
 #include "api/files/named_files.h"
 #include "api/json/graph_json.h"
 #include "api/json/interface_json.h"
 #include "model/functions.h"
 #include "server/cli/asking.h"
+#include "server/cli/files.h"
 #include "tensor/scope.h"
 #include "triton/triton.h"
 
@@ -79,7 +79,7 @@ static int run(struct invocation *call)
 {
     struct context *ctx = call->ctx;
     struct request request = {ctx, .root.json = json_own(ctx, file_reference(ctx, call->operands[0])),
-                              .files = &(struct named_files){local_store(ctx)}};
+                              .files = &(struct named_files){command_store(ctx)}};
     bool as_triton = *option_values(call, "as") && option_choice(call, "as") == 0;
     if (as_triton && option_given(call, "json"))
         fail(ctx, "--as and --json each say what to print; give one");
