@@ -54,5 +54,5 @@ $(BUILD)/packages.ok:
 	@deploy/packages.sh check build
 	@mkdir -p $(@D) && touch $@
 
-include $(sort $(wildcard api/*/*.mk server/*.mk deploy/*.mk tests/*.mk tests/*/*.mk))
+include $(sort $(wildcard core/*/*.mk api/*/*.mk server/*.mk deploy/*.mk tests/*.mk tests/*/*.mk))
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -6,12 +6,12 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 # "shaped" is the public header, which only api/ implements.
-CORE = ["base", "tensor", "types", "parse", "array", "call", "graph", "ops", "formats", "model", "triton"]
+CORE = ["base", "tensor", "types", "parse", "array", "call", "graph", "ops", "formats", "model", "folders", "triton"]
 LAYERS = [*CORE, "shaped", "api", "server"]
 LIBRARIES = {
     "microhttpd.h": {"server"},
     "jansson.h": {"base", "formats", "model", "api", "server"},
-    "base/json.h": {"base", "formats", "model", "api", "server"},
+    "base/json.h": {"base", "formats", "model", "folders", "api", "server"},
     "zip.h": {"formats"},
     "pb_decode.h": {"formats"},
 }

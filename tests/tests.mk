@@ -54,7 +54,7 @@ lint: ## Check formatting, layers, clang-tidy and ruff
 
 format: $(RUFF) ## Format all C and Python
 	clang-format -i $(C_FILES)
-	$(RUFF) format -q tests
+	$(RUFF) format -q tests tools
 
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
@@ -63,8 +63,8 @@ lint-layers:
 	@$(PYTHON) tests/layers.py
 
 lint-python: $(RUFF)
-	$(RUFF) check tests
-	$(RUFF) format --check -q tests
+	$(RUFF) check tests tools
+	$(RUFF) format --check -q tests tools
 
 tidy/%:
 	@clang-tidy --quiet $* -- $(PROJECT_FLAGS) -Werror -fno-caret-diagnostics

@@ -5,6 +5,7 @@
 #include "api/json/type_json.h"
 #include "api/query.h"
 #include "call/signature_compat.h"
+#include "folders/folder.h"
 #include "tensor/scope.h"
 
 enum side_kind { SIDE_SIGNATURE, SIDE_LIST, SIDE_MODEL };
@@ -147,7 +148,7 @@ static struct report *report_compat(struct request *request)
     if (before && after) {
         before->options.declared = after->options.declared = operators;
         before->runtime = after->runtime = read_runtime(request);
-        own->models = model_compat(ctx, before, after, direction == FORWARD);
+        own->models = folders_compat(ctx, before, after, direction == FORWARD);
         *findings = own->models.findings;
     } else if (old.kind == SIDE_LIST) {
         signature_vector first = read_list(request, &old);

@@ -76,7 +76,7 @@ static const char *fault_of(const json_error_t *error)
     }
 }
 
-json_t *json_parse(struct context *ctx, const char *bytes, size_t size, const char *what)
+static json_t *parse(struct context *ctx, const char *bytes, size_t size, const char *what, size_t flags)
 {
     if (has_bom(bytes, size)) {
         bytes += 3;
@@ -93,10 +93,20 @@ json_t *json_parse(struct context *ctx, const char *bytes, size_t size, const ch
             fail_limit(ctx, LIMIT_JSON);
     }
     json_error_t error;
-    json_t *tree = json_loadb(bytes, size, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &error);
+    json_t *tree = json_loadb(bytes, size, flags | JSON_DECODE_ANY, &error);
     if (!tree && memchr(bytes, 0, size < 4 ? size : 4))
         fail(ctx, "%s is not UTF-8 text; if it is UTF-16, save it as UTF-8", what);
     if (!tree)
         fail(ctx, "%s %s at line %d, column %d: %s", what, fault_of(&error), error.line, error.column, error.text);
     return json_own(ctx, tree);
+}
+
+json_t *json_parse(struct context *ctx, const char *bytes, size_t size, const char *what)
+{
+    return parse(ctx, bytes, size, what, JSON_REJECT_DUPLICATES);
+}
+
+json_t *json_parse_with_repeats(struct context *ctx, const char *bytes, size_t size, const char *what)
+{
+    return parse(ctx, bytes, size, what, 0);
 }

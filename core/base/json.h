@@ -15,6 +15,10 @@ size_t json_cost(const char *bytes, size_t size);
 json_t *json_parse(struct context *ctx, const char *bytes, size_t size, const char *what)
     __attribute__((returns_nonnull));
 
+/* The same, but of a repeated key the last counts, as in Python. */
+json_t *json_parse_with_repeats(struct context *ctx, const char *bytes, size_t size, const char *what)
+    __attribute__((returns_nonnull));
+
 /* Hands a new tree to the job, which frees it when it ends. Fails if it is NULL. */
 json_t *json_own(struct context *ctx, json_t *tree) __attribute__((returns_nonnull));
 

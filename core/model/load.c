@@ -50,6 +50,7 @@ static void read_json(struct context *ctx, struct model *model)
         model->interface = shards_read(ctx, model->file.store, map, path_folder(ctx, model->path));
     else
         model->written = json;
+    model->is_bare_index = map && !json_is_object(json_object_get(json, "metadata"));
     model->file.source = NULL;
 }
 
@@ -173,7 +174,7 @@ static void find_file(struct context *ctx, void *argument)
     struct model *model = argument;
     struct model_file *file = &model->file;
     const char *variant = model->variant, *found = NULL;
-    bool is_folder = store_has_folder(ctx, file->store, file->path);
+    bool is_folder = model->is_folder = store_has_folder(ctx, file->store, file->path);
     if (is_folder && variant)
         found = locate_variant(ctx, file->store, file->path, variant);
     if (is_folder)

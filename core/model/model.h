@@ -19,7 +19,9 @@ struct behaviour {
 };
 
 struct model {
-    const char *path; /* NULL if it came as bytes */
+    const char *path;   /* NULL if it came as bytes */
+    bool is_folder;     /* it was named by a folder, in which `path` was chosen */
+    bool is_bare_index; /* it is an index of shards with no `metadata` */
     struct interface interface;
     struct model_file file; /* `source` is NULL unless it is one model file */
 

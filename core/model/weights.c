@@ -1,52 +1,37 @@
 /* model/weights.c: comparing two sets of weights, with each cause of a difference reported once. */
 #include "model/judge.h"
 
-#include "base/fold.h"
 #include "base/text.h"
 #include "model/entry_pairs.h"
+#include "model/weight_groups.h"
 #include "tensor/layout.h"
 #include "types/print.h"
 #include "types/relation.h"
 
-enum { NAMES_SHOWN = 4, MOST_RENAMES = 8, MOST_CANDIDATES = 32 };
+enum { MOST_RENAMES = 8, MOST_CANDIDATES = 32 };
 
 /* What PyTorch's wrappers put into the names of the parameters inside them. */
 static const char *const wrappers[] = {"_orig_mod.", "module.", "_fsdp_wrapped_module.", "_checkpoint_wrapped_module."};
 
-/* The tensors that differ in one way. */
-struct cause {
-    struct finding first;
-    const char *difference; /* "float32 became float16" */
-    VECTOR(const char *) paths;
-    VECTOR(struct folded_name) names;
-};
-
 struct weighing {
     struct context *ctx;
     entry_list missing, extra; /* those without a partner so far */
-    VECTOR(struct cause *) causes;
-    struct table by_key;
+    struct weight_groups causes;
     size_t compared;
 };
 
 /* Counts a tensor under the cause that `key` stands for. */
-static struct cause *blame_on(struct weighing *job, const char *what, const char *key, const struct entry *old,
-                              const struct entry *new, const char *difference)
+static struct weight_group *blame_on(struct weighing *job, const char *what, const char *key, const struct entry *old,
+                                     const struct entry *new, const char *difference)
 {
     struct context *ctx = job->ctx;
-    key = formatted(ctx, "%s %s", what, key);
-    struct cause *cause = table_get_name(ctx, &job->by_key, key);
-    if (!cause) {
-        cause = NEW(ctx, struct cause, 1);
+    const struct entry *either = old ? old : new;
+    struct weight_group *cause =
+        weight_groups_add(ctx, &job->causes, formatted(ctx, "%s %s", what, key), either ? either->name : "");
+    if (!cause->difference) {
         cause->first = entry_finding(ctx, ENTRY_WEIGHT, what, old, new, "");
         cause->difference = difference;
-        table_put_name(ctx, &job->by_key, key, cause);
-        PUSH(ctx, &job->causes, cause);
     }
-    const struct entry *either = old ? old : new;
-    const char *name = either ? either->name : "";
-    PUSH(ctx, &cause->paths, formatted(ctx, "/weights%s", pointer_step(ctx, name)));
-    PUSH(ctx, &cause->names, {.name = name});
     return cause;
 }
 
@@ -145,7 +130,8 @@ static const char *unwrapped(struct context *ctx, const char *name)
         bool wrapper = false;
         for (size_t i = 0; i < COUNT(wrappers); i++)
             wrapper |= strlen(wrappers[i]) == part && !memcmp(wrappers[i], name, part);
-        end = mempcpy(end, name, wrapper ? 0 : part);
+        memcpy(end, name, wrapper ? 0 : part);
+        end += wrapper ? 0 : part;
         name += part;
     }
     *end = '\0';
@@ -326,26 +312,6 @@ static void note_unpaired(struct weighing *job, const entry_list *unpaired, cons
     }
 }
 
-static struct finding cause_finding(struct context *ctx, struct cause *cause)
-{
-    struct finding found = cause->first;
-    size_t count = cause->names.count, rows = fold_names(ctx, cause->names.items, count);
-    struct text reason = {.ctx = ctx};
-    if (count == 1)
-        text_put(&reason, found.reason);
-    else
-        text_printf(&reason, "%zu weights (", count);
-    for (size_t i = 0; count > 1 && i < rows && i < NAMES_SHOWN; i++)
-        text_printf(&reason, "%s%s", i ? ", " : "", cause->names.items[i].name);
-    text_printf(&reason, "%s: %s", count == 1 ? "" : rows > NAMES_SHOWN ? ", ...)" : ")", cause->difference);
-    found.reason = text_end(&reason);
-    if (count > 1) {
-        found.paths = cause->paths.items;
-        found.path_count = count;
-    }
-    return found;
-}
-
 struct comparison_report compare_weights(struct context *ctx, const entry_vector *old, const entry_vector *new)
 {
     struct weighing job = {.ctx = ctx};
@@ -366,7 +332,6 @@ struct comparison_report compare_weights(struct context *ctx, const entry_vector
     note_unpaired(&job, &job.extra, new, old, false);
 
     struct comparison_report report = {.weights = job.compared};
-    for (size_t i = 0; i < job.causes.count; i++)
-        PUSH(ctx, &report.findings, cause_finding(ctx, job.causes.items[i]));
+    weight_groups_report(ctx, &job.causes, &report.findings);
     return report;
 }

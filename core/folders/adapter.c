@@ -1,0 +1,376 @@
+/* folders/adapter.c: the adapted model has a slot for each tensor that PEFT can load into it. A tensor must find its
+ * slot, and fit it. */
+#include "folders/adapter.h"
+
+#include "folders/adapter_targets.h"
+#include "folders/faults.h"
+#include "folders/names.h"
+#include "model/weight_groups.h"
+
+#include <inttypes.h>
+
+#define PREFIX "base_model.model."
+
+/* What a size of a slot is, where it is no axis of the base's weight. */
+enum { IS_RANK = -1, IS_ONE = -2 };
+
+enum slot_need { SLOT_FREE, SLOT_EXPECTED, SLOT_REQUIRED };
+
+struct slot {
+    const char *name; /* without the prefix */
+    const struct wanted_weight *weight;
+    struct shape shape;
+    const int *axes; /* NULL if it is the weight itself */
+    struct adapter_rank rank;
+    enum slot_need need;
+    bool filled;
+};
+
+struct fitting_adapter {
+    struct context *ctx;
+    struct adapter_targets targets;
+    const struct blueprint *base;
+    struct table by_name, adapted;
+    VECTOR(struct slot *) slots;
+    struct weight_groups groups;
+    struct adapter_fit fit;
+};
+
+static bool is_set(const struct fitting_adapter *job, const char *key)
+{
+    return datum_truth(datum_of_json(job->ctx, json_object_get(job->targets.config, key))) == YES;
+}
+
+/* ---- Slots ---- */
+
+static struct slot *add_slot(struct fitting_adapter *job, struct slot slot)
+{
+    struct slot *kept = scratch_copy(job->ctx, &slot, sizeof slot);
+    table_put_name(job->ctx, &job->by_name, slot.name, kept);
+    PUSH(job->ctx, &job->slots, kept);
+    return kept;
+}
+
+/* Its first two sizes are as given, and any others are the kernel's or 1. */
+static struct slot *add_lora_slot(struct fitting_adapter *job, const struct wanted_module *module, const char *name,
+                                  int rank, int first, int second, bool with_kernel)
+{
+    const struct wanted_weight *weight = &job->base->weights.items[module->first];
+    struct adapter_rank own = adapter_rank_of(&job->targets, module->name);
+    struct dim *dims = NEW(job->ctx, struct dim, (size_t)rank);
+    int *axes = NEW(job->ctx, int, (size_t)rank);
+    for (int i = 0; i < rank; i++) {
+        axes[i] = i == 0 ? first : i == 1 ? second : with_kernel ? i : IS_ONE;
+        dims[i] = axes[i] >= 0 ? weight->shape.dims[axes[i]] : dim_of(axes[i] == IS_RANK ? own.rank : 1);
+    }
+    return add_slot(
+        job, (struct slot){name_join(job->ctx, module->name, name), weight, {rank, dims}, axes, own, SLOT_EXPECTED});
+}
+
+static void add_lora_slots(struct fitting_adapter *job, const struct wanted_module *module)
+{
+    bool embedding = module->layer == LAYER_EMBEDDING;
+    int rank = job->base->weights.items[module->first].shape.rank;
+    int outputs = embedding || module->layer == LAYER_TRANSPOSED, inputs = !outputs;
+    add_lora_slot(job, module, embedding ? "lora_embedding_A" : "lora_A.weight", rank, IS_RANK, inputs, true);
+    add_lora_slot(job, module, embedding ? "lora_embedding_B" : "lora_B.weight", rank, outputs, IS_RANK, false);
+    if (is_set(job, "lora_bias"))
+        add_lora_slot(job, module, "lora_B.bias", 1, outputs, 0, false);
+    if (is_set(job, "use_dora")) {
+        struct slot *lengths = rank > 2
+                                   ? add_lora_slot(job, module, "lora_magnitude_vector", rank, IS_ONE, outputs, false)
+                                   : add_lora_slot(job, module, "lora_magnitude_vector", 1, outputs, 0, false);
+        table_put_name(job->ctx, &job->by_name, name_join(job->ctx, lengths->name, "weight"), lengths);
+    }
+}
+
+/* The module's own weights, which its wrapper keeps under `inner`. */
+static void add_wrapped_slots(struct fitting_adapter *job, const struct wanted_module *module, const char *inner,
+                              enum slot_need need)
+{
+    for (size_t i = module->first; i < module->end; i++) {
+        const struct wanted_weight *weight = &job->base->weights.items[i];
+        const char *rest = name_inside(weight->name, module->name);
+        if (rest && !weight->dropped)
+            add_slot(job, (struct slot){name_join(job->ctx, name_join(job->ctx, module->name, inner), rest), weight,
+                                        weight->shape, .need = need});
+    }
+}
+
+/* YES if PEFT can adapt it. It does adapt a few modules that are no layer but have weights of their own. */
+static enum truth can_adapt(const struct fitting_adapter *job, const struct wanted_module *module)
+{
+    static const char *const state_space_types[] = {"falcon_h1", "falcon_mamba", "mamba", "mamba2"};
+    const char *type = job->base->evaluator.architecture->name;
+    for (size_t i = 0; type && i < COUNT(state_space_types); i++)
+        if (!strcmp(type, state_space_types[i]) &&
+            (name_ends_in(module->name, "out_proj") || name_ends_in(module->name, "conv1d")))
+            return NO;
+    if (module->layer)
+        return truth_of(module->layer != LAYER_NORM && module->layer != LAYER_BATCHNORM &&
+                        (module->layer != LAYER_EMBEDDING || !is_set(job, "lora_bias")));
+    for (size_t i = module->first; i < module->end; i++) {
+        const char *rest = name_inside(job->base->weights.items[i].name, module->name);
+        if (rest && (!strchr(rest, '.') || starts_with(rest, "parametrizations.")))
+            return UNKNOWN;
+    }
+    return NO;
+}
+
+static void adapt_module(struct fitting_adapter *job, const struct wanted_module *module)
+{
+    enum truth possible = can_adapt(job, module);
+    table_put_name(job->ctx, &job->adapted, module->name, module);
+    job->fit.modules++;
+    if (possible == YES) {
+        add_lora_slots(job, module);
+        add_wrapped_slots(job, module, "base_layer", SLOT_FREE);
+        return;
+    }
+    weight_groups_note(
+        job->ctx, &job->groups, module->name,
+        (struct finding){possible, "adapter-target",
+                         .fix = "let target_modules name linear layers, embeddings and convolutions only"},
+        possible == NO ? "named by target_modules, but not a layer that PEFT adapts"
+                       : "named by target_modules, and of a kind that is not recorded");
+}
+
+static void add_all_slots(struct fitting_adapter *job)
+{
+    const struct blueprint *base = job->base;
+    for (size_t i = 0; i < base->weights.count; i++) {
+        const struct wanted_weight *weight = &base->weights.items[i];
+        if (!weight->dropped)
+            add_slot(job, (struct slot){weight->name, weight, weight->shape});
+    }
+    for (size_t i = 0; i < base->modules.count; i++) {
+        const struct wanted_module *module = base->modules.items[i];
+        if (adapter_adapts(&job->targets, base, module))
+            adapt_module(job, module);
+        if (adapter_replaces(&job->targets, module->name)) {
+            add_wrapped_slots(job, module, "", SLOT_REQUIRED);
+            add_wrapped_slots(job, module, "original_module", SLOT_FREE);
+        }
+    }
+}
+
+/* ---- Tensors ---- */
+
+/* The name up to the part that PEFT adds, or else up to its last step. */
+static const char *module_of(struct context *ctx, const char *name)
+{
+    const char *end = strstr(name, ".lora_");
+    end = end ? end : strstr(name, ".base_layer.");
+    end = end ? end : strrchr(name, '.');
+    return scratch_string(ctx, name, end ? (size_t)(end - name) : 0);
+}
+
+static void note_dropped(struct fitting_adapter *job, const struct entry *tensor)
+{
+    struct finding found = {NO, "adapter-dropped", .fix = "use the adapter_config.json that it was saved with"};
+    const char *difference = "adapter_config.json makes no tensor of that name";
+    const char *name = starts_with(tensor->name, PREFIX) ? tensor->name + strlen(PREFIX) : NULL;
+    const char *module = name ? module_of(job->ctx, name) : NULL;
+    const struct wanted_module *adapted = module ? table_get_name(job->ctx, &job->adapted, module) : NULL;
+    if (!module) {
+        difference = "the name does not start with \"" PREFIX "\"";
+        found.fix = "save it with the PeftModel's save_pretrained()";
+    } else if (!blueprint_module(job->base, module)) {
+        difference = "the base has no such module";
+        found.fix = "use the base that it was trained on, and save it from outside torch.compile and other wrappers";
+    } else if (!adapted) {
+        difference = "adapter_config.json does not target that module";
+    } else if (can_adapt(job, adapted) != YES) {
+        return;
+    }
+    weight_groups_note(job->ctx, &job->groups, tensor->name, found,
+                       formatted(job->ctx, "silently dropped by PEFT, because %s", difference));
+}
+
+static void note_misfit(struct fitting_adapter *job, const struct entry *tensor, const struct slot *slot,
+                        struct shape shape)
+{
+    struct context *ctx = job->ctx;
+    int axis = first_other_size(slot->shape, shape), source = axis < 0 ? IS_ONE : slot->axes ? slot->axes[axis] : axis;
+    struct finding found = {NO, source == IS_RANK ? "adapter-rank" : "adapter-shape",
+                            .old = shape_text(ctx, slot->shape.dims, slot->shape.rank),
+                            .new = shape_text(ctx, shape.dims, shape.rank),
+                            .fix = "use the base that it was trained on"};
+    const char *wanted = formatted(ctx, "%s is wanted", found.old);
+    if (source == IS_RANK) {
+        wanted = formatted(ctx, "%s is %" PRId64, slot->rank.key, slot->rank.rank);
+        found.fix =
+            formatted(ctx, "if the tensors are right, set %s to %" PRId64, slot->rank.key, shape.dims[axis].value);
+    } else if (source >= 0) {
+        const char *keys = keys_text(ctx, keys_behind_size(job->base, slot->weight, source));
+        wanted = formatted(ctx, "the base has %s%s%s", dim_text(ctx, slot->shape.dims[axis]), keys ? ", because " : "",
+                           keys ? keys : "");
+    }
+    if (shape.rank == 1 && dim_is(shape.dims[0], 0))
+        found.fix = "it was saved while its parts were on other processes; gather them, and save again";
+    /* A convolution's groups are not recorded, and they scale this axis. */
+    if (axis >= 0 && (!dim_is_static(slot->shape.dims[axis]) || (slot->axes && axis == 1 && shape.rank > 2)))
+        found.verdict = UNKNOWN;
+    const char *phrase =
+        source == IS_RANK ? formatted(ctx, "has rank %" PRId64, shape.dims[axis].value) : size_phrase(ctx, shape, axis);
+    weight_groups_note(job->ctx, &job->groups, tensor->name, found, formatted(ctx, "%s, but %s", phrase, wanted));
+}
+
+static void place_tensor(struct fitting_adapter *job, const struct entry *tensor)
+{
+    const char *name = starts_with(tensor->name, PREFIX) ? tensor->name + strlen(PREFIX) : NULL;
+    struct slot *slot = name ? table_get_name(job->ctx, &job->by_name, name) : NULL;
+    struct shape shape = shape_of_tensor(tensor);
+    if (slot && slot->name == slot->weight->name && table_get_name(job->ctx, &job->adapted, module_of(job->ctx, name)))
+        slot = NULL;
+    if (!slot) {
+        note_dropped(job, tensor);
+        return;
+    }
+    slot->filled = true;
+    if (shape.rank < 0)
+        weight_groups_note(job->ctx, &job->groups, tensor->name, (struct finding){UNKNOWN, "weight-unknown"},
+                           "the file gives it no plain shape");
+    else if (!shape_fits(slot->shape, shape))
+        note_misfit(job, tensor, slot, shape);
+    else
+        job->fit.landed++;
+}
+
+static void note_empty_slots(struct fitting_adapter *job)
+{
+    bool fails = false;
+    for (size_t i = 0; i < job->groups.list.count; i++)
+        fails |= job->groups.list.items[i]->first.verdict == NO;
+    for (size_t i = 0; i < job->slots.count; i++) {
+        const struct slot *slot = job->slots.items[i];
+        if (slot->filled || !slot->need || table_get_name(job->ctx, &job->by_name, slot->name) != slot)
+            continue;
+        const char *name = formatted(job->ctx, PREFIX "%s", slot->name);
+        if (slot->need == SLOT_REQUIRED)
+            weight_groups_note(
+                job->ctx, &job->groups, name,
+                (struct finding){NO, "adapter-missing", .old = shape_text(job->ctx, slot->shape.dims, slot->shape.rank),
+                                 .fix = "save the adapter again, or take the module out of modules_to_save"},
+                "not in the adapter, but modules_to_save or task_type says that the module is saved whole");
+        else if (!fails)
+            weight_groups_note(job->ctx, &job->groups, name, (struct finding){YES, "adapter-untrained"},
+                               "not needed; target_modules names the module, and PEFT leaves it untrained");
+    }
+}
+
+/* ---- Adapters ---- */
+
+static struct adapter_fit finish(struct fitting_adapter *job)
+{
+    if (job->targets.unreadable)
+        PUSH(
+            job->ctx, &job->fit.findings,
+            {UNKNOWN, "config-unknown", .path = "/config",
+             .reason = formatted(job->ctx, "adapter_config.json has the pattern \"%.120s\", which shaped does not read",
+                                 job->targets.unreadable)});
+    else
+        weight_groups_report(job->ctx, &job->groups, &job->fit.findings);
+    return job->fit;
+}
+
+static struct adapter_fit check_alone(struct context *ctx, json_t *config, const entry_vector *tensors)
+{
+    struct fitting_adapter job = {ctx, adapter_targets_of(ctx, config)};
+    for (const struct entry *tensor = tensors->items; tensor < tensors->items + tensors->count; tensor++) {
+        struct shape shape = shape_of_tensor(tensor);
+        int axis = ends_with(tensor->name, ".lora_B.weight");
+        if (!starts_with(tensor->name, PREFIX)) {
+            note_dropped(&job, tensor);
+        } else if (axis || ends_with(tensor->name, ".lora_A.weight")) {
+            struct adapter_rank rank = adapter_rank_of(&job.targets, module_of(ctx, tensor->name + strlen(PREFIX)));
+            struct dim dims[] = {axis ? dim_unknown() : dim_of(rank.rank), axis ? dim_of(rank.rank) : dim_unknown()};
+            struct slot slot = {.shape = {2, dims}, .axes = (int[]){IS_RANK, IS_RANK}, .rank = rank};
+            if (shape.rank >= 0 && shape.rank <= 2 && !shape_fits(slot.shape, shape))
+                note_misfit(&job, tensor, &slot, shape);
+        }
+    }
+    return finish(&job);
+}
+
+static struct adapter_fit check_on(struct context *ctx, json_t *config, const entry_vector *tensors, struct design base)
+{
+    struct fitting_adapter job = {ctx, adapter_targets_of(ctx, config), design_plain(ctx, &base)};
+    job.fit.class_name = base.model_class ? base.model_class->name : NULL;
+    if (job.base->obstacle.verdict != YES) {
+        PUSH(ctx, &job.fit.findings, job.base->obstacle);
+        return job.fit;
+    }
+    add_all_slots(&job);
+    if (!job.fit.modules && !job.targets.unreadable) {
+        PUSH(ctx, &job.fit.findings,
+             {NO, "adapter-target", .path = "/config/target_modules", .fix = "use the base that it was trained on",
+              .reason = formatted(ctx, "target_modules is %s, which leaves no module of the base to adapt",
+                                  datum_text(ctx, datum_of_json(ctx, json_object_get(config, "target_modules"))))});
+        return job.fit;
+    }
+    for (size_t i = 0; i < tensors->count; i++)
+        place_tensor(&job, &tensors->items[i]);
+    note_empty_slots(&job);
+    return finish(&job);
+}
+
+/* The class that PEFT's Auto classes would load the base as, or NULL. */
+static const struct block *class_for_task(json_t *config, const struct architecture *architecture)
+{
+    static const char *const endings[][2] = {
+        {"SEQ_CLS", "ForSequenceClassification"},
+        {"TOKEN_CLS", "ForTokenClassification"},
+        {"QUESTION_ANS", "ForQuestionAnswering"},
+        {"CAUSAL_LM", "ForCausalLM"},
+        {"CAUSAL_LM", "LMHeadModel"},
+        {"SEQ_2_SEQ_LM", "ForConditionalGeneration"},
+        {"FEATURE_EXTRACTION", ""},
+    };
+    const char *task = string_in(config, "task_type"),
+               *named = json_string_value(config_value(config, "auto_mapping.base_model_class"));
+    for (size_t row = 0; task && row < COUNT(endings); row++)
+        for (size_t i = 0; !strcmp(task, endings[row][0]) && i < architecture->classes.count; i++)
+            if (ends_with(architecture->classes.items[i]->name, endings[row][1]))
+                return architecture->classes.items[i];
+    return named ? architecture_class(architecture, named) : NULL;
+}
+
+/* Whether it is a LoRA with settings that are known. */
+static struct finding settings_obstacle(struct context *ctx, json_t *config)
+{
+    struct architecture lora = *architecture_read(ctx, (struct file){""});
+    lora.name = "PEFT's LoRA";
+    lora.is_template = false;
+    struct blueprint *settings = blueprint_draw((struct evaluator){ctx, &lora, config}, NULL);
+    blueprint_add_part(settings, "lora", "", NULL, NULL);
+    return settings->obstacle;
+}
+
+struct adapter_fit adapter_check(struct context *ctx, json_t *config, const entry_vector *tensors,
+                                 const struct design *base)
+{
+    struct adapter_fit fit = {0};
+    struct finding obstacle = settings_obstacle(ctx, config);
+    if (obstacle.verdict == YES && !tensors->count)
+        obstacle = (struct finding){NO, "adapter-missing", .path = "/weights", .reason = "the adapter holds no tensors",
+                                    .fix = "save it with the PeftModel's save_pretrained()"};
+    if (obstacle.verdict != YES) {
+        PUSH(ctx, &fit.findings, obstacle);
+        return fit;
+    }
+    if (!base)
+        return check_alone(ctx, config, tensors);
+    fit = check_on(ctx, config, tensors, *base);
+    struct design other = *base;
+    other.model_class = class_for_task(config, base->architecture);
+    if (findings_verdict(&fit.findings) != NO || !other.model_class || other.model_class == base->model_class)
+        return fit;
+    struct adapter_fit second = check_on(ctx, config, tensors, other);
+    if (second.landed < fit.landed || (second.landed == fit.landed && findings_verdict(&second.findings) == NO))
+        return fit;
+    PUSH(ctx, &second.findings,
+         {YES, "class-assumed", .path = "/config/task_type",
+          .reason = formatted(ctx, "the base is loaded as %s, as the adapter asks", second.class_name)});
+    return second;
+}

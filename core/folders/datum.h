@@ -1,0 +1,83 @@
+/* folders/datum.h: a value from config.json or computed from it, and the operations on such values, which are Python's.
+ *
+ * Where Python would raise, the result is undefined, and so is all that is computed from it. All is in scratch. */
+#ifndef SHAPED_FOLDERS_DATUM_H
+#define SHAPED_FOLDERS_DATUM_H
+
+#include "base/json.h"
+#include "tensor/dim.h"
+
+enum datum_kind {
+    DATUM_UNDEFINED,
+    DATUM_NULL,
+    DATUM_BOOL,
+    DATUM_INT,
+    DATUM_FLOAT,
+    DATUM_STR,
+    DATUM_LIST,
+    DATUM_DICT,
+    DATUM_OPEN, /* a size that only `formula` gives */
+};
+
+struct datum {
+    enum datum_kind kind;
+    union {
+        int64_t integer; /* of a bool too */
+        double real;
+        const char *string;
+        const struct datum *items;
+        json_t *dict;
+    };
+    size_t count;       /* of the items */
+    struct dim formula; /* of an integer that comes from a key which is being solved for; otherwise static */
+};
+
+typedef VECTOR(struct datum) datum_vector;
+
+#define DATUM_NONE ((struct datum){DATUM_UNDEFINED})
+
+static inline struct datum datum_int(int64_t integer)
+{
+    return (struct datum){DATUM_INT, .integer = integer};
+}
+
+static inline struct datum datum_list(datum_vector items)
+{
+    return (struct datum){DATUM_LIST, .items = items.items, .count = items.count};
+}
+
+static inline struct datum datum_of_truth(enum truth truth)
+{
+    return (struct datum){truth == UNKNOWN ? DATUM_UNDEFINED : DATUM_BOOL, .integer = truth == YES};
+}
+
+/* Undefined for NULL. */
+struct datum datum_of_json(struct context *ctx, json_t *json);
+
+enum truth datum_truth(struct datum datum);
+
+/* An integer or an open size as a dimension. */
+struct dim datum_dim(struct datum datum);
+
+/* The kind that "int", "null" and so on name; undefined for any other word. */
+enum datum_kind datum_kind_named(const char *name, size_t size);
+
+/* For messages, cut short if it is long. */
+const char *datum_text(struct context *ctx, struct datum datum);
+
+/* An operator such as "//" or "in", "[]" for indexing, "[:]" for slicing, or a function such as "len". */
+struct datum_operation {
+    const char *name;
+    size_t operands; /* with 0, it takes one list, or its items one by one */
+    struct datum (*apply)(struct context *ctx, const struct datum_operation *operation, const struct datum *operands);
+    double (*of_real)(double);
+};
+
+/* NULL if there is none of that name. */
+const struct datum_operation *datum_operation_named(const char *name);
+
+/* `count` must be the operation's number of operands, or at least 1 if that is 0. */
+struct datum datum_apply(struct context *ctx, const struct datum_operation *operation, const struct datum *operands,
+                         size_t count);
+
+#endif

@@ -1,0 +1,344 @@
+/* folders/loading.c: every renaming is applied to a name in turn, then the first conversion that fits it, and then the
+ * base model's prefix is put on or taken off. */
+#include "folders/loading.h"
+
+#include "folders/names.h"
+#include "tensor/layout.h"
+
+/* The tensors that one conversion gathers for one weight, by the source that each matched. */
+struct gathering {
+    const struct conversion *conversion;
+    struct wanted_weight *weight;
+    entry_list *sources;
+};
+
+struct loader {
+    struct context *ctx;
+    const struct blueprint *blueprint;
+    struct loading loading;
+    VECTOR(struct gathering *) gatherings;
+    struct table gathering_by_name;
+};
+
+static struct arrival *arrival_of(const struct loader *job, const struct wanted_weight *weight)
+{
+    return &job->loading.arrivals[weight - job->blueprint->weights.items];
+}
+
+/* ---- Names ---- */
+
+/* The text with `put` in place of the bytes from `start` to `end`. */
+static const char *spliced(struct context *ctx, const char *text, size_t start, size_t end, const char *put)
+{
+    struct text out = {.ctx = ctx};
+    text_add(&out, text, start);
+    text_put(&out, put);
+    text_put(&out, text + end);
+    return text_end(&out);
+}
+
+static const char *replaced(struct context *ctx, const char *text, const char *old, const char *new)
+{
+    const char *at = strstr(text, old);
+    return at ? spliced(ctx, text, (size_t)(at - text), (size_t)(at - text) + strlen(old), new) : text;
+}
+
+/* NULL if the conversion does not concern the name. Otherwise it sets which source matched. */
+static const char *converted_name(struct loader *job, struct scoped_conversion rule, const char *name, size_t *source)
+{
+    const char *rest = name;
+    if (rule.scope) {
+        const char *unprefixed = name_inside(name, job->blueprint->prefix);
+        rest = unprefixed ? name_inside(unprefixed, rule.scope) : NULL;
+        rest = rest ? rest : name_inside(name, rule.scope);
+    }
+    struct pattern_match first = {SIZE_MAX}, match;
+    for (size_t i = 0; rest && i < rule.conversion->sources.count; i++) {
+        if (pattern_find(job->ctx, rule.conversion->sources.items[i], rest, PATTERN_ANYWHERE, &match) &&
+            match.start < first.start) {
+            first = match;
+            *source = i;
+        }
+    }
+    if (first.start == SIZE_MAX)
+        return NULL;
+    const char *target = rule.conversion->targets.items[0];
+    if (strstr(target, "\\1") && first.group_end >= first.group_start)
+        target = replaced(job->ctx, target, "\\1",
+                          scratch_string(job->ctx, rest + first.group_start, first.group_end - first.group_start));
+    /* It is the first place with the matched text that changes, even if the match lies further on. */
+    size_t size = first.end - first.start, start = 0, skipped = (size_t)(rest - name);
+    while (strncmp(rest + start, rest + first.start, size) != 0)
+        start++;
+    return spliced(job->ctx, name, skipped + start, skipped + start + size, target);
+}
+
+static struct wanted_weight *weight_for(struct loader *job, const char *name)
+{
+    const char *prefix = job->blueprint->prefix;
+    size_t size = strlen(prefix);
+    struct wanted_weight *weight =
+        starts_with(name, prefix) && name[size] ? blueprint_weight(job->blueprint, name + size + 1) : NULL;
+    if (!weight && size && size + strlen(name) < MAX_NAME) {
+        char prefixed[MAX_NAME + 2];
+        stpcpy(stpcpy(stpcpy(prefixed, prefix), "."), name);
+        weight = blueprint_weight(job->blueprint, prefixed);
+    }
+    return weight ? weight : blueprint_weight(job->blueprint, name);
+}
+
+/* ---- Tensors ---- */
+
+struct shape shape_of_tensor(const struct entry *tensor)
+{
+    bool known = tensor->type->kind == KIND_TENSOR && tensor_is_static(&tensor->type->tensor);
+    return known ? (struct shape){tensor->type->tensor.rank, tensor->type->tensor.shape} : (struct shape){-1};
+}
+
+int first_other_size(struct shape wanted, struct shape found)
+{
+    for (int axis = 0; axis < wanted.rank && wanted.rank == found.rank; axis++)
+        if (!dim_same(wanted.dims[axis], found.dims[axis]) && !dim_is_unknown(wanted.dims[axis]))
+            return axis;
+    return -1;
+}
+
+static void gather(struct loader *job, struct wanted_weight *weight, const struct conversion *conversion, size_t source,
+                   const struct entry *tensor)
+{
+    struct gathering *gathering = table_get_name(job->ctx, &job->gathering_by_name, weight->name);
+    if (!gathering) {
+        gathering = NEW(job->ctx, struct gathering, 1);
+        *gathering = (struct gathering){conversion, weight, NEW(job->ctx, entry_list, conversion->sources.count)};
+        table_put_name(job->ctx, &job->gathering_by_name, weight->name, gathering);
+        PUSH(job->ctx, &job->gatherings, gathering);
+    }
+    if (gathering->conversion == conversion)
+        PUSH(job->ctx, &gathering->sources[source], tensor);
+}
+
+static void place_tensor(struct loader *job, const struct entry *tensor)
+{
+    const struct conversion *merging = NULL;
+    const char *name = tensor->name;
+    size_t source = 0;
+    for (int with_steps = 0; with_steps < 2; with_steps++) {
+        for (size_t i = 0; i < job->blueprint->conversions.count && !merging; i++) {
+            struct scoped_conversion rule = job->blueprint->conversions.items[i];
+            const char *next =
+                !rule.conversion->steps.count == !with_steps ? converted_name(job, rule, name, &source) : NULL;
+            merging = next && with_steps ? rule.conversion : NULL;
+            name = next ? next : name;
+        }
+    }
+    struct wanted_weight *weight = weight_for(job, name);
+    if (!weight && blueprint_weight(job->blueprint, tensor->name)) {
+        weight = weight_for(job, tensor->name);
+        merging = NULL;
+    }
+    struct arrival *arrival = weight ? arrival_of(job, weight) : NULL;
+    if (!weight) {
+        if (!patterns_find(job->ctx, &job->blueprint->ignored, name))
+            PUSH(job->ctx, &job->loading.unused, tensor);
+    } else if (shape_of_tensor(tensor).rank < 0) {
+        *arrival = (struct arrival){ARRIVAL_UNKNOWN, .source = tensor, .trouble = "the file gives it no plain shape"};
+    } else if (merging) {
+        gather(job, weight, merging, source, tensor);
+    } else if (arrival->kind == ARRIVAL_NONE) {
+        *arrival = (struct arrival){ARRIVAL_LOADED, shape_of_tensor(tensor), tensor, 1};
+    } else if (arrival->kind == ARRIVAL_LOADED && !shape_fits(arrival->shape, shape_of_tensor(tensor))) {
+        arrival->kind = ARRIVAL_UNKNOWN;
+        arrival->trouble = formatted(job->ctx, "%s has another shape, and loads into the same weight", tensor->name);
+    }
+}
+
+/* ---- Conversions, on shapes ---- */
+
+struct piece {
+    struct shape shape;
+    const struct entry *first; /* of the tensors in it */
+    size_t count;
+};
+
+typedef VECTOR(struct piece) piece_vector;
+
+static struct shape resized(struct context *ctx, struct shape shape, int axis, int64_t size)
+{
+    struct dim *dims = scratch_copy(ctx, shape.dims, (size_t)shape.rank * sizeof *dims);
+    dims[axis] = dim_of(size);
+    return (struct shape){shape.rank, dims};
+}
+
+/* -1 if there is no such axis. */
+static int axis_in(int axis, int rank)
+{
+    return axis >= rank || axis < -rank ? -1 : axis < 0 ? axis + rank : axis;
+}
+
+static const char *piece_text(struct context *ctx, struct piece piece)
+{
+    const char *shape = shape_text(ctx, piece.shape.dims, piece.shape.rank);
+    return piece.count == 1 ? formatted(ctx, "%s is %s", piece.first->name, shape)
+                            : formatted(ctx, "the %zu tensors like %s make %s", piece.count, piece.first->name, shape);
+}
+
+/* Each of these changes the pieces, and returns NULL or why it cannot. */
+
+static const char *join(struct context *ctx, piece_vector *pieces, int axis)
+{
+    struct piece whole = pieces->items[0];
+    if ((axis = axis_in(axis, whole.shape.rank)) < 0)
+        return formatted(ctx, "%s, which has too few dimensions", piece_text(ctx, whole));
+    int64_t size = whole.shape.dims[axis].value;
+    for (size_t i = 1; i < pieces->count; i++) {
+        struct piece next = pieces->items[i];
+        bool fits =
+            next.shape.rank == whole.shape.rank && !__builtin_add_overflow(size, next.shape.dims[axis].value, &size);
+        for (int k = 0; fits && k < whole.shape.rank; k++)
+            fits = k == axis || dim_same(next.shape.dims[k], whole.shape.dims[k]);
+        if (!fits)
+            return formatted(ctx, "%s, but %s", piece_text(ctx, pieces->items[0]), piece_text(ctx, next));
+        whole.count += next.count;
+    }
+    whole.shape = resized(ctx, whole.shape, axis, size);
+    pieces->items[0] = whole;
+    pieces->count = 1;
+    return NULL;
+}
+
+static const char *stack(struct context *ctx, const entry_list *tensors, int axis, piece_vector *pieces)
+{
+    struct piece first = {shape_of_tensor(tensors->items[0]), tensors->items[0], 1};
+    for (size_t i = 1; i < tensors->count; i++)
+        if (!shape_fits(first.shape, shape_of_tensor(tensors->items[i])))
+            return formatted(ctx, "%s, but %s", piece_text(ctx, first),
+                             piece_text(ctx, (struct piece){shape_of_tensor(tensors->items[i]), tensors->items[i], 1}));
+    if ((axis = axis_in(axis, first.shape.rank + 1)) < 0)
+        return formatted(ctx, "%s, which has too few dimensions", piece_text(ctx, first));
+    struct dim *dims = NEW(ctx, struct dim, (size_t)first.shape.rank + 1);
+    for (int i = 0; i <= first.shape.rank; i++)
+        dims[i] = i == axis ? dim_of((int64_t)tensors->count) : first.shape.dims[i - (i > axis)];
+    PUSH(ctx, pieces, {{first.shape.rank + 1, dims}, first.first, tensors->count});
+    return NULL;
+}
+
+/* As torch.chunk() does, it makes the last part the smallest, or leaves it out. */
+static const char *cut(struct context *ctx, piece_vector *pieces, int axis, size_t parts)
+{
+    struct piece whole = pieces->items[0];
+    if ((axis = axis_in(axis, whole.shape.rank)) < 0)
+        return formatted(ctx, "%s, which has too few dimensions", piece_text(ctx, whole));
+    int64_t left = whole.shape.dims[axis].value, each = left / (int64_t)parts + (left % (int64_t)parts != 0);
+    for (pieces->count = 0; left > 0; left -= each)
+        PUSH(ctx, pieces, {resized(ctx, whole.shape, axis, left < each ? left : each), whole.first, whole.count});
+    return pieces->count ? NULL : formatted(ctx, "%s, which is empty", piece_text(ctx, whole));
+}
+
+static const char *transpose(struct context *ctx, struct piece *piece, const int *axes)
+{
+    struct shape shape = piece->shape;
+    int a = axis_in(axes[0], shape.rank), b = axis_in(axes[1], shape.rank);
+    if (a < 0 || b < 0)
+        return formatted(ctx, "%s, which has too few dimensions", piece_text(ctx, *piece));
+    piece->shape = resized(ctx, resized(ctx, shape, a, shape.dims[b].value), b, shape.dims[a].value);
+    return NULL;
+}
+
+/* Stacking comes first if at all, and makes one piece of each source's tensors. */
+static const char *convert(struct context *ctx, const struct gathering *gathering, piece_vector *pieces)
+{
+    const struct conversion *conversion = gathering->conversion;
+    const struct conversion_step *step = conversion->steps.items, *end = step + conversion->steps.count;
+    const char *trouble = NULL;
+    for (const entry_list *list = gathering->sources; !trouble && list < gathering->sources + conversion->sources.count;
+         list++) {
+        if (list->count && step->kind == STEP_STACK)
+            trouble = stack(ctx, list, step->axes[0], pieces);
+        for (size_t i = 0; step->kind != STEP_STACK && i < list->count; i++)
+            PUSH(ctx, pieces, {shape_of_tensor(list->items[i]), list->items[i], 1});
+    }
+    for (; !trouble && pieces->count && step < end; step++) {
+        if (step->kind == STEP_JOIN)
+            trouble = join(ctx, pieces, step->axes[0]);
+        else if (step->kind == STEP_CUT)
+            trouble = cut(ctx, pieces, step->axes[0], conversion->targets.count);
+        else if (step->kind == STEP_TRANSPOSE ||
+                 (step->kind == STEP_ALIGN && !shape_fits(gathering->weight->shape, pieces->items[0].shape)))
+            trouble = transpose(ctx, &pieces->items[0], step->axes);
+    }
+    return trouble;
+}
+
+static void finish_gathering(struct loader *job, const struct gathering *gathering)
+{
+    const struct conversion *conversion = gathering->conversion;
+    const entry_list *first = gathering->sources;
+    while (!first->count)
+        first++;
+    bool followed = true;
+    for (size_t i = 0; i < conversion->steps.count; i++)
+        followed &= conversion->steps.items[i].kind != STEP_UNKNOWN;
+    piece_vector pieces = {0};
+    const char *trouble =
+        followed ? convert(job->ctx, gathering, &pieces) : "it is converted in a way that is not recorded";
+    for (size_t i = 0; i < conversion->targets.count && (trouble || i < pieces.count); i++) {
+        const struct wanted_weight *weight =
+            blueprint_weight(job->blueprint, replaced(job->ctx, gathering->weight->name, conversion->targets.items[0],
+                                                      conversion->targets.items[i]));
+        if (!weight)
+            continue;
+        struct arrival *arrival = arrival_of(job, weight);
+        if (arrival->kind != ARRIVAL_NONE)
+            *arrival = (struct arrival){
+                ARRIVAL_UNKNOWN, .source = arrival->source,
+                .trouble = formatted(job->ctx, "%s loads into the same weight", first->items[0]->name)};
+        else if (trouble)
+            *arrival = (struct arrival){followed ? ARRIVAL_FAILED : ARRIVAL_UNKNOWN, .source = first->items[0],
+                                        .trouble = trouble};
+        else
+            *arrival = (struct arrival){ARRIVAL_LOADED, pieces.items[i].shape, pieces.items[i].first,
+                                        pieces.items[i].count, true};
+    }
+}
+
+/* ---- Weights that get no tensor of their own ---- */
+
+static bool has_tensor(const struct arrival *arrival)
+{
+    return arrival->source;
+}
+
+/* Either end of a tie serves for the other, so a source may first get its tensor from one target and then pass it on.
+ */
+static void share_tied(struct loader *job)
+{
+    for (int round = 0; round < 2; round++) {
+        for (size_t i = 0; i < job->blueprint->ties.count; i++) {
+            struct arrival *a = &job->loading.arrivals[job->blueprint->ties.items[i].target],
+                           *b = &job->loading.arrivals[job->blueprint->ties.items[i].source];
+            if (has_tensor(a) == has_tensor(b))
+                continue;
+            struct arrival *lacking = has_tensor(a) ? b : a;
+            *lacking = has_tensor(a) ? *a : *b;
+            lacking->kind = ARRIVAL_TIED;
+        }
+    }
+}
+
+struct loading load_tensors(const struct blueprint *blueprint, const entry_vector *tensors)
+{
+    struct context *ctx = blueprint->evaluator.ctx;
+    struct loader job = {ctx, blueprint, {NEW(ctx, struct arrival, blueprint->weights.count)}};
+    for (size_t i = 0; i < tensors->count; i++)
+        place_tensor(&job, &tensors->items[i]);
+    for (size_t i = 0; i < job.gatherings.count; i++)
+        finish_gathering(&job, job.gatherings.items[i]);
+    share_tied(&job);
+    for (size_t i = 0; i < blueprint->weights.count; i++) {
+        const struct wanted_weight *weight = &blueprint->weights.items[i];
+        if (weight->dropped ||
+            (!job.loading.arrivals[i].kind && patterns_find(ctx, &blueprint->optional, weight->name)))
+            job.loading.arrivals[i].kind = ARRIVAL_EXCUSED;
+    }
+    return job.loading;
+}

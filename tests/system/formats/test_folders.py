@@ -1,0 +1,261 @@
+"""`verify` on folders and adapters: what it says, and what it will not say. Verdicts are in tests/verdicts."""
+
+import base64
+import json
+import shutil
+import tempfile
+import unittest
+from pathlib import Path
+
+from harness import CASES, Daemon, shaped
+from model_files import safetensors, write
+
+CONFIG = {
+    "model_type": "llama",
+    "architectures": ["LlamaForCausalLM"],
+    "hidden_size": 24,
+    "intermediate_size": 36,
+    "num_attention_heads": 6,
+    "num_key_value_heads": 2,
+    "num_hidden_layers": 2,
+    "vocab_size": 50,
+}
+ATTENTION = {"q_proj": [24, 24], "k_proj": [8, 24], "v_proj": [8, 24], "o_proj": [24, 24]}
+MLP = {"gate_proj": [36, 24], "up_proj": [36, 24], "down_proj": [24, 36]}
+LORA = {"peft_type": "LORA", "r": 4, "target_modules": ["k_proj"]}
+
+
+def decoder(mlp=None):
+    layer = {f"self_attn.{name}": shape for name, shape in ATTENTION.items()}
+    layer |= mlp or {f"mlp.{name}": shape for name, shape in MLP.items()}
+    layer |= {"input_layernorm": [24], "post_attention_layernorm": [24]}
+    tensors = {f"model.layers.{i}.{name}.weight": shape for i in range(2) for name, shape in layer.items()}
+    return tensors | {"model.embed_tokens.weight": [50, 24], "model.norm.weight": [24], "lm_head.weight": [50, 24]}
+
+
+def without(tensors, ending):
+    return {name: shape for name, shape in tensors.items() if not name.endswith(ending)}
+
+
+def lora(layers=2):
+    module = "base_model.model.model.layers.{}.self_attn.k_proj.lora_{}.weight"
+    return {module.format(i, part): shape for i in range(layers) for part, shape in (("A", [4, 24]), ("B", [8, 4]))}
+
+
+class Folders(unittest.TestCase):
+    def setUp(self):
+        self.top = Path(tempfile.mkdtemp())
+        self.addCleanup(shutil.rmtree, self.top)
+
+    def folder(self, config=CONFIG, tensors=None, file="model.safetensors", config_name="config.json"):
+        folder = Path(tempfile.mkdtemp(dir=self.top))
+        (folder / config_name).write_text(config if isinstance(config, str) else json.dumps(config))
+        if file:
+            write(folder / file, safetensors(decoder() if tensors is None else tensors))
+        return folder
+
+    def adapter(self, config=LORA, tensors=None):
+        return self.folder(
+            config, lora() if tensors is None else tensors, "adapter_model.safetensors", "adapter_config.json"
+        )
+
+    def verify(self, code, *arguments):
+        done = shaped("verify", "--json", *arguments)
+        self.assertEqual(done.returncode, code, done.stdout + done.stderr)
+        return json.loads(done.stdout)
+
+    def only_break(self, *arguments):
+        (found,) = self.verify(1, *arguments)["breaks"]
+        return found
+
+    def doubt(self, *arguments):
+        return self.verify(3, *arguments)["unchecked"][0]["rule"]
+
+    def template(self, text):
+        (self.top / "template.txt").write_bytes(text.encode())
+        return "--template", self.top / "template.txt"
+
+    def test_the_fix_is_the_key_that_cures_every_misfit(self):
+        for key, wrong in [
+            ("hidden_size", 48),
+            ("num_key_value_heads", 3),
+            ("intermediate_size", 40),
+            ("vocab_size", 9),
+        ]:
+            with self.subTest(key):
+                found = self.only_break(self.folder(CONFIG | {key: wrong}))
+                self.assertIn(f"{key} is {wrong}", found["reason"])
+                self.assertEqual(found["fix"], f"if the weights are right, set {key} to {CONFIG[key]}")
+
+    def test_no_key_is_blamed_for_one_odd_tensor(self):
+        found = self.only_break(self.folder(tensors=decoder() | {"model.layers.1.mlp.up_proj.weight": [37, 24]}))
+        self.assertEqual(
+            (found["tensor"], found["old"], found["new"]), ("model.layers.1.mlp.up_proj.weight", "[36, 24]", "[37, 24]")
+        )
+        self.assertNotIn("set ", found["fix"])
+
+    def test_a_missing_weight_is_explained(self):
+        for config, tensors, reason in [
+            (CONFIG | {"num_hidden_layers": 3}, decoder(), "num_hidden_layers is 3"),
+            (CONFIG | {"mlp_bias": True}, decoder(), "mlp_bias is true"),
+            (CONFIG, without(decoder(), "lm_head.weight"), "tie_word_embeddings is not true"),
+            (CONFIG, {f"_orig_mod.{name}": shape for name, shape in decoder().items()}, 'start with "_orig_mod."'),
+        ]:
+            with self.subTest(reason):
+                self.assertIn(reason, self.only_break(self.folder(config, tensors))["reason"])
+
+    def test_experts_are_merged(self):
+        config = CONFIG | {"model_type": "mixtral", "architectures": ["MixtralForCausalLM"], "num_local_experts": 3}
+        parts = {"w1": [36, 24], "w2": [24, 36], "w3": [36, 24]}
+        mlp = {f"block_sparse_moe.experts.{e}.{name}": shape for e in range(3) for name, shape in parts.items()}
+        tensors = decoder(mlp | {"block_sparse_moe.gate": [3, 24]})
+        self.verify(0, self.folder(config, tensors))
+        self.assertEqual(self.only_break(self.folder(config, without(tensors, "1.w3.weight")))["rule"], "weight-parts")
+        self.assertIn(
+            "num_local_experts is 3", self.only_break(self.folder(config, without(tensors, "1.w2.weight")))["reason"]
+        )
+
+    def test_what_is_skipped_is_said(self):
+        answer = self.verify(0, self.folder(CONFIG | {"num_hidden_layers": 1}))
+        self.assertEqual(answer["weights"], {"wanted": 12, "loaded": 12, "tied": 0, "unused": 9})
+        self.assertEqual(answer["assumed"][0]["rule"], "weight-unused")
+
+    def test_configs_that_transformers_refuses(self):
+        for change in [{"num_attention_heads": 5}, {"vocab_size": "50"}, {"rms_norm_eps": 1}, {"pad_token_id": 50}]:
+            with self.subTest(change):
+                found = self.only_break(self.folder(CONFIG | change))
+                self.assertEqual(found["rule"], "config-refused")
+                self.assertIn(next(iter(change)), found["reason"])
+
+    def test_what_is_not_recorded_is_never_a_yes(self):
+        for change, rule in [
+            ({"model_type": "lama"}, "type-unknown"),
+            ({"model_type": None}, "type-unknown"),
+            ({"architectures": ["LlamaForDancing"]}, "class-unknown"),
+            ({"auto_map": {"AutoModelForCausalLM": "own.Model"}}, "remote-code"),
+            ({"auto_map": {"AutoModelForCausalLM": "own.Model"}, "vocab_size": 9}, "remote-code"),
+            ({"hidden_act": "prelu"}, "config-unknown"),
+            ({"rope_scaling": {"type": "spiral"}}, "config-unknown"),
+            ({"rope_scaling": {"type": "linear"}}, "config-unknown"),
+            ({"num_hidden_layers": 10**12}, "config-unknown"),
+            ({"per_layer_config": {"0": {"head_dim": 2}}}, "config-unknown"),
+            ({"quantization_config": {"quant_method": "hqq"}}, "quantization-unknown"),
+        ]:
+            with self.subTest(change):
+                self.assertEqual(self.doubt(self.folder(CONFIG | change)), rule)
+
+    def test_a_config_as_python_or_an_editor_writes_it(self):
+        text = json.dumps(CONFIG, indent=2)[:-1] + ', "a": -Infinity, "b": NaN, "c": 1000000000000000019884624838656}'
+        self.verify(
+            0, self.folder("\ufeff" + text.replace("{", '{"vocab_size": 1, "NaN \\" ": 0,', 1).replace("\n", "\r\n"))
+        )
+        for broken in ["", "{", "[]"]:
+            self.assertIn("config.json", self.verify(2, self.folder(broken))["detail"])
+
+    def test_files_that_the_loader_would_not_read(self):
+        folder = self.folder(file="weights.safetensors")
+        self.assertEqual(self.only_break(folder)["rule"], "file-name")
+        self.verify(0, folder / "weights.safetensors")
+        index = {"weight_map": dict.fromkeys(decoder(), "weights.safetensors")}
+        (folder / "model.safetensors.index.json").write_text(json.dumps(index))
+        self.assertEqual(self.only_break(folder)["rule"], "file-index")
+        (folder / "model.safetensors.index.json").write_text(json.dumps(index | {"metadata": {}}))
+        self.verify(0, folder / "model.safetensors.index.json")
+
+    def test_a_graph_beside_a_config_is_still_a_graph(self):
+        folder = self.folder(file=None)
+        shutil.copy(CASES / "onnx" / "concat-sum.onnx", folder)
+        self.assertIn("inputs", self.verify(0, folder))
+        self.assertIn("only for weights", self.verify(2, folder, "--tensor-parallel", 2)["detail"])
+        self.assertIn("only for a graph", self.verify(2, self.folder(), "--dim", "n=2")["detail"])
+
+    def test_tensor_parallel(self):
+        folder = self.folder()
+        self.assertEqual(self.verify(0, folder, "--tensor-parallel", 2)["tensor_parallel"], [1, 2])
+        self.assertIn("2 key-value heads", self.verify(1, folder, "--tensor-parallel", 3)["reason"])
+        self.verify(0, folder, "--tensor-parallel", 6, "--waive", "tensor-parallel:/config/num_key_value_heads")
+        self.verify(2, folder, "--tensor-parallel", 0)
+
+    def test_waivers_formats_and_check_files(self):
+        folder = self.folder(CONFIG | {"vocab_size": 9})
+        self.verify(1, folder, "--waive", "weight-shape:/weights/lm_head.weight")
+        self.verify(0, folder, "--waive", "weight-shape:/weights/*")
+        for form in ("text", "junit", "github", "markdown"):
+            self.assertIn(b"has 50 rows", shaped("verify", folder, "--format", form).stdout)
+        request = {"file": self.adapter().name, "base": {"file": self.folder().name}, "tensor_parallel": 2}
+        (self.top / "checks.json").write_text(
+            json.dumps({"checks": [{"name": "a", "query": "verify", "request": request}]})
+        )
+        done = shaped("check", self.top / "checks.json")
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+
+    def test_an_adapter_and_its_base(self):
+        adapter = self.adapter()
+        self.assertEqual(self.verify(0, adapter, "--base", self.folder())["adapter"], {"modules": 2, "loaded": 4})
+        self.verify(0, adapter, "--base", self.folder(file=None))
+        self.assertEqual(self.doubt(adapter), "base-unknown")
+        self.assertEqual(self.doubt(adapter, "--base", self.folder(CONFIG | {"model_type": "own"})), "type-unknown")
+        other = self.folder(CONFIG | {"num_key_value_heads": 3}, file=None)
+        self.assertIn("num_key_value_heads is 3", self.only_break(adapter, "--base", other)["reason"])
+        self.assertTrue(
+            self.only_break(adapter, "--base", self.folder(CONFIG | {"vocab_size": 9}))["path"].startswith("/base/")
+        )
+        self.assertIn("only an adapter", self.verify(2, self.folder(), "--base", self.folder())["detail"])
+        self.verify(2, adapter, "--base", self.top / "nowhere")
+
+    def test_adapters_that_peft_refuses_or_that_are_not_known(self):
+        base = "--base", self.folder()
+        self.assertIn("set r to 4", self.only_break(self.adapter(LORA | {"r": 8}))["fix"])
+        self.assertEqual(self.only_break(self.adapter(tensors={}), *base)["rule"], "adapter-missing")
+        for targets in (["k_proj", "mlp"], ["k_proj", "norm"], ["key"]):
+            self.assertEqual(
+                self.only_break(self.adapter(LORA | {"target_modules": targets}), *base)["rule"], "adapter-target"
+            )
+        for change in [{"peft_type": "IA3"}, {"target_modules": "(?i).*K_PROJ"}, {"target_parameters": ["a"]}]:
+            self.assertEqual(self.doubt(self.adapter(LORA | change), *base), "config-unknown")
+        self.assertEqual(
+            self.verify(0, self.adapter(tensors=lora(1)), *base)["assumed"][0]["rule"], "adapter-untrained"
+        )
+
+    def test_an_adapter_brings_its_own_head(self):
+        adapter = self.adapter(LORA | {"task_type": "SEQ_CLS"}, lora() | {"base_model.model.score.weight": [2, 24]})
+        self.assertEqual(self.verify(0, adapter, "--base", self.folder())["class"], "LlamaForSequenceClassification")
+
+    def test_a_template_solves_for_what_the_config_lacks(self):
+        template = self.template("\ufeff# Mine\r\n\r\na: linear [2*n, width], bias\r\nb: [n + 1, _]  # any\r\n")
+        tensors = {"a.weight": [6, 5], "a.bias": [6], "b": [4, 9]}
+        self.verify(0, self.folder({"width": 5}, tensors), *template)
+        self.assertIn("width is 4", self.only_break(self.folder({"width": 4}, tensors), *template)["reason"])
+        self.assertEqual(self.only_break(self.folder({}, tensors | {"b": [5, 9]}), *template)["tensor"], "b")
+        self.assertNotEqual(shaped("verify", self.folder({}, {"a": [7]}), *self.template("a: [2*n]")).returncode, 0)
+
+    def test_a_bad_template_is_an_error_with_its_line(self):
+        for text, detail in [
+            ("a: [1]\nb [2]", "line 2"),
+            ("a: [1 +]", "line 1: expected a formula"),
+            ("a:\n    b: [1]\n  c: [1]", "line 3 is indented"),
+            ("use Nothing", "no part called Nothing"),
+            ("a: [nothing(1)]", "no function nothing"),
+            ("part A\n  use A\nuse A", "nesting"),
+            ("a: [" + "(" * 5000, "nesting"),
+            ("for i in range(60000)\n  for j in range(60000)\n    known true", ""),
+        ]:
+            with self.subTest(text[:30]):
+                self.assertIn(detail, self.verify(2, self.folder(), *self.template(text))["detail"])
+
+    def test_the_daemon_takes_a_template_and_opens_no_base(self):
+        data = (self.folder(tensors={"a": [2, 4]}) / "model.safetensors").read_bytes()
+        request = {"base64": base64.b64encode(data).decode(), "template": "a: [n, 2*n]"}
+        with Daemon() as daemon:
+            self.assertIs(json.loads(daemon.request("POST", "/v1/verify?template=a:[n,n]", data).data)["ok"], False)
+            line = json.dumps({"query": "verify", "request": request})
+            self.assertIs(json.loads(daemon.request("POST", "/v1/batch", line).data)["ok"], True)
+            line = json.dumps({"query": "verify", "request": request | {"base": {"file": str(self.folder())}}})
+            self.assertEqual(json.loads(daemon.request("POST", "/v1/batch", line).data)["status"], 400)
+
+    def test_compat_sees_through_ties_and_no_further(self):
+        tied = CONFIG | {"tie_word_embeddings": True}
+        once = without(decoder(), "lm_head.weight")
+        self.assertEqual(shaped("compat", self.folder(tied), self.folder(tied, once)).returncode, 0)
+        self.assertEqual(shaped("compat", self.folder(tied), self.folder(CONFIG, once)).returncode, 1)
+        self.assertEqual(shaped("compat", self.folder(tied), self.folder(tied, once | {"more": [1]})).returncode, 1)
