@@ -53,7 +53,7 @@ lint: ## Check formatting, layers, clang-tidy and ruff
 	@$(MAKE) lint-format lint-layers lint-python $(LINT_MORE) $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 
 format: $(RUFF) ## Format all C and Python
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)
 	$(RUFF) format -q tests tools
 
 lint-format:

@@ -190,7 +190,8 @@ static int by_name(const void *a, const void *b)
 
 void put_operators(struct text *out)
 {
-    static const struct operator_set *const sets[] = {&torch_operators, &onnx_operators, &coreml_operators, &tflite_operators};
+    static const struct operator_set *const sets[] = {&torch_operators, &onnx_operators, &coreml_operators,
+                                                      &tflite_operators};
     put_open(out, NULL, '{');
     put_bool(out, "ok", true);
     for (size_t i = 0; i < COUNT(sets); i++) {

@@ -84,8 +84,7 @@ static struct entry read_entry(struct request *request, struct field field)
 {
     read_object(request, field,
                 FIELDS("name", "type", "text", "encoding", "shapes", "image", "key", "within", "constant", "value",
-                       "decides_sizes",
-                       "default_shape", "lengths", "leading_axes"));
+                       "decides_sizes", "default_shape", "lengths", "leading_axes"));
     struct field type = field_member(field, "type"), value = field_member(field, "value");
     const char *name = optional_string(request, field, "name");
     struct entry entry = {.name = name ? name : ""};
@@ -164,7 +163,8 @@ static void read_declared(struct context *ctx, void *argument)
     bool is_first = read_version(request, version) == 1 || (!field_given(version) && field_member(root, "ok").json);
     read_object(request, root,
                 FIELDS("ok", "version", "format", "inputs", "outputs", "states", "overridable", "call", "forward",
-                       "requires", "unchecked", "platforms", "devices", "graph", "errors", "weights", "parameters", "nbytes", "constants", "function", "functions"));
+                       "requires", "unchecked", "platforms", "devices", "graph", "errors", "weights", "parameters",
+                       "nbytes", "constants", "function", "functions"));
     struct interface interface = {.format = read_format(request, field_member(root, "format"))};
     interface.inputs = read_entries(request, field_member(root, "inputs"));
     interface.outputs = read_entries(request, field_member(root, "outputs"));
@@ -300,7 +300,8 @@ static void read_one(struct context *ctx, void *argument)
     struct reading *job = argument;
     struct request *request = job->request;
     struct model *model = job->model;
-    struct field graph = field_member(job->root, "graph"), requires = field_member(job->root, "requires"), unchecked = field_member(job->root, "unchecked");
+    struct field graph = field_member(job->root, "graph"), requires = field_member(job->root, "requires"),
+                 unchecked = field_member(job->root, "unchecked");
     read_object(request, job->root, NULL);
     with_dim_scopes(ctx, read_declared, job);
     struct graph_case loading = {0};

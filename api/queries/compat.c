@@ -95,7 +95,7 @@ static const struct compared {
 static void put_compat(struct text *out, const struct report *report)
 {
     const struct compat_report *own = (const struct compat_report *)report;
-    put_breaks(out, &report->findings);
+    put_breaks(out, "breaks", &report->findings);
     put_known(out, "needs", findings_verdict(&report->findings) == YES ? own->models.needs : NULL);
     put_open(out, "compared", '{');
     for (const struct compared *row = compared_of(out->ctx, own); row->noun; row++)

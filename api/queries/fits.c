@@ -36,7 +36,7 @@ static struct entry read_input(struct request *request, struct field field)
 static void put_fit(struct text *out, const struct report *report)
 {
     const struct fit *fit = &((const struct fits_report *)report)->fit;
-    put_breaks(out, &report->findings);
+    put_breaks(out, "breaks", &report->findings);
     if (findings_verdict(&report->findings) == NO)
         return;
     put_known(out, "needs", findings_verdict(&report->findings) == YES ? fit->needs : NULL);

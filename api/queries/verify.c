@@ -90,7 +90,8 @@ static struct report *report_verify(struct request *request)
         refuse_fields(request, FIELDS("dim", "operators", "runtime"), "a graph, and this model has only weights");
         return weights_report(request->ctx, weights_verify(request->ctx, model, &question));
     }
-    if (!model_has_graph(model) && !format_has(model->interface.format, PROVED_BY_EXPORTER) && !(model->outdated && model->interface.format->read_program))
+    if (!model_has_graph(model) && !format_has(model->interface.format, PROVED_BY_EXPORTER) &&
+        !(model->outdated && model->interface.format->read_program))
         with_path(request->ctx, model->path, refuse_graphless, model);
     refuse_fields(request, FIELDS("base", "template", "tensor_parallel"), "weights, and this model is a graph");
     model->options.declared = operators;
@@ -101,7 +102,8 @@ static struct report *report_verify(struct request *request)
 const struct query query_verify = {
     .name = "verify",
     .summary = "Check that a graph can run and its declared types are true, or that weights will load",
-    .fields = FIELDS("dim", "operators", "select", "values", "waive", "runtime", "function", "base", "template", "tensor_parallel"),
+    .fields = FIELDS("dim", "operators", "select", "values", "waive", "runtime", "function", "base", "template",
+                     "tensor_parallel"),
     .input = INPUT_FILE,
     .report = report_verify,
 };

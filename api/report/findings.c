@@ -107,7 +107,7 @@ void put_waived(struct text *out, const struct report *report)
     put_close(out, ']');
 }
 
-void put_breaks(struct text *out, const finding_vector *findings)
+void put_breaks(struct text *out, const char *key, const finding_vector *findings)
 {
     struct context *ctx = out->ctx;
     finding_vector breaks = selected(ctx, findings, NO), doubts = selected(ctx, findings, UNKNOWN),
@@ -117,7 +117,7 @@ void put_breaks(struct text *out, const finding_vector *findings)
         put_string(out, "reason", formatted(ctx, "%s%s", finding_text(ctx, decisive.items), more));
         put_string(out, "path", decisive.items[0].path);
     }
-    put_list(out, "breaks", breaks, true);
+    put_list(out, key, breaks, true);
     put_list(out, "unchecked", doubts, true);
     put_any_findings(out, "assumed", findings, YES, true);
 }

@@ -13,7 +13,7 @@ struct weights_report {
 static void put_weights(struct text *out, const struct report *report)
 {
     const struct weights_verdict *found = &((const struct weights_report *)report)->found;
-    put_breaks(out, &report->findings);
+    put_breaks(out, "errors", &report->findings);
     put_known(out, "model_type", found->model_type);
     put_known(out, "class", found->class_name);
     put_int(out, "tensors", (int64_t)found->tensors);

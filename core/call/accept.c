@@ -159,7 +159,8 @@ const struct type *type_as_passed(struct context *ctx, const struct type *actual
         return actual->kind == KIND_LITERAL ? type_plain(actual->literal.kind) : actual;
     if (dialect == DIALECT_PYTHON && formal->kind != KIND_LITERAL && tower_level(actual))
         return tower_level(actual) <= tower_level(formal) ? formal : actual;
-    if ((actual->kind == KIND_FUNCTION || actual->kind == KIND_CALLABLE) && formal->kind == KIND_CLASS && !strcmp(formal->name, CALLABLE_CLASS))
+    if ((actual->kind == KIND_FUNCTION || actual->kind == KIND_CALLABLE) && formal->kind == KIND_CLASS &&
+        !strcmp(formal->name, CALLABLE_CLASS))
         return formal;
     if (dialect == DIALECT_SCHEMA && actual->kind == KIND_TUPLE && formal->kind == KIND_LIST)
         return tuple_as_list(ctx, actual, formal);

@@ -301,7 +301,8 @@ static struct side copy_of(struct context *ctx, struct side side)
 }
 
 /* JAX aliases buffers to outputs of their own type. Of the rest it offers XLA those for which an output with as many
- * elements is left, and warns of the others. XLA then gives each offer an output with as many bytes, if there is one. */
+ * elements is left, and warns of the others. XLA then gives each offer an output with as many bytes, if there is one.
+ */
 bool find_reuse(struct context *ctx, const struct tensor *buffers, size_t buffer_count, const struct tensor *outputs,
                 size_t output_count, struct reuse *reuses)
 {

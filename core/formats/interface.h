@@ -2,8 +2,8 @@
 #ifndef SHAPED_FORMATS_INTERFACE_H
 #define SHAPED_FORMATS_INTERFACE_H
 
-#include "formats/encoding.h"
 #include "base/finding.h"
+#include "formats/encoding.h"
 #include "tensor/condition.h"
 #include "types/type.h"
 

@@ -9,11 +9,12 @@
 #include <fnmatch.h>
 
 /* safetensors is first, because the length that it starts with may look like any other's magic number. */
-static const struct format *const formats[] = {&format_safetensors, &format_gguf,  &format_npy, &format_pt2,
-                                               &format_torch,       &format_npz,   &format_dcp, &format_diffusers,
-                                               &format_tflite, &format_jax, &format_onnx, &format_coreml};
+static const struct format *const formats[] = {&format_safetensors, &format_gguf, &format_npy,  &format_pt2,
+                                               &format_torch,       &format_npz,  &format_dcp,  &format_diffusers,
+                                               &format_tflite,      &format_jax,  &format_onnx, &format_coreml};
 
-#define READABLE "expected ONNX, Core ML, TensorFlow Lite, jax.export, .pt2, a PyTorch checkpoint, safetensors, GGUF, .npy or .npz"
+#define READABLE                                                                                                       \
+    "expected ONNX, Core ML, TensorFlow Lite, jax.export, .pt2, a PyTorch checkpoint, safetensors, GGUF, .npy or .npz"
 
 /* Files that are often given in place of a model. */
 static const struct {

@@ -171,12 +171,13 @@ static void compare_targets(struct comparing *job)
     for (size_t i = 0; kept->platforms.count && i < promised->platforms.count; i++) {
         const char *platform = promised->platforms.items[i];
         if (!table_get_name(ctx, &platforms, platform))
-            comparing_report(job,
-                             (struct finding){NO, "platform-removed", .path = "/platforms", .old = platform,
-                                              .reason = formatted(ctx, "the %s model runs on %s, and the %s one does not",
-                                                                  job->promise_word, platform, job->keeper_word),
-                                              .fix = "export it with that among its platforms"},
-                             platform);
+            comparing_report(
+                job,
+                (struct finding){NO, "platform-removed", .path = "/platforms", .old = platform,
+                                 .reason = formatted(ctx, "the %s model runs on %s, and the %s one does not",
+                                                     job->promise_word, platform, job->keeper_word),
+                                 .fix = "export it with that among its platforms"},
+                platform);
     }
     /* An export for one device can be called among any number. */
     const char *had = formatted(ctx, "%lld", (long long)promised->devices),

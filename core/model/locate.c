@@ -2,8 +2,8 @@
 #include "model/locate.h"
 
 #include "base/text.h"
-#include "formats/diffusers/pipeline.h"
 #include "formats/coreml/package.h"
+#include "formats/diffusers/pipeline.h"
 
 #include <fnmatch.h>
 
@@ -34,7 +34,8 @@ static const char *const other_names[][14] = {
     {"model.*.safetensors", "diffusion_pytorch_model.*.safetensors"},
     {"pytorch_model.*.bin", "diffusion_pytorch_model.*.bin"},
     {"*-00001-of-[0-9]*.gguf"},
-    {"*.safetensors", "*.onnx", "*.pt2", "*.mlmodel", "*.pt", "*.pth", "*.ckpt", "*.bin", "*.npy", "*.gguf", "*.plan", "*.tflite", "*.jaxexport"},
+    {"*.safetensors", "*.onnx", "*.pt2", "*.mlmodel", "*.pt", "*.pth", "*.ckpt", "*.bin", "*.npy", "*.gguf", "*.plan",
+     "*.tflite", "*.jaxexport"},
     {"*.npz", "*.distcp"},
 };
 

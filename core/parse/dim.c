@@ -53,11 +53,15 @@ static const struct arithmetic operators[LEVEL_COUNT][4] = {
 /* `floordiv` and `mod` are JAX's. The capitalised ones are SymPy's, as PyTorch writes them. */
 enum { COMMON_FUNCTIONS = 10 };
 static const struct arithmetic functions[] = {
-    {"min", dim_min, NULL, true},     {"max", dim_max, NULL, true}, {"floordiv", dim_floordiv}, {"mod", dim_mod}, {"Min", dim_min, NULL, true},
-    {"Max", dim_max, NULL, true},     {"FloorDiv", dim_floordiv},   {"Mod", dim_mod},
-    {"PythonMod", dim_mod},           {"CeilDiv", dim_ceildiv},     {"Add", dim_add, real_add, true},
-    {"Mul", dim_mul, real_mul, true}, {"CleanDiv", dim_floordiv},   {"Pow", dim_power, real_power},
-    {"PowByNatural", dim_power},      {"torch.sym_min", dim_min},   {"torch.sym_max", dim_max},
+    {"min", dim_min, NULL, true},     {"max", dim_max, NULL, true},
+    {"floordiv", dim_floordiv},       {"mod", dim_mod},
+    {"Min", dim_min, NULL, true},     {"Max", dim_max, NULL, true},
+    {"FloorDiv", dim_floordiv},       {"Mod", dim_mod},
+    {"PythonMod", dim_mod},           {"CeilDiv", dim_ceildiv},
+    {"Add", dim_add, real_add, true}, {"Mul", dim_mul, real_mul, true},
+    {"CleanDiv", dim_floordiv},       {"Pow", dim_power, real_power},
+    {"PowByNatural", dim_power},      {"torch.sym_min", dim_min},
+    {"torch.sym_max", dim_max},
 };
 
 enum conversion { KEEP = ROUND_TO_ZERO + 1, TO_REAL, SQUARE_ROOT };

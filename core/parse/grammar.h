@@ -90,7 +90,8 @@ void suggest_tensor_heads(const struct scanner *in, struct suggestion *nearest);
 /* The shape after a dtype, with any sharding as JAX prints it. */
 void take_sharded_shape(struct scanner *in, struct tensor *tensor);
 
-/* As take_tensor(), for `key<fry>[4]` and `float0[3]`. Each is a named tuple of one tensor, so no array passes for it. */
+/* As take_tensor(), for `key<fry>[4]` and `float0[3]`. Each is a named tuple of one tensor, so no array passes for it.
+ */
 const struct type *take_jax_opaque(struct scanner *in, struct word name);
 
 /* As take_tensor(), for `Float32[Array, "batch 3"]`. */

@@ -229,7 +229,9 @@ static enum truth promote_beyond_numpy(struct context *ctx, dtype_set nodes, dty
     if (is_single(others) && first != DTYPE_STRING)
         joined = join_with_ml_dtypes(first, set_take(&others));
     if (joined)
-        return promoted(result, joined, false, "as ml_dtypes has it since version 0.7: its dtypes absorb Python numbers of their category, and otherwise widen to one of NumPy's");
+        return promoted(result, joined, false,
+                        "as ml_dtypes has it since version 0.7: its dtypes absorb Python numbers of their category, "
+                        "and otherwise widen to one of NumPy's");
     if (why)
         *why = (struct why){.detail = formatted(ctx, "NumPy has no one rule for %s: it depends on the function called",
                                                 nodes_text(ctx, nodes, "Python")),

@@ -143,8 +143,8 @@ bool shard_of(struct context *ctx, const struct tensor *tensor, const struct tab
             return false;
         size_t doubts = open->list.count + open->assumed;
         struct dim size = tensor->shape[axis];
-        bool may_divide = dim_is(devices, 1) ||
-                          require(ctx, open, condition_of(dim_mod(ctx, size, devices), EQUAL, dim_of(0)));
+        bool may_divide =
+            dim_is(devices, 1) || require(ctx, open, condition_of(dim_mod(ctx, size, devices), EQUAL, dim_of(0)));
         if (!may_divide || (!doubts && open->list.count + open->assumed))
             *why = indivisible(ctx, tensor, axis, devices);
         if (!may_divide)

@@ -49,9 +49,9 @@ const struct kind_row kind_rows[KIND_COUNT] = {[KIND_OPTIONAL] = {"optional", "O
                                                [KIND_CLASS] = {"class", "Class", NULL, NULL, 25},
                                                [KIND_INTERFACE] = {"interface", "Interface", NULL, NULL, 28},
                                                [KIND_ITERABLE] = {"iterable", "Iterable", "Iterable", "Iterable", 43},
-[KIND_MAPPING] = {"mapping", "Mapping", "Mapping", "Mapping", 44},
-[KIND_CALLABLE] = {"callable", "Callable", "Callable", "Callable", 45},
-[KIND_FUNCTION] = {"function", "Function", NULL, "Function", 24},
+                                               [KIND_MAPPING] = {"mapping", "Mapping", "Mapping", "Mapping", 44},
+                                               [KIND_CALLABLE] = {"callable", "Callable", "Callable", "Callable", 45},
+                                               [KIND_FUNCTION] = {"function", "Function", NULL, "Function", 24},
                                                [KIND_TENSOR] = {"tensor", "Tensor", "Tensor", "Tensor", 3},
                                                PLAIN_KINDS(ROW)};
 

@@ -84,7 +84,8 @@ static bool take_positions(const struct signature *signature, const struct type 
     return taken == count || signature->open_parameters;
 }
 
-static const struct type *as_callable(struct context *ctx, const struct type *found, const struct type *expected, bool passed)
+static const struct type *as_callable(struct context *ctx, const struct type *found, const struct type *expected,
+                                      bool passed)
 {
     size_t count = expected->count;
     const struct type **parts = NEW(ctx, const struct type *, count);
@@ -93,7 +94,8 @@ static const struct type *as_callable(struct context *ctx, const struct type *fo
         parts[i] = type_plain(KIND_ANY);
     if (found->kind == KIND_CALLABLE && ((found->open && passed) || expected->open)) {
         parts[count - 1] = found->parts[found->count - 1];
-    } else if (found->kind == KIND_FUNCTION && (expected->open || take_positions(found->methods[0], parts, count - 1))) {
+    } else if (found->kind == KIND_FUNCTION &&
+               (expected->open || take_positions(found->methods[0], parts, count - 1))) {
         parts[count - 1] = result_of(ctx, found->methods[0]);
     } else if (!passed || found->kind != KIND_CLASS || strcmp(found->name, CALLABLE_CLASS) != 0) {
         return found;

@@ -117,10 +117,11 @@ static int64_t tuple_length(const struct type *tuple)
 bool outline_fits(struct context *ctx, const struct type *found, const struct type *expected, enum variance variance,
                   struct why *why)
 {
-    if ((expected->kind == KIND_SEQUENCE || expected->kind == KIND_ITERABLE) && variance == COVARIANT && type_is_sequence(found))
+    if ((expected->kind == KIND_SEQUENCE || expected->kind == KIND_ITERABLE) && variance == COVARIANT &&
+        type_is_sequence(found))
         return true;
     if (found->kind != expected->kind ||
- (expected->kind == KIND_CALLABLE && (found->count != expected->count || found->open != expected->open)))
+        (expected->kind == KIND_CALLABLE && (found->count != expected->count || found->open != expected->open)))
         return why_types_differ(ctx, found, expected, why);
     if (expected->kind == KIND_LIST)
         return length_fits(ctx, found->length, expected->length, variance, "/length", why);

@@ -17,8 +17,8 @@ static inline const struct type *part_for(const struct type *container, size_t i
     return container->parts[container->count == 1 ? 0 : index];
 }
 
-/* What can be written to, or stands for another's value, is invariant. So is a callable's parameter here: only subtyping
- * lets it widen. */
+/* What can be written to, or stands for another's value, is invariant. So is a callable's parameter here: only
+ * subtyping lets it widen. */
 static inline enum variance variance_within(const struct type *container, size_t index, enum variance variance)
 {
     enum kind kind = container->kind;

@@ -25,7 +25,7 @@
     }
 #define FUNCTION_OPTION                                                                                                \
     {                                                                                                                  \
-        "function", "NAME", "ask about this Core ML function, or TensorFlow Lite signature"                                               \
+        "function", "NAME", "ask about this Core ML function, or TensorFlow Lite signature"                            \
     }
 #define FORMAT_OPTIONS {"format", "text|json|junit|github|markdown", "how to print the results", "text"}, JSON_OPTION
 

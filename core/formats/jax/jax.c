@@ -1,5 +1,6 @@
-/* formats/jax/jax.c: a jax.export file's interface. JAX has proved the body for all sizes that meet the constraints, and
- * that each divides over its sharding, so there is no graph to walk. The slots are those of JAX's serialization.fbs. */
+/* formats/jax/jax.c: a jax.export file's interface. JAX has proved the body for all sizes that meet the constraints,
+ * and that each divides over its sharding, so there is no graph to walk. The slots are those of JAX's
+ * serialization.fbs. */
 #include "formats/jax/jax.h"
 
 #include "formats/wire/bytes.h"
@@ -17,14 +18,21 @@ static const struct side {
 
 /* By their number in the file, as JAX prints them. */
 static const char *const dtypes[] = {
-    "bool",        "i8",          "i16",         "i32",
-    "i64",         "u8",          "u16",         "u32",
-    "u64",         "f16",         "f32",         "f64",
-    "c64",         "c128",        "bf16",        "int4",
-    "uint4",       "float8_e4m3b11fnuz", "float8_e4m3fn", "float8_e4m3fnuz",
-    "float8_e5m2", "float8_e5m2fnuz", "float0", "float8_e4m3",
-    "float8_e3m4", "float8_e8m0fnu", "float4_e2m1fn", "key<fry>",
-    "key<rbg>",    "key<urbg>",
+    "bool",          "i8",
+    "i16",           "i32",
+    "i64",           "u8",
+    "u16",           "u32",
+    "u64",           "f16",
+    "f32",           "f64",
+    "c64",           "c128",
+    "bf16",          "int4",
+    "uint4",         "float8_e4m3b11fnuz",
+    "float8_e4m3fn", "float8_e4m3fnuz",
+    "float8_e5m2",   "float8_e5m2fnuz",
+    "float0",        "float8_e4m3",
+    "float8_e3m4",   "float8_e8m0fnu",
+    "float4_e2m1fn", "key<fry>",
+    "key<rbg>",      "key<urbg>",
 };
 
 static struct flat_table export_of(struct context *ctx, const struct model_file *file)
@@ -110,7 +118,8 @@ static bool recognises(__attribute__((unused)) struct context *ctx, struct model
     const char *offsets = head.bytes + slots + 4;
     uint64_t version = root + little_endian(offsets + 2 * (size_t)EXPORT_VERSION, 2);
     return version > root && version + 2 <= head.size && little_endian(head.bytes + version, 2) <= MOST_VERSION &&
-           little_endian(offsets + 2 * (size_t)EXPORT_MODULE, 2) && little_endian(offsets + 2 * (size_t)EXPORT_IN_TREE, 2);
+           little_endian(offsets + 2 * (size_t)EXPORT_MODULE, 2) &&
+           little_endian(offsets + 2 * (size_t)EXPORT_IN_TREE, 2);
 }
 
 const struct format format_jax = {"jax", recognises, read_signature, .traits = CALLED_BY_POSITION | PROVED_BY_EXPORTER};

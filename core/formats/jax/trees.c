@@ -83,8 +83,8 @@ static void add_members(struct tree_walk *walk, struct flat_table tree, struct e
 static void finish(const struct tree_walk *walk, bool named)
 {
     if (walk->placed != walk->entries->count)
-        fail(walk->ctx, "the JAX file is damaged: a tree has %zu leaves, but there are %zu types for them", walk->placed,
-             walk->entries->count);
+        fail(walk->ctx, "the JAX file is damaged: a tree has %zu leaves, but there are %zu types for them",
+             walk->placed, walk->entries->count);
     for (size_t i = 0; i < walk->entries->count; i++) {
         struct entry *entry = &walk->entries->items[i];
         entry->name = entry->key ? entry->key : "0";

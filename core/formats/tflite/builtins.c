@@ -2,16 +2,36 @@
 #include "formats/tflite/tflite.h"
 
 #define OPTIONS(type, ...) .options_type = (type), .options = ((const struct option[]){__VA_ARGS__, {0}})
-#define BYTE(name, slot) {name, slot, OPTION_BYTE}
-#define INT(name, slot) {name, slot, OPTION_INT}
-#define LONG(name, slot) {name, slot, OPTION_LONG}
-#define LONGS(name, slot) {name, slot, OPTION_LONGS}
-#define GRAPH(name, slot) {name, slot, OPTION_GRAPH}
-#define FACTOR(name, slot) {name, slot, OPTION_INT, 1}
+#define BYTE(name, slot)                                                                                               \
+    {                                                                                                                  \
+        name, slot, OPTION_BYTE                                                                                        \
+    }
+#define INT(name, slot)                                                                                                \
+    {                                                                                                                  \
+        name, slot, OPTION_INT                                                                                         \
+    }
+#define LONG(name, slot)                                                                                               \
+    {                                                                                                                  \
+        name, slot, OPTION_LONG                                                                                        \
+    }
+#define LONGS(name, slot)                                                                                              \
+    {                                                                                                                  \
+        name, slot, OPTION_LONGS                                                                                       \
+    }
+#define GRAPH(name, slot)                                                                                              \
+    {                                                                                                                  \
+        name, slot, OPTION_GRAPH                                                                                       \
+    }
+#define FACTOR(name, slot)                                                                                             \
+    {                                                                                                                  \
+        name, slot, OPTION_INT, 1                                                                                      \
+    }
 
 #define WINDOW BYTE("padding", 0), INT("stride_w", 1), INT("stride_h", 2)
 #define POOL OPTIONS(5, WINDOW, INT("filter_w", 3), INT("filter_h", 4))
-#define VOLUME OPTIONS(106, BYTE("padding", 0), INT("stride_d", 1), INT("stride_w", 2), INT("stride_h", 3), FACTOR("dilation_d", 5), FACTOR("dilation_w", 6), FACTOR("dilation_h", 7))
+#define VOLUME                                                                                                         \
+    OPTIONS(106, BYTE("padding", 0), INT("stride_d", 1), INT("stride_w", 2), INT("stride_h", 3),                       \
+            FACTOR("dilation_d", 5), FACTOR("dilation_w", 6), FACTOR("dilation_h", 7))
 #define REDUCER OPTIONS(27, BYTE("keep_dims", 0))
 #define ACTIVATED(type) OPTIONS(type, BYTE("activation", 0))
 

@@ -59,8 +59,8 @@ static struct slot *slot_at(struct scope *scope, int64_t index)
 static struct variable *define(struct scope *scope, struct slot *slot)
 {
     struct context *ctx = scope->reader->ctx;
-    const char *name = slot->port ? slot->port
-                                  : tflite_short_name(ctx, &scope->reader->names, slot->tensor.name, slot - scope->slots);
+    const char *name =
+        slot->port ? slot->port : tflite_short_name(ctx, &scope->reader->names, slot->tensor.name, slot - scope->slots);
     slot->port = NULL;
     slot->variable = variable_define(ctx, &(struct names){0}, name, strlen(name));
     if (!slot->tensor.is_handle)
@@ -125,11 +125,11 @@ static const struct value *option_value(struct reader *reader, struct node *node
 }
 
 /* The interpreter passes over options of another operator's sort. */
-static struct flat_table options_of(struct flat_table operator, const struct builtin *builtin)
+static struct flat_table options_of(struct flat_table operator, const struct builtin * builtin)
 {
     unsigned slot = builtin->traits & SECOND_UNION ? OPERATOR_SECOND_OPTIONS_TYPE : OPERATOR_OPTIONS_TYPE;
     return flat_unsigned(operator, slot, 1) == builtin->options_type ? flat_child(operator, slot + 1)
-                                                                     : (struct flat_table){operator.file};
+                                                                     : (struct flat_table){operator.file };
 }
 
 static void add_attribute(struct context *ctx, struct node *node, const char *name, const struct value *value)
@@ -180,7 +180,8 @@ static void note_resources(struct scope *scope, struct node *node, struct flat_t
         node->label = output->resource =
             formatted(ctx, "%s/%s", flat_string(options, HANDLE_CONTAINER), flat_string(options, HANDLE_NAME));
         PUSH(ctx, &reader->handles, node);
-    } else if (first_input && first_input->resource && node->argument_count == 2 && !strcmp(node->op, "ASSIGN_VARIABLE")) {
+    } else if (first_input && first_input->resource && node->argument_count == 2 &&
+               !strcmp(node->op, "ASSIGN_VARIABLE")) {
         const struct variable *given = node->arguments[1].variable;
         table_put_name(ctx, &reader->assigned, first_input->resource, node);
         if (scope->runs_once && given && given->value->kind == VALUE_TENSOR)
@@ -196,8 +197,9 @@ static void describe_handles(struct reader *reader)
         const struct value *first = table_get_name(ctx, &reader->first_values, node->label);
         if (first)
             add_attribute(ctx, node, "first", first);
-        add_attribute(ctx, node, "assigned",
-                      value_int(ctx, dim_of(reader->assigned_unseen || table_get_name(ctx, &reader->assigned, node->label))));
+        add_attribute(
+            ctx, node, "assigned",
+            value_int(ctx, dim_of(reader->assigned_unseen || table_get_name(ctx, &reader->assigned, node->label))));
     }
 }
 
@@ -236,7 +238,8 @@ static struct slot **slots_in(struct scope *scope, struct flat_vector indices)
     return slots;
 }
 
-static void read_operands(struct scope *scope, struct node *node, struct slot *const *inputs, struct slot *const *outputs)
+static void read_operands(struct scope *scope, struct node *node, struct slot *const *inputs,
+                          struct slot *const *outputs)
 {
     struct context *ctx = scope->reader->ctx;
     struct argument *arguments = NEW(ctx, struct argument, node->argument_count);
@@ -255,7 +258,8 @@ static void read_operands(struct scope *scope, struct node *node, struct slot *c
     node->origin = node->output_count && outputs[0] ? outputs[0]->tensor.name : NULL;
 }
 
-static void check_scales(struct context *ctx, struct node *node, struct slot *const *inputs, struct slot *const *outputs)
+static void check_scales(struct context *ctx, struct node *node, struct slot *const *inputs,
+                         struct slot *const *outputs)
 {
     const struct tflite_tensor **tensors = NEW(ctx, const struct tflite_tensor *, node->argument_count);
     for (size_t i = 0; i < node->argument_count; i++)
@@ -264,7 +268,7 @@ static void check_scales(struct context *ctx, struct node *node, struct slot *co
         node->flaw = tflite_scales_flaw(ctx, node->op, tensors, node->argument_count, &outputs[0]->tensor);
 }
 
-static void read_node(struct scope *scope, struct flat_table operator, struct node *node)
+static void read_node(struct scope *scope, struct flat_table operator, struct node * node)
 {
     struct reader *reader = scope->reader;
     const struct builtin *builtin = name_operator(reader, node, operator);
@@ -299,8 +303,8 @@ static struct scope *open_scope(struct reader *reader, uint64_t index, struct gr
         const char *flaw = tflite_tensor_flaw(&reader->model, tensor);
         if (flaw)
             PUSH(ctx, &reader->program->flaws,
-                 formatted(ctx, "the tensor \"%s\" %s", tflite_short_name(ctx, &(struct table){0}, tensor->name, (int64_t)i),
-                           flaw));
+                 formatted(ctx, "the tensor \"%s\" %s",
+                           tflite_short_name(ctx, &(struct table){0}, tensor->name, (int64_t)i), flaw));
     }
     return scope;
 }

@@ -13,11 +13,16 @@ static const struct {
     int steps; /* in a unit: the scale is its reciprocal */
     int zero_point;
 } fixed_outputs[] = {
-    {"LOGISTIC", DTYPE_INT8, 256, -128},        {"LOGISTIC", DTYPE_UINT8, 256, 0},
-    {"LOGISTIC", DTYPE_INT16, 32768, 0},        {"SOFTMAX", DTYPE_INT8, 256, -128},
-    {"TANH", DTYPE_INT16, 32768, 0},            {"LOG_SOFTMAX", DTYPE_INT8, 16, 127},
-    {"LOG_SOFTMAX", DTYPE_UINT8, 16, 255},      {"L2_NORMALIZATION", DTYPE_INT8, 128, 0},
-    {"L2_NORMALIZATION", DTYPE_UINT8, 128, 128}, {"SOFTMAX", DTYPE_INT16, 32768, 0},
+    {"LOGISTIC", DTYPE_INT8, 256, -128},
+    {"LOGISTIC", DTYPE_UINT8, 256, 0},
+    {"LOGISTIC", DTYPE_INT16, 32768, 0},
+    {"SOFTMAX", DTYPE_INT8, 256, -128},
+    {"TANH", DTYPE_INT16, 32768, 0},
+    {"LOG_SOFTMAX", DTYPE_INT8, 16, 127},
+    {"LOG_SOFTMAX", DTYPE_UINT8, 16, 255},
+    {"L2_NORMALIZATION", DTYPE_INT8, 128, 0},
+    {"L2_NORMALIZATION", DTYPE_UINT8, 128, 128},
+    {"SOFTMAX", DTYPE_INT16, 32768, 0},
 };
 
 static bool is_among(const char *op, const char *const *names)

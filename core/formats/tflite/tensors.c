@@ -13,17 +13,17 @@ enum { QUANTISATION_SCALES = 2, QUANTISATION_ZERO_POINTS, QUANTISATION_DETAILS, 
 
 /* DTYPE_UNKNOWN stands for a resource or a variant. */
 static const enum dtype dtypes[] = {
-    DTYPE_FLOAT32, DTYPE_FLOAT16,    DTYPE_INT32,  DTYPE_UINT8,         DTYPE_INT64,
-    DTYPE_STRING,  DTYPE_BOOL,       DTYPE_INT16,  DTYPE_COMPLEX64,     DTYPE_INT8,
-    DTYPE_FLOAT64, DTYPE_COMPLEX128, DTYPE_UINT64, DTYPE_UNKNOWN,       DTYPE_UNKNOWN,
-    DTYPE_UINT32,  DTYPE_UINT16,     DTYPE_INT4,   DTYPE_BFLOAT16,      DTYPE_INT2,
-    DTYPE_UINT4,   DTYPE_FLOAT8_E4M3FN, DTYPE_FLOAT8_E5M2,
+    DTYPE_FLOAT32,  DTYPE_FLOAT16, DTYPE_INT32,     DTYPE_UINT8,         DTYPE_INT64,       DTYPE_STRING,
+    DTYPE_BOOL,     DTYPE_INT16,   DTYPE_COMPLEX64, DTYPE_INT8,          DTYPE_FLOAT64,     DTYPE_COMPLEX128,
+    DTYPE_UINT64,   DTYPE_UNKNOWN, DTYPE_UNKNOWN,   DTYPE_UINT32,        DTYPE_UINT16,      DTYPE_INT4,
+    DTYPE_BFLOAT16, DTYPE_INT2,    DTYPE_UINT4,     DTYPE_FLOAT8_E4M3FN, DTYPE_FLOAT8_E5M2,
 };
 
 enum dtype tflite_dtype(struct context *ctx, int64_t number)
 {
     if ((uint64_t)number >= COUNT(dtypes))
-        fail(ctx, "the TensorFlow Lite file has the element type %" PRId64 ", which this release does not know", number);
+        fail(ctx, "the TensorFlow Lite file has the element type %" PRId64 ", which this release does not know",
+             number);
     return dtypes[number];
 }
 
@@ -50,7 +50,8 @@ static void find_bytes(const struct tflite *model, struct tflite_tensor *tensor)
     uint64_t total = model->source->size;
     if (tensor->size && (tensor->offset > total || tensor->size > total - tensor->offset))
         fail(model->ctx,
-             "the TensorFlow Lite file is cut off: it has %" PRIu64 " bytes, and \"%.120s\" lies past them; copy it again",
+             "the TensorFlow Lite file is cut off: it has %" PRIu64
+             " bytes, and \"%.120s\" lies past them; copy it again",
              total, tensor->name);
     tensor->is_constant |= tensor->size > 0;
 }

@@ -13,8 +13,8 @@ struct tflite tflite_open(struct context *ctx, const struct model_file *file)
     struct flat_table root = flat_root(ctx, file->source, "TensorFlow Lite");
     uint64_t version = flat_unsigned(root, MODEL_VERSION, 4);
     if (version != SCHEMA_VERSION)
-        fail(ctx, "the TensorFlow Lite file is of schema version %" PRIu64 ", and the interpreter loads only %d", version,
-             SCHEMA_VERSION);
+        fail(ctx, "the TensorFlow Lite file is of schema version %" PRIu64 ", and the interpreter loads only %d",
+             version, SCHEMA_VERSION);
     return (struct tflite){ctx,
                            file->source,
                            flat_vector(root, MODEL_CODES, FLAT_OFFSET),
@@ -158,5 +158,5 @@ static bool recognises(__attribute__((unused)) struct context *ctx, struct model
     return file->head.size > 4 && bytes_start_with(file->head.bytes + 4, file->head.size - 4, "TFL3");
 }
 
-const struct format format_tflite = {"tflite", recognises, read_signature, read_weights, tflite_read_program,
-                                     .unenforced_least = 1};
+const struct format format_tflite = {"tflite",     recognises,          read_signature,
+                                     read_weights, tflite_read_program, .unenforced_least = 1};

@@ -42,7 +42,7 @@ struct tflite_tensor {
     bool is_handle;       /* of a variable, a hash table or a list; it has no dtype */
     bool is_state;        /* an operator keeps it from one call to the next */
     bool is_constant, is_sparse;
-    bool says_ranked; /* the file says that it has a rank, which older ones never do */
+    bool says_ranked;              /* the file says that it has a rank, which older ones never do */
     uint64_t buffer, offset, size; /* of a constant: its buffer's number, and where the bytes are */
 };
 
@@ -83,7 +83,8 @@ struct option {
 };
 
 enum builtin_trait {
-    /* The kernel heeds what its last output is stored as, which becomes the attribute `stored`. With its shape, the first of several is `first_stored`. */
+    /* The kernel heeds what its last output is stored as, which becomes the attribute `stored`. With its shape, the
+       first of several is `first_stored`. */
     STORED_DTYPE = 1 << 0,
     STORED_SHAPE = 1 << 1,
 

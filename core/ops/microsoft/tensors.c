@@ -1,5 +1,6 @@
 /* ops/microsoft/tensors.c: what converters wrote before ONNX had it, and operators on text, signals and tokens. */
 #include "ops/microsoft/microsoft.h"
+#include "ops/schema/moves.h"
 
 static void expand_dims(struct step *step)
 {

@@ -37,8 +37,8 @@ static void check_count(struct step *step, const struct formals *formals, size_t
 {
     bool endless = formals->count && formals->items[formals->count - 1].repeats;
     CONFORM(step, count >= formals->least, "%s %s is missing", noun, formal_at(formals, formals->least - 1)->name);
-    CONFORM(step, endless || count <= (size_t)formals->count, "it has %zu %ss, but %s allows at most %d", count,
-            noun, authority(step), formals->count);
+    CONFORM(step, endless || count <= (size_t)formals->count, "it has %zu %ss, but %s allows at most %d", count, noun,
+            authority(step), formals->count);
 }
 
 static bool allows(const struct formal *formal, enum dtype dtype)
@@ -96,8 +96,8 @@ static void check_input(struct step *step, const struct formals *formals, size_t
 static bool has_type(const struct value *value, enum attribute_type type)
 {
     static const enum value_kind kinds[ATTRIBUTE_TYPE_COUNT] = {
-        VALUE_INT,    VALUE_FLOAT,  VALUE_STRING, VALUE_INT,    VALUE_FLOAT,
-        VALUE_STRING, VALUE_GRAPH, VALUE_TENSOR, VALUE_GRAPH,  VALUE_OPAQUE,
+        VALUE_INT,    VALUE_FLOAT, VALUE_STRING, VALUE_INT,   VALUE_FLOAT,
+        VALUE_STRING, VALUE_GRAPH, VALUE_TENSOR, VALUE_GRAPH, VALUE_OPAQUE,
     };
     if (type < ATTRIBUTE_INTS || type > ATTRIBUTE_GRAPHS)
         return value->kind == kinds[type];

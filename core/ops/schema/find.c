@@ -77,7 +77,9 @@ void schema_list(struct context *ctx, const struct schema_domain *domain, operat
             struct row_word name = row_word_at(row->name);
             struct node node = {scratch_string(ctx, name.text, name.size), domain->name};
             int last = name.last_opset < domain->newest ? name.last_opset : domain->newest;
-            PUSH(ctx, listing, {node_operator(ctx, &node), domain->runtime ? NULL : formatted(ctx, "opsets %d to %d", name.first_opset, last)});
+            PUSH(ctx, listing,
+                 {node_operator(ctx, &node),
+                  domain->runtime ? NULL : formatted(ctx, "opsets %d to %d", name.first_opset, last)});
         }
     }
 }

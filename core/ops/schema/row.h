@@ -34,7 +34,7 @@ struct schema_domain {
     int newest;                               /* the last version that the rows cover. A later one gets its rules. */
     const struct schema_row *const *families; /* ends with NULL; each family ends with a row of zeros */
     bool implied;                             /* a model that does not import it gets the newest version */
-    const char *runtime; /* whose kernels the rows describe, if they follow no opsets: "LiteRT" */
+    const char *runtime;                      /* whose kernels the rows describe, if they follow no opsets: "LiteRT" */
 };
 
 /* For an operator set's `find` and `list`. A node finds its operator by its domain, its name and its version. */

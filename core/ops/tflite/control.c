@@ -45,8 +45,11 @@ static void if_else(struct step *step)
     const struct value *test = dim_is_unknown(indicator) || dim_has_fresh(indicator)
                                    ? value_bool(UNKNOWN)
                                    : value_condition(step->ctx, (struct condition){1, {test_of(step, indicator)}});
-    struct branching branching = {{subgraph(step, "then", count), subgraph(step, "else", count)}, test,
-                                  step->arguments + 1, step->count - 1, .loads_both = true};
+    struct branching branching = {{subgraph(step, "then", count), subgraph(step, "else", count)},
+                                  test,
+                                  step->arguments + 1,
+                                  step->count - 1,
+                                  .loads_both = true};
     walk_branches(step, &branching);
     for (size_t i = 0; i < count; i++) {
         const struct value *first = branching.outputs[0][i], *second = branching.outputs[1][i];
@@ -65,10 +68,13 @@ static void case_of(struct step *step)
     for (size_t at = 0; at < branches->count; at++) {
         const struct graph *graph = checked_graph(step, branches->items[at], "branch", count);
         bool is_last = at + 1 == branches->count, known = !dim_is_unknown(index) && !dim_has_fresh(index);
-        enum truth taken = !known ? UNKNOWN : is_last ? YES : choose(step, (struct comparison){index, EQUAL, dim_of((int64_t)at)});
+        enum truth taken = !known    ? UNKNOWN
+                           : is_last ? YES
+                                     : choose(step, (struct comparison){index, EQUAL, dim_of((int64_t)at)});
         if (taken == NO)
             continue;
-        const struct value *const *own = walk_subgraph(step, graph, step->arguments + 1, step->count - 1, taken == YES ? RUNS : MAY_RUN);
+        const struct value *const *own =
+            walk_subgraph(step, graph, step->arguments + 1, step->count - 1, taken == YES ? RUNS : MAY_RUN);
         for (size_t i = 0; i < count; i++)
             outputs[i] = outputs[i] ? joined_output(step, i, outputs[i], own[i]) : own[i];
         if (taken == YES)
@@ -119,8 +125,12 @@ static void while_loop(struct step *step)
 {
     WELL_FORMED(step, step->count == step->node->output_count, "it has %zu inputs, but %zu outputs", step->count,
                 step->node->output_count);
-    struct graph_loop loop = {step, subgraph(step, "body", step->count), walk_while_body, .first = step->arguments,
-                              .carried = step->count, .starts = goes_on(step, step->arguments, RUNS)};
+    struct graph_loop loop = {step,
+                              subgraph(step, "body", step->count),
+                              walk_while_body,
+                              .first = step->arguments,
+                              .carried = step->count,
+                              .starts = goes_on(step, step->arguments, RUNS)};
     emit_all(step, walk_loop(&loop).carried);
 }
 
@@ -180,10 +190,11 @@ static void hashtable(struct step *step)
 
 static void need_entries_of_table(struct step *step)
 {
-    enum dtype values = handle_input(step)->element->tensor.dtype, keys = values == DTYPE_STRING ? DTYPE_INT64 : DTYPE_STRING;
+    enum dtype values = handle_input(step)->element->tensor.dtype,
+               keys = values == DTYPE_STRING ? DTYPE_INT64 : DTYPE_STRING;
     WELL_FORMED(step, any_tensor(step, 1)->dtype == keys && any_tensor(step, 2)->dtype == values,
-                "the table leads from %Y to %Y, but %A is %Y and %A is %Y", keys, values, 1, any_tensor(step, 1)->dtype, 2,
-                any_tensor(step, 2)->dtype);
+                "the table leads from %Y to %Y, but %A is %Y and %A is %Y", keys, values, 1, any_tensor(step, 1)->dtype,
+                2, any_tensor(step, 2)->dtype);
 }
 
 static void hashtable_import(struct step *step)

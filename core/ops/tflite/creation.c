@@ -39,7 +39,8 @@ static void range(struct step *step)
 {
     struct context *ctx = step->ctx;
     const struct value *start = argument(step, 0), *limit = argument(step, 1), *delta = argument(step, 2);
-    struct dim span = dim_sub(ctx, integer_input(step, 1, 0), integer_input(step, 0, 0)), pace = integer_input(step, 2, 0);
+    struct dim span = dim_sub(ctx, integer_input(step, 1, 0), integer_input(step, 0, 0)),
+               pace = integer_input(step, 2, 0);
     if (start->reals && limit->reals && delta->reals) {
         span = real_order(ctx, limit->reals[0], start->reals[0]);
         pace = real_order(ctx, delta->reals[0], real_of(0));

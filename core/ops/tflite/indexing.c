@@ -14,12 +14,13 @@ static struct slice sized_slice(struct step *step, const struct tensor *input, i
     struct dim start = size_from(step, begin, 0, "begin"), whole = input->shape[axis];
     if (dim_is(size, -1) || (!dim_is_unknown(size) && !presume(step, size, AT_LEAST, dim_of(0)))) {
         need_that(step, size, EQUAL, dim_of(-1), "size holds %D, but may not be below -1", size);
-        need_that(step, start, AT_MOST, whole, "%N has size %D at axis %d, but the slice starts at %D", input, whole, axis,
-                  start);
+        need_that(step, start, AT_MOST, whole, "%N has size %D at axis %d, but the slice starts at %D", input, whole,
+                  axis, start);
         return (struct slice){start, dim_sub(ctx, whole, start)};
     }
     struct dim length = dim_is_unknown(size) ? any_size(step) : size, end = dim_add(ctx, start, length);
-    need_that(step, end, AT_MOST, whole, "%N has size %D at axis %d, but the slice ends at %D", input, whole, axis, end);
+    need_that(step, end, AT_MOST, whole, "%N has size %D at axis %d, but the slice ends at %D", input, whole, axis,
+              end);
     return (struct slice){start, length};
 }
 
@@ -27,10 +28,12 @@ static struct slice sized_slice(struct step *step, const struct tensor *input, i
 static void slice(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0), *stored = stored_output(step);
-    struct dims begins = integers_input(step, 1, input->rank, "begin"), sizes = integers_input(step, 2, input->rank, "size");
+    struct dims begins = integers_input(step, 1, input->rank, "begin"),
+                sizes = integers_input(step, 2, input->rank, "size");
     struct cut *cuts = NEW(step->ctx, struct cut, (size_t)input->rank);
     bool frozen = stored->rank > 0 && tensor_is_static(stored);
-    EXPECT(step, !frozen || stored->rank == input->rank, "its output is stored as %T, but %N is %T", stored, input, input);
+    EXPECT(step, !frozen || stored->rank == input->rank, "its output is stored as %T, but %N is %T", stored, input,
+           input);
     for (int axis = 0; axis < input->rank; axis++) {
         struct slice part = sized_slice(step, input, axis, begins.items[axis], sizes.items[axis]);
         if (frozen)
@@ -116,8 +119,9 @@ static void dynamic_update_slice(struct step *step)
     need_rank(step, update, input->rank, input->rank);
     need_shape(step, 2, DIMS(dim_of(input->rank)));
     for (int axis = 0; axis < input->rank; axis++)
-        need_that(step, update->shape[axis], AT_MOST, input->shape[axis], "%N has size %D at axis %d, but %N has only %D",
-                  update, update->shape[axis], axis, input, input->shape[axis]);
+        need_that(step, update->shape[axis], AT_MOST, input->shape[axis],
+                  "%N has size %D at axis %d, but %N has only %D", update, update->shape[axis], axis, input,
+                  input->shape[axis]);
     same_shape(step);
 }
 
@@ -137,7 +141,8 @@ static void gather(struct step *step)
     for (int i = 0; i < batch; i++)
         need_same_size(step, data, i, indices, i);
     need_indices_within(step, data, axis, 1, FROM_FRONT);
-    struct tensor own = with_shape(step, indices, batch ? indices->shape + batch : indices->shape, indices->rank - (int)batch);
+    struct tensor own =
+        with_shape(step, indices, batch ? indices->shape + batch : indices->shape, indices->rank - (int)batch);
     struct value *output = result(step, gather_shape(step, data, axis, &own));
     if (!batch)
         gather_contents(step, output, axis);
@@ -172,7 +177,8 @@ static void embedding_lookup(struct step *step)
 
 static void embedding_lookup_sparse(struct step *step)
 {
-    const struct tensor *ids = tensor_argument(step, 0), *indices = tensor_argument(step, 1), *table = tensor_argument(step, 4);
+    const struct tensor *ids = tensor_argument(step, 0), *indices = tensor_argument(step, 1),
+                        *table = tensor_argument(step, 4);
     need_same_size(step, ids, 0, indices, 0);
     need_same_size(step, ids, 0, tensor_argument(step, 3), 0);
     need_same_size(step, indices, 1, tensor_argument(step, 2), 0);
@@ -204,7 +210,8 @@ static void need_positions_in(struct step *step, struct dims shape, int width)
         struct dim last = dim_sub(step->ctx, shape.items[column], dim_of(1));
         const struct positions *known = count ? NULL : positions_of(step, indices);
         if (!count)
-            need_positions_within(step, indices, known && width > 1 ? positions_in_column(step, known, column) : known, 0, dim_of(0), last);
+            need_positions_within(step, indices, known && width > 1 ? positions_in_column(step, known, column) : known,
+                                  0, dim_of(0), last);
         for (int at = column; at < count; at += width)
             need_positions_within(step, indices, positions_constant(step, indices->integers[at]), 0, dim_of(0), last);
     }
@@ -215,8 +222,11 @@ static void scatter_nd(struct step *step)
     const struct tensor *indices = tensor_argument(step, 0);
     struct dims shape = sizes_of(step, argument(step, 2), "the shape");
     int64_t width = need_static(step, indices->shape[indices->rank - 1], "the last size of the indices");
-    EXPECT(step, width <= shape.count, "each row of %N indexes %l axes, but the shape has %d", indices, width, shape.count);
-    need_shape(step, 1, extended(step, indices, indices->rank - 1, (struct dims){shape.count - (int)width, shape.items + width}));
+    EXPECT(step, width <= shape.count, "each row of %N indexes %l axes, but the shape has %d", indices, width,
+           shape.count);
+    need_shape(
+        step, 1,
+        extended(step, indices, indices->rank - 1, (struct dims){shape.count - (int)width, shape.items + width}));
     need_positions_in(step, shape, (int)width);
     struct value *output = result_shaped(step, shape);
     if (shape.count == 1 && width == 1)

@@ -101,8 +101,8 @@ static void unpack(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
     int axis = axis_attribute(step, 0, input->rank), count = piece_count(step, "num");
-    need_that(step, input->shape[axis], EQUAL, dim_of(count), "%N has size %D at axis %d, but is unpacked into %d", input,
-              input->shape[axis], axis, count);
+    need_that(step, input->shape[axis], EQUAL, dim_of(count), "%N has size %D at axis %d, but is unpacked into %d",
+              input, input->shape[axis], axis, count);
     struct tensor whole = with_size(step, input, axis, dim_of(count));
     result_split(step, axis, split_sizes(step, &whole, axis, dim_of(1), count, 1));
     for (size_t i = 0; i < step->outputs.count; i++) {
@@ -121,7 +121,8 @@ static void split(struct step *step)
     for (int i = 0; i < count; i++)
         sizes[i] = piece;
     /* The shared rule takes the data from the first input. */
-    step->arguments = scratch_copy(step->ctx, (const struct value *[]){argument(step, 1), argument(step, 1)}, 2 * sizeof *step->arguments);
+    step->arguments = scratch_copy(step->ctx, (const struct value *[]){argument(step, 1), argument(step, 1)},
+                                   2 * sizeof *step->arguments);
     result_split(step, axis, (struct dims){count, sizes});
 }
 
@@ -184,8 +185,8 @@ static void mirror_pad(struct step *step)
     for (int axis = 0; axis < input->rank; axis++) {
         struct dim room = dim_sub(step->ctx, input->shape[axis], dim_of(int_attribute(step, "mode", 0) == REFLECT));
         struct dim widest = larger_of(step, margins.before[axis], margins.after[axis]);
-        need_that(step, widest, AT_MOST, room, "%N has %D to mirror at axis %d, but the padding is %D", input, room, axis,
-                  widest);
+        need_that(step, widest, AT_MOST, room, "%N has %D to mirror at axis %d, but the padding is %D", input, room,
+                  axis, widest);
     }
     result(step, pad_shape(step, input, margins.before, margins.after));
 }
@@ -198,7 +199,8 @@ static void dilate(struct step *step)
     struct dim *shape = copy_of_shape(step, input), one = dim_of(1);
     for (int axis = 0; axis < input->rank; axis++) {
         struct dim dilation = size_from(step, dilations.items[axis], 1, "the list of dilations");
-        shape[axis] = larger_of(step, dim_add(ctx, dim_mul(ctx, dim_sub(ctx, shape[axis], one), dilation), one), dim_of(0));
+        shape[axis] =
+            larger_of(step, dim_add(ctx, dim_mul(ctx, dim_sub(ctx, shape[axis], one), dilation), one), dim_of(0));
     }
     result(step, with_shape(step, input, shape, input->rank));
 }
@@ -230,7 +232,8 @@ static void between_space_and_batch(struct step *step)
     struct context *ctx = step->ctx;
     const struct tensor *input = tensor_argument(step, 0);
     struct dims blocks = integers_input(step, 1, input->rank - 2, "the block's shape");
-    struct margins margins = margins_input(step, 2, blocks.count, variant(step) == TO_BATCH ? "the padding" : "the crop");
+    struct margins margins =
+        margins_input(step, 2, blocks.count, variant(step) == TO_BATCH ? "the padding" : "the crop");
     struct dim *shape = copy_of_shape(step, input);
     for (int i = 0; i < blocks.count; i++) {
         struct dim block = size_from(step, blocks.items[i], 1, "the block's shape"),

@@ -10,8 +10,9 @@
 static struct window window_along(struct step *step, int axis, int count, struct dim kernel)
 {
     enum { PADDING_SAME };
-    static const char *const strides[] = {"stride_d", "stride_h", "stride_w"},
-                             *const dilations[] = {"dilation_d", "dilation_h", "dilation_w"};
+    static const char *const strides[] = {"stride_d", "stride_h", "stride_w"}, *const dilations[] = {"dilation_d",
+                                                                                                     "dilation_h",
+                                                                                                     "dilation_w"};
     int place = axis + (int)COUNT(strides) - count;
     return (struct window){kernel, dim_of(int_attribute(step, strides[place], 1)),
                            dim_of(int_attribute(step, dilations[place], 1)),
@@ -33,7 +34,8 @@ static struct tensor slid(struct step *step, const struct tensor *input, const s
 static void pool(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
-    const struct dim kernel[] = {dim_of(int_attribute(step, "filter_h", 0)), dim_of(int_attribute(step, "filter_w", 0))};
+    const struct dim kernel[] = {dim_of(int_attribute(step, "filter_h", 0)),
+                                 dim_of(int_attribute(step, "filter_w", 0))};
     result(step, slid(step, input, kernel, input->shape[3]));
 }
 
@@ -116,16 +118,18 @@ static void transposed(struct step *step)
     int last = input->rank - 1;
     need_kernel(step, kernels, 2, 1, 3, input->dtype);
     struct dims listed = integers_input(step, 0, input->rank, "the output's shape");
-    struct dim *shape = new_dims(step->ctx, (size_t)input->rank), channels = filter->shape[variant(step) ? 0 : last - 1];
+    struct dim *shape = new_dims(step->ctx, (size_t)input->rank),
+               channels = filter->shape[variant(step) ? 0 : last - 1];
     for (int axis = 0; axis <= last; axis++)
         shape[axis] = size_from(step, listed.items[axis], axis > 0, "the output's shape");
-    shape[last] = need_equal(step, shape[last], channels, "the output is to have %D channels, but %N gives %D", shape[last],
-                             filter, channels);
+    shape[last] = need_equal(step, shape[last], channels, "the output is to have %D channels, but %N gives %D",
+                             shape[last], filter, channels);
     struct tensor output = with_shape(step, input, shape, input->rank);
     struct tensor back = slid(step, &output, filter->shape + variant(step), filter->shape[last]);
     for (int axis = 0; axis <= last; axis++)
-        need_that(step, input->shape[axis], EQUAL, back.shape[axis], "%N has size %D at axis %d, but an output of %T takes %D",
-                  input, input->shape[axis], axis, &output, back.shape[axis]);
+        need_that(step, input->shape[axis], EQUAL, back.shape[axis],
+                  "%N has size %D at axis %d, but an output of %T takes %D", input, input->shape[axis], axis, &output,
+                  back.shape[axis]);
     need_bias(step, 3, channels);
     count_products(step, input, dim_product(step->ctx, filter->shape, (size_t)last));
     result(step, output);
@@ -149,7 +153,9 @@ static void fully_connected(struct step *step)
     need_kernel(step, kernels, 0, 1, 2, stored_output(step)->dtype);
     if (option_is_set(step, "weights_format"))
         cannot_tell(step, "its weights are shuffled, which no current converter does");
-    EXPECT(step, int_attribute(step, "activation", 0) <= RELU6 || (input->dtype == DTYPE_FLOAT32 && weights->dtype != DTYPE_FLOAT32),
+    EXPECT(step,
+           int_attribute(step, "activation", 0) <= RELU6 ||
+               (input->dtype == DTYPE_FLOAT32 && weights->dtype != DTYPE_FLOAT32),
            "its fused activation must be one that only clips");
     need_bias(step, 2, units);
     struct tensor rows = *input;
@@ -172,7 +178,8 @@ static const struct tensor *matrix_input(struct step *step, size_t index, const 
     const struct tensor *input = tensor_argument(step, index);
     if (!option_is_set(step, adjoint))
         return input;
-    struct dims shape = extended(step, input, input->rank - 2, DIMS(input->shape[input->rank - 1], input->shape[input->rank - 2]));
+    struct dims shape =
+        extended(step, input, input->rank - 2, DIMS(input->shape[input->rank - 1], input->shape[input->rank - 2]));
     struct tensor turned = with_shape(step, input, shape.items, shape.count);
     return scratch_copy(step->ctx, &turned, sizeof turned);
 }

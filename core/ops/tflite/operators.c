@@ -22,9 +22,9 @@ static void list(struct context *ctx, operator_listing *listing)
 /* Some take sizes or indices of 8 or 16 bits, which like floats count only where they are used so. */
 static enum element_use element_use(const struct node *node)
 {
-    static const char *const sizing[] = {"CAST",       "RANGE",   "EQUAL",         "NOT_EQUAL", "LESS",
+    static const char *const sizing[] = {"CAST",       "RANGE",   "EQUAL",         "NOT_EQUAL",      "LESS",
                                          "LESS_EQUAL", "GREATER", "GREATER_EQUAL", "STABLEHLO_CASE", "PAD",
-                                         "PADV2", "GATHER", "GATHER_ND", "TOPK_V2", "WHERE"};
+                                         "PADV2",      "GATHER",  "GATHER_ND",     "TOPK_V2",        "WHERE"};
     for (size_t i = 0; i < COUNT(sizing); i++)
         if (!strcmp(node->op, sizing[i]))
             return USES_AS_SIZES;
@@ -95,7 +95,8 @@ void join_by_place(struct step *step, enum fold_operation operation, struct valu
 
 static bool takes(const struct step *step, dtype_set dtypes, int index)
 {
-    return index == NO_INPUT || !given(step, (size_t)index) || dtypes & DTYPE_BIT(any_tensor(step, (size_t)index)->dtype);
+    return index == NO_INPUT || !given(step, (size_t)index) ||
+           dtypes & DTYPE_BIT(any_tensor(step, (size_t)index)->dtype);
 }
 
 void need_kernel(struct step *step, const struct kernel *kernels, int input, int weights, int bias, enum dtype output)

@@ -29,7 +29,10 @@ static void zeros_like(struct step *step)
 {
     static const struct dim zero = {0};
     const struct tensor *input = tensor_argument(step, 0);
-    result_filled(step, &(struct value){VALUE_TENSOR, .tensor = {input->dtype}, .integers = input->dtype == DTYPE_FLOAT32 ? NULL : &zero}, shape_of(input));
+    result_filled(step,
+                  &(struct value){VALUE_TENSOR, .tensor = {input->dtype},
+                                  .integers = input->dtype == DTYPE_FLOAT32 ? NULL : &zero},
+                  shape_of(input));
 }
 
 static void normalise(struct step *step)
@@ -123,7 +126,8 @@ static struct value *as_stored(struct step *step)
 static void cast(struct step *step)
 {
     enum dtype from = any_tensor(step, 0)->dtype, to = stored_output(step)->dtype;
-    WELL_FORMED(step, dtype_bits(to) >= 8 || from == DTYPE_FLOAT32, "%A is %Y, but only float32 can become %Y", 0, from, to);
+    WELL_FORMED(step, dtype_bits(to) >= 8 || from == DTYPE_FLOAT32, "%A is %Y, but only float32 can become %Y", 0, from,
+                to);
     fold_elements(step, FOLD_CAST, as_stored(step), step->arguments, 1);
 }
 
@@ -151,9 +155,9 @@ static void quantise(struct step *step)
 static void softmax(struct step *step)
 {
     static const struct kernel kernels[] = {
-        {OF(FLOAT32), .output = OF(FLOAT32)},         {OF(FLOAT16), .output = OF(FLOAT16)},
-        {OF(INT8), .output = OF(INT8) | OF(INT16)},   {OF(UINT8), .output = OF(UINT8) | OF(INT16)},
-        {OF(INT16), .output = OF(INT16)},             {0},
+        {OF(FLOAT32), .output = OF(FLOAT32)},       {OF(FLOAT16), .output = OF(FLOAT16)},
+        {OF(INT8), .output = OF(INT8) | OF(INT16)}, {OF(UINT8), .output = OF(UINT8) | OF(INT16)},
+        {OF(INT16), .output = OF(INT16)},           {0},
     };
     need_kernel(step, kernels, 0, NO_INPUT, NO_INPUT, stored_output(step)->dtype);
     as_stored(step);
@@ -176,8 +180,8 @@ static void bitcast(struct step *step)
     if (from < to) {
         need_rank(step, input, 1, MAX_RANK);
         struct dim last = input->shape[--shape.count];
-        need_that(step, last, EQUAL, dim_of(to / from), "%N ends with size %D, but one %Y takes %d of its elements", input,
-                  last, dtype, to / from);
+        need_that(step, last, EQUAL, dim_of(to / from), "%N ends with size %D, but one %Y takes %d of its elements",
+                  input, last, dtype, to / from);
     }
     result_typed(step, dtype, shape);
 }

@@ -36,7 +36,8 @@ static void need_state(struct step *step, struct steps steps, size_t index, stru
 {
     const struct tensor *state = tensor_argument(step, index);
     need_that(step, element_count(step, state), EQUAL, dim_mul(step->ctx, steps.batch, width),
-              "the state %N is %T and is never resized, but %N has a batch of %D", state, state, steps.input, steps.batch);
+              "the state %N is %T and is never resized, but %N has a batch of %D", state, state, steps.input,
+              steps.batch);
 }
 
 static void emit_steps(struct step *step, struct steps steps, struct dim width)
@@ -103,7 +104,8 @@ static void svdf(struct step *step)
 {
     struct steps steps = steps_in(step, 0);
     struct dim filters = tensor_argument(step, 1)->shape[0], memory = tensor_argument(step, 2)->shape[1];
-    struct dim units = exact_quotient(step, filters, positive_attribute(step, "rank", 0), "the number of filters", "rank");
+    struct dim units =
+        exact_quotient(step, filters, positive_attribute(step, "rank", 0), "the number of filters", "rank");
     need_weights(step, steps, 1, filters, steps.width);
     need_weights(step, steps, 2, filters, memory);
     need_shape(step, 3, DIMS(units));
@@ -147,7 +149,8 @@ static void need_gate(struct step *step, struct steps steps, struct cell cell, s
 static struct cell lstm_cell(struct step *step, struct steps steps, size_t first, size_t state)
 {
     struct cell cell = {matrix_at(step, first + GATES - 1)->shape[0]};
-    cell.width = option_is_set(step, "diagonal") ? cell.units : matrix_at(step, first + RECURRENT + GATES - 1)->shape[1];
+    cell.width =
+        option_is_set(step, "diagonal") ? cell.units : matrix_at(step, first + RECURRENT + GATES - 1)->shape[1];
     for (size_t gate = 0; gate < GATES; gate++)
         need_gate(step, steps, cell, first, gate);
     for (size_t i = PEEPHOLES; i < BIASES; i++)
@@ -183,7 +186,8 @@ static void lstm(struct step *step)
     enum { STATES = 1 + CELL_INPUTS, NORMS = STATES + 2, BASIC_INPUTS = 5 };
     size_t count = step->count;
     bool basic = option_is_set(step, "kernel_type");
-    EXPECT(step, basic ? count == BASIC_INPUTS : count == NORMS || count == NORMS + GATES, "it cannot have %zu inputs", count);
+    EXPECT(step, basic ? count == BASIC_INPUTS : count == NORMS || count == NORMS + GATES, "it cannot have %zu inputs",
+           count);
     if (basic) {
         basic_lstm(step);
         return;
@@ -201,7 +205,8 @@ static void bidirectional_lstm(struct step *step)
     EXPECT(step, step->count == INPUTS, "it has %zu inputs, but needs %d", step->count, INPUTS);
     struct steps steps = steps_in(step, 0);
     struct cell forward = lstm_cell(step, steps, 1, STATES),
-                backward = lstm_cell(step, backward_steps(step, steps, AUXILIARY, AUXILIARY + 2), 1 + CELL_INPUTS, STATES + 2);
+                backward =
+                    lstm_cell(step, backward_steps(step, steps, AUXILIARY, AUXILIARY + 2), 1 + CELL_INPUTS, STATES + 2);
     static const char differs[] = "its forward cell has size %D, but its backward cell has %D";
     need_equal(step, forward.units, backward.units, differs, forward.units, backward.units);
     need_equal(step, forward.width, backward.width, differs, forward.width, backward.width);

@@ -11,7 +11,8 @@ static void reduce(struct step *step)
         result_of_rank(step, keep ? input->rank : input->rank - axes.count);
         return;
     }
-    struct value *output = result(step, reduce_shape(step, input, input->rank ? axes_in(step, axes, input->rank) : 0, keep));
+    struct value *output =
+        result(step, reduce_shape(step, input, input->rank ? axes_in(step, axes, input->rank) : 0, keep));
     if (dtype_bits(input->dtype) >= 32 || input->dtype == DTYPE_BOOL)
         fold_all(step, variant(step), output, argument(step, 0));
 }
@@ -49,8 +50,9 @@ static struct value *emit_segments(struct step *step, struct dim count)
     const struct tensor *data = tensor_argument(step, 0), *ids = tensor_argument(step, 1);
     need_rank(step, data, ids->rank, MAX_RANK);
     need_shape(step, 1, (struct dims){ids->rank, data->shape});
-    return result_shaped(step, extended(step, &(struct tensor){.shape = &count}, 1,
-                                 (struct dims){data->rank - ids->rank, ids->rank ? data->shape + ids->rank : data->shape}));
+    return result_shaped(
+        step, extended(step, &(struct tensor){.shape = &count}, 1,
+                       (struct dims){data->rank - ids->rank, ids->rank ? data->shape + ids->rank : data->shape}));
 }
 
 /* The ids start at 0, and each is the one before it or the next. */
@@ -60,12 +62,14 @@ static void segment_sum(struct step *step)
     for (int at = 0; ids->integers && at < contents_count(&ids->tensor); at++) {
         struct dim id = ids->integers[at], last = at ? ids->integers[at - 1] : dim_of(0);
         if (!dim_is_unknown(id) && !dim_is_unknown(last))
-            need(step, (struct condition){2, {{id, EQUAL, last}, {id, EQUAL, dim_add(step->ctx, last, dim_of(at > 0))}}},
+            need(step,
+                 (struct condition){2, {{id, EQUAL, last}, {id, EQUAL, dim_add(step->ctx, last, dim_of(at > 0))}}},
                  "%A holds %D at %d, but must count from 0 without a gap", 1, id, at);
     }
     const struct positions *known = positions_of(step, ids);
-    emit_segments(step, known && known->exact ? size_from(step, dim_add(step->ctx, known->most, dim_of(1)), 0, "the last id")
-                                              : any_size(step));
+    emit_segments(step, known && known->exact
+                            ? size_from(step, dim_add(step->ctx, known->most, dim_of(1)), 0, "the last id")
+                            : any_size(step));
 }
 
 /* A negative id drops its element. */

@@ -53,16 +53,19 @@ static void need_plain_body(struct step *step, size_t least, const char *const *
 static void reduce_window(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
-    const struct dim *kernel = per_axis(step, "window_dimensions", 1, 0), *strides = per_axis(step, "window_strides", 1, 1),
-                     *bases = per_axis(step, "base_dilations", 1, 1), *dilations = per_axis(step, "window_dilations", 1, 1),
-                     *padding = per_axis(step, "padding", 2, 0);
-    need_plain_body(step, 1, (const char *const[]){COMBINERS, "STABLEHLO_AND", "STABLEHLO_OR", "ADD", "MUL", "MAXIMUM", "MINIMUM", "LOGICAL_AND", "LOGICAL_OR", NULL});
+    const struct dim *kernel = per_axis(step, "window_dimensions", 1, 0),
+                     *strides = per_axis(step, "window_strides", 1, 1), *bases = per_axis(step, "base_dilations", 1, 1),
+                     *dilations = per_axis(step, "window_dilations", 1, 1), *padding = per_axis(step, "padding", 2, 0);
+    need_plain_body(step, 1,
+                    (const char *const[]){COMBINERS, "STABLEHLO_AND", "STABLEHLO_OR", "ADD", "MUL", "MAXIMUM",
+                                          "MINIMUM", "LOGICAL_AND", "LOGICAL_OR", NULL});
     struct dim *shape = copy_of_shape(step, input);
     struct tensor output = with_shape(step, input, shape, input->rank);
     for (size_t axis = 0; axis < (size_t)input->rank; axis++) {
         shape[axis] = spread(step, shape[axis], dim_sub(step->ctx, bases[axis], dim_of(1)));
-        shape[axis] = window_count(step, &output, (int)axis,
-                                   &(struct window){kernel[axis], strides[axis], dilations[axis], padding[2 * axis], padding[2 * axis + 1]});
+        shape[axis] = window_count(
+            step, &output, (int)axis,
+            &(struct window){kernel[axis], strides[axis], dilations[axis], padding[2 * axis], padding[2 * axis + 1]});
     }
     result(step, output);
 }
@@ -82,7 +85,8 @@ static struct tensor batch_of_indices(struct step *step, const char *map)
     int axis = wrap_axis(step, listed, indices->rank + 1, "index_vector_dim"), width = option_list(step, map).count;
     struct dim size = axis < indices->rank ? indices->shape[axis] : dim_of(1);
     option_axes(step, map, tensor_argument(step, 0)->rank);
-    need_that(step, size, EQUAL, dim_of(width), "each index in %N has %D entries, but must have %d", indices, size, width);
+    need_that(step, size, EQUAL, dim_of(width), "each index in %N has %D entries, but must have %d", indices, size,
+              width);
     return axis < indices->rank ? reduce_shape(step, indices, (axis_set)1 << axis, false) : *indices;
 }
 
@@ -97,7 +101,8 @@ static void gather(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
     const struct dim *sizes = per_axis(step, "slice_sizes", 1, 0);
-    struct tensor batch = batch_of_indices(step, "start_index_map"), window = with_shape(step, input, sizes, input->rank);
+    struct tensor batch = batch_of_indices(step, "start_index_map"),
+                  window = with_shape(step, input, sizes, input->rank);
     for (int axis = 0; axis < input->rank; axis++)
         need_window_within(step, size_from(step, sizes[axis], 0, "slice_sizes"), axis);
     window = reduce_shape(step, &window, option_axes(step, "collapsed_slice_dims", input->rank), false);
@@ -129,8 +134,9 @@ static void scatter(struct step *step)
             continue;
         }
         struct dim count = batch.shape[in_batch++];
-        need_that(step, updates->shape[axis], EQUAL, count, "%N has size %D at axis %d, but there are %D indices for it",
-                  updates, updates->shape[axis], axis, count);
+        need_that(step, updates->shape[axis], EQUAL, count,
+                  "%N has size %D at axis %d, but there are %D indices for it", updates, updates->shape[axis], axis,
+                  count);
     }
     same_shape(step);
 }
@@ -139,7 +145,8 @@ static void scatter(struct step *step)
 static void random_bits(struct step *step)
 {
     enum { THREEFRY = 2 };
-    const struct tensor *state = tensor_argument(step, 0), *stored = stored_output(step), *next = &attribute(step, "first_stored")->type->tensor;
+    const struct tensor *state = tensor_argument(step, 0), *stored = stored_output(step),
+                        *next = &attribute(step, "first_stored")->type->tensor;
     struct dim words = state->shape[0], most = dim_of(int_attribute(step, "algorithm", 0) == THREEFRY ? 2 : 3);
     need(step, (struct condition){2, {{words, EQUAL, dim_of(2)}, {words, EQUAL, most}}},
          "%N is %T, which is no state of this algorithm", state, state);

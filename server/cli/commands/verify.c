@@ -22,10 +22,10 @@ const struct command command_verify = {
     .operands = "MODEL...",
     .least_operands = 1,
     .most_operands = ANY_NUMBER,
-    .options =
-        OPTIONS(DIM_OPTION, FUNCTION_OPTION, RUNTIME_OPTION, OPERATORS_OPTION, {"base", "FOLDER", "the model that an adapter is for"},
-                {"tensor-parallel", "N", "check that the weights can be divided among N devices"},
-                {"template", "FILE", "the weights of a model type of your own"}, WAIVE_OPTION, FORMAT_OPTIONS),
+    .options = OPTIONS(DIM_OPTION, FUNCTION_OPTION, RUNTIME_OPTION, OPERATORS_OPTION,
+                       {"base", "FOLDER", "the model that an adapter is for"},
+                       {"tensor-parallel", "N", "check that the weights can be divided among N devices"},
+                       {"template", "FILE", "the weights of a model type of your own"}, WAIVE_OPTION, FORMAT_OPTIONS),
     .details = "For an ONNX or .pt2 graph, works out every type from the inputs alone, and holds it against what\n"
                "the file declares. Weights are held against the config.json beside them, and an adapter against\n"
                "its base.",

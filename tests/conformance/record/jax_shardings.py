@@ -53,7 +53,9 @@ def division(rng):
     sizes = (f"{size}@({','.join(axes)})" if axes else str(size) for size, axes in zip(shape, spec, strict=True))
     request = {"type": f"f32[{','.join(sizes)}]", "mesh": mesh}
     try:
-        shard = NamedSharding(AbstractMesh(tuple(mesh.values()), tuple(mesh)), partition(spec)).shard_shape(tuple(shape))
+        shard = NamedSharding(AbstractMesh(tuple(mesh.values()), tuple(mesh)), partition(spec)).shard_shape(
+            tuple(shape)
+        )
     except ValueError:
         return request, {"ok": False}
     return request, {"ok": True, "shard": f"f32[{','.join(map(str, shard))}]"}

@@ -100,7 +100,9 @@ class Subgraphs(TensorFlowLite):
 
     def test_a_variable_has_the_type_of_its_first_value(self):
         handle = {"h": Tensor([], RESOURCE)}
-        first = Subgraph(handle | {"v": Tensor([1, 4], data=bytes(16))}, "", ["h = VAR_HANDLE", "= ASSIGN_VARIABLE h v"], "")
+        first = Subgraph(
+            handle | {"v": Tensor([1, 4], data=bytes(16))}, "", ["h = VAR_HANDLE", "= ASSIGN_VARIABLE h v"], ""
+        )
         steps = [Operator("= CALL_ONCE", (1,)), "h = VAR_HANDLE", "v = READ_VARIABLE h", "y = ADD x v"]
         reads = self.model("reads", on_rows(*steps, v=ROWS, **handle), first)
         self.assert_exits(0, "fits", reads, "x=f32[3,4]", says="f32[3,4]")

@@ -179,7 +179,11 @@ class Protocols(unittest.TestCase):
             ("def f(xs: Iterable[f32[n]]) -> f32[?,n]", ["list[f32[3]]"], "f32[?,3]"),
             ("def f(xs: Iterable[f32[n]]) -> f32[?,n]", ["f32[5,3]"], "f32[?,3]"),
             ("def f(d: Mapping[str, f32[n,k]]) -> f32[k]", ["dict[str, f32[2,3]]"], "f32[3]"),
-            ("def f(g: Callable[[int], f32[n]]) -> f32[2*n]", ['Function[m.g](def "def g(i: int) -> f32[4]")'], "f32[8]"),
+            (
+                "def f(g: Callable[[int], f32[n]]) -> f32[2*n]",
+                ['Function[m.g](def "def g(i: int) -> f32[4]")'],
+                "f32[8]",
+            ),
         ):
             answer = call([signature], *args)
             self.assertEqual((answer.get("ok"), answer.get("texts")), (True, [result]), answer)
@@ -277,7 +281,9 @@ class Donate(unittest.TestCase):
         self.assertEqual(ask("donate", request | {"outputs": []})["unusable_nbytes"], 266)
 
     def test_a_buffer_may_be_of_no_use_without_a_warning(self):
-        answer = ask("donate", {"args": ["f32[8]", "f32[3]"], "donate_argnums": [0, 1], "outputs": ["bf16[8]", "i32[3]"]})
+        answer = ask(
+            "donate", {"args": ["f32[8]", "f32[3]"], "donate_argnums": [0, 1], "outputs": ["bf16[8]", "i32[3]"]}
+        )
         self.assertEqual(answer["reused"], {"/args/1": "/outputs/1"})
         self.assertEqual([(one["path"], one["warned"]) for one in answer["unusable_buffers"]], [("/args/0", False)])
 

@@ -71,7 +71,9 @@ def parse_operand(word: str, is_output: bool) -> Operand:
     value = ast.literal_eval(rest) if rest else None
     if equals:
         return Operand("constant", dtype, list(np.shape(value)), value, fixed)
-    return Operand("output" if is_output else {"": "input", "=": "constant", "~": "state"}[mark], dtype, value, None, fixed)
+    return Operand(
+        "output" if is_output else {"": "input", "=": "constant", "~": "state"}[mark], dtype, value, None, fixed
+    )
 
 
 def parse(text: str) -> list[Step]:

@@ -135,13 +135,19 @@ def convert(net: Net, sample: np.ndarray) -> tuple[dict[str, bytes], onnx.ModelP
 
 def run_tflite(data: bytes, x: np.ndarray) -> list[int]:
     resolver = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
-    return list(Interpreter(model_content=data, experimental_op_resolver_type=resolver).get_signature_runner()(x=x)["y"].shape)
+    return list(
+        Interpreter(model_content=data, experimental_op_resolver_type=resolver).get_signature_runner()(x=x)["y"].shape
+    )
 
 
 def run_onnx(model: onnx.ModelProto, x: np.ndarray) -> tuple[list[int], int]:
     """The output's shape, and the flops."""
     opened = onnx.ModelProto.FromString(model.SerializeToString())
-    products = [node for node in model.graph.node if node.op_type in ("Conv", "ConvTranspose", "MatMul", "Gemm", "Einsum", "LSTM")]
+    products = [
+        node
+        for node in model.graph.node
+        if node.op_type in ("Conv", "ConvTranspose", "MatMul", "Gemm", "Einsum", "LSTM")
+    ]
     names = sorted({"y", *(name for node in products for name in [*node.input[:3], node.output[0]] if name)})
     opened.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names if name != "y")
     options = onnxruntime.SessionOptions()

@@ -176,7 +176,9 @@ class Recorder:
         if isinstance(result, str):
             case |= {"verdict": "no", "why": result}
         else:
-            known = not any(step.operator in ("WHERE", "UNIQUE", "SKIP_GRAM") for step in steps)  # data decides their sizes
+            known = not any(
+                step.operator in ("WHERE", "UNIQUE", "SKIP_GRAM") for step in steps
+            )  # data decides their sizes
             case |= {"verdict": "yes", "why": "the interpreter runs it", "outputs": result if known else []}
         self.cases.append(case)
 
