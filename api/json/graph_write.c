@@ -97,7 +97,7 @@ static void put_values(struct text *out, const struct graph *graph, const struct
     enum { USUAL_VALUE_BYTES = 128 };
     text_reserve(out, graph->nodes.count * USUAL_VALUE_BYTES); /* growing leaves each outgrown copy behind */
     put_open(out, "values", '{');
-    for (const struct node *node = graph->nodes.items; node && node < graph->nodes.items + graph->nodes.count; node++) {
+    FOR_EACH (const struct node, node, &graph->nodes) {
         for (size_t j = 0; j < node->output_count; j++) {
             if (!node->outputs[j])
                 continue;

@@ -33,7 +33,7 @@ static int64_t read_budget(struct request *request)
 static void put_parts(struct text *out, const char *key, const part_vector *parts)
 {
     put_open(out, key, '[');
-    for (const struct cost_part *part = parts->items; part && part < parts->items + parts->count; part++) {
+    FOR_EACH (const struct cost_part, part, parts) {
         put_open(out, NULL, '{');
         put_string(out, "name", part->name);
         put_int(out, "count", (int64_t)part->count);

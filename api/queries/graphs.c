@@ -83,8 +83,7 @@ static void infer(struct context *ctx, void *argument)
         behaviour_drop_unusual(ctx, &behaviour);
     size_t *count = &job->model.interface.outputs.count;
     *count = behaviour_runs(&behaviour) == NO ? 0 : SIZE_MAX;
-    for (const struct graph_case *found = behaviour.cases.items;
-         found && found < behaviour.cases.items + behaviour.cases.count; found++)
+    FOR_EACH (const struct graph_case, found, &behaviour.cases)
         if (found->runs != NO && (!found->details || found->details->output_count < *count))
             *count = found->details ? found->details->output_count : 0;
     job->model.opening = &no_inputs;

@@ -36,7 +36,7 @@ finding_vector report_remarks(struct context *ctx, const struct report *report)
     static const enum truth order[] = {NO, UNKNOWN, YES};
     for (size_t i = 0; i < COUNT(order); i++) {
         finding_vector some = selected(ctx, &report->findings, order[i]);
-        for (const struct finding *found = some.items; found && found < some.items + some.count; found++) {
+        FOR_EACH (const struct finding, found, &some) {
             const char *reason =
                 formatted(ctx, "%s%s%s%s", found->verdict == YES ? ASSUMED : "", whole_reason(ctx, found),
                           found->example ? "; for example " : "", found->example ? found->example : "");
@@ -44,8 +44,7 @@ finding_vector report_remarks(struct context *ctx, const struct report *report)
                  {found->verdict, found->rule, .path = found->path, .reason = reason, .fix = found->fix});
         }
     }
-    for (const struct waiver *waiver = report->waivers.items;
-         waiver && waiver < report->waivers.items + report->waivers.count; waiver++)
+    FOR_EACH (const struct waiver, waiver, &report->waivers)
         if (!waiver->used)
             PUSH(ctx, &remarks,
                  {YES, waiver->rule, .reason = formatted(ctx, "this waiver matches nothing: %s", waiver->path)});
@@ -57,7 +56,7 @@ finding_vector report_remarks(struct context *ctx, const struct report *report)
 static void put_list(struct text *out, const char *key, finding_vector findings, bool whole)
 {
     put_open(out, key, '[');
-    for (const struct finding *found = findings.items; found && found < findings.items + findings.count; found++) {
+    FOR_EACH (const struct finding, found, &findings) {
         put_open(out, NULL, '{');
         put_string(out, "rule", found->rule);
         put_string(out, "path", found->path);
@@ -94,8 +93,7 @@ void put_waived(struct text *out, const struct report *report)
         return;
     put_list(out, "waived", waived(out->ctx, &report->findings), true);
     put_open(out, "unused_waivers", '[');
-    for (const struct waiver *waiver = report->waivers.items;
-         waiver && waiver < report->waivers.items + report->waivers.count; waiver++) {
+    FOR_EACH (const struct waiver, waiver, &report->waivers) {
         if (waiver->used)
             continue;
         put_open(out, NULL, '{');
@@ -171,8 +169,7 @@ void say_granted(struct lines *out, const struct report *report)
 {
     say_findings(out, "assumed", &report->findings, YES);
     say_list(out, STYLE_BOLD, "waived", waived(out->text.ctx, &report->findings));
-    for (const struct waiver *waiver = report->waivers.items;
-         waiver && waiver < report->waivers.items + report->waivers.count; waiver++)
+    FOR_EACH (const struct waiver, waiver, &report->waivers)
         if (!waiver->used)
             say_line(out, STYLE_UNKNOWN, "this waiver matches nothing: %s:%s", waiver->rule, waiver->path);
 }

@@ -59,8 +59,7 @@ static void say_tally(struct lines *out, const section_vector *sections)
 
 void say_sections(struct lines *out, const struct report *report)
 {
-    for (const struct section *section = report->sections.items;
-         section && section < report->sections.items + report->sections.count; section++) {
+    FOR_EACH (const struct section, section, &report->sections) {
         enum truth verdict = findings_verdict(&section->findings);
         say(out, style_of(verdict), "%-6s", labels[verdict]);
         say_line(out, STYLE_PLAIN, "  %s", section->name);
@@ -149,8 +148,7 @@ static void write_annotations(const struct rendering_job *job)
     const struct escape *message = &property[2];
     struct context *ctx = job->ctx;
     struct text *out = &job->out->text;
-    for (const struct section *section = job->sections.items;
-         section && section < job->sections.items + job->sections.count; section++) {
+    FOR_EACH (const struct section, section, &job->sections) {
         for (size_t j = 0; j < section->findings.count; j++) {
             struct finding finding = section->findings.items[j];
             bool granted =
@@ -202,8 +200,7 @@ static void write_markdown(const struct rendering_job *job)
     struct context *ctx = job->ctx;
     struct text *out = &job->out->text;
     text_printf(out, "### shaped: %s\n\n", code_span(ctx, job->subject));
-    for (const struct section *section = job->sections.items;
-         section && section < job->sections.items + job->sections.count; section++) {
+    FOR_EACH (const struct section, section, &job->sections) {
         text_printf(out, "- **%s** %s\n", labels[findings_verdict(&section->findings)], code_span(ctx, section->name));
         for (size_t j = 0; j < section->findings.count; j++) {
             const struct finding *finding = &section->findings.items[j];

@@ -43,7 +43,7 @@ void put_any_findings(struct text *out, const char *key, const finding_vector *f
 /* `waived` and `unused_waivers`, if there are waivers. */
 void put_waived(struct text *out, const struct report *report);
 
-/* `reason` and `path` unless the verdict is yes, then `breaks`, `unchecked` and any `assumed`. */
+/* `reason` and `path` unless the verdict is yes, then each no under `key`, `unchecked` and any `assumed`. */
 void put_breaks(struct text *out, const char *key, const finding_vector *findings);
 
 /* ---- For people (findings.c) ---- */

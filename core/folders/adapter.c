@@ -277,7 +277,7 @@ static struct adapter_fit finish(struct fitting_adapter *job)
 static struct adapter_fit check_alone(struct context *ctx, json_t *config, const entry_vector *tensors)
 {
     struct fitting_adapter job = {ctx, adapter_targets_of(ctx, config)};
-    for (const struct entry *tensor = tensors->items; tensor < tensors->items + tensors->count; tensor++) {
+    FOR_EACH (const struct entry, tensor, tensors) {
         struct shape shape = shape_of_tensor(tensor);
         int axis = ends_with(tensor->name, ".lora_B.weight");
         if (!starts_with(tensor->name, PREFIX)) {

@@ -259,7 +259,7 @@ key_reading_vector keys_behind(const struct evaluator *evaluator, const struct f
     key_reading_vector keys = {0};
     evaluate(&fresh, formula, variables);
     /* A section is read to see that it is there, and a key that is null and not given is one that the type lacks. */
-    for (const struct key_reading *key = fresh.keys.items; key < fresh.keys.items + fresh.keys.count; key++) {
+    FOR_EACH (const struct key_reading, key, &fresh.keys) {
         bool is_section = false;
         for (size_t i = 0; i < fresh.keys.count; i++)
             is_section |= name_inside(fresh.keys.items[i].name, key->name) != NULL;

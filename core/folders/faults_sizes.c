@@ -75,8 +75,7 @@ static void count_cured(struct context *ctx, struct remedy *remedy, const struct
     const struct loaded_design *model = remedy->model;
     bool *cured = NEW(ctx, bool, model->blueprint->weights.count);
     size_t count = 0;
-    for (const struct wanted_weight *weight = other->weights.items;
-         weight < other->weights.items + other->weights.count; weight++) {
+    FOR_EACH (const struct wanted_weight, weight, &other->weights) {
         if (weight->dropped)
             continue;
         const struct wanted_weight *before = blueprint_weight(model->blueprint, weight->name);

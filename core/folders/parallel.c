@@ -37,8 +37,7 @@ void parallel_check(struct context *ctx, const struct blueprint *blueprint, int6
              {UNKNOWN, "tensor-parallel", .path = "",
               .reason = "how this type of model is divided among devices is not recorded"});
     struct table reported = {0};
-    for (const struct split_size *split = blueprint->splits.items;
-         split < blueprint->splits.items + blueprint->splits.count; split++) {
+    FOR_EACH (const struct split_size, split, &blueprint->splits) {
         if (split->size % devices == 0 || table_put(ctx, &reported, &split->size, sizeof split->size, split))
             continue;
         key_reading_vector keys = keys_behind(&blueprint->evaluator, split->source.formula, split->source.variables);

@@ -173,7 +173,7 @@ void claims_check_buffers(struct walk *walk)
     struct table firsts = {0}, results = {0};
     for (size_t i = 0; i < graph->outputs.count; i++)
         table_put(walk->ctx, &results, &graph->outputs.items[i], sizeof(struct variable *), graph);
-    for (const struct node *node = graph->nodes.items; node && node < graph->nodes.items + graph->nodes.count; node++) {
+    FOR_EACH (const struct node, node, &graph->nodes) {
         for (size_t i = 0; i < node->output_count; i++) {
             const struct variable *output = node->outputs[i], *first;
             if (output && output->value->kind == VALUE_TENSOR && names_every_size(output->declared) &&

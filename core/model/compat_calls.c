@@ -326,8 +326,7 @@ static void compare_outputs(const struct overlap *at, bool inputs_clashed)
     struct context *ctx = job->ctx;
     const struct pairing *pairing = &job->pairings[ENTRY_OUTPUT];
     struct fitting out = {ctx, at->premises, .shared = calls->opening};
-    for (const struct entry_pair *pair = pairing->pairs.items;
-         pair && pair < pairing->pairs.items + pairing->pairs.count; pair++) {
+    FOR_EACH (const struct entry_pair, pair, &pairing->pairs) {
         spend(ctx, 40);
         const struct entry *promised =
             output_entry(ctx, job->promise, &calls->call, at->promised, pair->promised, job->promised_outputs);
@@ -343,8 +342,7 @@ static void compare_outputs(const struct overlap *at, bool inputs_clashed)
     }
     fitting_finish(&out);
     bool unparted = !at->promised->when.count && !at->kept->when.count;
-    for (const struct clash *clash = out.clashes.items; clash && clash < out.clashes.items + out.clashes.count;
-         clash++) {
+    FOR_EACH (const struct clash, clash, &out.clashes) {
         const struct entry_pair *pair = &pairing->pairs.items[clash->pair];
         struct entry_pair shown = {out.pairs.items[clash->pair].formal,
                                    model_has_graph(job->keeper) ? out.pairs.items[clash->pair].actual : pair->kept};
@@ -435,7 +433,7 @@ static void compare_promised_case(struct calls *calls, const struct graph_case *
                          .premises = &premises,
                          .exact = promised->runs == YES && !promised->branches.count && !guarded,
                          .gains_axes = fitting_has_leading_axes(&in)};
-    for (const struct clash *clash = in.clashes.items; clash && clash < in.clashes.items + in.clashes.count; clash++) {
+    FOR_EACH (const struct clash, clash, &in.clashes) {
         bool is_input = clash->pair < inputs->pairs.count;
         report_clash(&at, &in, clash, is_input ? ENTRY_INPUT : ENTRY_STATE,
                      is_input ? &inputs->pairs.items[clash->pair]
@@ -471,8 +469,7 @@ static void compare_promised(struct calls *calls)
             if (!opening_named(job->ctx, calls->opening, dim_name(names.items[j])))
                 binder_set(calls->call.binder, (struct size_binding){names.items[j], names.items[j]});
     }
-    for (const struct graph_case *found = calls->promised.cases.items;
-         found && found < calls->promised.cases.items + calls->promised.cases.count; found++) {
+    FOR_EACH (const struct graph_case, found, &calls->promised.cases) {
         calls->visits += found->details ? found->details->nodes : 0;
         if (found->runs != NO && (!calls->point || found->runs == YES))
             compare_promised_case(calls, found);
@@ -483,8 +480,7 @@ static void compare_promised(struct calls *calls)
 
 static bool may_run_at(struct context *ctx, const struct behaviour *behaviour, const struct solution *point)
 {
-    for (const struct graph_case *found = behaviour->cases.items;
-         found && found < behaviour->cases.items + behaviour->cases.count; found++) {
+    FOR_EACH (const struct graph_case, found, &behaviour->cases) {
         condition_vector all = {0};
         for (size_t i = 0; found->runs != NO && i < found->when.count + found->requires.count; i++)
             PUSH(ctx, &all,
@@ -565,8 +561,7 @@ static bool declared_alike(const struct comparing *job, enum entry_role role, co
 {
     bool alike = true;
     const struct pairing *pairing = &job->pairings[role];
-    for (const struct entry_pair *pair = pairing->pairs.items;
-         pair && pair < pairing->pairs.items + pairing->pairs.count; pair++) {
+    FOR_EACH (const struct entry_pair, pair, &pairing->pairs) {
         alike &= pair->promised->type == pair->kept->type && same_shapes(pair->promised, pair->kept) &&
                  same_lengths(pair->promised, pair->kept) && !pair->promised->value == !pair->kept->value &&
                  (!pair->kept->value || dim_same(*pair->promised->value, *pair->kept->value)) &&

@@ -107,7 +107,7 @@ static void add_open_conditions(struct fitting *fitting, const clause_vector *cl
                                 finding_vector *findings)
 {
     struct context *ctx = fitting->ctx;
-    for (const struct clause *clause = clauses->items; clause && clause < clauses->items + clauses->count; clause++) {
+    FOR_EACH (const struct clause, clause, clauses) {
         if (clause->is_declared || (fitting->clashes.count && condition_has_fresh(&clause->condition)) ||
             (clause->condition.count && premises_can_fail(fitting->premises, clause->condition, NULL) == NO))
             continue;
@@ -142,8 +142,7 @@ static const struct entry *unfollowed_input(const struct fitting *fitting, const
                                             const entry_vector *inputs)
 {
     struct table given = index_entries(fitting->ctx, inputs);
-    for (const struct fitted_pair *pair = fitting->pairs.items;
-         pair && pair < fitting->pairs.items + fitting->pairs.count; pair++) {
+    FOR_EACH (const struct fitted_pair, pair, &fitting->pairs) {
         const struct entry *input = table_get_name(fitting->ctx, &given, pair->actual->name);
         bool by_value =
             (input->constant || input->type->kind == KIND_LITERAL) && pair->actual->type->kind == KIND_TENSOR;

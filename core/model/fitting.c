@@ -250,7 +250,7 @@ static const struct type *bind_shared(struct context *ctx, const struct type *le
         if (leaf->tensor.strides)
             dim_collect_symbols(ctx, leaf->tensor.strides[i], &names);
     }
-    for (const struct dim *name = names.items; name && name < names.items + names.count; name++)
+    FOR_EACH (const struct dim, name, &names)
         if ((dim_is_run(*name) ? table_get(ctx, &fitting->shared->runs, name, sizeof *name) != NULL
                                : opening_find(ctx, fitting->shared, *name) != NULL) &&
             !binder_find(&fitting->binder, *name))
@@ -316,8 +316,7 @@ struct model_call fitting_call(struct fitting *fitting)
     const struct opening *opening = fitting->opening;
     const struct fitted_pair **pairs = NEW(ctx, const struct fitted_pair *, opening->inputs.count);
     struct dim *passed = NEW(ctx, struct dim, opening->inputs.count);
-    for (const struct fitted_pair *pair = fitting->pairs.items;
-         pair && pair < fitting->pairs.items + fitting->pairs.count; pair++) {
+    FOR_EACH (const struct fitted_pair, pair, &fitting->pairs) {
         size_t index = (size_t)(pair->formal - opening->inputs.items);
         pairs[index] = pair;
         passed[index] = pair->actual->passed ? *pair->actual->passed : dim_of(pair->actual->type->kind != KIND_NONE);

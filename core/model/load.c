@@ -208,8 +208,9 @@ struct model *model_of_source(struct context *ctx, const struct source *source)
 
 struct model *model_of_function(struct context *ctx, const struct model *model, const char *name)
 {
-    struct model *function = scratch_copy(
-        ctx, &(struct model){model->path, {model->interface.format}, .file = model->file}, sizeof *function);
+    struct model *function =
+        scratch_copy(ctx, &(struct model){model->path, .interface = {model->interface.format}, .file = model->file},
+                     sizeof *function);
     function->file.function = name;
     read_part(ctx, function, read_declared);
     return function;

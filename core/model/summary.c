@@ -244,7 +244,7 @@ static struct dim switched_size(const struct summary *summary, const struct type
     struct context *ctx = summary->premises->ctx;
     const requirement_vector *when = &summary->cases.items[0]->when;
     struct dim usual = types[0]->tensor.shape[axis];
-    for (const struct requirement *choice = when->items; choice && choice < when->items + when->count; choice++)
+    FOR_EACH (const struct requirement, choice, when)
         if (is_switched_by(summary, types, axis, other, &choice->condition))
             return dim_add(ctx, other,
                            dim_mul(ctx, indicator_of(ctx, choice->condition.any[0]), dim_sub(ctx, usual, other)));

@@ -50,8 +50,7 @@ struct dim dimension_named(struct context *ctx, const struct opening *opening, c
     const struct open_name *name = opening_named(ctx, opening, wanted);
     if (name)
         return name->symbol;
-    for (const struct entry *input = opening->inputs.items;
-         input && input < opening->inputs.items + opening->inputs.count; input++) {
+    FOR_EACH (const struct entry, input, &opening->inputs) {
         const struct type *type = type_passed(input->type);
         if (strncmp(wanted, input->name, strlen(input->name)) != 0)
             continue;
@@ -255,8 +254,7 @@ void behaviour_drop_unusual(struct context *ctx, struct behaviour *behaviour)
         return;
     behaviour->cases.items =
         scratch_copy(ctx, behaviour->cases.items, behaviour->cases.count * sizeof *behaviour->cases.items);
-    for (struct graph_case *found = behaviour->cases.items;
-         found && found < behaviour->cases.items + behaviour->cases.count; found++) {
+    FOR_EACH (struct graph_case, found, &behaviour->cases) {
         if (!found->unusual)
             continue;
         found->runs = NO;

@@ -129,7 +129,7 @@ static void write_requests(struct text *out, struct totals totals)
 {
     static const char name[] = "shaped_requests_total";
     describe(out, name, "counter", "Requests that have ended.");
-    for (const struct total *total = totals.items; total < totals.items + totals.count; total++)
+    FOR_EACH (const struct total, total, &totals)
         for (size_t result = 0; result < RESULT_COUNT; result++)
             text_printf(out, "%s{query=\"%s\",outcome=\"%s\"} %" PRIu64 "\n", name, total->query, result_names[result],
                         total->counters[RESULTS + result]);
@@ -139,7 +139,7 @@ static void write_durations(struct text *out, struct totals totals)
 {
     static const char name[] = "shaped_request_duration_seconds";
     describe(out, name, "histogram", "Time from a request's headers to the end of its reply.");
-    for (const struct total *total = totals.items; total < totals.items + totals.count; total++) {
+    FOR_EACH (const struct total, total, &totals) {
         uint64_t count = 0;
         for (size_t i = 0; i <= COUNT(bounds); i++) {
             const char *bound = i < COUNT(bounds) ? formatted(out->ctx, "%g", (double)bounds[i] / 1e6) : "+Inf";
@@ -155,7 +155,7 @@ static void write_counter(struct text *out, struct totals totals, enum counter c
                           const char *help)
 {
     describe(out, name, "counter", help);
-    for (const struct total *total = totals.items; total < totals.items + totals.count; total++)
+    FOR_EACH (const struct total, total, &totals)
         text_printf(out, "%s{query=\"%s\"} %" PRIu64 "\n", name, total->query, total->counters[counter]);
 }
 

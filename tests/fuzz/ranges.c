@@ -27,7 +27,7 @@ static struct reply send_ranges(struct context *ctx, const struct client *client
                     client->sent.items[i].end);
     text_put(&body, "]}}" PART("bytes"));
     size_t first = body.size - 2;
-    for (const struct span *span = client->sent.items; span < client->sent.items + client->sent.count; span++)
+    FOR_EACH (const struct span, span, &client->sent)
         text_add(&body, client->file.bytes + span->start, span->end - span->start);
     if (memmem(body.data + first, body.size - first, "\r\n--B", 5))
         fail(ctx, "the bytes hold the boundary");
@@ -45,7 +45,7 @@ static void add_needed(struct context *ctx, struct client *client, const struct 
         FUZZ_CHECK(!json_unpack(json_array_get(ranges, i), "[II!]", &start, &end), "no range");
         struct span span = {(uint64_t)start, (uint64_t)end};
         FUZZ_CHECK(span.start < span.end && span.end <= client->file.size, "a range outside the file");
-        for (const struct span *old = client->sent.items; old < client->sent.items + client->sent.count; old++)
+        FOR_EACH (const struct span, old, &client->sent)
             FUZZ_CHECK(old->start == old->end || span.end <= old->start || old->end <= span.start, "asked twice");
         PUSH(ctx, &client->sent, span);
     }

@@ -269,7 +269,7 @@ static const char *judge(struct context *ctx, const name_vector *lines, const ch
     }
     if (lines->count && !imports)
         PUSH(ctx, &needs, version_need(0, "/opsets", "takes no model that imports no opset"));
-    for (const struct need *need = needs.items; need && need < needs.items + needs.count; need++) {
+    FOR_EACH (const struct need, need, &needs) {
         met_by = both(met_by, need->met_by);
         each_is_met &= any(both(asked, need->met_by));
         if (!any(both(asked, need->met_by)))

@@ -157,8 +157,7 @@ void onnx_add_graph_needs(struct context *ctx, struct program *program, const st
     bool branches = false;
     struct table listed = {0}, known = {0};
     for (size_t i = 0; i < count; i++) {
-        for (const struct node *node = graphs[i]->nodes.items; node < graphs[i]->nodes.items + graphs[i]->nodes.count;
-             node++) {
+        FOR_EACH (const struct node, node, &graphs[i]->nodes) {
             name_vector forms = forms_of(ctx, node, &known);
             for (size_t at = 0; at < forms.count; at++)
                 if (!table_put_name(ctx, &listed, forms.items[at], node))

@@ -65,7 +65,7 @@ class Folders(unittest.TestCase):
         return json.loads(done.stdout)
 
     def only_break(self, *arguments):
-        (found,) = self.verify(1, *arguments)["breaks"]
+        (found,) = self.verify(1, *arguments)["errors"]
         return found
 
     def doubt(self, *arguments):
