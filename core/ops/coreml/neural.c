@@ -95,7 +95,7 @@ const struct schema_row coreml_neural[] = {
     {"reduce_argmax@5", TO_INDEX},
     {"reduce_argmin@5", TO_INDEX},
     {"cumsum@5", "x:T -> y:T", "T: " NUMBERS, "axis:int exclusive:int reverse:int", cumsum},
-    {"classify@5", "probabilities:float32 classes:[A] -> label:A scores:A", "A: string int64", "", classify},
+    {"classify@5", "probabilities:float32 classes:[A] -> label:A scores:{P}", "A: string int64 P: float64", "", classify},
     {0},
 };
 /* clang-format on */
