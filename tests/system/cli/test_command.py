@@ -66,7 +66,8 @@ class Mistakes(unittest.TestCase):
     def test_each_is_named_with_its_fix(self):
         for arguments, message in [
             (["serv"], 'did you mean "serve"?'),
-            (["unify"], "run: shaped query unify"),
+            (["bind"], "run: shaped query bind"),
+            (["unify"], "unify needs TYPE..."),
             (["query", "unfy"], 'did you mean "unify"?'),
             (["query", "batch"], "run: shaped batch"),
             (["query", "type", '{"type":"int"}'], "on standard input"),
