@@ -144,7 +144,7 @@ static struct conversion_step read_step(struct line_reader *line)
 /* rename "source" to "target";  convert "source"... to "target"... by step, step */
 static void read_conversion(struct line_reader *line, struct statement *statement)
 {
-    struct conversion *conversion = &statement->conversion;
+    struct weight_conversion *conversion = &statement->conversion;
     do {
         const char *text = line_string(line);
         struct pattern *pattern = pattern_compile(line->ctx, text);

@@ -26,7 +26,7 @@ struct conversion_step {
 };
 
 /* How names in a file become names in the model. Without steps it only renames. */
-struct conversion {
+struct weight_conversion {
     VECTOR(struct pattern *) sources;
     name_vector targets;
     VECTOR(struct conversion_step) steps;
@@ -64,7 +64,7 @@ struct statement {
     enum layer_kind layer;
     name_vector keys;
     unsigned kinds, item_kinds; /* bits by enum datum_kind */
-    struct conversion conversion;
+    struct weight_conversion conversion;
     statement_vector body, otherwise;
 };
 

@@ -39,7 +39,7 @@ struct wanted_module {
 };
 
 struct scoped_conversion {
-    const struct conversion *conversion;
+    const struct weight_conversion *conversion;
     const char *scope; /* the module whose names it concerns, without the prefix; NULL for the whole model */
 };
 

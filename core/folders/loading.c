@@ -7,7 +7,7 @@
 
 /* The tensors that one conversion gathers for one weight, by the source that each matched. */
 struct gathering {
-    const struct conversion *conversion;
+    const struct weight_conversion *conversion;
     struct wanted_weight *weight;
     entry_list *sources;
 };
@@ -103,8 +103,8 @@ int first_other_size(struct shape wanted, struct shape found)
     return -1;
 }
 
-static void gather(struct loader *job, struct wanted_weight *weight, const struct conversion *conversion, size_t source,
-                   const struct entry *tensor)
+static void gather(struct loader *job, struct wanted_weight *weight, const struct weight_conversion *conversion,
+                   size_t source, const struct entry *tensor)
 {
     struct gathering *gathering = table_get_name(job->ctx, &job->gathering_by_name, weight->name);
     if (!gathering) {
@@ -119,7 +119,7 @@ static void gather(struct loader *job, struct wanted_weight *weight, const struc
 
 static void place_tensor(struct loader *job, const struct entry *tensor)
 {
-    const struct conversion *merging = NULL;
+    const struct weight_conversion *merging = NULL;
     const char *name = tensor->name;
     size_t source = 0;
     for (int with_steps = 0; with_steps < 2; with_steps++) {
@@ -247,7 +247,7 @@ static const char *transpose(struct context *ctx, struct piece *piece, const int
 /* Stacking comes first if at all, and makes one piece of each source's tensors. */
 static const char *convert(struct context *ctx, const struct gathering *gathering, piece_vector *pieces)
 {
-    const struct conversion *conversion = gathering->conversion;
+    const struct weight_conversion *conversion = gathering->conversion;
     const struct conversion_step *step = conversion->steps.items, *end = step + conversion->steps.count;
     const char *trouble = NULL;
     for (const entry_list *list = gathering->sources; !trouble && list < gathering->sources + conversion->sources.count;
@@ -271,7 +271,7 @@ static const char *convert(struct context *ctx, const struct gathering *gatherin
 
 static void finish_gathering(struct loader *job, const struct gathering *gathering)
 {
-    const struct conversion *conversion = gathering->conversion;
+    const struct weight_conversion *conversion = gathering->conversion;
     const entry_list *first = gathering->sources;
     while (!first->count)
         first++;

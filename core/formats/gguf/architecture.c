@@ -520,7 +520,7 @@ static const struct part mamba = {
                &sections, &predictor
 #define GPT &square, &layer_norms, &fused_attention, &qkv_bias, &biased_ffn_norm, &ungated, &biases
 
-static const struct architecture architectures[] = {
+static const struct gguf_architecture architectures[] = {
     {"bert", {&square, &bert, &positions, &classifier, &attention, &ungated}},
     {"command-r", {&square, &command_r, &attention, &rotation, &gated}},
     {"deepseek2", {&deepseek2, &no_predictors, &rms_ends, &tied_output, &norms_before, &rotation, &fusable, &experts,
@@ -561,7 +561,7 @@ static const struct architecture architectures[] = {
 
 /* clang-format on */
 
-const struct architecture *architecture_at(size_t index)
+const struct gguf_architecture *architecture_at(size_t index)
 {
     return index < COUNT(architectures) ? &architectures[index] : NULL;
 }

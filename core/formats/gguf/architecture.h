@@ -66,7 +66,7 @@ struct part {
 
 enum { MOST_PARTS = 20 };
 
-struct architecture {
+struct gguf_architecture {
     const char *name;
     const struct part *parts[MOST_PARTS]; /* a NULL ends them; the earlier define sizes first, and `every_model` last */
     bool by_block;                        /* each block has its own sizes; otherwise all have those of the first */
@@ -83,6 +83,6 @@ extern const struct part every_model;
 extern const struct scaled_row scaled_matrices[];
 
 /* The table. Returns NULL past its end. */
-const struct architecture *architecture_at(size_t index);
+const struct gguf_architecture *architecture_at(size_t index);
 
 #endif

@@ -274,7 +274,7 @@ static void check_uniform(struct checking *job, const char *name)
 static bool check_metadata(struct checking *job)
 {
     struct metadata *metadata = &job->metadata;
-    const struct architecture *architecture = metadata->architecture;
+    const struct gguf_architecture *architecture = metadata->architecture;
     if (!metadata_check_keys(metadata, every_model.keys) || !check_demands(job, every_model.demands, 1) ||
         metadata->findings.count || !metadata_check_vocabulary(metadata))
         return false;
@@ -294,7 +294,7 @@ static bool check_metadata(struct checking *job)
 }
 
 /* NULL, with a finding, unless the file is a model of an architecture in the table. */
-static const struct architecture *architecture_of(struct metadata *metadata)
+static const struct gguf_architecture *architecture_of(struct metadata *metadata)
 {
     struct context *ctx = metadata->ctx;
     const char *name = gguf_string(ctx, metadata->gguf, ARCHITECTURE_KEY),

@@ -9,7 +9,7 @@
 struct metadata {
     struct context *ctx;
     const struct gguf *gguf;
-    const struct architecture *architecture;
+    const struct gguf_architecture *architecture;
     struct table tensors; /* the entries, by name */
     finding_vector findings;
 
