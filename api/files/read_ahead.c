@@ -139,7 +139,8 @@ static void want_missed(struct plan *plan)
         want(plan, end, end + LEAST_AHEAD + 2 * extent_of(last));
     else if (last->span.start)
         want(plan, start, start + HEAD);
-    if (file->trail.count >= LEAST_TRAIL)
+    /* A reader that passes weights only goes forwards. One that has just gone back follows an archive's directory. */
+    if (file->trail.count >= LEAST_TRAIL && hop_to(last) > 0 && hop_to(last - 1) > 0)
         guess_hops(plan);
 }
 
