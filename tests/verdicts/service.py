@@ -23,6 +23,7 @@ Request = dict[str, Any]
 # Some suites' files are terabytes of holes.
 LARGEST_FORM = 64 << 20
 OPERANDS = {"compat": ["old", "new"], "fits": ["model"]}
+ONLY_FOR_PRINTING = ("all", "json")  # the options that take no value
 
 
 def input_value(folder: Path, text: str) -> object:
@@ -48,7 +49,9 @@ def request_for(folder: Path, command: str, arguments: list[str]) -> Request:
     words = iter(arguments)
     for word in words:
         if word.startswith("--"):
-            add_option(request, folder, word.removeprefix("--"), next(words))
+            name, joined, value = word.removeprefix("--").partition("=")
+            if name not in ONLY_FOR_PRINTING:
+                add_option(request, folder, name, value if joined else next(words))
         elif fields:
             field = fields.pop(0)
             request[field] = word if field == "file" else {"file": word}
