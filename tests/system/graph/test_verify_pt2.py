@@ -142,8 +142,8 @@ class Programs(unittest.TestCase):
         self.assertEqual((answer["ok"], answer["outputs"][0]["type"]["shape"][0]), (True, 8))
 
     def test_a_file_without_a_graph_is_a_problem(self):
-        problem = json.loads(shaped("verify", CASES / "models/program.mlmodel", "--json").stdout)
-        self.assertIn("coreml", problem["detail"])
+        problem = json.loads(shaped("verify", "-", "--json", stdin={"inputs": {"x": "f32[2]"}}).stdout)
+        self.assertIn("holds no graph", problem["detail"])
 
 
 class DeclaredTypes(unittest.TestCase):
