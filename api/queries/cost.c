@@ -44,6 +44,19 @@ static void put_parts(struct text *out, const char *key, const part_vector *part
     put_close(out, ']');
 }
 
+static void put_memory(struct text *out, const struct cost *cost)
+{
+    put_open(out, "memory", '[');
+    FOR_EACH (const struct memory_step, step, &cost->memory) {
+        put_open(out, NULL, '{');
+        put_known(out, "node", step->node ? node_name(step->node) : NULL);
+        put_known(out, "op", step->node ? node_operator(out->ctx, step->node) : NULL);
+        put_int(out, "bytes", step->bytes);
+        put_close(out, '}');
+    }
+    put_close(out, ']');
+}
+
 static void put_cost(struct text *out, const struct report *report)
 {
     const struct cost_report *own = (const struct cost_report *)report;
@@ -71,6 +84,8 @@ static void put_cost(struct text *out, const struct report *report)
     }
     put_close(out, '}');
     put_dimensions(out, own->model);
+    if (cost->memory.count)
+        put_memory(out, cost);
 }
 
 static void refuse_graphless(struct context *ctx, __attribute__((unused)) void *argument)
@@ -85,7 +100,8 @@ static struct report *report_cost(struct request *request)
     signature_vector operators = read_operators(request);
     struct field solve = read_last(request_field(request, "solve"));
     struct cost_question question = {read_fixed_sizes(request), read_budget(request),
-                                     field_given(solve) ? read_string(request, solve) : NULL};
+                                     field_given(solve) ? read_string(request, solve) : NULL,
+                                     read_switch(request, request_field(request, "memory"), false)};
     if (question.solve && !question.budget)
         field_fail(request, solve, "to solve for a size, give a budget too");
     struct cost_report *own = NEW(ctx, struct cost_report, 1);
@@ -102,7 +118,7 @@ static struct report *report_cost(struct request *request)
 const struct query query_cost = {
     .name = "cost",
     .summary = "Count a graph's operations and bytes, and find the largest size within a budget",
-    .fields = FIELDS("dim", "budget", "solve", "operators", "waive", "function"),
+    .fields = FIELDS("dim", "budget", "solve", "operators", "waive", "function", "memory"),
     .input = INPUT_FILE,
     .report = report_cost,
 };

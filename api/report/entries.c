@@ -1,6 +1,7 @@
 /* api/report/entries.c: names and types in columns, with names that differ only in a number as one row. */
 #include "api/report/report.h"
 
+#include "api/json/answer.h"
 #include "base/fold.h"
 #include "model/entry_pairs.h"
 #include "types/print.h"
@@ -13,7 +14,10 @@ enum { WIDEST_COLUMN = 64 };
 
 struct table_row {
     const char *name, *type, *note;
+    size_t count; /* of the entries that it stands for */
 };
+
+typedef VECTOR(struct table_row) row_vector;
 
 static const char *note_on(struct context *ctx, const struct entry *entry)
 {
@@ -72,9 +76,8 @@ static int gap_after(const char *text, int width)
     return 2 + (width > width_of(text) ? width - width_of(text) : 0);
 }
 
-void say_entries(struct lines *out, const entry_vector *entries, struct entry_table table)
+static row_vector rows_of(struct context *ctx, const entry_vector *entries, struct entry_table table)
 {
-    struct context *ctx = out->text.ctx;
     struct folded_name *folds = NEW(ctx, struct folded_name, entries->count);
     struct table encoded = {0};
     for (size_t i = 0; i < entries->count; i++) {
@@ -89,23 +92,47 @@ void say_entries(struct lines *out, const entry_vector *entries, struct entry_ta
         qsort(folds, count, sizeof *folds, by_index);
 
     struct table_row *rows = NEW(ctx, struct table_row, count);
-    int name_width = 0, type_width = 0;
     for (size_t i = 0; i < count; i++) {
         const struct entry *entry = &entries->items[folds[i].index];
         rows[i] = (struct table_row){visible(ctx, folds[i].name), type_cell(ctx, entry, table.brief),
                                      folds[i].count > 1 ? formatted(ctx, "x%zu", folds[i].count)
                                      : table.noted      ? note_on(ctx, entry)
-                                                        : ""};
-        name_width = widened(name_width, rows[i].name);
-        type_width = widened(type_width, rows[i].type);
+                                                        : "",
+                                     folds[i].count};
     }
-    if (count && table.title)
+    return (row_vector){rows, count, count};
+}
+
+void say_entries(struct lines *out, const entry_vector *entries, struct entry_table table)
+{
+    row_vector rows = rows_of(out->text.ctx, entries, table);
+    int name_width = 0, type_width = 0;
+    FOR_EACH (const struct table_row, row, &rows) {
+        name_width = widened(name_width, row->name);
+        type_width = widened(type_width, row->type);
+    }
+    if (rows.count && table.title)
         say_line(out, STYLE_BOLD, "%s", table.title);
-    for (const struct table_row *row = rows; row < rows + count; row++) {
+    FOR_EACH (const struct table_row, row, &rows) {
         say(out, STYLE_PLAIN, "  %s%*s", row->name, table.colons ? 0 : gap_after(row->name, name_width),
             table.colons ? ": " : "");
         say(out, table.noted ? STYLE_YES : STYLE_PLAIN, "%s", row->type);
         say_line(out, *row->note ? STYLE_DIM : STYLE_PLAIN, "%*s%s",
                  *row->note ? gap_after(row->type, table.colons ? 0 : type_width) : 0, "", row->note);
     }
+}
+
+void put_entry_table(struct text *out, const entry_vector *entries, struct entry_table table)
+{
+    row_vector rows = rows_of(out->ctx, entries, table);
+    put_open(out, table.title, '[');
+    FOR_EACH (const struct table_row, row, &rows) {
+        put_open(out, NULL, '{');
+        put_string(out, "name", row->name);
+        put_string(out, "text", row->type);
+        put_int(out, "count", (int64_t)row->count);
+        put_known(out, "note", *row->note ? row->note : NULL);
+        put_close(out, '}');
+    }
+    put_close(out, ']');
 }

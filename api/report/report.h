@@ -78,6 +78,9 @@ struct entry_table {
 
 void say_entries(struct lines *out, const entry_vector *entries, struct entry_table table);
 
+/* The same rows as an array, under the table's title. */
+void put_entry_table(struct text *out, const entry_vector *entries, struct entry_table table);
+
 /* ---- Whole reports (formats.c) ---- */
 
 enum report_format { REPORT_TEXT, REPORT_JSON, REPORT_JUNIT, REPORT_GITHUB, REPORT_MARKDOWN };

@@ -22,6 +22,7 @@ struct ledger {
     struct dim sizes[MOST_UNITS];
     struct dims factors[MOST_UNITS];
     int64_t in_use[MOST_UNITS + 1]; /* of each unit; and last, how many storages have been made */
+    struct block *blocks;           /* one for each of the walk's storages */
     VECTOR(int64_t *) peaks;
 };
 
@@ -95,12 +96,12 @@ static bool find_peaks(struct context *ctx, struct ledger *ledger)
 {
     const struct walk *walk = ledger->walk;
     struct block **endings = NEW(ctx, struct block *, walk->position + 1);
-    struct block *blocks = NEW(ctx, struct block, walk->storages.count);
+    ledger->blocks = NEW(ctx, struct block, walk->storages.count);
     size_t next = 0;
     for (size_t time = 0; time <= walk->position; time++) {
         for (; next < walk->storages.count && walk->storages.items[next]->made == time; next++) {
             const struct storage *storage = walk->storages.items[next];
-            struct block *block = &blocks[next];
+            struct block *block = &ledger->blocks[next];
             if (!measure(ctx, ledger, storage->tensor, block))
                 return false;
             ledger->in_use[block->unit] = checked_add(ctx, ledger->in_use[block->unit], block->bytes);
@@ -252,6 +253,20 @@ static size_t drop_lower(struct context *ctx, const struct ledger *ledger, struc
     return count;
 }
 
+static void keep_activations(struct context *ctx, const struct ledger *ledger)
+{
+    struct walk *walk = ledger->walk;
+    struct dim *units = new_dims(ctx, ledger->unit_count);
+    for (size_t unit = 0; unit < ledger->unit_count; unit++)
+        units[unit] = facts_restore(ctx, ledger->sizes[unit], &walk->facts);
+    for (size_t i = 0; i < walk->storages.count; i++) {
+        const struct storage *storage = walk->storages.items[i];
+        const struct block *block = &ledger->blocks[i];
+        PUSH(ctx, &walk->details.activations,
+             {storage->node, storage->made, storage->last_used, block->bytes, &units[block->unit]});
+    }
+}
+
 static void measure_activations(struct context *ctx, void *argument)
 {
     struct walk *walk = argument;
@@ -274,6 +289,8 @@ static void measure_activations(struct context *ctx, void *argument)
     if (!kept.count)
         PUSH(ctx, &kept, dim_of(0));
     walk->details.peak_activation_bytes = kept;
+    if (walk->options->keeps_activations)
+        keep_activations(ctx, &ledger);
 }
 
 /* ---- Weights, and the whole ---- */

@@ -35,9 +35,10 @@ struct walk_options {
     void *declared_state;
     const struct solution *example; /* the program's, in the names of `inputs` */
 
-    bool measures;        /* the sizes in bytes are wanted */
-    bool counts_products; /* so are the multiply-adds */
-    bool keeps_values;    /* so are the types of the values */
+    bool measures;          /* the sizes in bytes are wanted */
+    bool counts_products;   /* so are the multiply-adds */
+    bool keeps_values;      /* so are the types of the values */
+    bool keeps_activations; /* so are the activations, if it measures */
 
     /* The walk adds each use of the operator set's own operators once, if this is not NULL. */
     use_vector *uses;
@@ -96,6 +97,15 @@ struct product_count {
     int count;
 };
 
+/* The memory behind a tensor and its views, which is `bytes` times `unit`. Times are positions of nodes, and inputs are
+ * there from 0. */
+struct activation {
+    const struct node *node; /* that made it; NULL for an input */
+    size_t made, last_used;
+    int64_t bytes;
+    const struct dim *unit;
+};
+
 /* What else a walk has learnt. */
 struct walk_details {
     /* Nodes met, those of subgraphs too; those that passed; and those left because an argument was unknown. */
@@ -107,6 +117,7 @@ struct walk_details {
      * and all that nodes make, each from its node to its last use; views count as the storage that they share. */
     dim_vector peak_activation_bytes;
     VECTOR(const struct node *) peak_nodes; /* where each is reached; NULL for the inputs alone */
+    VECTOR(struct activation) activations;  /* in the order of their making, if they were wanted and there is a peak */
 
     const struct type **inputs; /* in the light of all that is required */
     const struct type **values; /* of each named output of the outermost graph's nodes, if they were wanted */

@@ -143,6 +143,7 @@ static struct behaviour walk_call(struct context *ctx, struct calling *job, unsi
                                      .checks_declarations = wishes & WITH_DECLARATIONS,
                                      .measures = wishes & WITH_BYTES,
                                      .counts_products = wishes & WITH_PRODUCTS,
+                                     .keeps_activations = wishes & WITH_ACTIVATIONS,
                                      .keeps_values = wishes & WITH_VALUES};
     for (size_t i = 0; i < job->opening->names.count; i++) {
         const struct open_name *name = job->opening->names.items[i];

@@ -22,7 +22,13 @@ struct model_call {
 /* The call that leaves every name open, but for those that a binder, which may be NULL, has bound. */
 struct model_call call_of_names(struct context *ctx, const struct opening *opening, struct binder *binder);
 
-enum walk_wish { WITH_DECLARATIONS = 1 << 0, WITH_BYTES = 1 << 1, WITH_VALUES = 1 << 2, WITH_PRODUCTS = 1 << 3 };
+enum walk_wish {
+    WITH_DECLARATIONS = 1 << 0,
+    WITH_BYTES = 1 << 1,
+    WITH_VALUES = 1 << 2,
+    WITH_PRODUCTS = 1 << 3,
+    WITH_ACTIVATIONS = 1 << 4
+};
 
 /* In the call's names. The wishes count only for a file. */
 struct behaviour behaviour_at(struct context *ctx, struct model *model, const struct model_call *call, unsigned wishes);

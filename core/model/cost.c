@@ -283,12 +283,36 @@ static void find_peak_node(struct context *ctx, void *argument)
     }
 }
 
+static void trace_memory(struct context *ctx, void *argument)
+{
+    struct cost *cost = ((struct costing *)argument)->cost;
+    const struct walk_details *details = cost->summary.cases.items[0]->details;
+    const struct activation *all = details->activations.items;
+    size_t count = details->activations.count, time = 0, end = count ? all[count - 1].made : 0;
+    int64_t *freed = NEW(ctx, int64_t, end + 1), in_use = 0;
+    __typeof__(cost->memory) steps = {0};
+    for (size_t i = 0; i < count; i++) {
+        for (; time < all[i].made; time++)
+            in_use -= freed[time];
+        struct dim unit = dim_substitute(ctx, *all[i].unit, solution_lookup, &cost->sample);
+        if (!dim_is_static(unit) || unit.value < 0)
+            return;
+        int64_t bytes = checked_mul(ctx, all[i].bytes, unit.value);
+        in_use = checked_add(ctx, in_use, bytes);
+        freed[all[i].last_used < end ? all[i].last_used : end] += bytes;
+        if (i + 1 == count || all[i + 1].made > time)
+            PUSH(ctx, &steps, {all[i].node, in_use});
+    }
+    cost->memory = steps;
+}
+
 struct cost model_cost(struct context *ctx, struct model *model, struct cost_question question)
 {
     finding_vector findings = {0};
     struct cost cost = {.sample_peak = dim_unknown(),
                         .call = call_at_sizes(ctx, model_opening(ctx, model), question.fixed, &findings)};
-    struct behaviour behaviour = behaviour_at(ctx, model, &cost.call, WITH_BYTES | WITH_PRODUCTS);
+    struct behaviour behaviour = behaviour_at(
+        ctx, model, &cost.call, WITH_BYTES | WITH_PRODUCTS | (question.with_memory ? WITH_ACTIVATIONS : 0));
     cost.summary = summarise(ctx, model, &cost.call, &behaviour);
     findings_append(ctx, &findings, &cost.summary.findings);
     cost.summary.findings = findings;
@@ -304,7 +328,7 @@ struct cost model_cost(struct context *ctx, struct model *model, struct cost_que
     cost.flops_are_most |= cost.flops.count > 1;
     PUSH(ctx, &cost.parameter_bytes, details->parameter_bytes);
     cost.peak_activation_bytes = summary_peak(summary);
-    void (*const extras[])(struct context *, void *) = {measure_state, find_peak_node};
+    void (*const extras[])(struct context *, void *) = {measure_state, find_peak_node, trace_memory};
     for (size_t i = 0; i < COUNT(extras); i++)
         if (!attempt(ctx, extras[i], &(struct costing){model, &cost}) && !fault_is_algebraic(&ctx->fault))
             fail_again(ctx);

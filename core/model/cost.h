@@ -14,10 +14,17 @@ struct cost_part {
 
 typedef VECTOR(struct cost_part) part_vector;
 
+/* The activations that are in use while a node runs. */
+struct memory_step {
+    const struct node *node; /* NULL for the inputs alone */
+    int64_t bytes;
+};
+
 struct cost_question {
     size_vector fixed;
     int64_t budget;    /* in bytes, for the parameters and the peak together; 0 for none */
     const char *solve; /* the size to make as large as the budget allows; NULL for the only one that is open */
+    bool with_memory;
 };
 
 struct cost {
@@ -28,10 +35,11 @@ struct cost {
     dim_vector flops, parameter_bytes, peak_activation_bytes, state_bytes;
     bool flops_are_most; /* data or the sizes choose between counts, and this is the greater */
 
-    part_vector operators, modules; /* of the usual case, the costliest first */
-    struct dim sample_peak;         /* the formula of the peak that is highest at the sample */
-    const struct node *peak_node;   /* or NULL */
-    struct solution sample;         /* the open sizes at which parts and peaks are compared */
+    part_vector operators, modules;    /* of the usual case, the costliest first */
+    struct dim sample_peak;            /* the formula of the peak that is highest at the sample */
+    const struct node *peak_node;      /* or NULL */
+    struct solution sample;            /* the open sizes at which parts and peaks are compared */
+    VECTOR(struct memory_step) memory; /* at the sample, for each node that makes a tensor; if wanted and known */
 
     const char *solved; /* the name, or NULL if no size was found */
     int64_t largest, largest_bytes;
