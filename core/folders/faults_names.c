@@ -11,6 +11,7 @@ struct name_check {
     size_t *loaded_before; /* for each weight, how many before it have a tensor of their own */
     struct table reasons;  /* by condition */
     struct table endings;  /* the unused tensors, by each run of steps that ends their names */
+    const char *parts_trouble;
 };
 
 /* The keys that make the model want the weight, or NULL. */
@@ -69,6 +70,16 @@ static void note_missing(struct name_check *job, const struct wanted_weight *wei
     weight_groups_note(job->ctx, &job->groups, weight->name, found, difference);
 }
 
+/* The first weight's trouble stands for all, since each names its own tensors. */
+static void note_parts(struct name_check *job, const char *name, const char *trouble)
+{
+    if (!job->parts_trouble)
+        job->parts_trouble = formatted(job->ctx, "the parts do not go together: %s", trouble);
+    weight_groups_note(job->ctx, &job->groups, name,
+                       (struct finding){NO, "weight-parts", .fix = "save the model again, with all of its parts"},
+                       job->parts_trouble);
+}
+
 /* What stands before the name of an unused tensor that is otherwise the name of most missing weights; or NULL. */
 static const char *stray_prefix(struct name_check *job, size_t missing)
 {
@@ -105,10 +116,7 @@ void report_names(struct context *ctx, const struct loaded_design *model, findin
         else if (arrivals[i].kind == ARRIVAL_NONE)
             note_missing(&job, &blueprint->weights.items[i], stray);
         else if (arrivals[i].kind == ARRIVAL_FAILED)
-            weight_groups_note(
-                ctx, &job.groups, name,
-                (struct finding){NO, "weight-parts", .fix = "save the model again, with all of its parts"},
-                formatted(ctx, "its parts do not go together: %s", arrivals[i].trouble));
+            note_parts(&job, name, arrivals[i].trouble);
         else if (arrivals[i].kind == ARRIVAL_UNKNOWN)
             weight_groups_note(ctx, &job.groups, name, (struct finding){UNKNOWN, "weight-unknown"},
                                arrivals[i].trouble);

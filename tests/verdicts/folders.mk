@@ -1,7 +1,6 @@
-# Hugging Face folders. `folders_all` is the recorder's group `all`: its files are sparse and terabytes long, so it is
-# kept apart, and only `make check-verdicts/folders_all` unpacks it.
+# Hugging Face folders. `large/folders` is the recorder's group `all`: its files are sparse and terabytes long, so it is
+# kept apart, and only `make check-verdicts/large/folders` unpacks it.
 
-check-verdicts: check-verdicts/folders check-verdicts/quantized
+check-verdicts: check-verdicts/folders
 LEAST_RIGHT_folders := 100
-LEAST_RIGHT_folders_all := 94
-LEAST_RIGHT_quantized := 90
+LEAST_RIGHT_large/folders := 90

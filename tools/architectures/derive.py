@@ -8,6 +8,7 @@ Needs torch, transformers and accelerate, and no network.
 """
 
 import argparse
+import gc
 import os
 import sys
 import warnings
@@ -72,6 +73,7 @@ def main() -> None:
     parser.add_argument("--trials", type=int, default=30, help="random configs for each type, shared among its classes")
     options = parser.parse_args()
     sys.setrecursionlimit(20000)
+    gc.set_threshold(200_000)  # A full collection of what transformers imports takes seconds.
     warnings.simplefilter("ignore")
     transformers.logging.set_verbosity(transformers.logging.CRITICAL)
     transformers.logging.disable_progress_bar()
