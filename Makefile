@@ -17,8 +17,11 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvl
 	-Wno-format-nonliteral -Wno-missing-field-initializers
 PROJECT_FLAGS := -std=gnu11 -D_GNU_SOURCE -DSHAPED_VERSION='"$(VERSION)"' -I. -Icore -Iinclude $(WARNINGS)
 CFLAGS ?= -g
+# Where pkg-config says the libraries are. Without it, they must be where the compiler looks.
+PROJECT_FLAGS += $(shell deploy/packages.sh cflags)
+LIBRARY_FOLDERS := $(shell deploy/packages.sh ldflags)
 COMPILE = $(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(OPTIMIZE) $(VARIANT) -fPIC -fvisibility=hidden $(CFLAGS)
-LINK = $(CC) $(OPTIMIZE) $(VARIANT) $(CFLAGS) $(LDFLAGS)
+LINK = $(CC) $(OPTIMIZE) $(VARIANT) $(CFLAGS) $(LDFLAGS) $(LIBRARY_FOLDERS)
 ENGINE_LIBS := -ljansson -lzip -lprotobuf-nanopb -lm
 SERVER_LIBS := -lmicrohttpd -pthread
 

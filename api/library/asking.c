@@ -5,9 +5,9 @@
 #include "api/files/named_files.h"
 #include "api/problem.h"
 #include "api/report/words.h"
+#include "base/portable.h"
 
 #include <assert.h>
-#include <locale.h>
 
 static_assert((int)SHAPED_FORMAT_TEXT == REPORT_TEXT && (int)SHAPED_FORMAT_JSON == REPORT_JSON &&
                   (int)SHAPED_FORMAT_JUNIT == REPORT_JUNIT && (int)SHAPED_FORMAT_GITHUB == REPORT_GITHUB &&

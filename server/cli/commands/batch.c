@@ -2,13 +2,14 @@
  *
  * It waits for input only when every line so far has been answered, so it can be driven line by line over pipes. */
 #include "api/files/local_store.h"
+#include "base/portable.h"
 #include "server/runtime/cores.h"
 #include "server/runtime/engine.h"
 #include "server/runtime/slice.h"
 
 #include <errno.h>
 #include <poll.h>
-#include <semaphore.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -23,8 +24,11 @@ enum {
 struct slot {
     struct batch_slice slice;
     struct buffer input;
-    sem_t answered;
+    bool is_answered; /* under `answer_lock` */
 };
+
+static pthread_mutex_t answer_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t answer_came = PTHREAD_COND_INITIALIZER;
 
 struct batch {
     struct context *ctx;
@@ -42,7 +46,19 @@ static void answer_slot(struct task *task, struct context *ctx)
 {
     struct slot *slot = (struct slot *)task;
     slice_answer(&slot->slice, ctx);
-    sem_post(&slot->answered);
+    pthread_mutex_lock(&answer_lock);
+    slot->is_answered = true;
+    pthread_mutex_unlock(&answer_lock);
+    pthread_cond_signal(&answer_came);
+}
+
+static void wait_for_answer(struct slot *slot)
+{
+    pthread_mutex_lock(&answer_lock);
+    while (!slot->is_answered)
+        pthread_cond_wait(&answer_came, &answer_lock);
+    slot->is_answered = false;
+    pthread_mutex_unlock(&answer_lock);
 }
 
 static bool input_is_ready(const struct batch *batch)
@@ -62,7 +78,7 @@ static size_t read_lines(struct batch *batch)
         batch->error = errno;
     if (got <= 0)
         return got ? 0 : pending->size;
-    const char *end = memrchr(pending->data + pending->size - got, '\n', (size_t)got);
+    const char *end = last_byte(pending->data + pending->size - got, '\n', (size_t)got);
     return end ? (size_t)(end + 1 - pending->data) : 0;
 }
 
@@ -90,8 +106,7 @@ static void print_slice(struct batch *batch)
 {
     struct slot *slot = &batch->slots[batch->printed++ % batch->slot_count];
     struct batch_slice *slice = &slot->slice;
-    while (sem_wait(&slot->answered) != 0)
-        continue;
+    wait_for_answer(slot);
     while (!batch->error && !ferror(stdout)) {
         if (slice->answers.size)
             fwrite(slice->answers.data, 1, slice->answers.size, stdout);
@@ -129,8 +144,6 @@ static int run(struct invocation *call)
         batch.slot_count = threads * SLOTS_PER_THREAD;
     }
     batch.slots = required(calloc(batch.slot_count, sizeof *batch.slots));
-    for (size_t i = 0; i < batch.slot_count; i++)
-        sem_init(&batch.slots[i].answered, 0, 0);
     setvbuf(stdout, NULL, _IONBF, 0);
 
     pump(&batch);
