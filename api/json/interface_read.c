@@ -107,17 +107,22 @@ static struct entry read_entry(struct request *request, struct field field)
     return entry;
 }
 
-static entry_vector read_entries(struct request *request, struct field field)
+/* Goes on after the `entries` that have been read. */
+static entry_vector read_more_entries(struct request *request, struct field field, entry_vector entries)
 {
-    entry_vector entries = {0};
     const char *name;
     json_t *type;
     json_object_foreach (field.json, name, type)
         PUSH(request->ctx, &entries, (struct entry){name, read_type(request, field_member(field, name))});
     if (!json_is_object(field.json))
-        for (size_t i = 0, count = read_optional_array(request, field); i < count; i++)
+        for (size_t i = entries.count, count = read_optional_array(request, field); i < count; i++)
             PUSH(request->ctx, &entries, read_entry(request, field_item(field, i)));
     return entries;
+}
+
+static entry_vector read_entries(struct request *request, struct field field)
+{
+    return read_more_entries(request, field, (entry_vector){0});
 }
 
 static int64_t read_version(struct request *request, struct field field)
@@ -176,7 +181,7 @@ static void read_declared(struct context *ctx, void *argument)
     interface.platforms = read_strings(request, field_member(root, "platforms"));
     if (field_given(field_member(root, "devices")))
         interface.devices = read_integer(request, field_member(root, "devices"));
-    interface.weights = read_entries(request, field_member(root, "weights"));
+    interface.weights = read_more_entries(request, field_member(root, "weights"), job->model->interface.weights);
     interface.weights_unknown = !interface.weights.count && json_is_null(field_member(root, "parameters").json);
     interface.constants = read_constants(request, field_member(root, "constants"));
     interface_finish(ctx, &interface);

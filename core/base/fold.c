@@ -1,18 +1,19 @@
 /* base/fold.c: each pass folds on one more number, from the left, so the rows are always exact. */
 #include "base/fold.h"
 
+#include "base/sort.h"
 #include "base/text.h"
-
-#include <stdlib.h>
 
 /* Stages, layers, experts and their parts. */
 enum { PASSES = 4, MOST_DIGITS = 18 };
 
 struct group {
     struct folded_name row;
-    size_t start; /* of the number in the row's name, or of its NUL if it has none left */
+    const char *first; /* the name, as it was given, that has the least numbers */
+    size_t start;      /* of the number in the row's name, or of its NUL if it has none left */
     size_t end;
-    VECTOR(int64_t) numbers; /* ascending */
+    int64_t least; /* of the numbers */
+    VECTOR(int64_t) numbers;
 };
 
 static bool is_separator(char byte)
@@ -20,17 +21,31 @@ static bool is_separator(char byte)
     return !byte || byte == '.' || byte == '/' || byte == '_';
 }
 
-/* Finds the first number from `from` on that stands alone and would be printed back the same. */
-static void find_number(struct group *group, size_t from)
+static bool is_digit(char byte)
+{
+    return byte >= '0' && byte <= '9';
+}
+
+static size_t count_digits(const char *text)
+{
+    size_t count = 0;
+    while (is_digit(text[count]))
+        count++;
+    return count;
+}
+
+/* Finds the first number from `group->end` on that stands alone and would be printed back the same. */
+static void find_number(struct group *group)
 {
     const char *name = group->row.name;
-    size_t at = from;
+    size_t at = group->end;
     while (name[at]) {
-        size_t digits = strspn(name + at, "0123456789");
+        size_t digits = count_digits(name + at);
         bool alone = digits && (!at || is_separator(name[at - 1])) && is_separator(name[at + digits]);
         if (alone && digits <= MOST_DIGITS && (digits == 1 || name[at] != '0')) {
             group->start = at;
             group->end = at + digits;
+            group->least = strtoll(name + at, NULL, 10);
             return;
         }
         at += digits ? digits : 1;
@@ -53,77 +68,94 @@ static void write_numbers(struct text *out, const int64_t *numbers, size_t count
     text_char(out, '}');
 }
 
-/* Gives the row its folded name, and returns where the next pass starts in it. */
-static size_t close_group(struct context *ctx, struct group *group)
+static int ascending(const void *a, const void *b)
+{
+    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+/* Gives the row its folded name, and leaves `end` where the next pass starts in it. */
+static void close_group(struct context *ctx, struct group *group)
 {
     if (group->numbers.count < 2)
-        return group->end;
+        return;
+    sort_items(group->numbers.items, group->numbers.count, sizeof *group->numbers.items, ascending);
     struct text name = {.ctx = ctx};
     text_add(&name, group->row.name, group->start);
     write_numbers(&name, group->numbers.items, group->numbers.count);
-    size_t end = name.size;
-    text_put(&name, group->row.name + group->end);
+    const char *rest = group->row.name + group->end;
+    group->end = name.size;
+    text_put(&name, rest);
     group->row.name = text_end(&name);
-    return end;
 }
 
-/* The group that an earlier row opened for this name, less its number, and this kind; or else `group` itself. */
-static struct group *join(struct text *key, struct table *open, struct group *group)
+struct pass {
+    struct text key;
+    struct table open; /* groups by their kind, and their name less its number */
+    VECTOR(struct group *) groups;
+};
+
+static void add_row(struct pass *pass, struct group own)
 {
+    struct text *key = &pass->key;
     struct context *ctx = key->ctx;
+    find_number(&own);
+    bool numbered = own.end > own.start;
     key->size = 0;
-    text_add(key, (const char *)&group->row.kind, sizeof group->row.kind);
-    text_add(key, group->row.name, group->start);
+    text_add(key, (const char *)&own.row.kind, sizeof own.row.kind);
+    text_add(key, own.row.name, own.start);
     text_char(key, '\0');
-    text_put(key, group->row.name + group->end);
-    struct group *earlier = table_get(ctx, open, key->data, key->size);
-    if (!earlier)
-        table_put(ctx, open, scratch_copy(ctx, key->data, key->size), key->size, group);
-    return earlier ? earlier : group;
+    text_put(key, own.row.name + own.end);
+    struct group *group = numbered ? table_get(ctx, &pass->open, key->data, key->size) : NULL;
+    if (!group) {
+        group = scratch_copy(ctx, &own, sizeof own);
+        PUSH(ctx, &pass->groups, group);
+        if (numbered)
+            table_put(ctx, &pass->open, scratch_copy(ctx, key->data, key->size), key->size, group);
+    } else {
+        group->row.count += own.row.count;
+    }
+    if (own.least < group->least) {
+        group->least = own.least;
+        group->first = own.first;
+        group->row.index = own.row.index;
+    }
+    if (numbered)
+        PUSH(ctx, &group->numbers, own.least);
 }
 
-static size_t fold_once(struct context *ctx, struct folded_name *rows, size_t *done, size_t count)
-{
-    struct group *groups = NEW(ctx, struct group, count);
-    struct table open = {0};
-    struct text key = {.ctx = ctx};
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        struct group *own = &groups[kept], *group = own;
-        *own = (struct group){.row = rows[i]};
-        find_number(own, done[i]);
-        if (own->end > own->start) {
-            group = join(&key, &open, own);
-            PUSH(ctx, &group->numbers, strtoll(rows[i].name + own->start, NULL, 10));
-        }
-        if (group == own)
-            kept++;
-        else
-            group->row.count += rows[i].count;
-    }
-    for (size_t i = 0; i < kept; i++) {
-        done[i] = close_group(ctx, &groups[i]);
-        rows[i] = groups[i].row;
-    }
-    return kept;
-}
-
+/* Bytewise, except that of two runs of digits in the same place the longer is the greater. */
 static int naturally(const void *left, const void *right)
 {
-    const struct folded_name *a = left, *b = right;
-    int order = strverscmp(a->name, b->name);
-    return order ? order : (a->index > b->index) - (a->index < b->index);
+    const struct group *a = *(struct group *const *)left, *b = *(struct group *const *)right;
+    size_t at = 0;
+    while (a->first[at] && a->first[at] == b->first[at])
+        at++;
+    size_t a_digits = count_digits(a->first + at), b_digits = count_digits(b->first + at);
+    bool in_number = (a_digits && b_digits) || (at && is_digit(a->first[at - 1]));
+    if (in_number && a_digits != b_digits)
+        return a_digits < b_digits ? -1 : 1;
+    int order = (unsigned char)a->first[at] - (unsigned char)b->first[at];
+    return order ? order : (a->row.index > b->row.index) - (a->row.index < b->row.index);
 }
 
 size_t fold_names(struct context *ctx, struct folded_name *rows, size_t count)
 {
-    if (!count)
-        return 0;
-    qsort(rows, count, sizeof *rows, naturally);
+    struct pass pass = {{.ctx = ctx}};
     for (size_t i = 0; i < count; i++)
-        rows[i].count = 1;
-    size_t *done = NEW(ctx, size_t, count);
-    for (int pass = 0; pass < PASSES; pass++)
-        count = fold_once(ctx, rows, done, count);
-    return count;
+        add_row(&pass, (struct group){{rows[i].name, rows[i].kind, rows[i].index, 1}, rows[i].name});
+    for (int done = 1; done < PASSES; done++) {
+        struct pass next = {pass.key};
+        for (size_t i = 0; i < pass.groups.count; i++) {
+            struct group *group = pass.groups.items[i];
+            close_group(ctx, group);
+            add_row(&next, (struct group){group->row, group->first, .end = group->end});
+        }
+        pass = next;
+    }
+    sort_items(pass.groups.items, pass.groups.count, sizeof *pass.groups.items, naturally);
+    for (size_t i = 0; i < pass.groups.count; i++) {
+        close_group(ctx, pass.groups.items[i]);
+        rows[i] = pass.groups.items[i]->row;
+    }
+    return pass.groups.count;
 }

@@ -7,10 +7,9 @@
 
 #include "base/finding.h"
 #include "base/store.h"
+#include "base/tree.h"
 #include "formats/interface.h"
 #include "graph/graph.h"
-
-#include <jansson.h>
 
 /* A file that is being read. It lives until the job ends. */
 struct model_file {
@@ -21,7 +20,7 @@ struct model_file {
 
     struct file head;              /* its first bytes, up to FILE_HEAD */
     const struct archive *archive; /* if it is a zip */
-    json_t *json;                  /* if it is JSON */
+    const struct tree *json;       /* if it is JSON */
     void *parsed;                  /* the format's own, to share between its readers */
 };
 

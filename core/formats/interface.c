@@ -1,10 +1,10 @@
 /* formats/interface.c: what every reader of an interface ends with, and its totals. */
 #include "formats/interface.h"
 
+#include "base/sort.h"
 #include "types/print.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 struct shape static_shape(struct context *ctx, const int64_t *sizes, size_t count)
 {
@@ -80,16 +80,21 @@ struct totals interface_weight_totals(struct context *ctx, const struct interfac
     return totals;
 }
 
+static void require_same_type(struct context *ctx, const struct entry *earlier, const struct entry *entry,
+                              const char *noun)
+{
+    if (*entry->name && earlier->type != entry->type)
+        fail(ctx, "two %s are named \"%.120s\": one is %.120s, the other %.120s", noun, entry->name,
+             type_text(ctx, earlier->type), type_text(ctx, entry->type));
+}
+
 static void check_names(struct context *ctx, const entry_vector *entries, const char *noun)
 {
     struct table seen = {0};
-    table_reserve(ctx, &seen, entries->count);
-    for (size_t i = 0; i < entries->count; i++) {
-        const struct entry *entry = &entries->items[i];
-        const struct type *earlier = *entry->name ? table_put_name(ctx, &seen, entry->name, entry->type) : NULL;
-        if (earlier && earlier != entry->type)
-            fail(ctx, "two %s are named \"%.120s\": one is %.120s, the other %.120s", noun, entry->name,
-                 type_text(ctx, earlier), type_text(ctx, entry->type));
+    FOR_EACH (const struct entry, entry, entries) {
+        const struct entry *earlier = table_put_name(ctx, &seen, entry->name, entry);
+        if (earlier)
+            require_same_type(ctx, earlier, entry, noun);
     }
 }
 
@@ -98,12 +103,19 @@ static int by_name(const void *a, const void *b)
     return strcmp(((const struct entry *)a)->name, ((const struct entry *)b)->name);
 }
 
+void sort_entries(entry_vector *entries)
+{
+    sort_items(entries->items, entries->count, sizeof *entries->items, by_name);
+}
+
 void interface_finish(struct context *ctx, struct interface *interface)
 {
     check_names(ctx, &interface->inputs, "inputs");
     check_names(ctx, &interface->outputs, "outputs");
     check_names(ctx, &interface->states, "states");
-    check_names(ctx, &interface->weights, "weights");
-    if (interface->weights.count)
-        qsort(interface->weights.items, interface->weights.count, sizeof(struct entry), by_name);
+    sort_entries(&interface->weights);
+    const struct entry *weights = interface->weights.items;
+    for (size_t i = 1; i < interface->weights.count; i++)
+        if (!strcmp(weights[i - 1].name, weights[i].name))
+            require_same_type(ctx, &weights[i - 1], &weights[i], "weights");
 }

@@ -1,7 +1,6 @@
 /* model/load.c: from a path to the one file that speaks for it, and from that file to a model. */
 #include "model/model.h"
 
-#include "base/json.h"
 #include "formats/diffusers/pipeline.h"
 #include "model/locate.h"
 #include "tensor/scope.h"
@@ -35,25 +34,6 @@ static bool is_json(struct context *ctx, struct model_file *file)
     return at < head.size && head.bytes[at] == '{' && !format_safetensors.recognises(ctx, file);
 }
 
-static void read_json(struct context *ctx, struct model *model)
-{
-    struct file text = source_whole(ctx, model->file.source);
-    json_t *json = json_parse(ctx, text.bytes, text.size, "the file"), *map = json_object_get(json, "weight_map");
-    model->file.json = json;
-    if (format_diffusers.recognises(ctx, &model->file)) {
-        model->interface = pipeline_read(ctx, &model->file, model->variant);
-        return;
-    }
-    if (map && !model->file.store)
-        fail(ctx, "the file is an index of shards, which did not come with it; give their folder");
-    if (map)
-        model->interface = shards_read(ctx, model->file.store, map, path_folder(ctx, model->path));
-    else
-        model->written = json;
-    model->is_bare_index = map && !json_is_object(json_object_get(json, "metadata"));
-    model->file.source = NULL;
-}
-
 void model_state_conditions(struct context *ctx, struct model *model)
 {
     const struct interface *interface = &model->interface;
@@ -81,7 +61,7 @@ static void read_signature(struct context *ctx, void *argument)
     struct model_file *file = &model->file;
     earn(ctx, file->source->size < MAX_MEMORY ? file->source->size : MAX_MEMORY);
     if (is_json(ctx, file)) {
-        read_json(ctx, model);
+        model_read_json(ctx, model);
         return;
     }
     model->interface = (struct interface){format_recognise(ctx, file)};

@@ -25,7 +25,9 @@ struct model {
     struct interface interface;
     struct model_file file; /* `source` is NULL unless it is one model file */
 
-    /* If the file is JSON, the caller reads this into the interface and, where it has them, the fields below. */
+    /* If the file is JSON, the caller reads this into the interface and, where it has them, the fields below. The
+     * first `weights`, as far as each has only a name and a type's text, are in the interface already, and null here.
+     */
     json_t *written;
     const char *digest;            /* of the graph; NULL if there is none, or until model_digest() */
     const struct opening *opening; /* NULL until model_opening() */
@@ -80,6 +82,11 @@ const struct opening *model_opening(struct context *ctx, struct model *model);
 /* What its format's `check_weights` finds, if it has one. A saved interface keeps each no. */
 finding_vector model_check_metadata(struct context *ctx, struct model *model);
 
+/* ---- load_json.c ---- */
+
+/* Fills in a model from its file: the interface, or else `written`. */
+void model_read_json(struct context *ctx, struct model *model);
+
 /* ---- select.c ---- */
 
 /* A model of only the weights under a prefix such as "state_dict.", named without it. The dot may be left out. Fails if
@@ -90,11 +97,6 @@ struct model *model_select(struct context *ctx, struct model *model, const char 
 
 /* The weights of the components that a pipeline's index names. `variant` may be NULL. */
 struct interface pipeline_read(struct context *ctx, const struct model_file *file, const char *variant);
-
-/* ---- shards.c ---- */
-
-/* The weights of the shards that an index's `weight_map` names. */
-struct interface shards_read(struct context *ctx, struct store *store, json_t *map, const char *folder);
 
 /* ---- digest.c ---- */
 

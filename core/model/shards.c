@@ -1,106 +1,120 @@
 /* model/shards.c: reading each shard once, and holding the index to its word. */
+#include "model/shards.h"
+
+#include "base/sort.h"
 #include "model/model.h"
 
 struct shard {
     const char *name, *path;
-    struct store *store;
-    struct interface interface;
-    struct table tensors;
 };
 
-typedef VECTOR(struct shard *) shard_vector;
-
-static void read_shard(struct context *ctx, void *argument)
-{
-    struct shard *shard = argument;
-    struct model *model = model_of_source(ctx, shard->store->open(ctx, shard->store, shard->path));
-    if (model->written)
-        fail(ctx, "the file is JSON, and no shard");
-    shard->interface = *model_weights(ctx, model);
-    const entry_vector *weights = &shard->interface.weights;
-    table_reserve(ctx, &shard->tensors, weights->count);
-    for (size_t i = 0; i < weights->count; i++)
-        table_put_name(ctx, &shard->tensors, weights->items[i].name, &weights->items[i]);
-}
-
-/* The shards in the order of first mention, also stored by name. None is read yet. */
-static shard_vector list_shards(struct context *ctx, struct store *store, json_t *map, const char *folder,
-                                struct table *by_name)
-{
-    shard_vector shards = {0};
+struct promise {
     const char *tensor;
-    json_t *file;
-    json_object_foreach (map, tensor, file) {
-        const char *name = json_string_value(file);
-        if (!name)
-            fail(ctx, "the index gives \"%.120s\" no file name", tensor);
-        if (table_get_name(ctx, by_name, name))
-            continue;
+    const struct shard *shard;
+};
+
+void shard_index_add(struct context *ctx, struct shard_index *index, const struct tree *member)
+{
+    const char *name = tree_string(member);
+    if (!name || !member->key)
+        fail(ctx, "the index gives \"%.120s\" no file name", member->key ? member->key : "a tensor");
+    struct shard *shard = table_get(ctx, &index->by_name, name, member->count);
+    if (!shard) {
         if (!path_stays_within(name))
             fail(ctx, "the index names \"%.120s\", which is outside its folder; shards must lie beside it", name);
-        struct shard *shard = NEW(ctx, struct shard, 1);
-        *shard = (struct shard){.name = name, .path = path_join(ctx, folder, name), .store = store};
-        table_put_name(ctx, by_name, name, shard);
-        PUSH(ctx, &shards, shard);
+        shard = scratch_copy(ctx, &(struct shard){scratch_string(ctx, name, member->count)}, sizeof *shard);
+        table_put_name(ctx, &index->by_name, shard->name, shard);
+        PUSH(ctx, &index->shards, shard);
     }
-    return shards;
+    PUSH(ctx, &index->promises, {scratch_string(ctx, member->key, strlen(member->key)), shard});
 }
 
-static void require_files(struct context *ctx, const shard_vector *shards)
+static void require_files(struct context *ctx, struct store *store, const struct shard_index *index, const char *folder)
 {
     const char *first = NULL;
     size_t missing = 0;
-    for (size_t i = 0; i < shards->count; i++)
-        if (!store_has_file(ctx, shards->items[i]->store, shards->items[i]->path) && !missing++)
-            first = shards->items[i]->name;
+    for (size_t i = 0; i < index->shards.count; i++) {
+        struct shard *shard = index->shards.items[i];
+        shard->path = path_join(ctx, folder, shard->name);
+        if (!store_has_file(ctx, store, shard->path) && !missing++)
+            first = shard->name;
+    }
     if (missing)
         fail(ctx, "the index promises the shard \"%.120s\", which is missing (%zu of %zu are); copy the folder again",
-             first, missing, shards->count);
+             first, missing, index->shards.count);
 }
 
-static void add_promised(struct context *ctx, json_t *map, const struct table *by_name, entry_vector *weights)
+static int by_tensor(const void *a, const void *b)
 {
-    const char *tensor;
-    json_t *file;
-    json_object_foreach (map, tensor, file) {
-        const struct shard *shard = table_get_name(ctx, by_name, json_string_value(file));
-        const struct entry *weight = table_get_name(ctx, &shard->tensors, tensor);
-        if (!weight)
-            fail(ctx,
-                 "the index promises the tensor \"%.120s\", which is missing from \"%.120s\"; "
-                 "the two may come from different saves",
-                 tensor, shard->name);
-        PUSH(ctx, weights, *weight);
-    }
+    return strcmp(((const struct promise *)a)->tensor, ((const struct promise *)b)->tensor);
+}
+
+struct gathering {
+    struct store *store;
+    const struct shard_index *index;
+    const struct shard *shard;
+    struct interface whole; /* its first weights are those promised, in the same order; one not yet seen has no type */
+    struct table unlisted;
+};
+
+/* Names come in order, so the one after `last` is the likeliest. */
+static const struct promise *promise_for(const struct shard_index *index, const char *name, const struct promise *last)
+{
+    const struct promise wanted = {name}, *all = index->promises.items;
+    if (last && last + 1 < all + index->promises.count && !by_tensor(&wanted, last + 1))
+        return last + 1;
+    return bsearch(&wanted, all, index->promises.count, sizeof wanted, by_tensor);
 }
 
 /* Loaders read whole shards, so a tensor that the index forgets is loaded all the same. */
-static void add_unlisted(struct context *ctx, const json_t *map, const shard_vector *shards, entry_vector *weights)
+static void read_shard(struct context *ctx, void *argument)
 {
-    struct table added = {0};
-    for (size_t i = 0; i < shards->count; i++) {
-        const entry_vector *held = &shards->items[i]->interface.weights;
-        for (size_t k = 0; k < held->count; k++) {
-            struct entry weight = held->items[k];
-            if (!json_object_get(map, weight.name) &&
-                table_put_name(ctx, &added, weight.name, weight.type) != weight.type)
-                PUSH(ctx, weights, weight);
-        }
+    struct gathering *job = argument;
+    const struct source *source = job->store->open(ctx, job->store, job->shard->path);
+    struct scratch_mark mark = scratch_mark(ctx);
+    struct model *model = model_of_source(ctx, source);
+    if (model->written)
+        fail(ctx, "the file is JSON, and no shard");
+    const struct interface *own = model_weights(ctx, model);
+    job->whole.format = job->whole.format ? job->whole.format : own->format;
+    const struct promise *promise = NULL;
+    bool borrowed = false;
+    FOR_EACH (const struct entry, weight, &own->weights) {
+        promise = promise_for(job->index, weight->name, promise);
+        if (promise && promise->shard == job->shard)
+            job->whole.weights.items[promise - job->index->promises.items] =
+                (struct entry){promise->tensor, weight->type, .encoding = weight->encoding};
+        else if (!promise && table_put_name(ctx, &job->unlisted, weight->name, weight->type) != weight->type)
+            PUSH(ctx, &job->whole.weights, *weight);
+        borrowed |= !promise;
     }
+    if (!borrowed)
+        scratch_rewind(ctx, mark);
 }
 
-struct interface shards_read(struct context *ctx, struct store *store, json_t *map, const char *folder)
+struct interface shards_read(struct context *ctx, struct store *store, struct shard_index *index, const char *folder)
 {
-    struct table by_name = {0};
-    shard_vector shards = list_shards(ctx, store, map, folder, &by_name);
-    if (!shards.count)
+    size_t count = index->promises.count;
+    const struct promise *promises = index->promises.items;
+    if (!count)
         fail(ctx, "the index names no tensors; expected \"weight_map\" to be an object from tensor to file");
-    require_files(ctx, &shards);
-    for (size_t i = 0; i < shards.count; i++)
-        with_path(ctx, shards.items[i]->name, read_shard, shards.items[i]);
-    struct interface interface = {.format = shards.items[0]->interface.format};
-    add_promised(ctx, map, &by_name, &interface.weights);
-    add_unlisted(ctx, map, &shards, &interface.weights);
-    interface_finish(ctx, &interface);
-    return interface;
+    sort_items(index->promises.items, count, sizeof *promises, by_tensor);
+    for (size_t i = 1; i < count; i++)
+        if (!by_tensor(&promises[i - 1], &promises[i]))
+            fail(ctx, "the index repeats a key, \"%.120s\"", promises[i].tensor);
+    require_files(ctx, store, index, folder);
+    struct gathering job = {store, index, .whole.weights = {NEW(ctx, struct entry, count), count, count}};
+    for (size_t i = 0; i < index->shards.count; i++) {
+        job.shard = index->shards.items[i];
+        with_path(ctx, job.shard->name, read_shard, &job);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (!job.whole.weights.items[i].type)
+            fail(ctx,
+                 "the index promises the tensor \"%.120s\", which is missing from \"%.120s\"; "
+                 "the two may come from different saves",
+                 promises[i].tensor, promises[i].shard->name);
+    if (job.unlisted.count)
+        interface_finish(ctx, &job.whole);
+    return job.whole;
 }

@@ -2,18 +2,16 @@
  * The components are models of their own, so model/pipeline.c reads their weights. */
 #include "formats/diffusers/pipeline.h"
 
-#include "base/json.h"
-
 #include <fnmatch.h>
 
 static const char *const weightless_classes[] = {"*Scheduler*", "*Tokenizer*", "*Processor*", "*Extractor*",
                                                  "*Guidance"};
 
 /* NULL unless the value is a component that is present. */
-static const char *class_of(const json_t *value)
+static const char *class_of(const struct tree *value)
 {
-    bool is_pair = json_array_size(value) == 2 && json_is_string(json_array_get(value, 0));
-    return is_pair ? json_string_value(json_array_get(value, 1)) : NULL;
+    bool is_pair = value->kind == TREE_ARRAY && value->count == 2 && tree_string(tree_at(value, 0));
+    return is_pair ? tree_string(tree_at(value, 1)) : NULL;
 }
 
 static bool has_weights(const char *class)
@@ -27,7 +25,7 @@ static bool has_weights(const char *class)
 static bool recognises(__attribute__((unused)) struct context *ctx, struct model_file *file)
 {
     bool named = file->path && !strcmp(path_name(file->path), PIPELINE_INDEX);
-    const char *class = string_in(file->json, "_class_name");
+    const char *class = tree_string(tree_get(file->json, "_class_name"));
     return file->json && (named || (class && strstr(class, "Pipeline")));
 }
 
@@ -36,10 +34,8 @@ name_vector pipeline_networks(struct context *ctx, const struct model_file *file
     if (came_alone(file))
         fail(ctx, "the file is a pipeline's index, and its components did not come with it; give their folder");
     name_vector networks = {0};
-    const char *name;
-    json_t *value;
-    json_object_foreach (file->json, name, value) {
-        const char *class = *name == '_' ? NULL : class_of(value);
+    TREE_FOR_EACH (value, file->json) {
+        const char *name = value->key, *class = *name == '_' ? NULL : class_of(value);
         if (!class)
             continue;
         if (!*name || *name == '.' || strchr(name, '/'))

@@ -3,10 +3,9 @@
  * The tensors' bytes must fill the rest of the file exactly, as the library demands. */
 #include "formats/format.h"
 
-#include "base/json.h"
+#include "base/sort.h"
+#include "base/tree.h"
 #include "formats/wire/bytes.h"
-
-#include <stdlib.h>
 
 enum { LENGTH_SIZE = 8, LONGEST_HEADER = 100000000 };
 
@@ -28,45 +27,45 @@ static bool recognises(__attribute__((unused)) struct context *ctx, struct model
 }
 
 /* Reads a list of at most MAX_RANK sizes, and returns how many there are. */
-static size_t read_sizes(struct context *ctx, const char *name, const json_t *header, const char *key, int64_t *sizes)
+static size_t read_sizes(struct context *ctx, const struct tree *header, const char *key, int64_t *sizes)
 {
-    const json_t *list = json_object_get(header, key);
-    if (json_array_size(list) > MAX_RANK)
+    const struct tree *list = tree_get(header, key);
+    if (tree_count(list) > MAX_RANK)
         fail_limit(ctx, LIMIT_RANK);
-    bool sound = json_is_array(list);
-    for (size_t i = 0; sound && i < json_array_size(list); i++) {
-        sizes[i] = json_integer_value(json_array_get(list, i));
-        sound = json_is_integer(json_array_get(list, i)) && sizes[i] >= 0;
+    bool sound = tree_is(list, TREE_ARRAY);
+    for (size_t i = 0; sound && i < list->count; i++) {
+        sizes[i] = tree_integer(&list->items[i]);
+        sound = list->items[i].kind == TREE_INTEGER && sizes[i] >= 0;
     }
     if (!sound)
-        fail(ctx, "the safetensors header is damaged: \"%s\" of \"%.120s\" is not a list of sizes", key, name);
-    return json_array_size(list);
+        fail(ctx, "the safetensors header is damaged: \"%s\" of \"%.120s\" is not a list of sizes", key, header->key);
+    return list->count;
 }
 
-static struct tensor read_tensor(struct context *ctx, const char *name, const json_t *header)
+static const struct type *read_type(struct context *ctx, const struct tree *header)
 {
-    const json_t *spelling = json_object_get(header, "dtype");
-    if (!json_is_string(spelling))
-        fail(ctx, "the safetensors header is damaged: \"%.120s\" has no dtype", name);
-    enum dtype dtype = dtype_from(NAMING_SAFETENSORS, json_string_value(spelling), json_string_length(spelling));
+    const struct tree *spelling = tree_get(header, "dtype");
+    if (!tree_is(spelling, TREE_STRING))
+        fail(ctx, "the safetensors header is damaged: \"%.120s\" has no dtype", header->key);
+    enum dtype dtype = dtype_from(NAMING_SAFETENSORS, spelling->string, spelling->count);
     if (dtype == DTYPE_UNKNOWN)
-        fail(ctx, "\"%.120s\" has the safetensors dtype \"%.40s\", which this release does not know", name,
-             json_string_value(spelling));
+        fail(ctx, "\"%.120s\" has the safetensors dtype \"%.40s\", which this release does not know", header->key,
+             spelling->string);
     int64_t sizes[MAX_RANK];
-    struct shape shape = static_shape(ctx, sizes, read_sizes(ctx, name, header, "shape", sizes));
-    return (struct tensor){.dtype = dtype, .rank = shape.rank, .shape = shape.dims};
+    struct shape shape = static_shape(ctx, sizes, read_sizes(ctx, header, "shape", sizes));
+    return type_tensor(ctx, &(struct tensor){.dtype = dtype, .rank = shape.rank, .shape = shape.dims});
 }
 
-static struct extent read_extent(struct context *ctx, const char *name, const json_t *header,
+static struct extent read_extent(struct context *ctx, const char *name, const struct tree *header,
                                  const struct tensor *tensor)
 {
-    int64_t offsets[MAX_RANK] = {0};
+    int64_t offsets[MAX_RANK];
     struct totals needed = {0};
     totals_add(ctx, &needed, tensor);
     if (needed.elements % 8 * dtype_bits(tensor->dtype) % 8)
         fail(ctx, "the safetensors header is damaged: the %" PRId64 " elements of \"%.120s\" do not fill whole bytes",
              needed.elements, name);
-    if (read_sizes(ctx, name, header, "data_offsets", offsets) != 2 || offsets[1] - offsets[0] != needed.nbytes)
+    if (read_sizes(ctx, header, "data_offsets", offsets) != 2 || offsets[1] - offsets[0] != needed.nbytes)
         fail(ctx, "the safetensors header is damaged: the offsets of \"%.120s\" do not span its %" PRId64 " bytes",
              name, needed.nbytes);
     return (struct extent){offsets[0], offsets[1], name};
@@ -83,8 +82,7 @@ static int by_place(const void *left, const void *right)
 /* Returns how many bytes they fill. */
 static uint64_t require_packed(struct context *ctx, extent_vector *extents)
 {
-    if (extents->count)
-        qsort(extents->items, extents->count, sizeof *extents->items, by_place);
+    sort_items(extents->items, extents->count, sizeof *extents->items, by_place);
     struct extent last = {0};
     for (size_t i = 0; i < extents->count; last = extents->items[i++]) {
         const struct extent *next = &extents->items[i];
@@ -100,53 +98,55 @@ static uint64_t require_packed(struct context *ctx, extent_vector *extents)
     return (uint64_t)last.end;
 }
 
-static void check_metadata(struct context *ctx, json_t *metadata)
+static void check_metadata(struct context *ctx, const struct tree *metadata)
 {
-    if (!json_is_object(metadata) && !json_is_null(metadata))
+    if (metadata->kind != TREE_OBJECT && metadata->kind != TREE_NULL)
         fail(ctx, "the safetensors header is damaged: \"__metadata__\" is not an object");
-    const char *key;
-    json_t *value;
-    json_object_foreach (metadata, key, value)
-        if (!json_is_string(value))
-            fail(ctx, "the safetensors metadata may hold only text, and \"%.120s\" is not; save it as a string", key);
+    TREE_FOR_EACH (member, metadata)
+        if (member->kind != TREE_STRING)
+            fail(ctx, "the safetensors metadata may hold only text, and \"%.120s\" is not; save it as a string",
+                 member->key);
 }
 
-/* The library takes an escaped NUL in a string and jansson does not, so it is read as U+FFFD. */
-static void replace_nuls(char *text, size_t size)
+struct header {
+    struct tree_reader reader; /* first, so that a reader leads here */
+    entry_vector *weights;
+    extent_vector extents;
+};
+
+static bool take_tensor(struct context *ctx, struct tree_reader *reader, __attribute__((unused)) const char *within,
+                        const struct tree *member)
 {
-    for (size_t at = 0; at + 6 <= size; at++)
-        if (text[at] == '\\' && !memcmp(text + ++at, "u0000", 5))
-            memcpy(text + at, (char[]){'u', 'f', 'f', 'f', 'd'}, 5);
+    struct header *header = (struct header *)reader;
+    if (!strcmp(member->key, "__metadata__")) {
+        check_metadata(ctx, member);
+        return false;
+    }
+    struct entry weight = {scratch_string(ctx, member->key, strlen(member->key)), read_type(ctx, member)};
+    PUSH(ctx, &header->extents, read_extent(ctx, weight.name, member, &weight.type->tensor));
+    PUSH(ctx, header->weights, weight);
+    return true;
 }
 
-static json_t *read_header(struct context *ctx, const struct source *source, uint64_t length)
+static void require_one_of_each(struct context *ctx, entry_vector *weights)
 {
-    require_bytes(ctx, "safetensors", source->size, LENGTH_SIZE, length);
-    if (length > LONGEST_HEADER)
-        fail(ctx, "the safetensors header has %" PRIu64 " bytes, and the library reads at most %d; save it in shards",
-             length, LONGEST_HEADER);
-    char *text = scratch(ctx, length);
-    source_fill(ctx, source, LENGTH_SIZE, text, length);
-    replace_nuls(text, length);
-    return json_parse(ctx, text, length, "the safetensors header");
+    sort_entries(weights);
+    for (size_t i = 1; i < weights->count; i++)
+        if (!strcmp(weights->items[i - 1].name, weights->items[i].name))
+            fail(ctx, "the safetensors header repeats a key, \"%.120s\"; save it again", weights->items[i].name);
 }
 
 static void read_weights(struct context *ctx, struct model_file *file, struct interface *interface)
 {
     uint64_t size = file->source->size, length = little_endian(file->head.bytes, LENGTH_SIZE);
-    json_t *tensors = read_header(ctx, file->source, length), *header;
-    const char *name;
-    extent_vector extents = {NEW(ctx, struct extent, json_object_size(tensors))};
-    json_object_foreach (tensors, name, header) {
-        if (!strcmp(name, "__metadata__")) {
-            check_metadata(ctx, header);
-            continue;
-        }
-        struct tensor tensor = read_tensor(ctx, name, header);
-        extents.items[extents.count++] = read_extent(ctx, name, header, &tensor);
-        PUSH(ctx, &interface->weights, (struct entry){.name = name, .type = type_tensor(ctx, &tensor)});
-    }
-    uint64_t start = LENGTH_SIZE + length, filled = require_packed(ctx, &extents);
+    require_bytes(ctx, "safetensors", size, LENGTH_SIZE, length);
+    if (length > LONGEST_HEADER)
+        fail(ctx, "the safetensors header has %" PRIu64 " bytes, and the library reads at most %d; save it in shards",
+             length, LONGEST_HEADER);
+    struct header header = {{"the safetensors header", .take = take_tensor}, &interface->weights};
+    tree_read(ctx, file->source, LENGTH_SIZE, length, &header.reader);
+    require_one_of_each(ctx, &interface->weights);
+    uint64_t start = LENGTH_SIZE + length, filled = require_packed(ctx, &header.extents);
     require_bytes(ctx, "safetensors", size, start, filled);
     if (filled < size - start)
         fail(ctx, "the safetensors file is damaged: %" PRIu64 " bytes follow its last tensor; copy it again",

@@ -1,0 +1,2 @@
+# yajl reads the JSON inside model files: see tree.h.
+ENGINE_LIBS += -lyajl
