@@ -70,6 +70,8 @@ struct interface {
     entry_vector weights;    /* sorted bytewise by name */
     bool weights_unknown;    /* the file holds weights without naming them, as older Core ML models do */
     struct totals constants; /* of tensors that are part of the code, as ONNX `Constant` nodes are */
+
+    const struct finding *flaw; /* why the weights are no plain state dict: see torch/state_dict.h; or NULL */
 };
 
 /* Fails if a total passes 64 bits. */

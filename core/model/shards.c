@@ -69,6 +69,7 @@ static const struct promise *promise_for(const struct shard_index *index, const 
 /* Loaders read whole shards, so a tensor that the index forgets is loaded all the same. */
 static void read_shard(struct context *ctx, void *argument)
 {
+    static const struct finding mixed = {UNKNOWN, .reason = "is in another format than the first"};
     struct gathering *job = argument;
     const struct source *source = job->store->open(ctx, job->store, job->shard->path);
     struct scratch_mark mark = scratch_mark(ctx);
@@ -77,8 +78,10 @@ static void read_shard(struct context *ctx, void *argument)
         fail(ctx, "the file is JSON, and no shard");
     const struct interface *own = model_weights(ctx, model);
     job->whole.format = job->whole.format ? job->whole.format : own->format;
+    if (!job->whole.flaw)
+        job->whole.flaw = own->format == job->whole.format ? own->flaw : &mixed;
     const struct promise *promise = NULL;
-    bool borrowed = false;
+    bool borrowed = own->flaw;
     FOR_EACH (const struct entry, weight, &own->weights) {
         promise = promise_for(job->index, weight->name, promise);
         if (promise && promise->shard == job->shard)

@@ -65,7 +65,7 @@ static inline void verify_folder(struct context *ctx, struct file rest, const st
     model.file.store = &folder.store;
     interface_finish(ctx, &model.interface);
     struct weights_question question = {template, .devices = 2};
-    if (!weights_can_be_verified(ctx, &model, &question))
+    if (!weights_can_be_verified(&model, &question))
         return;
     const struct report *report = weights_report(ctx, weights_verify(ctx, &model, &question));
     for (size_t i = 0; i < report->findings.count; i++) {

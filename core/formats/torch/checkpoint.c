@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "formats/torch/names.h"
 #include "formats/torch/script.h"
+#include "formats/torch/state_dict.h"
 #include "formats/torch/tensor.h"
 
 #include <stdlib.h>
@@ -71,6 +72,7 @@ static void read_zipped(struct context *ctx, const struct archive *archive, stru
     check_records(ctx, archive);
     struct pickle pickle = read_member(ctx, archive, "data", scripted);
     interface->weights = torch_named_tensors(ctx, &pickle);
+    interface->flaw = state_dict_flaw(ctx, archive_source(ctx, archive, "data.pkl"), &pickle);
     if (!scripted)
         return;
     interface->forward = script_forward(ctx, archive, pickle.root);
@@ -106,6 +108,7 @@ static void read_legacy(struct context *ctx, const struct source *source, struct
             needed = UINT64_MAX;
     stream_skip(&in, needed);
     interface->weights = torch_named_tensors(ctx, &pickles[LEGACY_VALUE]);
+    interface->flaw = state_dict_flaw(ctx, source, &pickles[LEGACY_VALUE]);
 }
 
 /* ---- Either ---- */
