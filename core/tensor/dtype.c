@@ -32,7 +32,7 @@ static const struct row rows[DTYPE_COUNT] = {
     [DTYPE_BOOL] = {"bool", 8, CATEGORY_BOOL, ALL, 9, "b8", "|b1", "Bool", "BOOL", "BOOL", "BOOL", "TYPE_BOOL",
         .numpy_words = "? b1 bool_"},
 
-    [DTYPE_INT1] = {"int1", 1, CATEGORY_INT, TORCH, .torchscript = "Int1"},
+    [DTYPE_INT1] = {"int1", 1, CATEGORY_INT, JAX | TORCH, .torchscript = "Int1"},
     [DTYPE_INT2] = {"int2", 2, CATEGORY_INT, JAX | TORCH, 26, "i2", NULL, "Int2", "INT2"},
     [DTYPE_INT3] = {"int3", 3, CATEGORY_INT, TORCH, 0, "i3", NULL, "Int3"},
     [DTYPE_INT4] = {"int4", 4, CATEGORY_INT, JAX | TORCH, 22, "i4", NULL, "Int4", "INT4", "INT4"},
@@ -48,7 +48,7 @@ static const struct row rows[DTYPE_COUNT] = {
     [DTYPE_INT64] = {"int64", 64, CATEGORY_INT, ALL, 7, "i64", "<i8", "Long", "INT64", "INT64", "I64", "TYPE_INT64",
         .aliases = "long", .numpy_words = "l n p q i8 int int_ intp longlong"},
 
-    [DTYPE_UINT1] = {"uint1", 1, CATEGORY_UINT, TORCH, .torchscript = "UInt1", .coreml = "UINT1", .torch_words = "bit"},
+    [DTYPE_UINT1] = {"uint1", 1, CATEGORY_UINT, JAX | TORCH, .torchscript = "UInt1", .coreml = "UINT1", .torch_words = "bit"},
     [DTYPE_UINT2] = {"uint2", 2, CATEGORY_UINT, JAX | TORCH, 25, "u2", NULL, "UInt2", "UINT2", "UINT2"},
     [DTYPE_UINT3] = {"uint3", 3, CATEGORY_UINT, TORCH, 0, "u3", NULL, "UInt3", NULL, "UINT3"},
     [DTYPE_UINT4] = {"uint4", 4, CATEGORY_UINT, JAX | TORCH, 21, "u4", NULL, "UInt4", "UINT4", "UINT4"},

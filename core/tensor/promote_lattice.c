@@ -7,7 +7,7 @@ _Static_assert(NODE_COUNT <= 64, "a set of nodes is one word");
 
 #define D(name) SET_OF(DTYPE_##name)
 #define SPAN(first, last) (2 * D(last) - D(first))
-#define SMALL_INTS (D(INT2) | D(INT4) | D(UINT2) | D(UINT4))
+#define SMALL_INTS (D(INT1) | D(INT2) | D(INT4) | D(UINT1) | D(UINT2) | D(UINT4))
 #define SMALL_FLOATS (SPAN(FLOAT4_E2M1FN, FLOAT8_E8M0FNU) & ~D(FLOAT4_E2M1FN_X2))
 #define WIDE_FLOATS (D(FLOAT32) | D(FLOAT64) | D(COMPLEX64) | D(COMPLEX128))
 

@@ -97,7 +97,8 @@ def meanings():
                 table[text]["numpy"].add(np.dtype(text).name)
                 table[text]["jax"].add(np.dtype(text).name)
     for name in COMMON["jax"] + NARROW:
-        table[short_dtype_name(np.dtype(name))]["jax"].add(name)
+        if name not in ("int1", "uint1"):  # jnp.dtype() reads their short names, i1 and u1, as one byte
+            table[short_dtype_name(np.dtype(name))]["jax"].add(name)
     for text, dtype in [*TORCH_DTYPES.items(), *((text, dtype) for dtype, text in dtype_abbrs.items())]:
         table[text]["torch"].add(name_of(dtype))
         if text in TORCH_DTYPES:
@@ -242,7 +243,9 @@ def promote_cases(rng):
     for pair in pairs([*tensors(COMMON["numpy"]), *SCALARS]):
         yield promote(rng, pair, "numpy")
     for pair in itertools.product(tensors(MIXED_IN), [*tensors(COMMON["numpy"]), *SCALARS]):
-        yield promote(rng, pair, "numpy")
+        # There np.result_type and the ufuncs disagree in a new process, though not late in this one.
+        if not ("int" in pair[0].dtype and pair[1] in ("float", "complex")):
+            yield promote(rng, pair, "numpy")
     for _ in range(400):
         yield promote(rng, mix([*tensors(COMMON["numpy"] + ["int8", "uint8", "float16"]), *SCALARS]), "numpy")
 

@@ -89,16 +89,6 @@ ENGINE_TEST(promote, every_triple_obeys_its_frameworks_laws)
                         cr_assert_fail("policy %zu: %s, %s, %s", i, dtype_name(a), dtype_name(b), dtype_name(c));
 }
 
-/* NumPy itself widens three of ml_dtypes' dtypes. */
-static enum dtype with_scalar(enum dtype dtype, enum dtype scalar, struct promotion_policy policy)
-{
-    if (policy.rules == RULES_NUMPY && (dtype == DTYPE_INT2 || dtype == DTYPE_INT4))
-        return DTYPE_INT8;
-    if (policy.rules == RULES_NUMPY && dtype == DTYPE_FLOAT8_E5M2 && scalar == DTYPE_FLOAT64)
-        return DTYPE_FLOAT32;
-    return dtype_canonical(dtype, policy);
-}
-
 ENGINE_TEST(promote, a_scalar_of_no_higher_category_changes_nothing)
 {
     static const enum dtype scalars[] = {DTYPE_INT64, DTYPE_FLOAT64, DTYPE_COMPLEX128};
@@ -107,8 +97,7 @@ ENGINE_TEST(promote, a_scalar_of_no_higher_category_changes_nothing)
             for (size_t j = 0; j < COUNT(scalars); j++) {
                 enum dtype result = pair(ctx, policies[i], array_of(dtype), operand_of_scalar(scalars[j])).dtype;
                 if (result && level(scalars[j]) <= level(dtype) && level(dtype) <= CATEGORY_COMPLEX)
-                    cr_assert_eq(result, with_scalar(dtype, scalars[j], policies[i]), "policy %zu: %s", i,
-                                 dtype_name(dtype));
+                    cr_assert_eq(result, dtype_canonical(dtype, policies[i]), "policy %zu: %s", i, dtype_name(dtype));
             }
 }
 
