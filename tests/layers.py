@@ -13,7 +13,7 @@ LIBRARIES = {
     "jansson.h": {"base", "formats", "model", "api", "server"},
     "base/json.h": {"base", "formats", "model", "folders", "api", "server"},
     "zip.h": {"formats"},
-    "pb_decode.h": {"formats"},
+    "formats/wire/nanopb.h": {"formats"},
 }
 
 

@@ -23,12 +23,14 @@ static void start_block(struct arena *arena, struct arena_block *block)
 /* A job that has come to the largest blocks would spend much of its time in faults on small pages. */
 static struct arena_block *new_block(size_t size)
 {
-    void *block = NULL;
-    if (size != LARGEST_BLOCK)
-        return malloc(size);
-    if (posix_memalign(&block, HUGE_PAGE, size) == 0)
+#ifdef MADV_HUGEPAGE
+    void *block;
+    if (size == LARGEST_BLOCK && posix_memalign(&block, HUGE_PAGE, size) == 0) {
         madvise(block, size, MADV_HUGEPAGE);
-    return block;
+        return block;
+    }
+#endif
+    return malloc(size);
 }
 
 void *arena_take(struct arena *arena, size_t size)

@@ -1,14 +1,11 @@
 /* folders/catalog.c: the built-in architectures are one text, in the order of their names, which folders.mk joins and
  * the assembler includes. It is searched where it lies, so only the pages of the one that is wanted are read. */
+#include "base/portable.h"
 #include "folders/architecture.h"
 
 #define HEADING "\ntype "
 
-__asm__(".pushsection .rodata\n"
-        "catalog_start:\n.incbin \"" CATALOG_FILE "\"\ncatalog_end:\n.byte 0\n"
-        ".popsection");
-extern const char catalog_start[] __attribute__((visibility("hidden")));
-extern const char catalog_end[] __attribute__((visibility("hidden")));
+EMBED_FILE(catalog, CATALOG_FILE);
 
 /* The first heading from there on, or the end. */
 static const char *next_heading(const char *at)
@@ -27,8 +24,7 @@ static const char *name_under(struct context *ctx, const char *heading)
 static struct architecture *with_shared(struct context *ctx, struct file text)
 {
     struct architecture *architecture = NEW(ctx, struct architecture, 1);
-    architecture_extend(ctx, architecture,
-                        (struct file){catalog_start, (size_t)(next_heading(catalog_start) - catalog_start)});
+    architecture_extend(ctx, architecture, (struct file){catalog, (size_t)(next_heading(catalog) - catalog)});
     architecture_extend(ctx, architecture, text);
     return architecture;
 }
@@ -42,7 +38,7 @@ const struct architecture *architecture_read(struct context *ctx, struct file te
 
 const struct architecture *architecture_named(struct context *ctx, const char *model_type)
 {
-    for (const char *low = catalog_start, *high = catalog_end; low < high;) {
+    for (const char *low = catalog, *high = catalog_end; low < high;) {
         const char *middle = low + (high - low) / 2, *heading = next_heading(middle);
         int order = heading < high ? strcmp(model_type, name_under(ctx, heading)) : -1;
         if (order == 0)
@@ -56,7 +52,7 @@ const struct architecture *architecture_named(struct context *ctx, const char *m
 name_vector architecture_names(struct context *ctx)
 {
     name_vector names = {0};
-    for (const char *at = next_heading(catalog_start); at < catalog_end; at = next_heading(at + 1))
+    for (const char *at = next_heading(catalog); at < catalog_end; at = next_heading(at + 1))
         PUSH(ctx, &names, name_under(ctx, at));
     return names;
 }

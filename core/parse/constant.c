@@ -1,8 +1,8 @@
 /* parse/constant.c: the defaults of parameters. A schema's are respelt as PyTorch prints them; Python's are kept. */
+#include "base/portable.h"
 #include "parse/grammar.h"
 #include "parse/parse.h"
 
-#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,8 +19,9 @@ static locale_t plain_locale(struct context *ctx)
 
 static double real_at(struct context *ctx, const char *text, char **end)
 {
-    locale_t plain = plain_locale(ctx);
-    double real = strtod_l(text, end, plain);
+    locale_t plain = plain_locale(ctx), host = uselocale(plain);
+    double real = strtod(text, end);
+    uselocale(host);
     freelocale(plain);
     return real;
 }
@@ -104,7 +105,7 @@ static struct constant take_named(struct scanner *in)
 static struct constant take_quoted(struct scanner *in)
 {
     const char *start = in->at, *value = scan_string(in);
-    const char *closing = memrchr(start, *start, (size_t)(in->at - start));
+    const char *closing = last_byte(start, *start, (size_t)(in->at - start));
     return (struct constant){CONSTANT_STRING, text_since(in, start, closing + 1), .string = value};
 }
 

@@ -1,4 +1,5 @@
 /* parse/keyword.c: the words that start a type, in every notation. */
+#include "base/portable.h"
 #include "parse/grammar.h"
 
 #define WORD(spelling, form, kind)                                                                                     \
@@ -82,7 +83,7 @@ static const char *const modules[] = {
 
 struct word without_module(struct word path)
 {
-    const char *dot = memrchr(path.start, '.', path.size);
+    const char *dot = last_byte(path.start, '.', path.size);
     for (size_t i = 0; dot && i < COUNT(modules); i++)
         if (word_is((struct word){path.start, (size_t)(dot - path.start)}, modules[i]))
             return (struct word){dot + 1, path.size - (size_t)(dot + 1 - path.start)};

@@ -161,10 +161,10 @@ const struct type *type_intern(struct context *ctx, const struct type *draft)
         size += arrays[i].size;
 
     char small[512], *key = size <= sizeof small ? small : scratch(ctx, size);
-    char *next = mempcpy(key, &head, sizeof head);
-    for (int i = 0; i < ARRAY_COUNT; i++)
+    memcpy(key, &head, sizeof head);
+    for (size_t i = 0, at = sizeof head; i < ARRAY_COUNT; at += arrays[i++].size)
         if (arrays[i].size)
-            next = mempcpy(next, arrays[i].bytes, arrays[i].size);
+            memcpy(key + at, arrays[i].bytes, arrays[i].size);
     const struct type *known = table_get(ctx, &ctx->caches[CACHE_TYPES], key, size);
     return known ? known : store(ctx, draft, arrays, key, size);
 }

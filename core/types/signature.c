@@ -24,7 +24,8 @@ static size_t key_size_of(const struct parameter *parameters, size_t count)
 
 static void pack(struct packer *packer, const void *bytes, size_t size)
 {
-    packer->next = mempcpy(packer->next, bytes, size);
+    memcpy(packer->next, bytes, size);
+    packer->next += size;
 }
 
 /* Returns the packed copy. */

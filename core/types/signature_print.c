@@ -1,4 +1,5 @@
 /* types/signature_print.c: signatures as text: a schema as PyTorch prints it, and a `def` line as Python has it. */
+#include "base/portable.h"
 #include "types/print.h"
 #include "types/signature.h"
 #include "types/variable.h"
@@ -42,7 +43,7 @@ static void write_aliased(struct text *out, const struct type *type, const char 
         text_char(out, '?');
         return;
     }
-    const char *bracket = memrchr(alias, ']', size);
+    const char *bracket = last_byte(alias, ']', size);
     size_t own = bracket ? (size_t)(bracket + 1 - alias) : 0;
     if (type->kind == KIND_LIST) {
         write_aliased(out, type->parts[0], alias, own ? own - 2 : 0);

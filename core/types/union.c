@@ -30,29 +30,38 @@ static int member_order(struct context *ctx, const struct type *a, const struct 
     return order ? order : strcmp(type_text(ctx, a), type_text(ctx, b));
 }
 
-static int sorting_order(const void *a, const void *b, void *ctx)
+/* qsort() passes no context of its own. */
+struct sorted_member {
+    struct context *ctx;
+    const struct type *type;
+};
+
+static int sorting_order(const void *left, const void *right)
 {
-    return member_order(ctx, *(const struct type *const *)a, *(const struct type *const *)b);
+    const struct sorted_member *a = left, *b = right;
+    return member_order(a->ctx, a->type, b->type);
 }
 
 static void sort_members(struct context *ctx, type_vector *members)
 {
-    /* Texts are made first, since a fault must not unwind through qsort_r(). */
+    /* Texts are made first, since a fault must not unwind through qsort(). */
     size_t of_kind[KIND_COUNT] = {0};
+    struct sorted_member *sorted = NEW(ctx, struct sorted_member, members->count);
     for (size_t i = 0; i < members->count; i++)
         of_kind[members->items[i]->kind]++;
     for (size_t i = 0; i < members->count; i++) {
+        sorted[i] = (struct sorted_member){ctx, members->items[i]};
         if (of_kind[members->items[i]->kind] > 1) {
             type_schema_text(ctx, members->items[i]);
             type_text(ctx, members->items[i]);
         }
     }
-    qsort_r(members->items, members->count, sizeof *members->items, sorting_order, ctx);
+    qsort(sorted, members->count, sizeof *sorted, sorting_order);
 
-    size_t kept = 1;
-    for (size_t i = 1; i < members->count; i++)
-        if (members->items[i] != members->items[kept - 1])
-            members->items[kept++] = members->items[i];
+    size_t kept = 0;
+    for (size_t i = 0; i < members->count; i++)
+        if (!i || sorted[i].type != sorted[i - 1].type)
+            members->items[kept++] = sorted[i].type;
     members->count = kept;
 }
 

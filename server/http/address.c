@@ -2,6 +2,7 @@
 #include "server/http/address.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <netdb.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -85,9 +86,10 @@ static int open_listener(struct address *address)
 {
     static const int on = 1, off = 0;
     struct sockaddr *name = (struct sockaddr *)&address->storage;
-    int listener = socket(name->sa_family, SOCK_STREAM | SOCK_NONBLOCK, 0);
+    int listener = socket(name->sa_family, SOCK_STREAM, 0);
     if (listener < 0)
         return -1;
+    fcntl(listener, F_SETFL, O_NONBLOCK);
     setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
     if (name->sa_family == AF_INET6)
         setsockopt(listener, IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof off);

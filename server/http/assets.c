@@ -1,9 +1,10 @@
 /* server/http/assets.c: the assembler includes each file; server/server.mk rebuilds this when one changes. */
 #include "server/http/assets.h"
 
+#include "base/portable.h"
+
 #define EMBED(name, path, file, type)                                                                                  \
-    __asm__(".pushsection .rodata\n" #name ":\n.incbin \"" file "\"\n.byte 0\n.popsection");                           \
-    extern const char(name)[] __attribute__((visibility("hidden")));                                                   \
+    EMBED_FILE(name, file);                                                                                            \
     void get_##name(const struct service *service, struct text *out)                                                   \
     {                                                                                                                  \
         (void)service;                                                                                                 \

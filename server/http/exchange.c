@@ -28,7 +28,10 @@ static struct exchange *open_exchange(struct loop *loop, struct MHD_Connection *
     exchange->connection = connection;
     exchange->socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
     exchange->deadline = loop->now + loop->service->settings.request_timeout;
-    LIST_INSERT_HEAD(&loop->exchanges, exchange, link);
+    if ((exchange->next = loop->exchanges))
+        exchange->next->link = &exchange->next;
+    exchange->link = &loop->exchanges;
+    loop->exchanges = exchange;
     loop->connections++;
     return exchange;
 }
@@ -38,7 +41,8 @@ static void close_exchange(struct exchange *exchange)
     struct loop *loop = exchange->loop;
     if (exchange->lingers)
         linger_add(&loop->lingerers, exchange->socket, loop->now);
-    LIST_REMOVE(exchange, link);
+    if ((*exchange->link = exchange->next))
+        exchange->next->link = exchange->link;
     loop->connections--;
     buffer_free(&exchange->body);
     free(exchange);

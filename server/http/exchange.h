@@ -44,9 +44,9 @@ struct exchange {
     struct loop *loop;
     struct MHD_Connection *connection;
     int socket;
-    LIST_ENTRY(exchange) link;
-    int64_t deadline; /* when the client is dropped */
-    bool lingers;     /* see linger.h */
+    struct exchange *next, **link; /* in its loop's list; `link` is the pointer to this one */
+    int64_t deadline;              /* when the client is dropped */
+    bool lingers;                  /* see linger.h */
     struct buffer body;
     struct request_trace trace;
 };

@@ -25,6 +25,10 @@ enum {
 /* How long a busy loop spares itself the system call that looks at its inbox. */
 #define BUSY_SPELL (MILLISECOND / 2)
 
+#ifndef POLLRDHUP
+#define POLLRDHUP POLLHUP
+#endif
+
 struct message {
     void (*call)(void *argument); /* NULL for a new connection */
     void *argument;
@@ -87,7 +91,7 @@ static void read_inbox(struct loop *loop)
 /* libmicrohttpd then sees the connection end, and closes it. */
 static void drop_late_clients(struct loop *loop)
 {
-    for (struct exchange *exchange = LIST_FIRST(&loop->exchanges); exchange; exchange = LIST_NEXT(exchange, link))
+    for (struct exchange *exchange = loop->exchanges; exchange; exchange = exchange->next)
         if (exchange->deadline < loop->now)
             shutdown(exchange->socket, SHUT_RDWR);
 }
@@ -97,10 +101,10 @@ static void drop_late_clients(struct loop *loop)
  * a new edge. */
 static void point_out_closed_clients(struct loop *loop)
 {
-    for (struct exchange *exchange = LIST_FIRST(&loop->exchanges); exchange;) {
+    for (struct exchange *exchange = loop->exchanges; exchange;) {
         struct pollfd watched[256];
         size_t count = 0;
-        for (; exchange && count < COUNT(watched); exchange = LIST_NEXT(exchange, link))
+        for (; exchange && count < COUNT(watched); exchange = exchange->next)
             watched[count++] = (struct pollfd){exchange->socket, POLLRDHUP};
         poll(watched, count, 0);
         for (size_t i = 0; i < count; i++)
@@ -158,6 +162,7 @@ static void *run(void *argument)
     MHD_stop_daemon(loop->daemon);
     linger_end(&loop->lingerers);
     engine_close();
+    loop->has_ended = true;
     return NULL;
 }
 

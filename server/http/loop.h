@@ -9,7 +9,6 @@
 
 #include <microhttpd.h>
 #include <pthread.h>
-#include <sys/queue.h>
 
 /* What a connection has for its request's headers, and for reading and writing. */
 enum { CONNECTION_MEMORY = 16 << 10 };
@@ -19,13 +18,14 @@ struct loop {
     pthread_t thread;
     int inbox[2]; /* a pipe */
     atomic_size_t connections;
+    atomic_bool has_ended; /* so joining the thread will not wait */
     struct tally *tallies; /* see metrics.h */
 
     /* The rest is the thread's alone. */
     struct context *ctx;
     struct MHD_Daemon *daemon;
-    struct memo *memo; /* NULL if it is off */
-    LIST_HEAD(, exchange) exchanges;
+    struct memo *memo;          /* NULL if it is off */
+    struct exchange *exchanges; /* a list */
     struct lingerers lingerers;
     size_t in_flight;  /* requests and streams, which stopping waits for */
     int64_t now;       /* as of this turn of the loop */

@@ -3,6 +3,7 @@
 
 #include "api/json/answer.h"
 #include "api/json/graph_json.h"
+#include "base/portable.h"
 #include "base/suggest.h"
 #include "server/http/assets.h"
 #include "server/http/exchange.h"
@@ -111,7 +112,7 @@ struct reply route_not_found(struct context *ctx, const struct service *service,
 {
     /* Last segments are compared, so that "/unify" finds "/v1/unify" and the shared prefix counts for nothing. */
     size_t end = strlen(path) - (*path && path[strlen(path) - 1] == '/');
-    const char *slash = memrchr(path, '/', end), *name = slash ? slash + 1 : path;
+    const char *slash = last_byte(path, '/', end), *name = slash ? slash + 1 : path;
     struct suggestion nearest = suggest_start(name, (size_t)(path + end - name));
     const char *nearest_path = NULL;
     for (size_t i = 0; i < service->route_count; i++) {

@@ -4,17 +4,17 @@
 #include "server/http/loop.h"
 #include "server/http/routes.h"
 #include "server/runtime/engine.h"
+#include "server/runtime/heap.h"
 #include "server/runtime/outlet.h"
 #include "server/runtime/workers.h"
 
 #include <errno.h>
-#include <malloc.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
 
 size_t service_connections(const struct service *service)
@@ -39,48 +39,63 @@ static bool accept_waiting(struct service *service, int listener)
 {
     enum { MOST_AT_ONCE = 4096 };
     for (int i = 0; i < MOST_AT_ONCE && service_connections(service) < service->settings.max_connections; i++) {
-        int socket = accept4(listener, NULL, NULL, SOCK_NONBLOCK);
+        int socket = accept(listener, NULL, NULL);
         if (socket < 0)
             return errno == EAGAIN;
+        fcntl(socket, F_SETFL, O_NONBLOCK);
         loop_adopt(least_loaded(service), socket);
     }
     return false;
 }
 
+/* A pipe that gets a byte for each signal to stop. */
+static int signalled[2];
+
+static void note_signal(__attribute__((unused)) int number)
+{
+    int error = errno;
+    __attribute__((unused)) ssize_t written = write(signalled[1], "", 1);
+    errno = error;
+}
+
 /* Accepts until `end`, or until a signal comes. */
-static void accept_until(struct service *service, int listener, int signals, int64_t end)
+static void accept_until(struct service *service, int listener, int64_t end)
 {
     enum { TICK_MS = 1000, BACK_OFF_MS = 10 };
     int64_t trimmed = clock_now();
     for (int64_t now; (now = clock_now()) < end;) {
         bool has_room = accept_waiting(service, listener);
-        struct pollfd watched[] = {{signals, POLLIN}, {listener, POLLIN}};
+        struct pollfd watched[] = {{signalled[0], POLLIN}, {listener, POLLIN}};
         int wait = has_room && end - now > TICK_MS * MILLISECOND ? TICK_MS : BACK_OFF_MS;
-        if (poll(watched, has_room ? 2 : 1, wait) > 0 && watched[0].revents) {
-            struct signalfd_siginfo signal;
-            if (read(signals, &signal, sizeof signal) > 0)
-                return;
-        }
+        if (poll(watched, has_room ? 2 : 1, wait) > 0 && watched[0].revents && read(signalled[0], &(char){0}, 1) > 0)
+            return;
         if (now - trimmed > 2 * SECOND && service->budget.used == 0) {
-            malloc_trim(0);
+            heap_trim();
             trimmed = now;
         }
     }
 }
 
-static sigset_t stopping_signals(void)
+/* Threads that start while they are blocked keep them so, and are never interrupted. */
+static void hold_signals(int how)
 {
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGTERM);
     sigaddset(&signals, SIGINT);
-    return signals;
+    pthread_sigmask(how, &signals, NULL);
 }
 
-void service_catch_signals(void)
+void service_prepare(struct context *ctx)
 {
-    sigset_t signals = stopping_signals();
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    if (MHD_is_feature_supported(MHD_FEATURE_EPOLL) != MHD_YES)
+        fail(ctx, "the daemon needs epoll, which only Linux has; the other commands work here");
+    hold_signals(SIG_BLOCK);
+    required_descriptor(pipe(signalled));
+    fcntl(signalled[1], F_SETFL, O_NONBLOCK);
+    struct sigaction noting = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
+    sigaction(SIGTERM, &noting, NULL);
+    sigaction(SIGINT, &noting, NULL);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 }
@@ -105,14 +120,16 @@ static _Noreturn void give_up_draining(struct service *service)
 
 static void stop_loops(struct service *service)
 {
-    struct timespec end;
-    clock_gettime(CLOCK_REALTIME, &end);
-    end.tv_sec += service->settings.drain_timeout / SECOND;
+    int64_t end = clock_now() + service->settings.drain_timeout;
     for (size_t i = 0; i < service->settings.threads; i++)
         loop_stop(service->loops[i]);
     for (size_t i = 0; i < service->settings.threads; i++) {
-        if (pthread_timedjoin_np(service->loops[i]->thread, NULL, &end) != 0)
-            give_up_draining(service);
+        while (!service->loops[i]->has_ended) {
+            if (clock_now() >= end)
+                give_up_draining(service);
+            nanosleep(&(struct timespec){.tv_nsec = MILLISECOND}, NULL);
+        }
+        pthread_join(service->loops[i]->thread, NULL);
     }
 }
 
@@ -123,8 +140,6 @@ void service_run(const struct settings *settings, int listener, const char *sock
         .budget = {.most = settings->max_memory, .limit = "max_memory"},
         .spool_budget = {.most = settings->max_spool, .limit = "max_spool"},
     };
-    sigset_t stopping = stopping_signals();
-    int signals = required_descriptor(signalfd(-1, &stopping, 0));
     allow_most_descriptors();
     routes_open(&service);
     /* With two, one heavy request does not hold up a small batch or file. */
@@ -134,10 +149,12 @@ void service_run(const struct settings *settings, int listener, const char *sock
     for (size_t i = 0; i < settings->threads; i++)
         service.loops[i] = loop_start(&service);
 
-    accept_until(&service, listener, signals, INT64_MAX);
+    hold_signals(SIG_UNBLOCK);
+    accept_until(&service, listener, INT64_MAX);
 
     service.draining = true;
-    accept_until(&service, listener, signals, clock_now() + settings->drain_delay);
+    accept_until(&service, listener, clock_now() + settings->drain_delay);
+    hold_signals(SIG_BLOCK);
     accept_waiting(&service, listener);
     if (socket_path)
         unlink(socket_path);
@@ -150,5 +167,4 @@ void service_run(const struct settings *settings, int listener, const char *sock
         loop_free(service.loops[i]);
     free(service.loops);
     routes_close(&service);
-    close(signals);
 }

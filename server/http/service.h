@@ -41,8 +41,9 @@ struct service {
     atomic_bool draining;
 };
 
-/* Holds SIGTERM and SIGINT back for service_run(). Call it before any client can connect. */
-void service_catch_signals(void);
+/* Holds SIGTERM and SIGINT back for service_run(). Call it before any client can connect. Fails on a
+ * system where the daemon cannot run. */
+void service_prepare(struct context *ctx);
 
 /* Serves on the listening socket until one of those signals comes. Then it closes the socket, removes `socket_path`
  * unless that is NULL, and lets the requests in flight finish. If they outlast the drain timeout, it ends the process

@@ -5,6 +5,7 @@
 
 #include <sched.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { MAX_THREADS = 1024 };
 
@@ -17,10 +18,20 @@ static size_t within_quota(size_t cores, const char *limit)
     return allowed < cores ? allowed : cores;
 }
 
+static size_t assigned_cores(void)
+{
+#ifdef __linux__
+    cpu_set_t set;
+    if (sched_getaffinity(0, sizeof set, &set) == 0)
+        return (size_t)CPU_COUNT(&set);
+#endif
+    long online = sysconf(_SC_NPROCESSORS_ONLN);
+    return online < 1 ? 1 : online > MAX_THREADS ? MAX_THREADS : (size_t)online;
+}
+
 static size_t usable_cores(struct context *ctx)
 {
-    cpu_set_t set;
-    size_t cores = sched_getaffinity(0, sizeof set, &set) == 0 ? (size_t)CPU_COUNT(&set) : MAX_THREADS;
+    size_t cores = assigned_cores();
 
     /* Control groups, version 1: a container sees its own group as the root. */
     cores = within_quota(cores, formatted(ctx, "%s %s", system_file_text(ctx, "/sys/fs/cgroup/cpu/cpu.cfs_quota_us"),

@@ -2,11 +2,10 @@
 #include "server/runtime/workers.h"
 
 #include "server/runtime/engine.h"
+#include "server/runtime/heap.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 
 enum {
     STACK_SIZE = 8 << 20,
@@ -64,18 +63,9 @@ static void *work(void *argument)
     return NULL;
 }
 
-/* glibc reserves 64 MiB of addresses for each thread's heap. On many cores that alone would pass a cap on them. */
-static void share_heaps_under_a_cap(void)
-{
-    enum { CAP_PER_HEAP = 512 << 20 };
-    struct rlimit cap;
-    if (getrlimit(RLIMIT_AS, &cap) == 0 && cap.rlim_cur / CAP_PER_HEAP < INT16_MAX)
-        mallopt(M_ARENA_MAX, 1 + (int)(cap.rlim_cur / CAP_PER_HEAP));
-}
-
 struct workers *workers_new(size_t most, struct budget *budget)
 {
-    share_heaps_under_a_cap();
+    heap_share_under_a_cap();
     struct workers *workers = required(calloc(1, sizeof *workers + most * sizeof(pthread_t)));
     pthread_mutex_init(&workers->lock, NULL);
     pthread_cond_init(&workers->changed, NULL);

@@ -4,7 +4,6 @@
 
 #include "base/context.h"
 
-#include <endian.h>
 #include <inttypes.h>
 
 /* `width` is at most 8. */
@@ -12,7 +11,7 @@ static inline uint64_t little_endian(const char *bytes, size_t width)
 {
     uint64_t number = 0;
     memcpy(&number, bytes, width);
-    return le64toh(number);
+    return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? number : __builtin_bswap64(number);
 }
 
 static inline bool bytes_start_with(const char *bytes, size_t size, const char *start)

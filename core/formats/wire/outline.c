@@ -2,8 +2,7 @@
 #include "formats/wire/outline.h"
 
 #include "base/text.h"
-
-#include <pb_encode.h>
+#include "formats/wire/nanopb.h"
 
 enum {
     SHORT_FIELD = 4096,     /* one up to this is copied as it is */

@@ -4,8 +4,7 @@
 #include "formats/wire/protobuf.h"
 
 #include "base/text.h"
-
-#include <pb_decode.h>
+#include "formats/wire/nanopb.h"
 
 static void advance(struct proto *message, size_t size)
 {

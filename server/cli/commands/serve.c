@@ -86,7 +86,7 @@ static int run(struct invocation *call)
     struct context *ctx = call->ctx;
     struct settings settings = read_settings(call);
     struct address address = address_from_options(call);
-    service_catch_signals();
+    service_prepare(ctx);
     int listener = address_listen(ctx, &address);
     fprintf(stderr, "shaped " SHAPED_VERSION " is serving on %s with %zu thread%s\n",
             visible(ctx, address_text(ctx, &address)), settings.threads, settings.threads == 1 ? "" : "s");
