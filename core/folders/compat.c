@@ -2,6 +2,7 @@
 #include "folders/folder.h"
 
 #include "folders/design.h"
+#include "folders/files.h"
 #include "folders/loading.h"
 #include "model/entry_pairs.h"
 
@@ -14,7 +15,7 @@ static void draw_beside(struct context *ctx, void *argument)
 {
     struct config_reading *reading = argument;
     struct store *store = reading->model->file.store;
-    const char *path = file_beside(ctx, reading->model, "config.json");
+    const char *path = file_beside(ctx, reading->model, CONFIG);
     if (!path)
         return;
     struct design design =
@@ -79,8 +80,8 @@ struct comparison_report folders_compat(struct context *ctx, struct model *old, 
         return stored;
     const struct blueprint *before = blueprint_beside(ctx, old), *after = blueprint_beside(ctx, new);
     /* A saved interface or a lone file goes by the other side's config. */
-    before = file_beside(ctx, old, "config.json") ? before : after;
-    after = file_beside(ctx, new, "config.json") ? after : before;
+    before = file_beside(ctx, old, CONFIG) ? before : after;
+    after = file_beside(ctx, new, CONFIG) ? after : before;
     struct interface was = {0}, is = {0};
     if (!before || !after || !as_loaded(ctx, before, &old->interface.weights, &was) ||
         !as_loaded(ctx, after, &new->interface.weights, &is))

@@ -3,35 +3,8 @@
 
 #include "folders/adapter.h"
 #include "folders/faults.h"
+#include "folders/files.h"
 #include "folders/names.h"
-
-#define CONFIG "config.json"
-#define ADAPTER_CONFIG "adapter_config.json"
-
-/* Those that from_pretrained() looks for. */
-static const char *const weight_files[] = {"model.safetensors", "model.safetensors.index.json", "pytorch_model.bin",
-                                           "pytorch_model.bin.index.json"};
-static const char *const adapter_files[] = {"adapter_model.safetensors", "adapter_model.bin"};
-
-static bool holds_only_weights(const struct model *model)
-{
-    const struct format *format = model->interface.format;
-    return (format == &format_safetensors || format == &format_torch) && !model->interface.forward;
-}
-
-const char *file_beside(struct context *ctx, const struct model *model, const char *name)
-{
-    if (!model->file.store || model->written || !holds_only_weights(model) || !strcmp(model->path, "-"))
-        return NULL;
-    const char *path = path_join(ctx, path_folder(ctx, model->path), name);
-    return store_has_file(ctx, model->file.store, path) ? path : NULL;
-}
-
-static bool is_adapter(struct context *ctx, const struct model *model)
-{
-    return file_beside(ctx, model, ADAPTER_CONFIG) &&
-           (starts_with(path_name(model->path), "adapter_") || !file_beside(ctx, model, CONFIG));
-}
 
 bool weights_can_be_verified(const struct model *model, const struct weights_question *question)
 {
@@ -42,50 +15,6 @@ bool weights_can_be_verified(const struct model *model, const struct weights_que
 static json_t *config_at(struct context *ctx, struct store *store, const char *path)
 {
     return path ? config_read(ctx, store->open(ctx, store, path), path) : json_own(ctx, json_object());
-}
-
-/* ---- Files ---- */
-
-/* The first of the names that the folder has, or NULL. */
-static const char *first_file(struct context *ctx, struct store *store, const char *folder, const char *const *names,
-                              size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (store_has_file(ctx, store, path_join(ctx, folder, names[i])))
-            return path_join(ctx, folder, names[i]);
-    return NULL;
-}
-
-/* A file that the user chose may be called anything, but one that stands for a folder must be one that loaders find. */
-static void check_file_name(struct context *ctx, const struct model *model, json_t *config, finding_vector *findings)
-{
-    const char *name = path_name(model->path), *chosen = string_in(config, "transformers_weights");
-    bool adapter = is_adapter(ctx, model), usual = chosen && !strcmp(chosen, name);
-    const char *const *names = adapter ? adapter_files : weight_files;
-    for (size_t i = 0; !chosen && i < (adapter ? COUNT(adapter_files) : COUNT(weight_files)); i++)
-        usual |= !strcmp(name, names[i]);
-    if (usual || !model->is_folder)
-        return;
-    if (!chosen && !adapter && (starts_with(name, "model.") || starts_with(name, "pytorch_model.")) &&
-        strchr(name, '.') != strrchr(name, '.'))
-        PUSH(ctx, findings,
-             {YES, "file-variant", .path = "",
-              .reason = formatted(ctx, "from_pretrained() is given the variant of %s", name)});
-    else
-        PUSH(ctx, findings,
-             {chosen ? UNKNOWN : NO, "file-name", .path = "", .old = chosen ? chosen : names[0], .new = name,
-              .reason = formatted(ctx, "the weights are in %s, where from_pretrained() does not look", name),
-              .fix = chosen ? "verify that file by its name"
-                            : "rename it; or if it is loaded by its name, verify it by its name"});
-}
-
-static void check_index(struct context *ctx, const struct model *model, finding_vector *findings)
-{
-    if (model->is_bare_index)
-        PUSH(ctx, findings,
-             {NO, "file-index", .path = "", .fix = "add \"metadata\": {} to it",
-              .reason =
-                  formatted(ctx, "%s has no \"metadata\", which from_pretrained() reads", path_name(model->path))});
 }
 
 /* ---- Models ---- */
@@ -149,10 +78,8 @@ static struct design check_model(struct context *ctx, struct model *model, const
 {
     json_t *config = config_at(ctx, model->file.store, file_beside(ctx, model, CONFIG));
     struct design design = check_design(ctx, config, &model_weights(ctx, model)->weights, question, verdict);
-    if (!question->template && design.architecture) {
-        check_file_name(ctx, model, config, &verdict->findings);
-        check_index(ctx, model, &verdict->findings);
-    }
+    if (!question->template && design.architecture)
+        check_files(ctx, model, config, &verdict->findings);
     return design;
 }
 
@@ -167,9 +94,7 @@ static struct design check_base(struct context *ctx, struct store *store, const 
     if (!is_folder)
         store->open(ctx, store, path);
     const char *config = path_join(ctx, is_folder ? path : path_folder(ctx, path), CONFIG);
-    const char *weights = is_folder   ? first_file(ctx, store, path, weight_files, COUNT(weight_files))
-                          : is_config ? NULL
-                                      : path;
+    const char *weights = is_folder ? usual_weights(ctx, store, path, false) : is_config ? NULL : path;
     if (!store_has_file(ctx, store, config))
         fail_in_file(ctx, "%s: the base has no " CONFIG, path);
     struct model *model = weights ? model_open(ctx, store, weights) : NULL;
@@ -207,7 +132,7 @@ static void check_adapter(struct context *ctx, struct model *model, struct weigh
         if (!fit.class_name || fit.modules || !starts_with(fit.findings.items[i].rule, "config-") ||
             findings_verdict(&verdict->findings) == YES)
             PUSH(ctx, &verdict->findings, fit.findings.items[i]);
-    check_file_name(ctx, model, config, &verdict->findings);
+    check_files(ctx, model, config, &verdict->findings);
     const char *trained_on = string_in(config, "base_model_name_or_path");
     if (!question.base)
         PUSH(ctx, &verdict->findings,
@@ -225,19 +150,45 @@ static void check_adapter(struct context *ctx, struct model *model, struct weigh
                                         .parallel_sizes = verdict->parallel_sizes};
 }
 
+/* Where PEFT is installed, from_pretrained() also loads an adapter that lies in a model's folder. Returns it, or NULL.
+ */
+static struct model *adapter_within(struct context *ctx, const struct model *model, finding_vector *findings)
+{
+    if (!model->is_folder || is_adapter(ctx, model) || !file_beside(ctx, model, ADAPTER_CONFIG))
+        return NULL;
+    const char *path = usual_weights(ctx, model->file.store, path_folder(ctx, model->path), true);
+    struct model *adapter = path ? model_open(ctx, model->file.store, path) : NULL;
+    if (adapter && is_adapter(ctx, adapter))
+        return adapter;
+    PUSH(ctx, findings,
+         {NO, "adapter-missing", .path = "/adapter",
+          .reason = "the folder has " ADAPTER_CONFIG
+                    ", so from_pretrained() looks for an adapter's weights, and there are none",
+          .fix = "if the adapter was merged into the model, delete " ADAPTER_CONFIG});
+    return NULL;
+}
+
 struct weights_verdict weights_verify(struct context *ctx, struct model *model, const struct weights_question *question)
 {
-    struct weights_verdict verdict = {.tensors = model_weights(ctx, model)->weights.count};
+    struct weights_verdict verdict = {0};
+    struct weights_question asked = *question;
+    struct model *adapter = adapter_within(ctx, model, &verdict.findings);
+    if (adapter) {
+        asked.base = asked.base ? asked.base : model->path;
+        model = adapter;
+    }
+    verdict.tensors = model_weights(ctx, model)->weights.count;
     if (is_adapter(ctx, model)) {
-        check_adapter(ctx, model, *question, &verdict);
-    } else if (question->base) {
+        check_adapter(ctx, model, asked, &verdict);
+    } else if (asked.base) {
         fail(ctx, "only an adapter has a base; give a folder with " ADAPTER_CONFIG ", or the adapter's file in it");
-    } else if (!file_beside(ctx, model, CONFIG) && !question->template) {
+    } else if (!file_beside(ctx, model, CONFIG) && !asked.template) {
         verdict.findings = model_check_metadata(ctx, model);
-        if (question->devices)
-            parallel_check(ctx, &(struct blueprint){0}, question->devices, &verdict.findings);
+        check_lone_file(ctx, model, &verdict.findings);
+        if (asked.devices)
+            parallel_check(ctx, &(struct blueprint){0}, asked.devices, &verdict.findings);
     } else {
-        check_model(ctx, model, question, &verdict);
+        check_model(ctx, model, &asked, &verdict);
     }
     return verdict;
 }

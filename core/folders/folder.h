@@ -38,8 +38,4 @@ struct weights_verdict weights_verify(struct context *ctx, struct model *model,
  * as a tied weight that one file repeats, is no break. (compat.c) */
 struct comparison_report folders_compat(struct context *ctx, struct model *old, struct model *new, bool forward);
 
-/* The path of the file of that name beside the model's, or NULL if there is none or the model is not one of weights in
- * PyTorch's or safetensors' format. */
-const char *file_beside(struct context *ctx, const struct model *model, const char *name);
-
 #endif

@@ -135,13 +135,25 @@ static void quantize_experts(struct quantizer *job, struct wanted_module experts
     }
 }
 
+static bool is_tied(const struct blueprint *blueprint, size_t weight)
+{
+    spend(blueprint->evaluator.ctx, (int64_t)blueprint->ties.count);
+    for (size_t i = 0; i < blueprint->ties.count; i++)
+        if (blueprint->ties.items[i].target == weight || blueprint->ties.items[i].source == weight)
+            return true;
+    return false;
+}
+
 static void quantize_module(struct quantizer *job, struct wanted_module module)
 {
     bool transposed = module.layer == LAYER_TRANSPOSED && job->method->traits & TAKES_TRANSPOSED;
     bool experts = !module.layer && ends_with(module.name, ".experts");
     if ((module.layer != LAYER_LINEAR && !transposed && !experts) || !is_quantized(job, module.name))
         return;
-    if (experts) {
+    if (is_tied(job->blueprint, module.first)) {
+        give_up(job->blueprint, formatted(job->ctx, "how %s stores %s, which is tied, is not recorded",
+                                          job->method->name, module.name));
+    } else if (experts) {
         quantize_experts(job, module);
     } else if (job->blueprint->weights.items[module.first].shape.rank == 2) {
         job->blueprint->weights.items[module.first].dropped = true;

@@ -2,13 +2,14 @@
 
 import base64
 import json
+import math
 import shutil
 import tempfile
 import unittest
 from pathlib import Path
 
 from harness import CASES, Daemon, shaped
-from model_files import safetensors, write
+from model_files import Hole, checkpoint, checkpoint_of, npy, pickled, pickled_tensor, safetensors, write
 
 CONFIG = {
     "model_type": "llama",
@@ -161,6 +162,57 @@ class Folders(unittest.TestCase):
         self.assertEqual(self.only_break(folder)["rule"], "file-index")
         (folder / "model.safetensors.index.json").write_text(json.dumps(index | {"metadata": {}}))
         self.verify(0, folder / "model.safetensors.index.json")
+
+    def test_weights_without_a_config(self):
+        for file in ("model.safetensors", "model.fp16.safetensors", "adapter_model.safetensors"):
+            folder = self.folder(file=file, config_name="other.json")
+            self.assertEqual(self.only_break(folder)["rule"], "config-missing")
+            self.assertEqual(self.verify(0, folder / file)["assumed"][0]["rule"], "only-wholeness")
+        self.assertIn(b"only the wholeness", shaped("verify", folder / file).stdout)
+        self.verify(0, self.folder(file="own.safetensors", config_name="other.json"))
+
+    def test_a_loader_tells_the_format_by_the_name(self):
+        self.assertEqual(self.only_break(self.folder(file="pytorch_model.bin"))["rule"], "file-format")
+        folder = self.folder(file=None)
+        write(folder / "pytorch_model.bin", checkpoint(decoder()))
+        self.verify(0, folder)
+        for parts in (checkpoint(decoder()), npy("{'descr': '<f4', 'fortran_order': False, 'shape': (2,)}\n", 8)):
+            write(folder / "model.safetensors", parts)
+            self.assertEqual(self.only_break(folder)["rule"], "file-format")
+        folder = self.folder(file="part.bin")
+        index = {"metadata": {}, "weight_map": dict.fromkeys(decoder(), "part.bin")}
+        (folder / "pytorch_model.bin.index.json").write_text(json.dumps(index))
+        self.assertIn("part.bin", self.only_break(folder)["reason"])
+
+    def test_a_pickle_must_be_one_dict_of_tensors(self):
+        tensors = b"".join(pickled(name) + pickled_tensor(shape, name) for name, shape in decoder().items())
+        storages = {f"archive/data/{name}": [Hole(4 * math.prod(shape))] for name, shape in decoder().items()}
+        folder = self.folder(file=None)
+        for code, opcodes in [
+            (3, b"}(" + tensors + pickled("args") + b"cargparse\nNamespace\n)\x81u"),
+            (1, b"cown\nModel\n)\x81}(" + tensors + b"ub"),
+            (1, b"}(" + pickled("model") + b"}(" + tensors + b"uu"),
+        ]:
+            write(folder / "pytorch_model.bin", checkpoint_of(opcodes, storages))
+            answer = self.verify(code, folder)
+            self.assertEqual([found["rule"] for found in answer["errors"] or answer["unchecked"]], ["file-format"])
+        self.verify(0, f"{folder}/pytorch_model.bin#model")
+        index = {"metadata": {}, "weight_map": {"model.lm_head.weight": "pytorch_model.bin"}}
+        (folder / "pytorch_model.bin.index.json").write_text(json.dumps(index))
+        self.assertIn("a shard of", self.only_break(folder / "pytorch_model.bin.index.json")["reason"])
+        file = write(folder / "pytorch_model.bin", checkpoint(decoder()))
+        file.write_bytes(file.read_bytes().replace(b"\x80\x02}(", b"\x80\x04}(", 1))
+        self.assertIn("protocol", self.only_break(folder)["reason"])
+
+    def test_an_adapter_in_a_models_folder_is_loaded_too(self):
+        folder = self.folder()
+        (folder / "adapter_config.json").write_text(json.dumps(LORA))
+        self.assertIn("delete adapter_config.json", self.only_break(folder)["fix"])
+        write(folder / "adapter_model.safetensors", safetensors(lora()))
+        self.assertEqual(self.verify(0, folder)["adapter"], {"modules": 2, "loaded": 4})
+        write(folder / "adapter_model.safetensors", safetensors(lora(3)))
+        self.assertEqual(self.only_break(folder)["rule"], "adapter-dropped")
+        self.verify(0, folder / "model.safetensors")
 
     def test_a_graph_beside_a_config_is_still_a_graph(self):
         folder = self.folder(file=None)

@@ -11,6 +11,7 @@ loading or running fails. Folders that load and run with other shapes are left o
 """
 
 import copy
+import gc
 import random
 import sys
 import tempfile
@@ -113,8 +114,8 @@ def doubled(*keys: str) -> Callable[[Config, Tensors], bool]:
 
 
 def part_missing(config: Config, tensors: Tensors) -> bool:
-    name = next(name for name in sorted(tensors) if name.endswith(("scales", "scale_inv", "absmax", "SCB")))
-    return tensors.pop(name) is not None
+    parts = [name for name in sorted(tensors) if name.endswith(("scales", "scale_inv", "absmax", "SCB"))]
+    return bool(parts) and tensors.pop(parts[0]) is not None
 
 
 def config_forgotten(config: Config, tensors: Tensors) -> bool:
@@ -160,6 +161,7 @@ def record(suite: Suite, method: str, class_name: str) -> None:
 
 def main() -> None:
     suite = folders.start(__doc__)
+    gc.freeze()  # The quantizers collect garbage on every load, which takes seconds with all that is imported.
     for method in METHODS:
         for class_name in CLASSES:
             try:
