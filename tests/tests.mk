@@ -6,7 +6,7 @@ SANITIZED := BUILD=$(BUILD)/sanitized OPTIMIZE=-O1 VARIANT='$(SANITIZERS)' EVERY
 export ASAN_OPTIONS := abort_on_error=1
 
 .PHONY: test check check-sanitized check-unit check-cases check-system check-outside
-.PHONY: lint format lint-format lint-layers lint-python
+.PHONY: lint format lint-format lint-layers lint-messages lint-python
 test: ## Install what is missing, then run every test, plainly and under ASan and UBSan
 	@deploy/packages.sh install build test python
 	@$(MAKE) check
@@ -50,7 +50,7 @@ $(BUILD)/tools/bin/ruff:
 
 lint: ## Check formatting, layers, clang-tidy and ruff
 	@deploy/packages.sh install build test python lint
-	@$(MAKE) lint-format lint-layers lint-python $(LINT_MORE) $(addprefix tidy/,$(filter %.c,$(C_FILES)))
+	@$(MAKE) lint-format lint-layers lint-messages lint-python $(LINT_MORE) $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 
 format: $(RUFF) ## Format all C and Python
 	@clang-format -i $(C_FILES)
@@ -61,6 +61,9 @@ lint-format:
 
 lint-layers:
 	@$(PYTHON) tests/layers.py
+
+lint-messages:
+	@$(PYTHON) tests/messages.py $(CC) $(PROJECT_FLAGS) $(CPPFLAGS)
 
 lint-python: $(RUFF)
 	$(RUFF) check tests tools

@@ -14,6 +14,11 @@ static void advance(struct proto *message, size_t size)
 
 static enum proto_step take_long_varint(struct proto *message, uint64_t *value)
 {
+    if (message->size >= 2 && !(message->bytes[1] & 0x80)) {
+        *value = ((unsigned char)message->bytes[0] & 0x7fU) | (uint64_t)message->bytes[1] << 7;
+        advance(message, 2);
+        return PROTO_FIELD;
+    }
     pb_istream_t stream = pb_istream_from_buffer((const pb_byte_t *)message->bytes, message->size);
     if (!pb_decode_varint(&stream, value))
         return stream.bytes_left ? PROTO_DAMAGED : PROTO_CUT_OFF;
@@ -21,7 +26,7 @@ static enum proto_step take_long_varint(struct proto *message, uint64_t *value)
     return PROTO_FIELD;
 }
 
-/* Most varints are one byte, and setting up a stream for each would double the cost of a walk. */
+/* Most varints are one byte or two, and setting up a stream for each would double the cost of a walk. */
 static inline enum proto_step take_varint(struct proto *message, uint64_t *value)
 {
     if (!message->size || message->bytes[0] & 0x80)
