@@ -1,8 +1,9 @@
 /* formats/torch/checkpoint.c: what torch.save and torch.jit.save write: a pickle, and the storages that it refers to.
  */
-#include "formats/format.h"
+#include "formats/torch/checkpoint.h"
 
 #include "base/text.h"
+#include "formats/format.h"
 #include "formats/torch/names.h"
 #include "formats/torch/script.h"
 #include "formats/torch/state_dict.h"
@@ -64,6 +65,12 @@ static struct pickle read_member(struct context *ctx, const struct archive *arch
     }
     scratch_rewind(ctx, mark);
     return pickle;
+}
+
+const struct pickled *checkpoint_value(struct context *ctx, const struct archive *archive)
+{
+    check_records(ctx, archive);
+    return read_member(ctx, archive, "data", false).root;
 }
 
 static void read_zipped(struct context *ctx, const struct archive *archive, struct interface *interface)

@@ -11,7 +11,8 @@ from pathlib import Path
 
 import aten_wire as wire
 import torch
-from exports import saved, write_stripped
+from exports import saved
+from hollow_pt2 import write_hollow
 from torch import nn
 from torch._higher_order_ops.scan import scan
 
@@ -74,8 +75,8 @@ def main():
     folder = parser.parse_args().out
     warnings.simplefilter("ignore")
     program = torch.export.export(Regions(), (torch.ones(5, 8),), dynamic_shapes=({0: torch.export.Dim.DYNAMIC},))
-    write_stripped(saved(program), folder / "exports/regions.pt2")
-    write_stripped(saved(program.run_decompositions()), folder / "exports/regions-core.pt2")
+    write_hollow(saved(program), folder / "exports/regions.pt2")
+    write_hollow(saved(program.run_decompositions()), folder / "exports/regions-core.pt2")
     wire.write_cases(folder / "autocast.runs.gz", runs(folder))
 
 

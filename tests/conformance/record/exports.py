@@ -1,24 +1,22 @@
 """Record `verify` cases from torch.export: real architectures, programs with subgraphs, and broken copies.
 
 Sizes are expected as eager execution gives them at each point. A broken copy has one stored weight resized, and is
-shown to load and then fail. Archives keep their JSON alone: no weights, sample inputs or stack traces.
+shown to load and then fail. Archives are hollow: no numbers in weights, sample inputs or stack traces.
 """
 
 import argparse
 import io
-import json
 import math
 import random
 import warnings
-import zipfile
 from pathlib import Path
 
 import aten_wire as wire
 import torch
 from aten_graphs import DECODER, IMAGE, LAYERS, SIZES, TEXT, TOKENS, Model, Outputs, export, transformer, vision
+from hollow_pt2 import write_hollow
 from torch import nn
 
-KEPT = ("archive_format", "archive_version", ".json")
 SMALL_IMAGE = ("float32", ["batch", 3, 64, 64])
 
 
@@ -73,26 +71,11 @@ MODELS = [
 ]
 
 
-def without_metadata(value):
-    if isinstance(value, dict):
-        return {key: {} if key == "metadata" else without_metadata(item) for key, item in value.items()}
-    return [without_metadata(item) for item in value] if isinstance(value, list) else value
-
-
 def saved(program):
     buffer = io.BytesIO()
     torch.export.save(program, buffer)
     buffer.seek(0)
     return buffer
-
-
-def write_stripped(archive, path):
-    with zipfile.ZipFile(archive) as source, zipfile.ZipFile(path, "w") as target:
-        for name in source.namelist():
-            if name.endswith(KEPT):
-                data = source.read(name)
-                data = wire.dumps(without_metadata(json.loads(data))) if name.endswith(".json") else data
-                target.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, 9)
 
 
 def run(module, model, point):
@@ -153,7 +136,7 @@ def record(model, folder, rng):
     shape = [list(sizes) for sizes in zip(*(result.shape for _, result in found))]
     output = {"type": wire.tensor_type(wire.name_of(found[0][1].dtype), shape)}
     points = [{symbol: point[name] for symbol, name in symbols(program, model).items()} for point, _ in found]
-    write_stripped(saved(program), folder / f"{model.name}.pt2")
+    write_hollow(saved(program), folder / f"{model.name}.pt2")
     yield {
         "id": f"export/{model.name}",
         "query": "verify",
@@ -162,7 +145,7 @@ def record(model, folder, rng):
         "ignore": [*wire.IGNORE, "strides"],
         "points": points,
     }
-    write_stripped(broken(program, model, found[0][0], rng), folder / f"{model.name}-broken.pt2")
+    write_hollow(broken(program, model, found[0][0], rng), folder / f"{model.name}-broken.pt2")
     file = f"{folder.name}/{model.name}-broken.pt2"
     yield {"id": f"export/{model.name}/broken", "query": "verify", "file": file, "expect": {"ok": False}}
 

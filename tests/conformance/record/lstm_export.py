@@ -4,7 +4,8 @@ import argparse
 from pathlib import Path
 
 import torch
-from exports import saved, write_stripped
+from exports import saved
+from hollow_pt2 import write_hollow
 from torch import nn
 
 
@@ -24,7 +25,7 @@ def main():
     example = torch.ones(3, 5, 8)
     program = torch.export.export(LastState(), (example,))
     assert program.module()(example).shape == (3, 16)
-    write_stripped(saved(program), parser.parse_args().out / "lstm.pt2")
+    write_hollow(saved(program), parser.parse_args().out / "lstm.pt2")
 
 
 if __name__ == "__main__":

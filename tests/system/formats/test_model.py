@@ -5,6 +5,7 @@ import json
 import os
 import pickle
 import pty
+import re
 import subprocess
 import tempfile
 import unittest
@@ -18,6 +19,8 @@ from peak_memory import peak_memory
 
 MODELS = CASES / "models"
 PROGRAM = zipfile.Path(MODELS / "derived.pt2", "derived/models/model.json").read_bytes()
+with zipfile.ZipFile(MODELS / "derived.pt2") as archive:
+    PACKAGE = {name: [archive.read(name)] for name in archive.namelist()}
 BASELINE = ROOT / "tests/system/fixtures/interface-v1.json"
 LAYERS = {f"layers.{i}.{name}": shape for i in range(12) for name, shape in (("w", [8, 4]), ("b", [8]))}
 
@@ -143,9 +146,10 @@ class CoreML(ModelTest):
 
 class Exported(ModelTest):
     def test_other_layouts(self):
+        flat = {"serialized_state_dict.pt": [], "serialized_constants.pt": [], "version": [b"8.2"]}
         for members in (
-            {"serialized_exported_program.json": [PROGRAM], "version": [b"8.2"]},
-            {"a/models/encoder.json": [PROGRAM], "a/archive_format": [b"pt2"]},
+            {"serialized_exported_program.json": [PROGRAM], **flat},
+            {re.sub(r"/model\b|/model(?=_)", "/encoder", name): data for name, data in PACKAGE.items()},
         ):
             self.assertEqual(self.interface(self.write(files.zip64(members))), self.interface(MODELS / "derived.pt2"))
 
@@ -448,8 +452,7 @@ class Size(ModelTest):
         self.check_huge(files.onnx(weights=[files.onnx_tensor(*pair) for pair in shapes.items()]), nbytes)
         self.check_huge(files.npy(f"{{'descr': '|u1', 'fortran_order': False, 'shape': ({nbytes},)}}", nbytes), nbytes)
         self.check_huge(field(1, 4) + field(2, []) + field(500, [Hole(nbytes)]), None)
-        program = {"a/data/weights/w": [Hole(nbytes)], "a/archive_format": [b"pt2"]}
-        self.check_huge(files.zip64({**program, "a/models/model.json": [PROGRAM]}), 0)
+        self.check_huge(files.zip64({**PACKAGE, "derived/data/weights/w": [Hole(nbytes)]}), 0)
 
     def test_arrays_are_passed_over(self):
         nbytes = 20 * 2**30
