@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness import SHAPED, encoded, free_port, wait_for_port
+from peak_memory import peak_memory
 
 HERE = Path(__file__).parent
 PROGRAMS = SHAPED.parent / "bench"
@@ -28,6 +29,10 @@ class Row:
     theirs: float | None = None  # None if the peer is not installed
     reach: float | None = None  # the ratio aimed at
     unit: str = "s"  # or "B"
+
+
+def memory_row(most_mib, *arguments):
+    return Row("  its peak memory", peak_memory(*arguments), "the limit", most_mib << 20, 1, "B")
 
 
 @dataclass

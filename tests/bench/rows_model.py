@@ -2,8 +2,7 @@
 
 import model_files as files
 from harness import SHAPED
-from measure import Row, process_time
-from peak_memory import peak_memory
+from measure import Row, memory_row, process_time
 
 SHAPES = {f"layers.{i}.weight": [1024, 1024] for i in range(256)}
 SAFETENSORS = """import sys, safetensors
@@ -23,5 +22,5 @@ def rows(bench):
         theirs = process_time(bench.peer_python, "-c", script, path, runs=3) if bench.has_peer(name) else None
         work = f"shaped model, 1 GiB of {name}"
         yield Row(work, process_time(SHAPED, "model", path, runs=100), peer, theirs, reach)
-        yield Row(f"{work}, peak memory", peak_memory("model", path), "the limit", 16 << 20, 1, "B")
+        yield memory_row(16, "model", path)
         path.unlink()
