@@ -22,6 +22,7 @@ test libcriterion-dev criterion/criterion.h
 test g++ c++
 test python3 unittest.py
 test curl curl
+test xz-utils xz
 test pkgconf pkg-config
 fuzz clang clang
 fuzz libclang-rt-dev /usr/share/doc/libclang-rt-dev
@@ -40,6 +41,7 @@ deploy mandoc mandoc
 deploy zsh zsh
 roots debootstrap /usr/sbin/debootstrap
 roots git git
+git git git
 musl cmake cmake
 musl dpkg-dev dpkg-source
 musl musl-tools musl-gcc
