@@ -77,6 +77,10 @@ static json_t *request_of(struct context *ctx, const shaped_options *options)
     put_text(ctx, request, "direction", options->forward ? "forward" : NULL);
     put_text(ctx, request, "budget", options->budget ? formatted(ctx, "%" PRIu64, options->budget) : NULL);
     put_text(ctx, request, "solve", options->solve);
+    put_text(ctx, request, "function", options->function);
+    put_text(ctx, request, "template", options->template_text);
+    if (options->tensor_parallel)
+        put_member(ctx, request, "tensor_parallel", json_integer(options->tensor_parallel));
     return request;
 }
 
@@ -195,7 +199,8 @@ static void put_models(struct context *ctx, const struct model_job *job, struct 
     for (size_t i = 0; i < job->model_count; i++) {
         const char *path = job->models[i]->path, *field = job->fields[i];
         put_text(ctx, field ? new_member(ctx, question->request, field, json_object()) : question->request, "file",
-                 apart ? joined_store_add(ctx, question->store, field, question->lent[i], path) : path);
+                 apart ? joined_store_add(ctx, question->store, field ? field : "model", question->lent[i], path)
+                       : path);
     }
 }
 
@@ -206,6 +211,12 @@ static struct reply answer_about_models(struct context *ctx, void *argument)
     with_first_engine(job->context, read_arguments, job);
     shaped_options options;
     READ_SIZED(ctx, shaped_options, &options, job->options);
+    if (options.base && strcmp(job->query, "verify") != 0)
+        fail(ctx, "only shaped_verify() takes a base");
+    if (options.base) {
+        job->models[job->model_count] = options.base;
+        job->fields[job->model_count++] = "base";
+    }
     struct question question = {query_named(ctx, job->query, strlen(job->query)), request_of(ctx, &options),
                                 .format = options.format};
     put_models(ctx, job, &question);

@@ -44,3 +44,7 @@ wheel: ## Build a wheel that needs none of the build's libraries, in build/wheel
 LINT_MORE += lint-package
 lint-package: $(BUILD)/venv/typing/ok
 	$(BUILD)/venv/typing/bin/mypy --cache-dir $(BUILD)/mypy
+
+ifeq ($(VARIANT),)
+check-system: python
+endif

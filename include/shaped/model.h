@@ -92,7 +92,8 @@ SHAPED_API const char *shaped_report_value(shaped_context *context, const char *
  * and several threads may ask about one at once if its store allows that. */
 typedef struct shaped_model shaped_model;
 
-/* Each fails unless it finds a model there: anything that `shaped model` reads. */
+/* Each fails unless it finds a model there: anything that `shaped model` reads. A path may end as the command's do,
+ * in #PREFIX or @VARIANT. */
 SHAPED_API shaped_model *shaped_model_open(shaped_context *context, const char *path);
 
 /* The bytes are not copied, and must outlive the model. They are one file, with none beside it. */
@@ -118,13 +119,18 @@ typedef struct shaped_options {
     uint64_t budget;              /* in bytes, for cost */
     const char *solve;            /* the dimension whose largest size within the budget is wanted */
     const char *more;             /* any other fields of the request, as a JSON object */
+    const char *function;         /* of a model that has several */
+    const shaped_model *base;     /* for verify: the model that an adapter is for */
+    const char *template_text;    /* for verify: the weights of a model type of your own */
+    uint32_t tensor_parallel;     /* for verify: the devices among which the weights must divide */
 } shaped_options;
 
 /* Gives the model's inputs, outputs and weights, as the `model` query does. */
 SHAPED_API shaped_verdict shaped_describe(shaped_context *context, const shaped_model *model,
                                           const shaped_options *options, const shaped_report **report);
 
-/* Whether the graph can run, and what it declares is true. */
+/* Whether the graph can run and what it declares is true, or whether the weights will load. If an adapter and its base
+ * are not in one store, messages put "model/" and "base/" before their paths. */
 SHAPED_API shaped_verdict shaped_verify(shaped_context *context, const shaped_model *model,
                                         const shaped_options *options, const shaped_report **report);
 

@@ -59,8 +59,8 @@ const struct command *command_find(const char *name);
 /* Fails if there is none, with the nearest name. */
 const struct command *command_named(struct context *ctx, const char *name);
 
-/* The command for a path that is given with none: verify for a graph, check for a check file or a Triton repository,
- * and model for the rest. NULL if the word is not meant as a path. */
+/* The command for a path that is given with none: verify for a graph or for weights with a config, check for a check
+ * file or a Triton repository, and model for the rest. NULL if the word is not meant as a path. */
 const struct command *command_for_path(struct context *ctx, const char *path);
 
 /* Sorts the arguments after the command's name into `call`, reordering them. `call->given` must have room for all.

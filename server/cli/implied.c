@@ -1,5 +1,5 @@
 /* server/cli/implied.c: the command that `shaped FILE` stands for. */
-#include "model/model.h"
+#include "folders/folder.h"
 #include "server/cli/command.h"
 #include "server/cli/files.h"
 #include "triton/triton.h"
@@ -16,6 +16,13 @@ static bool is_repository(struct context *ctx, struct store *store, const char *
         if (store_has_file(ctx, store, path_join(ctx, path_join(ctx, path, names.items[i]), "config.pbtxt")))
             return true;
     return false;
+}
+
+/* Whether there is something to hold its weights against. */
+static bool is_described(struct context *ctx, const struct model *model)
+{
+    return file_beside(ctx, model, "config.json") || file_beside(ctx, model, "adapter_config.json") ||
+           (model->interface.format && model->interface.format->check_weights);
 }
 
 struct choice {
@@ -36,7 +43,7 @@ static void choose(struct context *ctx, void *argument)
     const struct model *model = model_open(ctx, choice->store, choice->path);
     if (json_object_get(model->written, "checks"))
         choice->command = "check";
-    else if (!model_has_graph(model) && !json_object_get(model->written, "graph"))
+    else if (!model_has_graph(model) && !json_object_get(model->written, "graph") && !is_described(ctx, model))
         choice->command = "model";
 }
 

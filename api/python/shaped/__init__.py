@@ -59,7 +59,8 @@ def query(
 
 
 def verify(model: object, /, **request: Any) -> Result:
-    """Whether a model can run, and what it declares is true. It is a path, a URL or a file's bytes."""
+    """Whether a graph can run, or weights will load. The model is a path, a URL or a file's bytes."""
+    request.update({field: _model(request[field]) for field in ("base", "template") if field in request})
     return query("verify", file=model, **{"values": False, **request})
 
 

@@ -16,6 +16,12 @@ MOST_AHEAD = 1 << 20
 LARGEST_FETCH = 4 << 20  # so that the timeout means the same for a long header
 
 
+def as_os_error(error: Exception, url: str) -> OSError:
+    """Each file system has exceptions of its own, and few of them name the file."""
+    number = error.errno if isinstance(error, OSError) else None
+    return OSError(number or errno.EIO, getattr(error, "strerror", None) or str(error) or type(error).__name__, url)
+
+
 class RemoteFile:
     """After a failure it asks the server nothing more, and raises the same error again."""
 
@@ -36,9 +42,12 @@ class RemoteFile:
             raise self._failure
         try:
             return within(self._timeout, work)
-        except Exception as error:
+        except ImportError as error:
             self._failure = error
             raise
+        except Exception as error:
+            self._failure = as_os_error(error, self._url)
+            raise self._failure from error
         finally:
             if self._source and self._source.fetched > self._counted:
                 self._progress.count(self._url, self._source.fetched - self._counted)
