@@ -6,7 +6,6 @@ import json
 import shutil
 import sys
 import tarfile
-import tarfile
 from collections import Counter
 from fnmatch import fnmatch
 from pathlib import Path

@@ -232,7 +232,7 @@ static void *method(void) { return object; }
 
 
 def lend_libraries(folder):
-    """Empty stand-ins for the NVIDIA libraries that the providers link, with the symbols and versions that they ask for."""
+    """Empty stand-ins for the providers' NVIDIA libraries, with the symbols and versions that they ask for."""
     providers = list(folder.glob("onnxruntime/capi/libonnxruntime_providers_*.so"))
     dynamic = subprocess.check_output(["readelf", "-W", "-d", "--dyn-syms", *providers], text=True)
     symbols = set(
@@ -349,7 +349,8 @@ def main():
     options.out.write_text(
         "/* formats/onnx/kernels.c: written by tests/conformance/record/runtime_kernels.py. */\n"
         '#include "formats/onnx/kernels.h"\n\n'
-        f"const int runtime_first_release = {int(float(RELEASES.split()[0]))}, runtime_release_count = {len(releases)};\n\n"
+        f"const int runtime_first_release = {int(float(RELEASES.split()[0]))}, "
+        f"runtime_release_count = {len(releases)};\n\n"
         f"/* clang-format off */\nconst char runtime_table[] =\n{lines[:-1]};\n/* clang-format on */\n\n"
         "const size_t runtime_table_size = sizeof runtime_table - 1;\n"
     )

@@ -11,8 +11,8 @@ import zipfile
 from pathlib import Path
 
 import model_files
-from onnx_builder import node
 from harness import CASES, ask, ask_all, shaped
+from onnx_builder import node
 
 MODELS = CASES / "models"
 
