@@ -55,6 +55,7 @@ struct gathering {
     const struct shard *shard;
     struct interface whole; /* its first weights are those promised, in the same order; one not yet seen has no type */
     struct table unlisted;
+    entry_vector strays; /* those that the index places in another shard */
 };
 
 /* Names come in order, so the one after `last` is the likeliest. */
@@ -66,10 +67,21 @@ static const struct promise *promise_for(const struct shard_index *index, const 
     return bsearch(&wanted, all, index->promises.count, sizeof wanted, by_tensor);
 }
 
+/* Loaders tell a shard's format by its name. */
+static const struct finding *flaw_of(const struct gathering *job, const struct interface *own)
+{
+    static const struct finding mixed = {UNKNOWN, .reason = "is in another format than the first"};
+    static const struct finding misnamed = {NO, .reason = "is not in the format that the ending of its name says",
+                                            .fix = "save it again with save_pretrained()"};
+    const char *ending = strrchr(job->shard->name, '.');
+    if ((ending && !strcmp(ending, ".safetensors")) != (own->format == &format_safetensors))
+        return &misnamed;
+    return own->format == job->whole.format ? own->flaw : &mixed;
+}
+
 /* Loaders read whole shards, so a tensor that the index forgets is loaded all the same. */
 static void read_shard(struct context *ctx, void *argument)
 {
-    static const struct finding mixed = {UNKNOWN, .reason = "is in another format than the first"};
     struct gathering *job = argument;
     const struct source *source = job->store->open(ctx, job->store, job->shard->path);
     struct scratch_mark mark = scratch_mark(ctx);
@@ -79,7 +91,7 @@ static void read_shard(struct context *ctx, void *argument)
     const struct interface *own = model_weights(ctx, model);
     job->whole.format = job->whole.format ? job->whole.format : own->format;
     if (!job->whole.flaw)
-        job->whole.flaw = own->format == job->whole.format ? own->flaw : &mixed;
+        job->whole.flaw = flaw_of(job, own);
     const struct promise *promise = NULL;
     bool borrowed = own->flaw;
     FOR_EACH (const struct entry, weight, &own->weights) {
@@ -87,9 +99,11 @@ static void read_shard(struct context *ctx, void *argument)
         if (promise && promise->shard == job->shard)
             job->whole.weights.items[promise - job->index->promises.items] =
                 (struct entry){promise->tensor, weight->type, .encoding = weight->encoding};
-        else if (!promise && table_put_name(ctx, &job->unlisted, weight->name, weight->type) != weight->type)
+        else if (promise)
+            PUSH(ctx, &job->strays, {promise->tensor, weight->type});
+        else if (table_put_name(ctx, &job->unlisted, weight->name, weight->type) != weight->type)
             PUSH(ctx, &job->whole.weights, *weight);
-        borrowed |= !promise;
+        borrowed |= !promise || promise->shard != job->shard;
     }
     if (!borrowed)
         scratch_rewind(ctx, mark);
@@ -117,6 +131,10 @@ struct interface shards_read(struct context *ctx, struct store *store, struct sh
                  "the index promises the tensor \"%.120s\", which is missing from \"%.120s\"; "
                  "the two may come from different saves",
                  promises[i].tensor, promises[i].shard->name);
+    FOR_EACH (const struct entry, stray, &job.strays)
+        if (stray->type != job.whole.weights.items[promise_for(index, stray->name, NULL) - promises].type)
+            fail(ctx, "two shards hold the tensor \"%.120s\", with different types; they may come from different saves",
+                 stray->name);
     if (job.unlisted.count)
         interface_finish(ctx, &job.whole);
     return job.whole;
