@@ -3,4 +3,4 @@
 
 check-verdicts: check-verdicts/folders
 LEAST_RIGHT_folders := 100
-LEAST_RIGHT_large/folders := 90
+LEAST_RIGHT_large/folders := 95
