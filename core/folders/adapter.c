@@ -336,22 +336,11 @@ static const struct block *class_for_task(json_t *config, const struct architect
     return named ? architecture_class(architecture, named) : NULL;
 }
 
-/* Whether it is a LoRA with settings that are known. */
-static struct finding settings_obstacle(struct context *ctx, json_t *config)
-{
-    struct architecture lora = *architecture_read(ctx, (struct file){""});
-    lora.name = "PEFT's LoRA";
-    lora.is_template = false;
-    struct blueprint *settings = blueprint_draw((struct evaluator){ctx, &lora, config}, NULL);
-    blueprint_add_part(settings, "lora", "", NULL, NULL);
-    return settings->obstacle;
-}
-
 struct adapter_fit adapter_check(struct context *ctx, json_t *config, const entry_vector *tensors,
                                  const struct design *base)
 {
     struct adapter_fit fit = {0};
-    struct finding obstacle = settings_obstacle(ctx, config);
+    struct finding obstacle = settings_obstacle(ctx, config, "lora", "PEFT's LoRA");
     if (obstacle.verdict == YES && !tensors->count)
         obstacle = (struct finding){NO, "adapter-missing", .path = "/weights", .reason = "the adapter holds no tensors",
                                     .fix = "save it with the PeftModel's save_pretrained()"};

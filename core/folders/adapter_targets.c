@@ -36,6 +36,10 @@ struct adapter_targets adapter_targets_of(struct context *ctx, json_t *config)
     for (size_t i = 0; task && i < COUNT(task_heads); i++)
         for (size_t k = 0; !strcmp(task, task_heads[i].task) && k < 2 && task_heads[i].heads[k]; k++)
             PUSH(ctx, &targets.saved, task_heads[i].heads[k]);
+    json_t *alphas = json_object_get(config, "alpha_pattern");
+    for (void *at = json_object_iter(alphas); at; at = json_object_iter_next(alphas, at))
+        if (!pattern_compile(ctx, json_object_iter_key(at)))
+            targets.unreadable = json_object_iter_key(at);
     return targets;
 }
 

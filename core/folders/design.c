@@ -144,6 +144,16 @@ static struct blueprint *draw(struct evaluator evaluator, const struct design *d
     return blueprint;
 }
 
+struct finding settings_obstacle(struct context *ctx, json_t *settings, const char *part, const char *reader)
+{
+    struct architecture shared = *architecture_read(ctx, (struct file){""});
+    shared.name = reader;
+    shared.is_template = false;
+    struct blueprint *blueprint = blueprint_draw((struct evaluator){ctx, &shared, settings}, NULL);
+    blueprint_add_part(blueprint, part, "", NULL, NULL);
+    return blueprint->obstacle;
+}
+
 struct blueprint *design_plain(struct context *ctx, const struct design *design)
 {
     return draw((struct evaluator){ctx, design->architecture, design->config}, design);

@@ -80,8 +80,9 @@ static void check_name(struct context *ctx, const struct model *model, json_t *c
                             : "rename it; or if it is loaded by its name, verify it by its name"});
 }
 
-static struct finding wrong_format(struct context *ctx, const struct model *model, const char *name)
+static struct finding wrong_format(struct context *ctx, const struct model *model)
 {
+    const char *name = path_name(model->path);
     return (struct finding){
         NO, "file-format", .path = "", .fix = "save it again with save_pretrained()",
         .reason = formatted(ctx, "%.120s is in the format \"%s\", but by its name a loader takes it for %s", name,
@@ -89,34 +90,21 @@ static struct finding wrong_format(struct context *ctx, const struct model *mode
                             ends_with(name, ".safetensors") ? "safetensors" : "a pickled dict of tensors")};
 }
 
-/* The first file of the weights whose name leads a loader to the other format, or NULL. torch.load opens safetensors
- * too, but only under that ending. */
-static const char *misnamed_file(const struct model *model)
-{
-    bool is_safetensors = model->interface.format == &format_safetensors;
-    json_t *map = json_object_get(model->file.json, "weight_map");
-    for (void *at = json_object_iter(map); at; at = json_object_iter_next(map, at))
-        if (ends_with(json_string_value(json_object_iter_value(at)), ".safetensors") != is_safetensors)
-            return json_string_value(json_object_iter_value(at));
-    const char *name = path_name(model->path);
-    return ends_with(name, is_safetensors ? ".bin" : ".safetensors") ? name : NULL;
-}
-
 void check_files(struct context *ctx, const struct model *model, json_t *config, finding_vector *findings)
 {
-    const char *name = path_name(model->path), *misnamed = misnamed_file(model);
+    const char *name = path_name(model->path);
     const struct finding *flaw = model->interface.flaw;
     check_name(ctx, model, config, findings);
     if (model->is_bare_index)
         PUSH(ctx, findings,
              {NO, "file-index", .path = "", .fix = "add \"metadata\": {} to it",
               .reason = formatted(ctx, "%s has no \"metadata\", which from_pretrained() reads", name)});
-    if (misnamed)
-        PUSH(ctx, findings, wrong_format(ctx, model, misnamed));
+    if (ends_with(name, model->interface.format == &format_safetensors ? ".bin" : ".safetensors"))
+        PUSH(ctx, findings, wrong_format(ctx, model));
     else if (flaw)
         PUSH(ctx, findings,
              {flaw->verdict, "file-format", .path = "", .fix = flaw->fix,
-              .reason = formatted(ctx, "%s%s %s", model->file.json ? "a shard of " : "", name, flaw->reason)});
+              .reason = formatted(ctx, "%s%s %s", ends_with(name, ".json") ? "a shard of " : "", name, flaw->reason)});
 }
 
 /* ---- Weights without one ---- */
@@ -129,7 +117,7 @@ void check_lone_file(struct context *ctx, const struct model *model, finding_vec
         if (!is_among(loaders[i]->names, name) && !is_among(loaders[i]->variants, name))
             continue;
         if (any_file_beside(ctx, model, config))
-            PUSH(ctx, findings, wrong_format(ctx, model, name));
+            PUSH(ctx, findings, wrong_format(ctx, model));
         else
             PUSH(ctx, findings,
                  {NO, "config-missing", .path = "/config",

@@ -5,6 +5,7 @@
 #include "folders/faults.h"
 #include "folders/files.h"
 #include "folders/names.h"
+#include "folders/settings.h"
 
 bool weights_can_be_verified(const struct model *model, const struct weights_question *question)
 {
@@ -78,8 +79,10 @@ static struct design check_model(struct context *ctx, struct model *model, const
 {
     json_t *config = config_at(ctx, model->file.store, file_beside(ctx, model, CONFIG));
     struct design design = check_design(ctx, config, &model_weights(ctx, model)->weights, question, verdict);
-    if (!question->template && design.architecture)
+    if (!question->template && design.architecture) {
         check_files(ctx, model, config, &verdict->findings);
+        check_settings(ctx, model, &design, &verdict->findings);
+    }
     return design;
 }
 

@@ -145,6 +145,41 @@ class Folders(unittest.TestCase):
             with self.subTest(change):
                 self.assertEqual(self.doubt(self.folder(CONFIG | change)), rule)
 
+    def test_settings_that_can_stop_a_load(self):
+        for change in [
+            {"attn_implementation": "flash_attention_2"},
+            {"fusion_config": {"a": 1}},
+            {"max_new_tokens": 0},
+        ]:
+            with self.subTest(change):
+                folder = self.folder(CONFIG | change)
+                self.assertEqual(self.doubt(folder), "setting-unknown")
+                self.verify(0, folder, "--waive", f"setting-unknown:/config/{next(iter(change))}")
+                self.verify(1, self.folder(CONFIG | change | {"vocab_size": 9}))
+        self.verify(1, self.folder(CONFIG | {"architectures": "LlamaForCausalLM"}))
+        folder = self.folder()
+        for code, text in [
+            (3, '{"num_return_sequences": 3}'),
+            (0, '{"num_return_sequences": 3, "do_sample": true}'),
+            (3, '{"num_return_sequences": 3, "num_beams": 2}'),
+            (3, '{"suppress_tokens": [1, 2], "forced_eos_token_id": 2}'),
+            (3, "[]"),
+        ]:
+            (folder / "generation_config.json").write_text(text)
+            self.verify(code, folder)
+        for code, config in [(3, CONFIG), (0, CONFIG | {"dtype": "float32"})]:
+            file = self.folder(config) / "model.safetensors"
+            file.write_bytes(file.read_bytes().replace(b'"F32"', b'"I32"'))
+            self.verify(code, file)
+
+    def test_shards_that_disagree(self):
+        folder = self.folder(file="a.safetensors")
+        index = {"metadata": {}, "weight_map": dict.fromkeys(decoder(), "a.safetensors") | {"x": "b.safetensors"}}
+        (folder / "model.safetensors.index.json").write_text(json.dumps(index))
+        for code, shape in [(0, [50, 24]), (2, [3, 3])]:
+            write(folder / "b.safetensors", safetensors({"x": [1], "lm_head.weight": shape}))
+            self.verify(code, folder)
+
     def test_a_config_as_python_or_an_editor_writes_it(self):
         text = json.dumps(CONFIG, indent=2)[:-1] + ', "a": -Infinity, "b": NaN, "c": 1000000000000000019884624838656}'
         self.verify(
@@ -182,7 +217,7 @@ class Folders(unittest.TestCase):
         folder = self.folder(file="part.bin")
         index = {"metadata": {}, "weight_map": dict.fromkeys(decoder(), "part.bin")}
         (folder / "pytorch_model.bin.index.json").write_text(json.dumps(index))
-        self.assertIn("part.bin", self.only_break(folder)["reason"])
+        self.assertIn("ending of its name", self.only_break(folder)["reason"])
 
     def test_a_pickle_must_be_one_dict_of_tensors(self):
         tensors = b"".join(pickled(name) + pickled_tensor(shape, name) for name, shape in decoder().items())
@@ -263,7 +298,15 @@ class Folders(unittest.TestCase):
             self.assertEqual(
                 self.only_break(self.adapter(LORA | {"target_modules": targets}), *base)["rule"], "adapter-target"
             )
-        for change in [{"peft_type": "IA3"}, {"target_modules": "(?i).*K_PROJ"}, {"target_parameters": ["a"]}]:
+        self.assertEqual(self.only_break(self.adapter(LORA | {"lora_dropout": 2}), *base)["rule"], "config-refused")
+        for change in [
+            {"target_modules": ["k_proj", "act_fn"]},
+            {"alpha_pattern": None},
+            {"alpha_pattern": {"(": 1}},
+            {"peft_type": "IA3"},
+            {"target_modules": "(?i).*K_PROJ"},
+            {"target_parameters": ["a"]},
+        ]:
             self.assertEqual(self.doubt(self.adapter(LORA | change), *base), "config-unknown")
         self.assertEqual(
             self.verify(0, self.adapter(tensors=lora(1)), *base)["assumed"][0]["rule"], "adapter-untrained"
