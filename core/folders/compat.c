@@ -2,7 +2,6 @@
 #include "folders/folder.h"
 
 #include "folders/design.h"
-#include "folders/files.h"
 #include "folders/loading.h"
 #include "model/entry_pairs.h"
 

@@ -5,6 +5,8 @@
 #include "folders/names.h"
 #include "folders/quantization.h"
 
+#include <ctype.h>
+
 enum { LONGEST_INTEGER = 18 };
 
 /* ---- Reading ---- */
@@ -57,18 +59,28 @@ json_t *config_read(struct context *ctx, const struct source *source, const char
 
 static const char *const TEMPLATE_FIX = "describe its weights in a template, and give that with --template";
 
+/* Types with names that are merely near, such as falcon and falcon_h1, are different models. */
+static bool differ_only_in_spelling(const char *a, const char *b)
+{
+    for (;; a++, b++) {
+        a += strspn(a, "-_. ");
+        b += strspn(b, "-_. ");
+        if (!*a || tolower((unsigned char)*a) != tolower((unsigned char)*b))
+            return !*a && !*b;
+    }
+}
+
 static struct finding unknown_type(struct context *ctx, const char *type)
 {
     struct finding found = {UNKNOWN, "type-unknown", .path = "/config/model_type", .fix = TEMPLATE_FIX,
                             .reason = "config.json has no model_type, so it is not one that transformers wrote"};
-    if (type) {
-        struct suggestion nearest = suggest_start(type, strlen(type));
-        name_vector known = architecture_names(ctx);
-        for (size_t i = 0; i < known.count; i++)
-            suggest_offer(&nearest, known.items[i]);
-        found.reason =
-            formatted(ctx, "the model type \"%.80s\" is not recorded%s", type, suggest_phrase(ctx, &nearest));
-    }
+    if (!type)
+        return found;
+    found.reason = formatted(ctx, "the model type \"%.80s\" is not recorded", type);
+    name_vector known = architecture_names(ctx);
+    for (size_t i = 0; strlen(type) <= MAX_NAME && i < known.count; i++)
+        if (differ_only_in_spelling(type, known.items[i]))
+            found.fix = formatted(ctx, "if it is transformers' \"%s\", spell it so", known.items[i]);
     return found;
 }
 

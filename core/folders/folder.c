@@ -3,7 +3,6 @@
 
 #include "folders/adapter.h"
 #include "folders/faults.h"
-#include "folders/files.h"
 #include "folders/names.h"
 #include "folders/settings.h"
 

@@ -3,6 +3,7 @@
 #ifndef SHAPED_FOLDERS_FOLDER_H
 #define SHAPED_FOLDERS_FOLDER_H
 
+#include "folders/files.h"
 #include "folders/parallel.h"
 #include "model/judge.h"
 

@@ -145,6 +145,11 @@ class Folders(unittest.TestCase):
             with self.subTest(change):
                 self.assertEqual(self.doubt(self.folder(CONFIG | change)), rule)
 
+    def test_only_another_spelling_of_a_type_is_suggested(self):
+        for name, suggested in [("GPT-NeoX", True), ("gpt_neox2", False)]:
+            (found,) = self.verify(3, self.folder(CONFIG | {"model_type": name}))["unchecked"]
+            self.assertEqual('"gpt_neox"' in found["fix"], suggested)
+
     def test_settings_that_can_stop_a_load(self):
         for change in [
             {"attn_implementation": "flash_attention_2"},
