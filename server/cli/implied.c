@@ -1,5 +1,5 @@
 /* server/cli/implied.c: the command that `shaped FILE` stands for. */
-#include "folders/folder.h"
+#include "folders/files.h"
 #include "server/cli/command.h"
 #include "server/cli/files.h"
 #include "triton/triton.h"

@@ -9,7 +9,7 @@ test-python: ## Test URLs, arrays and the Python guide
 	@$(MAKE) python $(BUILD)/venv/tests/ok
 	$(PYTEST) tests/python --ignore tests/python/test_packages.py
 
-test-packages: wheel ## Install the wheel, install from git, and run the pre-commit hooks
+test-packages: wheel ## Install the wheel, and run the pre-commit hooks
 	@deploy/packages.sh install git
 	@$(MAKE) $(BUILD)/venv/tests/ok
 	$(PYTEST) tests/python/test_packages.py
