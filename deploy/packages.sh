@@ -13,6 +13,7 @@ build make make
 build libc6-dev stdio.h
 build libmicrohttpd-dev microhttpd.h
 build libjansson-dev jansson.h
+build libyajl-dev yajl/yajl_parse.h
 build libzip-dev zip.h
 build libnanopb-dev pb_decode.h|nanopb/pb_decode.h
 build libxxhash-dev xxhash.h
@@ -57,7 +58,7 @@ page fonts-dejavu-core /usr/share/doc/fonts-dejavu-core
 venv python3-venv /usr/share/doc/python3-venv
 '
 
-# nanopb and DLPack ship no .pc file.
+# nanopb and DLPack ship no .pc file, and yajl's names a folder below the one that its headers are included from.
 ask_pkg_config() {
     for library in libmicrohttpd jansson libzip libxxhash; do
         ${PKG_CONFIG:-pkg-config} "$1" $library 2>/dev/null || true

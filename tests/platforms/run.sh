@@ -36,7 +36,7 @@ musl() {
     local prefix=$work/prefix
     [ -e "$prefix/ok" ] || (
         mkdir -p "$prefix"/{include,lib} "$work/src" && cd "$work/src"
-        apt_for amd64 update && apt_for amd64 source jansson libmicrohttpd libzip nanopb zlib
+        apt_for amd64 update && apt_for amd64 source jansson libmicrohttpd libzip nanopb yajl zlib
         export CC=musl-gcc CFLAGS=-fPIC
         cmake_install() {
             cmake -S "$@" -B "$1/built" -DCMAKE_INSTALL_PREFIX="$prefix" -DCMAKE_INSTALL_LIBDIR=lib \
@@ -47,6 +47,7 @@ musl() {
         (cd libmicrohttpd-*/ && ./configure --prefix="$prefix" --disable-{https,doc,examples,curl,static} && make install)
         cmake_install jansson-*/ -DJANSSON_{BUILD_DOCS,EXAMPLES}=OFF -DJANSSON_WITHOUT_TESTS=ON
         cmake_install libzip-*/ -DBUILD_{TOOLS,REGRESS,EXAMPLES,DOC}=OFF -DENABLE_{GNUTLS,MBEDTLS,OPENSSL,BZIP2,LZMA}=OFF
+        cmake_install yajl-*/
         cmake_install nanopb-*/ -Dnanopb_BUILD_GENERATOR=OFF -Dnanopb_PROTOC_PATH=/bin/true -DPYTHON_INSTDIR=unused
         cp -r /usr/include/{xxhash.h,dlpack} "$prefix/include" && touch "$prefix/ok"
     ) >"$work/libraries.log"
@@ -62,7 +63,7 @@ aarch64() {
     if [ ! -d "$root" ]; then
         apt_for arm64 update
         apt_for arm64 install --download-only --no-install-recommends -y \
-            lib{c6,microhttpd,jansson,zip,nanopb,xxhash,dlpack,criterion}-dev
+            lib{c6,microhttpd,jansson,zip,nanopb,xxhash,yajl,dlpack,criterion}-dev
         for package in "$work"/apt/cache/archives/*.deb; do dpkg-deb --extract "$package" "$root"; done
     fi
     local rule=':aarch64:M:16:\x02\x00\xb7\x00:\xfe\xff\xff\xff:/usr/bin/qemu-aarch64-static:P'
@@ -78,7 +79,7 @@ aarch64() {
 macos() {
     deploy/packages.sh install build
     mkdir -p "$work/include"
-    for header in /usr/include/{microhttpd.h,jansson*.h,zip.h,zipconf.h,pb*.h,nanopb,xxhash.h,dlpack}; do
+    for header in /usr/include/{microhttpd.h,jansson*.h,zip.h,zipconf.h,pb*.h,nanopb,xxhash.h,yajl,dlpack}; do
         [ ! -e "$header" ] || cp -r "$header" "$work/include"
     done
     PKG_CONFIG=false make BUILD="$work/build" CC="${ZIG:-zig} cc -target aarch64-macos" CPPFLAGS="-isystem $work/include" \

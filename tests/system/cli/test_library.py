@@ -9,13 +9,13 @@ from pathlib import Path
 from harness import ROOT, SANITIZED, SHAPED
 
 STATIC, SHARED = SHAPED.parent / "libshaped.a", SHAPED.parent / "libshaped.so"
-DEPENDENCIES = ["-ljansson", "-lzip", "-lprotobuf-nanopb", "-lm"]
+DEPENDENCIES = ["-ljansson", "-lzip", "-lprotobuf-nanopb", "-lyajl", "-lm"]
 PROCESS_WIDE = {"json_set_alloc_funcs", "json_object_seed", "setlocale", "signal", "sigaction", "setenv", "mallopt"}
 PROCESS_WIDE |= {"atexit", "srand", "exit", "printf", "puts", "fopen", "pthread_create"}
 
 
 def run(*command):
-    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+    return subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
 def symbols(*options):
@@ -41,9 +41,13 @@ class Library(unittest.TestCase):
     def test_the_shared_library_has_a_soname(self):
         self.assertRegex(run("readelf", "--dynamic", SHARED), r"SONAME.*\[libshaped\.so\.\d+\]")
 
-    def test_the_manuals_example(self):
+    def test_the_manuals_examples(self):
         page = (ROOT / "docs/reference/library.md").read_text()
-        source, output = re.search(r"```c\n(.*?)```\s*```text\n(.*?)```", page, re.DOTALL).groups()
+        types, models = re.findall(r"```c\n(.*?)```\s*```text\n(.*?)```", page, re.DOTALL)
+        self.check_example(*types)
+        self.check_example(*models)
+
+    def check_example(self, source, output):
         static, shared = [STATIC, *DEPENDENCIES], [f"-L{SHARED.parent}", f"-Wl,-rpath,{SHARED.parent}", "-lshaped"]
         for compiler, standard, name, libraries in (
             ("cc", "c99", "example.c", static),
