@@ -411,6 +411,16 @@ static struct dim declared_output_size(struct context *ctx, struct dim symbol, v
         ->size;
 }
 
+const struct dim *output_value_at(struct context *ctx, struct model *model, const struct model_call *call, size_t index)
+{
+    const struct dim *declared = model->interface.outputs.items[index].value;
+    if (!declared)
+        return NULL;
+    struct calling job = {model, model_opening(ctx, model), call};
+    return scratch_copy(ctx, (struct dim[]){dim_substitute(ctx, *declared, declared_output_size, &job)},
+                        sizeof *declared);
+}
+
 /* A named run stands for the dimensions that the call has in its place. */
 static const struct type *with_runs(struct context *ctx, const struct type *leaf, void *binder)
 {

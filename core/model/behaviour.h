@@ -47,6 +47,10 @@ struct behaviour behaviour_when_open(struct context *ctx, struct model *model, u
 const struct type *output_at(struct context *ctx, struct model *model, const struct model_call *call,
                              const struct graph_case *found, size_t index);
 
+/* The number that an integer output is, in the call's names; NULL if the interface has no formula for it. */
+const struct dim *output_value_at(struct context *ctx, struct model *model, const struct model_call *call,
+                                  size_t index);
+
 /* Adds what stops the model's runtime from loading it. Returns what a runtime must be, in words, or NULL. */
 const char *behaviour_loads(struct context *ctx, const struct model *model, const struct behaviour *behaviour,
                             finding_vector *findings);

@@ -137,13 +137,18 @@ static size_t compare_entries(struct comparing *job, enum entry_role role)
 
 /* ---- Calling conventions ---- */
 
-static const char *brackets_of(struct context *ctx, const char *call)
+/* A call without its leaves and keys: "(list())" for "(_, x=list(_, _))". */
+static const char *containers_of(struct context *ctx, const char *call)
 {
-    struct text brackets = {.ctx = ctx};
-    for (; *call; call++)
-        if (strchr("([{}])", *call))
-            text_char(&brackets, *call);
-    return text_end(&brackets);
+    struct text containers = {.ctx = ctx};
+    for (size_t size; *call; call += size + (call[size] != 0)) {
+        size = strcspn(call, "(),= ");
+        if (call[size] == '(')
+            text_add(&containers, call, size);
+        if (call[size] == '(' || call[size] == ')')
+            text_char(&containers, call[size]);
+    }
+    return text_end(&containers);
 }
 
 static void compare_arrangements(struct comparing *job)
@@ -152,7 +157,7 @@ static void compare_arrangements(struct comparing *job)
     if (!promised || !kept)
         return;
     /* An argument that came or went has been reported, and changes the call by itself. */
-    if (job->report.findings.count ? strcmp(brackets_of(job->ctx, promised), brackets_of(job->ctx, kept))
+    if (job->report.findings.count ? strcmp(containers_of(job->ctx, promised), containers_of(job->ctx, kept))
                                    : strcmp(promised, kept))
         comparing_report(job,
                          (struct finding){NO, "input-container", .path = "/call", .old = promised, .new = kept,

@@ -296,6 +296,7 @@ static const struct entry *output_entry(struct context *ctx, struct model *model
     struct entry *output = scratch_copy(ctx, declared, sizeof *declared);
     const struct type *type = output_at(ctx, model, call, found, (size_t)(declared - first));
     output->type = type ? type : type_plain(KIND_ANY);
+    output->value = output_value_at(ctx, model, call, (size_t)(declared - first));
     return output;
 }
 

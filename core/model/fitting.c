@@ -238,6 +238,16 @@ static const struct type *note_actual(struct context *ctx, const struct type *le
     return type_tensor(ctx, &tensor);
 }
 
+static void bind_shared_names(struct fitting *fitting, const dim_vector *names)
+{
+    struct context *ctx = fitting->ctx;
+    FOR_EACH (const struct dim, name, names)
+        if ((dim_is_run(*name) ? table_get(ctx, &fitting->shared->runs, name, sizeof *name) != NULL
+                               : opening_find(ctx, fitting->shared, *name) != NULL) &&
+            !binder_find(&fitting->binder, *name))
+            binder_set(&fitting->binder, (struct size_binding){*name, *name, .run = name, .run_length = 1});
+}
+
 /* Binds each shared name to itself: the formals do not choose those. */
 static const struct type *bind_shared(struct context *ctx, const struct type *leaf, void *state)
 {
@@ -250,11 +260,7 @@ static const struct type *bind_shared(struct context *ctx, const struct type *le
         if (leaf->tensor.strides)
             dim_collect_symbols(ctx, leaf->tensor.strides[i], &names);
     }
-    FOR_EACH (const struct dim, name, &names)
-        if ((dim_is_run(*name) ? table_get(ctx, &fitting->shared->runs, name, sizeof *name) != NULL
-                               : opening_find(ctx, fitting->shared, *name) != NULL) &&
-            !binder_find(&fitting->binder, *name))
-            binder_set(&fitting->binder, (struct size_binding){*name, *name, .run = name, .run_length = 1});
+    bind_shared_names(fitting, &names);
     return leaf;
 }
 
@@ -274,6 +280,11 @@ void fitting_add(struct fitting *fitting, const struct entry *formal, const stru
     PUSH(ctx, &fitting->pairs, {formal, actual, seen});
     if (fitting->shared)
         type_map(ctx, formal->type, HAS_NAMED_DIMS, bind_shared, fitting);
+    if (fitting->shared && formal->value) {
+        dim_vector names = {0};
+        dim_collect_symbols(ctx, *formal->value, &names);
+        bind_shared_names(fitting, &names);
+    }
     if (formal->leading_axes)
         drop_leading_axes(fitting, current_pair(fitting));
     walk(fitting, NULL, formal->type, fitting->pairs.items[current_pair(fitting)].seen);

@@ -1,14 +1,28 @@
 /* formats/torch/pt2_call.c: where callers pass and find each value, from the serialised pytrees of an export. */
 #include "formats/torch/pt2.h"
 
+#include "parse/parse.h"
+
 #include <stdlib.h>
 
-/* A dict's context, and a ModelOutput's, is its keys as JSON. */
-static const json_t *keys_of(struct context *ctx, const json_t *tree)
+/* A dict's context, and a ModelOutput's, is its keys as JSON. A namedtuple's is its name. */
+static const json_t *keys_of(struct context *ctx, const struct pt2 *pt2, const json_t *tree)
 {
     const char *context = string_in(tree, "context");
-    return context && context[0] == '[' ? json_parse(ctx, context, strlen(context), "a list of keys in the .pt2 file")
-                                        : NULL;
+    if (!context) /* a defaultdict's is an object */
+        return json_object_get(json_object_get(tree, "context"), "dict_context");
+    if (context[0] == '[')
+        return json_parse(ctx, context, strlen(context), "a list of keys in the .pt2 file");
+    const json_t *fields = json_object_get(json_object_get(pt2->program, "graph_module"), "treespec_namedtuple_fields");
+    return json_object_get(json_object_get(fields, context), "field_names");
+}
+
+/* NULL unless it is a string or a number. */
+static const char *key_text(struct context *ctx, const json_t *key)
+{
+    if (json_is_integer(key))
+        return formatted(ctx, "%lld", json_integer_value(key));
+    return json_is_real(key) ? real_text(ctx, json_real_value(key)) : json_string_value(key);
 }
 
 /* "tuple" for builtins.tuple; NULL for a leaf. */
@@ -25,21 +39,51 @@ static const char *joined(struct context *ctx, const char *outer, const char *st
     return outer ? formatted(ctx, "%s.%s", outer, step) : step;
 }
 
+static bool is_named(const json_t *tree, const char *container)
+{
+    return container_of(tree) && !strcmp(container_of(tree), container);
+}
+
+static const char *step_to(struct context *ctx, const json_t *keys, size_t index)
+{
+    const char *key = key_text(ctx, json_array_get(keys, index));
+    return key ? key : formatted(ctx, "%zu", index);
+}
+
+/* What callers rely on of a container, beyond the keys of its leaves: "tuple[2]", "namedtuple[p,q]", "dict[int]". An
+ * empty member has no leaf to stand for it, so it is named too: "dict[losses=list()]". */
+static const char *container_text(struct context *ctx, const json_t *tree, const json_t *keys)
+{
+    const json_t *children = json_object_get(tree, "children_spec"), *child;
+    struct text facts = {.ctx = ctx};
+    size_t index;
+    if (!keys)
+        text_printf(&facts, ",%zu", json_array_size(children));
+    else if (json_is_number(json_array_get(keys, 0)))
+        text_put(&facts, ",int");
+    json_array_foreach (children, index, child) {
+        if (container_of(child) && !json_array_size(json_object_get(child, "children_spec")))
+            text_printf(&facts, ",%s=%s()", step_to(ctx, keys, index), container_of(child));
+        else if (keys && is_named(tree, "namedtuple"))
+            text_printf(&facts, ",%s", step_to(ctx, keys, index));
+    }
+    return facts.size ? formatted(ctx, "%s[%s]", container_of(tree), text_end(&facts) + 1) : container_of(tree);
+}
+
 /* Adds an entry with the `key` and `within` of each leaf. */
-static void add_leaves(struct context *ctx, const json_t *tree, struct entry place, entry_vector *leaves)
+static void add_leaves(struct context *ctx, const struct pt2 *pt2, const json_t *tree, struct entry place,
+                       entry_vector *leaves)
 {
     if (!container_of(tree)) {
         PUSH(ctx, leaves, place);
         return;
     }
-    const json_t *keys = keys_of(ctx, tree), *child;
-    const char *within = joined(ctx, place.within, container_of(tree));
+    const json_t *keys = keys_of(ctx, pt2, tree), *child;
+    const char *within = joined(ctx, place.within, container_text(ctx, tree, keys));
     size_t index;
-    json_array_foreach (json_object_get(tree, "children_spec"), index, child) {
-        const char *key = json_string_value(json_array_get(keys, index));
-        key = joined(ctx, place.key, key ? key : formatted(ctx, "%zu", index));
-        add_leaves(ctx, child, (struct entry){.key = key, .within = within}, leaves);
-    }
+    json_array_foreach (json_object_get(tree, "children_spec"), index, child)
+        add_leaves(ctx, pt2, child,
+                   (struct entry){.key = joined(ctx, place.key, step_to(ctx, keys, index)), .within = within}, leaves);
 }
 
 static void place_entries(struct context *ctx, const entry_vector *leaves, entry_vector *entries, bool with_containers)
@@ -57,27 +101,26 @@ static int bytewise(const void *a, const void *b)
 }
 
 /* The members of a container, with `_` for a leaf. PyTorch takes a dict's in any order, so those are sorted. */
-static void write_members(struct text *out, const json_t *tree)
+static void write_members(struct text *out, const struct pt2 *pt2, const json_t *tree)
 {
     struct context *ctx = out->ctx;
-    const json_t *keys = keys_of(ctx, tree), *children = json_object_get(tree, "children_spec"), *child;
+    const json_t *keys = keys_of(ctx, pt2, tree), *children = json_object_get(tree, "children_spec"), *child;
     const char **members = NEW(ctx, const char *, json_array_size(children));
     size_t index;
     json_array_foreach (children, index, child) {
         struct text member = {.ctx = ctx};
         const json_t *key = json_array_get(keys, index);
         if (key)
-            text_printf(&member, "%s=",
-                        json_is_string(key) ? json_string_value(key) : formatted(ctx, "%lld", json_integer_value(key)));
+            text_printf(&member, json_is_string(key) ? "%s=" : "[%s]=", step_to(ctx, keys, index));
         text_put(&member, container_of(child) ? container_of(child) : "_");
         if (container_of(child)) {
             text_char(&member, '(');
-            write_members(&member, child);
+            write_members(&member, pt2, child);
             text_char(&member, ')');
         }
         members[index] = text_end(&member);
     }
-    if (container_of(tree) && !strcmp(container_of(tree), "dict"))
+    if (is_named(tree, "dict"))
         qsort(members, json_array_size(children), sizeof *members, bytewise);
     for (size_t i = 0; i < json_array_size(children); i++)
         text_printf(out, "%s%s", out->data[out->size - 1] == '(' ? "" : ", ", members[i]);
@@ -100,12 +143,12 @@ void pt2_read_call(struct context *ctx, const struct pt2 *pt2, struct interface 
     /* The tree of inputs is a pair: the positional arguments, then the keywords. */
     text_char(&call, '(');
     json_array_foreach (json_object_get(arguments, "children_spec"), index, part) {
-        add_leaves(ctx, part, (struct entry){0}, &passed);
-        write_members(&call, part);
+        add_leaves(ctx, pt2, part, (struct entry){0}, &passed);
+        write_members(&call, pt2, part);
     }
     text_char(&call, ')');
     if (results)
-        add_leaves(ctx, results, (struct entry){0}, &found);
+        add_leaves(ctx, pt2, results, (struct entry){0}, &found);
     interface->call = arguments && results ? text_end(&call) : NULL;
     place_entries(ctx, &passed, &interface->inputs, false);
     place_entries(ctx, &found, &interface->outputs, true);
