@@ -204,9 +204,14 @@ bool value_is_overwritten(const struct value *value)
     return value->kind == VALUE_TENSOR && value->storage && value->storage->writes != value->writes;
 }
 
+bool value_took_data(const struct value *value)
+{
+    return value_is_overwritten(value) && value->storage->data_writes > value->writes;
+}
+
 bool value_is_computed(const struct value *value)
 {
-    return !value_is_overwritten(value) && (value->computed || value_is_followed(value));
+    return !value_took_data(value) && (value->computed || value_is_followed(value));
 }
 
 const struct value *named_argument(const struct step *step, const char *name)

@@ -132,7 +132,8 @@ static inline bool given(const struct step *step, size_t index)
 /* Whether its elements follow from sizes and constants alone. */
 bool value_is_computed(const struct value *value);
 
-/* Whether a tensor has been written in place, after which its contents and positions say nothing. */
+/* Whether a tensor has been written in place, after which its contents and positions say nothing. It is still
+ * computed, unless data went into a write. */
 bool value_is_overwritten(const struct value *value);
 
 /* A keyword or an attribute as the node has it, or NULL. */
@@ -229,11 +230,6 @@ struct branching {
 /* Walks the branch that the sizes choose, or both if data does. One that data chooses and that fails is assumed not to
  * be taken, unless both fail. */
 void walk_branches(struct step *step, struct branching *branching);
-
-/* Widens `count` of a body's inputs, from `first_input`, until they cover what it gives from `first_output`. Returns
- * whether it had to. */
-bool settle_carried(struct step *step, const struct graph *body, const struct value **inputs, size_t input_count,
-                    size_t first_input, size_t first_output, size_t count);
 
 /* Where a walk stood before a loop's body was walked for any one trip. */
 struct trip_mark {

@@ -231,26 +231,3 @@ void trips_walked(struct step *step, struct trip_mark mark, struct dim trips, en
     }
     walk->notes.count = kept;
 }
-
-bool settle_carried(struct step *step, const struct graph *body, const struct value **inputs, size_t input_count,
-                    size_t first_input, size_t first_output, size_t count)
-{
-    enum { MOST_ROUNDS = 64 };
-    int rounds = 0;
-    for (bool changed = count; changed; rounds += changed) {
-        if (rounds == MOST_ROUNDS)
-            cannot_tell(step, "the types of the carried values do not settle");
-        const struct value *const *outputs = walk_subgraph(step, body, inputs, input_count, TRIAL);
-        changed = false;
-        for (size_t i = 0; i < count; i++) {
-            const struct value *before = inputs[first_input + i], *after = outputs[first_output + i];
-            if (after->kind == VALUE_UNKNOWN)
-                continue; /* the walk that follows says why */
-            const struct value *joined = value_join(step->ctx, before, after);
-            WELL_FORMED(step, joined, "carried value %zu enters the body as %V, but leaves it as %V", i, before, after);
-            changed |= joined != before;
-            inputs[first_input + i] = joined;
-        }
-    }
-    return rounds;
-}

@@ -98,8 +98,8 @@ bool value_is_followed(const struct value *value)
     if (value->kind == VALUE_BOOL)
         return value->truth != UNKNOWN || (value->condition && !condition_has_fresh(value->condition));
     if (value->kind != VALUE_TENSOR || !(value->integers || value->reals))
-        return value->kind == VALUE_TENSOR &&
-               (value->positions || (value->tensor.rank == 1 && dim_is(value->tensor.shape[0], 0)));
+        return value->kind == VALUE_TENSOR && ((value->positions && !value->positions->by_data) ||
+                                               (value->tensor.rank == 1 && dim_is(value->tensor.shape[0], 0)));
     for (int i = 0, count = contents_count(&value->tensor); i < count; i++)
         if (!has_formula(value->integers ? value->integers[i] : value->reals[i].dim))
             return false;

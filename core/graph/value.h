@@ -42,6 +42,7 @@ struct positions {
     int64_t stride;                         /* if it is not 0, the elements rise by so much each, in row-major order */
     const struct positions *const *columns; /* for each index along the last axis, or NULL */
     uint64_t fingerprint;                   /* a hash of the elements, if a file stores them */
+    bool by_data;                           /* data decides the elements, within these bounds */
 };
 
 /* Tensors that one was split into along an axis. All have size `each` there, but the last may be smaller. */
@@ -147,7 +148,7 @@ const struct value *held_value(const struct value *value);
 /* The dtype of a tensor, or of those that a sequence, an optional or a map holds; DTYPE_UNKNOWN for anything else. */
 enum dtype held_dtype(const struct value *value);
 
-/* Whether each of its numbers has a formula, or for a long tensor its bounds have. */
+/* Whether each of its numbers has a formula, or for a long tensor its bounds have and no data picks among them. */
 bool value_is_followed(const struct value *value);
 
 /* Whether it is of a sort that can decide a size: a number, integers, booleans or a few floats. */

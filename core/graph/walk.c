@@ -82,14 +82,15 @@ static bool is_only_bounded(const struct value *value)
 
 static void note_origin(struct visit *visit, const struct variable *variable, const struct value *value)
 {
-    bool computed = variable->computed && !value_is_overwritten(value);
+    bool computed = variable->computed && !value_took_data(value);
     visit->doubt = variable->doubt ? variable->doubt : visit->doubt;
     visit->reads_computed |= computed;
     visit->reads_data |= !computed;
-    if (computed)
-        visit->step.reads_unfollowed |= !value_is_followed(value) || is_only_bounded(value);
-    else
+    if (!computed)
         visit->step.reads_data_size |= value_has_fresh_size(value);
+    else if (value->kind != VALUE_TENSOR || value_could_size(value))
+        visit->step.reads_unfollowed |=
+            !value_is_followed(value) || is_only_bounded(value) || value_is_overwritten(value);
 }
 
 static const struct value *const *resolve(struct visit *visit, const struct argument *arguments, size_t count)
@@ -212,20 +213,28 @@ void walk_assign(struct walk *walk, struct variable *variable, const struct valu
     touch(walk, value);
 }
 
-/* What an operator gives in place is the very tensor that it took. */
-static void follow_writes(struct walk *walk, const struct step *step)
+static void note_write(const struct visit *visit, const struct value *value)
 {
+    if (value->kind != VALUE_TENSOR || !value->storage)
+        return;
+    value->storage->writes++;
+    if (visit->reads_data && !(visit->step.outputs.count == 1 && value_is_followed(visit->step.outputs.items[0])))
+        value->storage->data_writes = value->storage->writes;
+}
+
+/* What an operator gives in place is the very tensor that it took. */
+static void follow_writes(struct walk *walk, const struct visit *visit)
+{
+    const struct step *step = &visit->step;
     const struct signature *signature = step->operation->signature;
     const struct value *returned = step->outputs.count == 1 ? step->outputs.items[0] : &value_none;
     for (size_t i = 0; signature && i < signature->parameter_count; i++) {
         const struct value *value = step->arguments[i];
         for (size_t j = 0; signature->parameters[i].writes && value->kind == VALUE_LIST && j < value->count; j++)
-            if (value->items[j]->kind == VALUE_TENSOR && value->items[j]->storage)
-                value->items[j]->storage->writes++;
+            note_write(visit, value->items[j]);
         if (!signature->parameters[i].writes || value->kind != VALUE_TENSOR)
             continue;
-        if (value->storage)
-            value->storage->writes++;
+        note_write(visit, value);
         const struct argument *source = node_argument(step->node, i, signature->parameters[i].name);
         if (returned->kind != VALUE_TENSOR || returned->storage != value->storage || !source || !source->variable)
             continue;
@@ -308,9 +317,20 @@ static void visit_node(struct walk *walk, const struct node *node)
         note_use(walk, &visit);
     assign_outputs(walk, &visit, revision);
     if (outcome == NODE_CHECKED)
-        follow_writes(walk, step);
+        follow_writes(walk, &visit);
     if (!walk->program->graph.outputs.count)
         walk->last = *step;
+}
+
+/* A weight whose elements are known needs a storage, so that a write through a view of it is seen. It is no activation.
+ */
+static const struct value *writable(struct walk *walk, const struct value *weight)
+{
+    if (!walk->program->operators->strided || weight->kind != VALUE_TENSOR || !value_is_followed(weight))
+        return weight;
+    struct value *copy = value_copy(walk->ctx, *weight);
+    copy->storage = scratch_copy(walk->ctx, &(struct storage){&copy->tensor, .counted = true}, sizeof *copy->storage);
+    return copy;
 }
 
 void walk_graph(struct walk *walk, const struct graph *graph)
@@ -320,7 +340,7 @@ void walk_graph(struct walk *walk, const struct graph *graph)
         if (weight->overridable)
             continue;
         weight->stored = weight->stored ? weight->stored : weight->value;
-        walk_assign(walk, weight, weight->stored);
+        walk_assign(walk, weight, writable(walk, weight->stored));
         claims_note(walk, weight, NULL, NULL);
     }
     for (size_t i = 0; i < graph->nodes.count; i++)

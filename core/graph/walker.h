@@ -14,7 +14,8 @@ struct storage {
     const struct node *node; /* that made it; NULL for an input */
     size_t made, last_used;
     bool counted;
-    size_t writes; /* in place. After each, what was known of its elements no longer holds. */
+    size_t writes;      /* in place. After each, what was known of its elements no longer holds. */
+    size_t data_writes; /* how many had been made after the last that data went into */
 };
 
 enum outcome { NODE_CHECKED, NODE_REFUSED, NODE_UNCHECKED, NODE_SKIPPED, NODE_UNREADABLE };
@@ -131,6 +132,9 @@ const struct type *walk_type(struct walk *walk, const struct value *value);
 
 /* Unwinds to the walker. */
 _Noreturn void step_stop(struct step *step, enum outcome outcome, const char *reason);
+
+/* Whether data has been written into a tensor since the value was made. */
+bool value_took_data(const struct value *value);
 
 /* Expands a format of graph/step.h. */
 const char *step_message(struct step *step, const char *format, va_list arguments);

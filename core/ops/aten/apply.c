@@ -124,7 +124,11 @@ static void write_in_place(struct step *step)
                       computed->shape[axis], axis, self, self->shape[axis]);
         need_writable(step, self, computed);
     }
-    emit_view(step, *self, self)->positions = result != argument(step, 0) ? result->positions : NULL;
+    struct value *written = emit_view(step, *self, self);
+    if (result != argument(step, 0)) {
+        written->positions = result->positions;
+        written->computed = result->computed;
+    }
 }
 
 /* An `out` of another shape is resized, and then takes the result's strides. */

@@ -3,6 +3,7 @@
 
 #include "ops/aten/dtypes.h"
 #include "ops/aten/strides.h"
+#include "ops/rules/positions.h"
 
 /* ---- Element by element ---- */
 
@@ -249,7 +250,7 @@ static struct tensor masked_shape(struct step *step)
 static void masked_select(struct step *step)
 {
     struct tensor whole = masked_shape(step);
-    emit_contiguous(step, SHAPED(step, some_of(step, &whole)));
+    emit_contiguous(step, SHAPED(step, count_true(step, argument(step, 1), element_count(step, &whole))));
 }
 
 static void masked_scatter(struct step *step)
@@ -262,13 +263,16 @@ static void masked_scatter(struct step *step)
 static void nonzero(struct step *step)
 {
     const struct tensor *self = tensor_argument(step, 0);
-    emit_result(step, dense_in_order(step, SHAPED(step, some_of(step, self), dim_of(self->rank)), (int[]){0, 1}));
+    emit_result(step, dense_in_order(step,
+                                     SHAPED(step, count_true(step, argument(step, 0), element_count(step, self)),
+                                            dim_of(self->rank)),
+                                     (int[]){0, 1}));
 }
 
 static void nonzero_by_axis(struct step *step)
 {
     const struct tensor *self = tensor_argument(step, 0);
-    struct tensor positions = SHAPED(step, some_of(step, self));
+    struct tensor positions = SHAPED(step, count_true(step, argument(step, 0), element_count(step, self)));
     for (int axis = 0; axis < axis_count(self); axis++)
         emit_contiguous(step, positions);
 }

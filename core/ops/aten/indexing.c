@@ -3,6 +3,7 @@
 
 #include "ops/aten/dtypes.h"
 #include "ops/aten/strides.h"
+#include "ops/rules/positions.h"
 
 /* What a list of indices picks. A mask counts as one vector of indices, which covers all of its axes; one of
  * rank 0 counts for nothing. */
@@ -19,15 +20,16 @@ static bool is_mask(const struct tensor *index)
     return index->dtype == DTYPE_BOOL || index->dtype == DTYPE_UINT8;
 }
 
-static const struct tensor *true_positions(struct step *step, const struct tensor *mask)
+static const struct tensor *true_positions(struct step *step, const struct value *mask)
 {
-    struct tensor positions = contiguous(step, SHAPED(step, some_of(step, mask)));
+    struct tensor positions =
+        contiguous(step, SHAPED(step, count_true(step, mask, element_count(step, &mask->tensor))));
     return scratch_copy(step->ctx, &positions, sizeof positions);
 }
 
-static void select_with(struct step *step, struct selection *selection, const struct tensor *index, int axis)
+static void select_with(struct step *step, struct selection *selection, const struct value *item, int axis)
 {
-    const struct tensor *self = tensor_argument(step, 0);
+    const struct tensor *self = tensor_argument(step, 0), *index = &item->tensor;
     if (!is_mask(index))
         need_index_dtype(step, index);
 
@@ -37,7 +39,7 @@ static void select_with(struct step *step, struct selection *selection, const st
     for (int own = 0; is_mask(index) && own < covered; own++)
         need_same_size(step, index, own, self, axis + own);
     selection->indexed |= all_axes(covered) << axis;
-    selection->indices[selection->count++] = is_mask(index) ? true_positions(step, index) : index;
+    selection->indices[selection->count++] = is_mask(index) ? true_positions(step, item) : index;
 }
 
 static struct selection selection_of(struct step *step)
@@ -50,7 +52,7 @@ static struct selection selection_of(struct step *step)
     for (size_t i = 0; i < indices.count; i++) {
         const struct tensor *index = indices.items[i];
         if (index && (index->rank || !is_mask(index)))
-            select_with(step, &selection, index, axis);
+            select_with(step, &selection, argument(step, 1)->items[i], axis);
         axis += index && is_mask(index) ? index->rank : 1;
     }
     EXPECT(step, selection.count, "%A must hold a tensor that indexes an axis", 1);

@@ -1,14 +1,16 @@
 /* ops/aten/positions.c: following positions through ATen's operators, and holding those that index to their tables. */
 #include "ops/rules/positions.h"
 #include "ops/aten/call.h"
+#include "ops/rules/loops.h"
+#include "tensor/sum.h"
 
 #include <stdio.h>
 
-/* ---- Making. Each returns the positions of the first result. ---- */
+/* ---- Making. Each returns the positions of the last result. ---- */
 
 static const struct tensor *result_of(const struct step *step)
 {
-    return &step->outputs.items[0]->tensor;
+    return &step->outputs.items[step->outputs.count - 1]->tensor;
 }
 
 static const struct positions *moved(struct step *step, int movement)
@@ -16,13 +18,54 @@ static const struct positions *moved(struct step *step, int movement)
     return positions_moved(step, argument(step, 0), result_of(step), (enum movement)movement);
 }
 
-static const struct positions *computed(struct step *step, int operation)
+static bool has_plain_operands(struct step *step, int operation)
 {
     const struct value *alpha = operation == FOLD_ADD || operation == FOLD_SUB ? argument(step, 2) : &value_none;
-    if ((alpha->kind != VALUE_NONE && !(alpha->kind == VALUE_INT && dim_is(alpha->integer, 1))) ||
-        (operation >= FOLD_ADD && step->count < 2 + (operation == FOLD_WHERE)))
-        return NULL;
-    return positions_computed(step, (enum fold_operation)operation, step->arguments, result_of(step));
+    return (alpha->kind == VALUE_NONE || (alpha->kind == VALUE_INT && dim_is(alpha->integer, 1))) &&
+           (operation < FOLD_ADD || step->count >= 2 + (operation == FOLD_WHERE));
+}
+
+static const struct positions *computed(struct step *step, int operation)
+{
+    return has_plain_operands(step, operation)
+               ? positions_computed(step, (enum fold_operation)operation, step->arguments, result_of(step))
+               : NULL;
+}
+
+static const struct positions *unbounded(__attribute__((unused)) struct step *step, __attribute__((unused)) int unused)
+{
+    return NULL;
+}
+
+static const struct positions *between(struct step *step, const struct positions *least, const struct positions *most,
+                                       bool exact)
+{
+    return least && most ? scratch_copy(step->ctx, &(struct positions){least->least, most->most, exact}, sizeof *least)
+                         : NULL;
+}
+
+static const struct positions *reordered(struct step *step, __attribute__((unused)) int unused)
+{
+    const struct positions *known = positions_of(step, argument(step, 0));
+    return between(step, known, known, known && known->exact);
+}
+
+/* Each index of an axis, in some order. */
+static const struct positions *shuffled(struct step *step, struct dim size)
+{
+    const struct positions *all = positions_range(step, dim_of(0), size, dim_of(1));
+    return between(step, all, all, true);
+}
+
+static const struct positions *permuted(struct step *step, __attribute__((unused)) int unused)
+{
+    return shuffled(step, result_of(step)->shape[0]);
+}
+
+static const struct positions *ranked(struct step *step, __attribute__((unused)) int unused)
+{
+    const struct tensor *self = tensor_argument(step, 0);
+    return shuffled(step, axis_size(self, axis_argument(step, position_of(step, ROLE_DIM), axis_count(self))));
 }
 
 static const struct positions *filled(struct step *step, int element)
@@ -33,6 +76,12 @@ static const struct positions *filled(struct step *step, int element)
 static const struct positions *filled_from(struct step *step, int index)
 {
     return positions_of(step, argument(step, (size_t)index));
+}
+
+static const struct positions *copied(struct step *step, __attribute__((unused)) int unused)
+{
+    bool same_dtype = tensor_argument(step, 1)->dtype == result_of(step)->dtype;
+    return same_dtype ? positions_moved(step, argument(step, 1), result_of(step), MOVE_REARRANGES) : NULL;
 }
 
 static const struct positions *counted(struct step *step, __attribute__((unused)) int unused)
@@ -87,7 +136,7 @@ static const struct positions *clamped(struct step *step, __attribute__((unused)
         bounded.positions = positions_computed(step, side == 1 ? FOLD_MAX : FOLD_MIN, pair, result_of(step));
         bounded.integers = NULL;
     }
-    return bounded.positions;
+    return bounded.positions ? bounded.positions : between(step, filled_from(step, 1), filled_from(step, 2), false);
 }
 
 /* ---- Using ---- */
@@ -95,6 +144,10 @@ static const struct positions *clamped(struct step *step, __attribute__((unused)
 static void need_within(struct step *step, const struct value *indices, int index, struct dim size, bool wraps)
 {
     const struct positions *known = positions_of(step, indices);
+    /* A loop's counter stands for the number of any trip, which has no formula. */
+    struct dim number = !known && value_is_computed(indices) ? number_in(step, indices) : dim_unknown();
+    struct positions one = {number, number, true};
+    known = dim_is_unknown(number) ? known : &one;
     /* A call by itself has no elements to speak of. */
     if (known || step->node->output_count)
         need_positions_within(step, indices, known, index, wraps ? dim_sub(step->ctx, dim_of(0), size) : dim_of(0),
@@ -124,6 +177,44 @@ static void classes_exist(struct step *step, __attribute__((unused)) int unused)
         need_within(step, argument(step, 0), 0, dim_argument(step, 1), false);
 }
 
+/* A target may also be the `ignore_index`, so where that lies among them their extremes prove nothing. */
+static void targets_exist(struct step *step, __attribute__((unused)) int unused)
+{
+    const struct tensor *self = tensor_argument(step, 0);
+    struct value targets = *argument(step, 1);
+    if (dtype_category(targets.tensor.dtype) >= CATEGORY_FLOAT)
+        return;
+    struct dim classes = self->shape[self->rank > 1], ignored = dim_argument(step, 4);
+    const struct positions *known = positions_of(step, &targets);
+    bool is_class = holds(step, ignored, AT_LEAST, dim_of(0)) == YES && holds(step, ignored, AT_LEAST, classes) == NO;
+    if (known && !is_class && holds(step, ignored, AT_LEAST, known->least) != NO &&
+        holds(step, ignored, AT_MOST, known->most) != NO) {
+        targets.computed = value_is_computed(&targets);
+        targets.integers = NULL;
+        targets.positions = scratch_copy(
+            step->ctx,
+            &(struct positions){dim_same(known->least, ignored) ? dim_add(step->ctx, ignored, dim_of(1)) : known->least,
+                                known->most, .by_data = known->by_data},
+            sizeof *known);
+    }
+    need_within(step, &targets, 1, classes, false);
+}
+
+static void source_suffices(struct step *step, __attribute__((unused)) int unused)
+{
+    const struct value *mask = argument(step, 1);
+    struct dim all = element_count(step, result_of(step)), needed = count_true(step, mask, all);
+    struct dim offered = element_count(step, tensor_argument(step, 2));
+    if (!dim_has_fresh(needed))
+        need_that(step, needed, AT_MOST, offered, "%A picks %D elements, but %A has only %D", 1, needed, 2, offered);
+    else if (!step->node->output_count || holds(step, all, AT_MOST, offered) == YES)
+        return;
+    else if (value_is_computed(mask))
+        leave_unchecked(step, "sizes decide how many elements %A picks, but by no formula; %A has %D", 1, 2, offered);
+    else
+        assume(step, "%A, which data decides, picks no more elements than %A has", 1, 2);
+}
+
 static void subscripts_exist(struct step *step, __attribute__((unused)) int unused)
 {
     const struct tensor *self = tensor_argument(step, 0);
@@ -151,7 +242,8 @@ struct position_row {
 static const struct position_row rows[] = {
     {" view _unsafe_view reshape flatten unflatten squeeze unsqueeze view_as reshape_as clone contiguous detach alias "
      "lift_fresh lift_fresh_copy ", moved, NULL, MOVE_RESHAPES},
-    {" expand expand_as broadcast_to repeat tile permute transpose t flip roll ", moved, NULL, MOVE_REARRANGES},
+    {" expand expand_as broadcast_to repeat tile permute transpose t ", moved, NULL, MOVE_REARRANGES},
+    {" flip roll ", reordered},
     {" narrow diagonal ", moved, NULL, MOVE_PICKS},
     {" to _to_copy type_as ", computed, NULL, FOLD_CAST},
     {" neg ", computed, NULL, FOLD_NEG},
@@ -168,13 +260,19 @@ static const struct position_row rows[] = {
     {" le ", computed, NULL, FOLD_LESS_OR_EQUAL},
     {" gt ", computed, NULL, FOLD_GREATER},
     {" ge ", computed, NULL, FOLD_GREATER_OR_EQUAL},
+    {" eq ", computed, NULL, FOLD_EQUAL},
+    {" ne ", computed, NULL, FOLD_DIFFER},
     {" where ", computed, NULL, FOLD_WHERE},
     {" clamp clip ", clamped},
-    {" zeros zeros_like new_zeros ", filled, NULL, 0},
+    {" floor ceil round trunc reciprocal rsub true_divide linspace ", unbounded},
+    {" zeros zeros_like new_zeros zero ", filled, NULL, 0},
     {" ones ones_like new_ones ", filled, NULL, 1},
     {" scalar_tensor ", filled_from, NULL, 0},
-    {" full full_like ", filled_from, NULL, 1},
+    {" full full_like fill ", filled_from, NULL, 1},
     {" new_full ", filled_from, NULL, 2},
+    {" copy ", copied},
+    {" randperm ", permuted},
+    {" sort argsort ", ranked},
     {" arange ", counted},
     {" slice ", sliced},
     {" select ", selected},
@@ -185,6 +283,8 @@ static const struct position_row rows[] = {
     {" index_copy index_add index_reduce scatter scatter_add scatter_reduce ", NULL, places_exist, MOVE_PICKS},
     {" index_fill ", NULL, places_exist},
     {" take ", moved, elements_exist, MOVE_PICKS},
+    {" nll_loss nll_loss_nd nll_loss_forward cross_entropy_loss ", NULL, targets_exist},
+    {" masked_scatter ", NULL, source_suffices},
     {" one_hot ", NULL, classes_exist},
     {" index _unsafe_index ", moved, subscripts_exist, MOVE_PICKS},
     {" index_put _unsafe_index_put ", NULL, subscripts_exist},
@@ -201,15 +301,106 @@ const struct position_row *aten_position_row(const char *schema)
     return NULL;
 }
 
+/* ---- Contents ---- */
+
+/* An integer operand as a tensor with contents, or NULL. Only a single number is followed while it has names in it. */
+static const struct value *with_contents(struct step *step, const struct value *operand, bool single)
+{
+    if (operand->kind == VALUE_INT) {
+        struct value *wrapped = value_tensor(step->ctx, (struct tensor){DTYPE_INT64});
+        wrapped->integers = &operand->integer;
+        operand = wrapped;
+    }
+    if (operand->kind != VALUE_TENSOR || !operand->integers || value_is_overwritten(operand))
+        return NULL;
+    for (int at = 0, count = single ? 0 : contents_count(&operand->tensor); at < count; at++)
+        if (!dim_is_static(operand->integers[at]))
+            return NULL;
+    return operand;
+}
+
+/* Booleans do not add up as numbers do, and a division has a choice of roundings. */
+static void fold_operands(struct step *step, enum fold_operation operation, struct value *result)
+{
+    bool is_arithmetic = operation != FOLD_CAST && operation < FOLD_MIN;
+    if (!has_plain_operands(step, operation) || operation == FOLD_DIV ||
+        (is_arithmetic && result->tensor.dtype == DTYPE_BOOL))
+        return;
+    const struct value *operands[3];
+    size_t count = 1 + (size_t)(operation >= FOLD_ADD) + (operation == FOLD_WHERE);
+    for (size_t i = 0; i < count; i++)
+        if (!(operands[i] = with_contents(step, argument(step, i), contents_count(&result->tensor) == 1)))
+            return;
+    fold_elements(step, operation, result, operands, count);
+    result->positions = positions_of(step, result);
+}
+
+/* Lists the elements of a small result, if its positions or its operands' contents say what each is. */
+static void follow_contents(struct step *step, const struct position_row *row, struct value *result)
+{
+    const struct positions *known = result->positions;
+    const struct value *input = argument(step, 0);
+    int count = contents_count(&result->tensor);
+    if (count < 1)
+        return;
+    if (row->make == computed)
+        fold_operands(step, (enum fold_operation)row->variant, result);
+    if (row->make == moved && row->variant == MOVE_RESHAPES && input->tensor.dtype == result->tensor.dtype &&
+        with_contents(step, input, count == 1))
+        result->integers = input->integers;
+    if (result->integers || !known || !(count == 1 || dim_is_static(known->least)))
+        return;
+    bool constant = dim_same(known->least, known->most);
+    struct elements elements =
+        constant || (known->exact && known->stride) ? elements_of(step->ctx, result) : (struct elements){0};
+    for (int at = 0; at < elements.count; at++)
+        elements.integers[at] =
+            dim_add(step->ctx, known->least, dim_of(constant ? 0 : checked_mul(step->ctx, at, known->stride)));
+}
+
+/* ---- The whole ---- */
+
+static bool holds_data(const struct value *value)
+{
+    for (size_t i = 0; value->kind == VALUE_LIST && i < value->count; i++)
+        if (holds_data(value->items[i]))
+            return true;
+    bool has_elements = value->kind == VALUE_TENSOR || value_could_size(value);
+    return has_elements && !value_is_computed(value);
+}
+
+/* A fill takes only the shape of its first tensor, and `view_as` or `type_as` only the type of its second. */
+static bool reads_data(const struct step *step, const struct position_row *row)
+{
+    bool fills = row->make == filled || row->make == filled_from || row->make == copied;
+    bool converts = (row->make == moved && !row->use) || (row->make == computed && row->variant == FOLD_CAST);
+    for (size_t i = 0; i < step->count; i++)
+        if (holds_data(argument(step, i)) && !(argument(step, i)->kind == VALUE_TENSOR && (i ? converts : fills)))
+            return true;
+    return row->make == permuted;
+}
+
 void aten_follow_positions(struct step *step, const struct position_row *row)
 {
     if (row->use)
         row->use(step, row->variant);
-    const struct value *result = step->outputs.count == 1 ? step->outputs.items[0] : &value_none;
-    if (!row->make || result->kind != VALUE_TENSOR || result == argument(step, 0) ||
-        dtype_category(result->tensor.dtype) >= CATEGORY_FLOAT || result->tensor.rank < 0)
+    if (!row->make || (step->outputs.count != 1 && row->make != ranked))
         return;
-    struct value *followed = value_copy(step->ctx, *result);
-    followed->positions = row->make(step, row->variant);
-    step->outputs.items[0] = followed;
+    const struct value **result = &step->outputs.items[step->outputs.count - 1];
+    if ((*result)->kind != VALUE_TENSOR || *result == argument(step, 0) || (*result)->tensor.rank < 0)
+        return;
+    struct value *followed = value_copy(step->ctx, **result);
+    bool by_data = reads_data(step, row);
+    /* Floats have no bounds, but integers that are made of them must not pass for data. */
+    followed->computed = !by_data && !value_has_fresh_size(followed);
+    if (dtype_category(followed->tensor.dtype) < CATEGORY_FLOAT) {
+        const struct positions *known = row->make(step, row->variant);
+        struct positions *own = known ? scratch_copy(step->ctx, known, sizeof *known) : NULL;
+        if (own)
+            own->by_data = by_data && !dim_same(own->least, own->most);
+        followed->positions = own;
+        if (!by_data)
+            follow_contents(step, row, followed);
+    }
+    *result = followed;
 }

@@ -205,6 +205,11 @@ static const struct positions *computed(struct step *step, enum fold_operation o
     case FOLD_MAX:
         return made(step,
                     (struct positions){larger_of(step, a.least, b.least), larger_of(step, a.most, b.most), exact});
+    case FOLD_EQUAL:
+    case FOLD_DIFFER:
+        return holds(step, a.most, AT_LEAST, b.least) == NO || holds(step, b.most, AT_LEAST, a.least) == NO
+                   ? positions_constant(step, dim_of(operation == FOLD_DIFFER))
+                   : NULL;
     case FOLD_LESS:
     case FOLD_LESS_OR_EQUAL:
         return compared(step, b, a, operation == FOLD_LESS);
@@ -321,6 +326,21 @@ void reduce_positions(struct step *step, enum fold_operation operation, struct v
 }
 
 /* ---- Using ---- */
+
+struct dim count_true(struct step *step, const struct value *mask, struct dim all)
+{
+    const struct positions *known = positions_of(step, mask);
+    if (!dim_range(all).max || (known && dim_is(known->least, 0) && dim_is(known->most, 0)))
+        return dim_of(0);
+    if (known && holds(step, known->least, AT_LEAST, dim_of(1)) == YES)
+        return all;
+    int count = known && mask->integers ? contents_count(&mask->tensor) : 0, found = 0, at = 0;
+    for (; at < count && dim_is_static(mask->integers[at]); at++)
+        found += mask->integers[at].value != 0;
+    if (!count || at < count)
+        return dim_fresh(step->ctx, (struct range){0, dim_range(all).max});
+    return dim_mul(step->ctx, dim_of(found), dim_floordiv(step->ctx, all, dim_of(count)));
+}
 
 void need_positions_within(struct step *step, const struct value *indices, const struct positions *known, int index,
                            struct dim least, struct dim most)

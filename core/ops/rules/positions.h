@@ -48,6 +48,10 @@ const struct positions *positions_summed(struct step *step, const struct value *
 void reduce_positions(struct step *step, enum fold_operation operation, struct value *result, const struct value *from,
                       axis_set axes);
 
+/* How many elements of a tensor are not 0, if it is broadcast to `all` elements. It is fresh unless
+ * its contents or its positions say. */
+struct dim count_true(struct step *step, const struct value *mask, struct dim all);
+
 /* Needs `known`, the positions of a tensor in the argument at `index`, to lie from `least` to `most`. If they are not
  * known well enough, that is assumed where data decides them, and otherwise left unchecked. */
 void need_positions_within(struct step *step, const struct value *indices, const struct positions *known, int index,

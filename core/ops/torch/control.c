@@ -1,6 +1,6 @@
 /* ops/torch/control.c: items of lists, and PyTorch's higher-order operators, which hold subgraphs. */
+#include "ops/rules/loops.h"
 #include "ops/rules/positions.h"
-#include "ops/rules/rules.h"
 #include "ops/torch/torch.h"
 
 typedef VECTOR(const struct value *) value_vector;
@@ -91,32 +91,71 @@ void torch_cond(struct step *step)
     }
 }
 
+/* ---- Loops ---- */
+
+/* The operands start with the carried values, and then the tensors that the loop runs along. */
+struct loop_operands {
+    value_vector all;
+    const struct tensor *rows; /* of those tensors */
+    size_t row_count;
+    const struct graph *test; /* or NULL */
+};
+
+static const struct value *const *walk_with(const struct graph_loop *loop, const struct graph *graph,
+                                            const struct value *number, const struct value *const *carried,
+                                            enum certainty certainty)
+{
+    const struct loop_operands *operands = loop->state;
+    const struct value **inputs = NEW(loop->step->ctx, const struct value *, operands->all.count);
+    for (size_t i = 0; i < operands->all.count; i++) {
+        inputs[i] = i < loop->carried ? carried[i] : operands->all.items[i];
+        if (i >= loop->carried && i - loop->carried < operands->row_count)
+            inputs[i] = row_for_trip(loop->step, inputs[i], operands->rows[i - loop->carried], number, false);
+    }
+    return walk_subgraph(loop->step, graph, inputs, operands->all.count, certainty);
+}
+
+static const struct value *goes_on(const struct graph_loop *loop, const struct value *const *carried,
+                                   enum certainty certainty)
+{
+    const struct loop_operands *operands = loop->state;
+    return operands->test ? walk_with(loop, operands->test, NULL, carried, certainty)[0] : NULL;
+}
+
+static struct trip walk_trip(const struct graph_loop *loop, const struct value *number,
+                             const struct value *const *carried, enum certainty certainty)
+{
+    const struct value *const *after = walk_with(loop, loop->body, number, carried, certainty);
+    return (struct trip){goes_on(loop, after, certainty == RUNS ? AGAIN : certainty), after, after + loop->carried};
+}
+
 /* The test, the body, the carried values, and further operands. */
 void torch_while_loop(struct step *step)
 {
-    const struct graph *test = graph_argument(step, 0), *body = graph_argument(step, 1);
-    value_vector operands = operands_from(step, 2);
-    EXPECT(step, body->outputs.count <= operands.count, "the body gives %zu values, but takes only %zu",
-           body->outputs.count, operands.count);
-    settle_carried(step, body, operands.items, operands.count, 0, 0, body->outputs.count);
-    walk_subgraph(step, test, operands.items, operands.count, MAY_RUN);
-    walk_subgraph(step, body, operands.items, operands.count, MAY_RUN);
-    for (size_t i = 0; i < body->outputs.count; i++)
-        emit(step, operands.items[i]);
+    struct loop_operands operands = {operands_from(step, 2), .test = graph_argument(step, 0)};
+    const struct graph *body = graph_argument(step, 1);
+    EXPECT(step, operands.test->outputs.count == 1, "the test must give one value, but gives %zu",
+           operands.test->outputs.count);
+    EXPECT(step, body->outputs.count <= operands.all.count, "the body gives %zu values, but takes only %zu",
+           body->outputs.count, operands.all.count);
+    struct graph_loop loop = {step, body, walk_trip, &operands, operands.all.items, body->outputs.count};
+    loop.starts = goes_on(&loop, loop.first, RUNS);
+    struct loop_end end = walk_loop(&loop);
+    for (size_t i = 0; i < loop.carried; i++)
+        emit(step, end.carried[i]);
 }
 
-/* Puts a row of each tensor in place of the operands from `first` on. Returns how many rows they have. */
-static struct dim take_rows(struct step *step, struct tensors tensors, value_vector operands, size_t first)
+/* Fills in a row of each tensor. Returns how many rows they have. */
+static struct dim take_rows(struct step *step, struct tensors tensors, struct tensor *rows)
 {
-    EXPECT(step, tensors.count && operands.items, "it needs a tensor to run along");
+    EXPECT(step, tensors.count, "it needs a tensor to run along");
     struct dim length = dim_unknown();
     for (size_t i = 0; i < tensors.count; i++) {
         EXPECT(step, tensors.items[i], "it cannot run along None");
         need_rank(step, tensors.items[i], 1, MAX_RANK);
         length = need_same_size(step, tensors.items[0], 0, tensors.items[i], 0);
-        struct tensor row = reduce_shape(step, tensors.items[i], 1, false);
-        row.strides = tensors.items[i]->strides ? tensors.items[i]->strides + 1 : NULL;
-        operands.items[first + i] = value_tensor(step->ctx, row);
+        rows[i] = reduce_shape(step, tensors.items[i], 1, false);
+        rows[i].strides = tensors.items[i]->strides ? tensors.items[i]->strides + 1 : NULL;
     }
     return length;
 }
@@ -127,19 +166,31 @@ static void run_along(struct step *step, size_t carried, struct tensors tensors)
 {
     struct context *ctx = step->ctx;
     const struct graph *body = graph_argument(step, 0);
-    value_vector operands = operands_from(step, 1);
-    struct dim length = take_rows(step, tensors, operands, carried);
+    struct tensor *rows = NEW(ctx, struct tensor, tensors.count);
+    struct dim length = take_rows(step, tensors, rows);
+    struct loop_operands operands = {operands_from(step, 1), rows, tensors.count};
     EXPECT(step, carried <= body->outputs.count, "it carries %zu values, but the body gives only %zu", carried,
            body->outputs.count);
-    settle_carried(step, body, operands.items, operands.count, 0, 0, carried);
-    const struct value *const *rows = walk_subgraph(step, body, operands.items, operands.count, RUNS);
+    struct graph_loop loop = {step,
+                              body,
+                              walk_trip,
+                              &operands,
+                              operands.all.items,
+                              carried,
+                              body->outputs.count - carried,
+                              .most = value_int(ctx, length)};
+    for (size_t i = 0; i < tensors.count; i++)
+        loop.numbered |= value_is_computed(operands.all.items[carried + i]);
+    struct loop_end end = walk_loop(&loop);
     for (size_t i = 0; i < carried; i++)
-        emit(step, rows[i]);
-    for (size_t i = carried; i < body->outputs.count; i++) {
-        if (rows[i]->kind != VALUE_TENSOR || rows[i]->tensor.rank == RANK_UNKNOWN)
-            cannot_tell(step, "its body gives %V, which cannot be stacked", rows[i]);
-        struct tensor one = unsqueeze_shape(step, &rows[i]->tensor, 1);
-        emit_tensor(step, value_laid_out(ctx, value_tensor(ctx, with_size(step, &one, 0, length)))->tensor);
+        emit(step, end.carried[i]);
+    for (size_t i = 0; i < loop.stacked; i++) {
+        const struct value *row = end.stacked[i];
+        if (row->kind != VALUE_TENSOR || row->tensor.rank == RANK_UNKNOWN)
+            cannot_tell(step, "its body gives %V, which cannot be stacked", row);
+        struct value *stacked = emit_stacked(step, row, 0, length);
+        stacked->tensor.strides = NULL;
+        stacked->tensor = value_laid_out(ctx, stacked)->tensor;
     }
 }
 

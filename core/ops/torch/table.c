@@ -101,5 +101,11 @@ static void list(struct context *ctx, operator_listing *listing)
         PUSH(ctx, listing, {operations[i].name, NULL});
 }
 
+/* The only floats that are read are the program's own literals, which training does not change. */
+static enum element_use element_use(__attribute__((unused)) const struct node *node)
+{
+    return USES_AS_SIZES;
+}
+
 const struct operator_set torch_operators = {
-    "torch", find, list, torch_cast_arguments, .spurious_axis = spurious_axis, .strided = true};
+    "torch", find, list, torch_cast_arguments, element_use, .spurious_axis = spurious_axis, .strided = true};
