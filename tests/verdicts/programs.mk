@@ -2,3 +2,9 @@
 
 check-verdicts: check-verdicts/programs
 LEAST_RIGHT_programs := 100
+
+# Outside its first group, "cannot tell" is an honest answer.
+check-verdicts: check-verdicts/programs_named
+check-verdicts/programs_named: $(BUILD)/shaped
+	$(VERDICTS) --least 100 --only decided tests/verdicts/programs_named.tar.xz
+	$(VERDICTS) --least 49 --only '(?!decided)' --show 0 tests/verdicts/programs_named.tar.xz

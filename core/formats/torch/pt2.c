@@ -139,6 +139,7 @@ static struct pt2 *open_program(struct context *ctx, const struct archive *archi
     const json_t *module = pt2_member(ctx, pt2->program, "graph_module", JSON_OBJECT);
     pt2->graph = pt2_member(ctx, module, "graph", JSON_OBJECT);
     pt2->signature = pt2_member(ctx, module, "signature", JSON_OBJECT);
+    pt2_read_stored(ctx, pt2, !strcmp(member, FLAT_PROGRAM));
     return pt2;
 }
 
@@ -286,12 +287,30 @@ static struct entry argument_entry(struct context *ctx, struct pt2 *pt2, const j
     return constant_entry(ctx, string_in(value, "name"), variant, value);
 }
 
-static struct entry input_entry(struct context *ctx, struct pt2 *pt2, const json_t *argument)
+/* The name of a size that data decides starts with "u". */
+static bool follows_from_inputs(struct context *ctx, struct dim number)
 {
-    struct entry entry = argument_entry(ctx, pt2, argument);
+    dim_vector names = {0};
+    dim_collect_symbols(ctx, number, &names);
+    FOR_EACH (const struct dim, name, &names)
+        if (dim_name(*name)[0] == 'u')
+            return false;
+    return !dim_is_unknown(number);
+}
+
+static struct entry user_entry(struct context *ctx, struct pt2 *pt2, const json_t *spec)
+{
+    struct entry entry = argument_entry(ctx, pt2, json_object_get(spec, "arg"));
     const json_t *number = json_object_get(json_object_get(pt2->graph, "sym_int_values"), entry.name);
     if (entry.type->kind == KIND_SYMINT && number)
         entry.value = scratch_copy(ctx, (struct dim[]){pt2_dim(ctx, pt2, number)}, sizeof *entry.value);
+    return entry;
+}
+
+static struct entry output_entry(struct context *ctx, struct pt2 *pt2, const json_t *spec)
+{
+    struct entry entry = user_entry(ctx, pt2, spec);
+    entry.value = entry.value && follows_from_inputs(ctx, *entry.value) ? entry.value : NULL;
     return entry;
 }
 
@@ -303,7 +322,7 @@ static void read_signature(struct context *ctx, struct model_file *file, struct 
     json_array_foreach (pt2_member(ctx, pt2->signature, "input_specs", JSON_ARRAY), index, spec) {
         const char *variant = pt2_variant(ctx, spec, &body);
         if (!strcmp(variant, "user_input")) {
-            PUSH(ctx, &interface->inputs, input_entry(ctx, pt2, json_object_get(body, "arg")));
+            PUSH(ctx, &interface->inputs, user_entry(ctx, pt2, body));
         } else if (!strcmp(variant, "constant_input")) {
             variant = pt2_variant(ctx, json_object_get(body, "value"), &value);
             PUSH(ctx, &interface->inputs, constant_entry(ctx, pt2_string(ctx, body, "name"), variant, value));
@@ -312,7 +331,7 @@ static void read_signature(struct context *ctx, struct model_file *file, struct 
     json_array_foreach (pt2_member(ctx, pt2->signature, "output_specs", JSON_ARRAY), index, spec) {
         const char *variant = pt2_variant(ctx, spec, &body);
         if (!strcmp(variant, "user_output"))
-            PUSH(ctx, &interface->outputs, argument_entry(ctx, pt2, json_object_get(body, "arg")));
+            PUSH(ctx, &interface->outputs, output_entry(ctx, pt2, body));
         else if (!strcmp(variant, "loss_output"))
             PUSH(ctx, &interface->outputs, tensor_entry(ctx, pt2, json_object_get(body, "arg")));
     }

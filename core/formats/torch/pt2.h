@@ -8,6 +8,7 @@
 #include "formats/format.h"
 #include "formats/interface.h"
 #include "formats/wire/archive.h"
+#include "formats/wire/pickle.h"
 
 /* It lives until the job ends. */
 struct pt2 {
@@ -17,6 +18,9 @@ struct pt2 {
     json_t *graph;     /* graph_module.graph */
     json_t *signature; /* graph_module.signature */
     struct table dims; /* SymPy text to what it was read as */
+
+    struct table stored; /* the name of each weight and constant to its struct pt2_stored */
+    bool lists_all;      /* none is left out of `stored` */
 };
 
 /* Opens the program once, in either layout, and declares its `range_constraints` in the current scope. */
@@ -47,6 +51,22 @@ const char *pt2_variant(struct context *ctx, const json_t *object, json_t **valu
 
 /* The name under which an InputSpec's tensor is stored, or NULL if it is no weight. Sets `*body` to its member. */
 const char *pt2_weight_name(struct context *ctx, const json_t *spec, json_t **body);
+
+/* ---- pt2_stored.c ---- */
+
+struct pt2_stored {
+    const struct tensor *tensor;    /* NULL if the archive does not show it */
+    const struct pickled *subclass; /* of Tensor, if it is one */
+    const char *record;             /* which tied weights share; or NULL */
+    const struct archive *archive;  /* in which that record has the elements; NULL if none does */
+    int64_t offset;                 /* in elements */
+};
+
+/* Fills in `stored`. Fails if a record is missing or too short, since PyTorch would not load the file. */
+void pt2_read_stored(struct context *ctx, struct pt2 *pt2, bool flat);
+
+/* Gives a value of the stored type its contents or its positions, if they are there and few enough. */
+void pt2_read_elements(struct context *ctx, const struct pt2_stored *stored, struct value *value);
 
 /* ---- pt2_call.c ---- */
 

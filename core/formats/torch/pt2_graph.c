@@ -2,6 +2,7 @@
 #include "formats/torch/pt2.h"
 #include "ops/sets.h"
 
+#include "formats/elements.h"
 #include "formats/torch/tensor.h"
 #include "graph/operator.h"
 #include "tensor/layout.h"
@@ -12,8 +13,7 @@
 
 /* A weight that may be a subclass of Tensor, as a quantised one is, with its data in inner tensors. */
 struct wrapper {
-    const char *member;           /* of the archive, which is a checkpoint of it; NULL if there is none */
-    const struct pickled *stored; /* once that is read */
+    const struct pickled *stored; /* NULL if the archive does not show it as one */
     struct table fetched;         /* the attributes that nodes have asked for */
 };
 
@@ -23,6 +23,7 @@ struct reader {
     struct pt2 *pt2;
     const json_t *graph;
     struct names names;
+    struct table read_names; /* of the variables that anything reads */
     struct table stored_files;
     struct table wrappers; /* a weight's name to its struct wrapper */
     const char *flaw;      /* the first since it was last taken */
@@ -45,11 +46,10 @@ static const char *take_flaw(struct reader *reader)
     return flaw;
 }
 
-static const struct type *read_tensor_type(const struct reader *reader, const json_t *meta)
+static const struct type *walked_type(struct context *ctx, struct tensor tensor)
 {
-    struct tensor tensor = pt2_tensor(reader->ctx, reader->pt2, meta);
     tensor.requires_grad = UNKNOWN;
-    return type_tensor(reader->ctx, &tensor);
+    return type_tensor(ctx, &tensor);
 }
 
 /* The serializer makes up "NODE_unused_2" for a result that nothing reads, such as a norm's statistics. Its type is a
@@ -72,7 +72,7 @@ static struct variable *define(struct reader *reader, const char *name, bool is_
     const json_t *meta = json_object_get(json_object_get(reader->graph, "tensor_values"), name);
     const json_t *number = meta ? NULL : json_object_get(json_object_get(reader->graph, "sym_int_values"), name);
     if (meta && !(is_result && is_filler(name)))
-        variable->declared = read_tensor_type(reader, meta);
+        variable->declared = walked_type(ctx, pt2_tensor(ctx, reader->pt2, meta));
     if (number)
         variable->declared_number =
             scratch_copy(ctx, (struct dim[]){pt2_dim(ctx, reader->pt2, number)}, sizeof(struct dim));
@@ -84,6 +84,8 @@ static struct argument refer(struct reader *reader, const char *name)
     struct variable *variable = variable_find(reader->ctx, &reader->names, name, strlen(name));
     if (!variable)
         note_flaw(reader, "it reads %s, which nothing before it defines", name);
+    else
+        table_put_name(reader->ctx, &reader->read_names, variable->name, variable);
     return (struct argument){.variable = variable, .constant = variable ? NULL : &value_unknown};
 }
 
@@ -288,70 +290,42 @@ static struct graph *read_subgraph(const struct reader *outer, const json_t *jso
 
 /* ---- The signature ---- */
 
-/* The stored tensors of one kind, by name; NULL in the flat layout, which pickles them. */
-static const json_t *read_stored(struct context *ctx, const struct pt2 *pt2, const char *kind)
+/* Whether its elements may decide sizes: it is a literal of the program, such as `torch.tensor(0)`, or positions or a
+ * mask that training leaves alone. A matrix of int32 is most often quantised weights. */
+static bool may_decide_sizes(const json_t *spec, const char *name, const struct tensor *tensor)
 {
-    size_t size;
-    const char *member = formatted(ctx, "data/%s/%s_%s_config.json", kind, pt2->name, kind);
-    if (!archive_has(ctx, pt2->archive, member))
-        return NULL;
-    const char *text = archive_read(ctx, pt2->archive, member, &size);
-    return json_object_get(json_parse(ctx, text, size, member), "config");
-}
-
-/* The elements of a small integer literal of the program, such as `torch.tensor(0)`, which positions may start from.
- * NULL for any other tensor, and if the archive lacks them. */
-static const struct dim *read_literal(const struct reader *reader, const char *name, const json_t *entry,
-                                      const struct tensor *tensor)
-{
-    struct context *ctx = reader->ctx;
-    const char *file = string_in(entry, "path_name");
-    const json_t *offset = json_object_get(json_object_get(entry, "tensor_meta"), "storage_offset");
-    int count = contents_count(tensor);
-    if (!file || !strstr(name, "lifted_tensor_") || (tensor->dtype != DTYPE_INT64 && tensor->dtype != DTYPE_INT32) ||
-        count < 1 || !offset || !dim_is(pt2_dim(ctx, reader->pt2, offset), 0) ||
-        json_is_true(json_object_get(entry, "use_pickle")) ||
-        tensor_is_contiguous(ctx, tensor, FORMAT_CONTIGUOUS) != YES)
-        return NULL;
-    size_t width = (size_t)dtype_bits(tensor->dtype) / 8, size = (size_t)count * width;
-    const char *member = formatted(ctx, "data/constants/%s", file);
-    if (archive_size(ctx, reader->pt2->archive, member) < (int64_t)size)
-        return NULL;
-    struct stream in = {ctx, archive_source(ctx, reader->pt2->archive, member), ".pt2"};
-    struct dim *elements = new_dims(ctx, (size_t)count);
-    for (size_t i = 0; i < (size_t)count; i++) {
-        uint64_t bits = stream_number(&in, width);
-        elements[i] = dim_of(width == 8 ? (int64_t)bits : (int32_t)bits);
-    }
-    return elements;
+    if (strstr(name, "lifted_tensor_"))
+        return true;
+    int long_axes = 0;
+    for (int axis = 0; axis < tensor->rank; axis++)
+        long_axes += !dim_is(tensor->shape[axis], 1);
+    return !json_object_get(spec, "parameter") &&
+           (tensor->dtype == DTYPE_INT64 || tensor->dtype == DTYPE_BOOL ||
+            (tensor->dtype == DTYPE_INT32 && (long_axes < 2 || takes_contents(tensor))));
 }
 
 /* A weight is what the archive stores, which is not always what the graph was traced with. */
-static void load_weight(struct reader *reader, struct variable *weight, const char *name, const json_t *const stored[2],
+static void load_weight(struct reader *reader, struct variable *weight, const char *name, const json_t *spec,
                         struct program *program)
 {
     struct context *ctx = reader->ctx;
-    const json_t *entry = json_object_get(stored[0], name);
-    entry = entry ? entry : json_object_get(stored[1], name);
-    const json_t *meta = json_object_get(entry, "tensor_meta");
-    const struct type *type = json_is_object(meta) ? read_tensor_type(reader, meta) : weight->declared;
+    const struct pt2_stored *stored = table_get_name(ctx, &reader->pt2->stored, name);
+    if (!stored && reader->pt2->lists_all)
+        PUSH(ctx, &program->flaws, formatted(ctx, "the archive does not hold the weight %s", name));
+    stored = stored ? stored : NEW(ctx, struct pt2_stored, 1);
+    const struct type *type = stored->tensor ? walked_type(ctx, *stored->tensor) : weight->declared;
     if (type) {
         struct value *value = value_copy(ctx, *value_of_type(ctx, type));
-        value->integers = read_literal(reader, name, json_object_get(stored[1], name), &value->tensor);
+        if (table_get_name(ctx, &reader->read_names, weight->name) && may_decide_sizes(spec, name, &value->tensor))
+            pt2_read_elements(ctx, stored, value);
         weight->value = value;
     }
     /* Tied weights are stored once. */
-    const char *file = string_in(entry, "path_name");
-    weight->tied =
-        file && type &&
-        table_put_name(ctx, &reader->stored_files, formatted(ctx, "%s %s", file, type_text(ctx, type)), weight);
-    struct wrapper *wrapper = NEW(ctx, struct wrapper, 1);
-    if (file && json_is_true(json_object_get(entry, "use_pickle")))
-        wrapper->member =
-            formatted(ctx, "data/%s/%s", json_object_get(stored[0], name) ? "weights" : "constants", file);
-    table_put_name(ctx, &reader->wrappers, weight->name, wrapper);
-    if (!entry && stored[0] && stored[1])
-        PUSH(ctx, &program->flaws, formatted(ctx, "the archive does not hold the weight %s", name));
+    weight->tied = stored->record && type && reader->pt2->lists_all &&
+                   table_put_name(ctx, &reader->stored_files,
+                                  formatted(ctx, "%s %s", stored->record, type_text(ctx, type)), weight);
+    table_put_name(ctx, &reader->wrappers, weight->name,
+                   scratch_copy(ctx, &(struct wrapper){stored->subclass}, sizeof(struct wrapper)));
     PUSH(ctx, &program->graph.weights, weight);
 }
 
@@ -359,8 +333,6 @@ static void sort_inputs(struct reader *reader, struct program *program)
 {
     struct context *ctx = reader->ctx;
     const json_t *specs = pt2_member(ctx, reader->pt2->signature, "input_specs", JSON_ARRAY);
-    const json_t *const stored[] = {read_stored(ctx, reader->pt2, "weights"),
-                                    read_stored(ctx, reader->pt2, "constants")};
     variable_vector all = program->graph.inputs;
     if (json_array_size(specs) != all.count)
         fail(ctx, "the .pt2 file is damaged: its signature has %zu inputs, and its graph %zu", json_array_size(specs),
@@ -371,7 +343,7 @@ static void sort_inputs(struct reader *reader, struct program *program)
         const char *weight = pt2_weight_name(ctx, json_array_get(specs, i), &body);
         const char *variant = pt2_variant(ctx, json_array_get(specs, i), &body);
         if (weight)
-            load_weight(reader, all.items[i], weight, stored, program);
+            load_weight(reader, all.items[i], weight, json_array_get(specs, i), program);
         if (!strcmp(variant, "constant_input"))
             all.items[i]->name = pt2_string(ctx, body, "name");
         if (!strcmp(variant, "user_input") || !strcmp(variant, "constant_input"))
@@ -380,15 +352,8 @@ static void sort_inputs(struct reader *reader, struct program *program)
 }
 
 /* The attributes of a subclass: the last argument of the call that rebuilds it, which may also hold its slots. */
-static const struct pickled *attributes_of(struct reader *reader, struct wrapper *wrapper)
+static const struct pickled *attributes_of(const struct wrapper *wrapper)
 {
-    struct context *ctx = reader->ctx;
-    if (!wrapper->stored && wrapper->member && archive_has(ctx, reader->pt2->archive, wrapper->member)) {
-        const struct archive *checkpoint =
-            archive_open(ctx, archive_source(ctx, reader->pt2->archive, wrapper->member));
-        wrapper->stored =
-            pickle_read(&(struct stream){ctx, archive_source(ctx, checkpoint, "data.pkl"), "checkpoint"}).root;
-    }
     const struct pickled *state = pickled_item(wrapper->stored, 3);
     return state && state->kind == PICKLE_SEQUENCE ? pickled_item(state, 0) : state;
 }
@@ -406,12 +371,11 @@ static bool unwrap(struct reader *reader, const struct node *node, struct graph 
     struct wrapper *wrapper = outer ? table_get_name(ctx, &reader->wrappers, outer->name) : NULL;
     if (!wrapper || !inner || !name || name->kind != VALUE_STRING)
         return false;
-    struct wrapper found = {.stored = pickled_member(ctx, attributes_of(reader, wrapper), name->string)};
+    struct wrapper found = {.stored = pickled_member(ctx, attributes_of(wrapper), name->string)};
     struct tensor tensor;
     if (!found.stored || !torch_tensor(ctx, found.stored, &tensor))
         return false;
-    tensor.requires_grad = UNKNOWN;
-    inner->value = value_of_type(ctx, type_tensor(ctx, &tensor));
+    inner->value = value_of_type(ctx, walked_type(ctx, tensor));
     inner->tied = table_put_name(ctx, &wrapper->fetched, name->string, inner);
     outer->tied = true;
     table_put_name(ctx, &reader->wrappers, inner->name, scratch_copy(ctx, &found, sizeof found));

@@ -109,8 +109,8 @@ class UncheckedByMetaKernels(Case):
         self.assertIn("other ranks", answer["assumed"][0]["reason"])
 
 
-def program(name, edit=lambda nodes: None, without="\0"):
-    """A file of the `programs` suite, as a request, after `edit` has changed its nodes."""
+def program(name, edit=lambda nodes: None, record=lambda member, data: data):
+    """A file of the `programs` suite, as a request, after `edit` has changed its nodes and `record` its members."""
     result = io.BytesIO()
     with tarfile.open(ROOT / "tests/verdicts/programs.tar.xz") as suite:
         file = io.BytesIO(suite.extractfile(f"./{name}.pt2").read())
@@ -121,7 +121,7 @@ def program(name, edit=lambda nodes: None, without="\0"):
                 content = json.loads(data)
                 edit(content["graph_module"]["graph"]["nodes"])
                 data = json.dumps(content)
-            if without not in member:
+            if (data := record(member, data)) is not None:
                 target.writestr(member, data)
     return {"base64": base64.b64encode(result.getvalue()).decode()}
 
@@ -174,15 +174,20 @@ class StoredTensors(Case):
 
         self.assert_answer(ask("verify", program("torchao/int8-weights", swap)), False, "f32[128, 1]")
 
-    def test_inner_tensors_that_the_archive_lacks_cannot_be_told(self):
-        self.assert_answer(ask("verify", program("torchao/int8-weights", without="/weight_")), None)
+    def test_an_inner_tensor_that_the_archive_lacks_cannot_be_told(self):
+        def swap(nodes):
+            next(node for node in nodes if "inner_tensor" in node["target"])["inputs"][1]["arg"] = {"as_string": "no"}
+
+        self.assert_answer(ask("verify", program("torchao/int8-weights", swap)), None)
 
     def test_a_literal_says_where_a_cache_starts(self):
         answer = ask("verify", program("static-cache/llama"))
         self.assertRegex(" ".join(item["condition"] for item in answer["requires"]), r"<= 12\b")
 
     def test_a_literal_that_the_archive_lacks_is_data(self):
-        answer = ask("verify", program("static-cache/llama", without="/tensor_"))
+        answer = ask(
+            "verify", program("static-cache/llama", record=lambda name, data: b"" if "/tensor_" in name else data)
+        )
         self.assertIn("index_copy_", " ".join(item["path"] for item in answer["assumed"]))
 
 

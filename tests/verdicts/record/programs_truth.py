@@ -2,8 +2,8 @@
 
 import inspect
 import io
-import json
 import math
+import sys
 import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -17,6 +17,9 @@ from torch.export.experimental import _export_forward_backward
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils import _pytree as pytree
 from torch.utils.flop_counter import FlopCounterMode
+
+sys.path.append(str(Path(__file__).resolve().parents[2] / "conformance/record"))
+from hollow_pt2 import write_hollow  # noqa: E402
 
 DTYPES = {"f32": torch.float32, "bf16": torch.bfloat16, "f16": torch.float16, "i64": torch.int64, "b8": torch.bool}
 Sizes = dict[str, int]
@@ -75,31 +78,6 @@ def saved(program: ExportedProgram) -> io.BytesIO:
     return file
 
 
-def only_pickle(archive: io.BytesIO) -> bytes:
-    """A weight that is a subclass of Tensor is stored as a checkpoint."""
-    result = io.BytesIO()
-    with zipfile.ZipFile(archive) as source, zipfile.ZipFile(result, "w") as target:
-        target.writestr(zipfile.ZipInfo("archive/data.pkl"), source.read("archive/data.pkl"))
-    return result.getvalue()
-
-
-def write_without_data(archive: io.BytesIO, path: Path) -> None:
-    """Keeps the description of the program, less its stack traces, and its small constants."""
-
-    def without_metadata(members: dict[str, Any]) -> dict[str, Any]:
-        return members | {"metadata": {}} if "metadata" in members else members
-
-    with zipfile.ZipFile(archive) as source, zipfile.ZipFile(path, "w") as target:
-        for name in source.namelist():
-            if name.endswith(".json"):
-                content = json.loads(source.read(name), object_hook=without_metadata)
-                target.writestr(zipfile.ZipInfo(name), json.dumps(content, separators=(",", ":")))
-            elif name.endswith("archive_format") or ("/constants/" in name and source.getinfo(name).file_size <= 2048):
-                target.writestr(zipfile.ZipInfo(name), source.read(name))
-            elif "/weights/" in name and zipfile.is_zipfile(pickled := io.BytesIO(source.read(name))):
-                target.writestr(zipfile.ZipInfo(name), only_pickle(pickled))
-
-
 def outcome(module: Callable[..., Any], tensors: tuple[torch.Tensor, ...]) -> Case:
     try:
         with torch.no_grad():
@@ -154,7 +132,7 @@ class Saved:
         self.module = loss_of(loaded) if subject.trains else loaded.module()
         self.arguments = [f"{name}.pt2"]
         (out / name).parent.mkdir(parents=True, exist_ok=True)
-        write_without_data(file, out / f"{name}.pt2")
+        write_hollow(file, out / f"{name}.pt2", zipfile.ZIP_STORED)
         if subject.operators:
             (out / f"{name}.txt").write_text(subject.operators)
             self.arguments += ["--operators", f"{name}.txt"]
