@@ -19,7 +19,7 @@ static const struct method {
     {"fp8", "modules_to_not_convert", TAKES_EXPERTS},
     {"bitsandbytes", "llm_int8_skip_modules", TAKES_TRANSPOSED},
     {"awq", "modules_to_not_convert", ALWAYS_SKIPS_HEAD},
-    {"gptq", NULL, TAKES_TRANSPOSED | ONLY_BLOCKS},
+    {"gptq", NULL, ONLY_BLOCKS},
 };
 
 struct quantizer {
@@ -29,6 +29,7 @@ struct quantizer {
     name_vector skipped;
     pattern_vector patterns; /* the same, compiled */
     const char *blocks;      /* the list of repeated blocks, once a layer has shown it */
+    size_t quantized;        /* layers */
 };
 
 static void give_up(struct blueprint *blueprint, const char *reason)
@@ -87,6 +88,19 @@ static const char *list_around(struct context *ctx, const char *name)
         if (dot[1] != '.' && dot[1 + strspn(dot + 1, "0123456789")] == '.')
             return scratch_string(ctx, name, (size_t)(dot - name));
     return NULL;
+}
+
+/* The loader takes the list that the config names, or else knows a few by their names. */
+static bool finds_blocks(const struct quantizer *job)
+{
+    static const char *const usual[] = {
+        "transformer.h", "model.decoder.layers", "gpt_neox.layers", "model.layers", "h", "decoder.layers", "layers"};
+    const char *named =
+        json_string_value(config_value(job->blueprint->evaluator.config, "quantization_config.block_name_to_quantize"));
+    for (size_t i = 0; !named && i < COUNT(usual); i++)
+        if (!strcmp(job->blocks, usual[i]))
+            return true;
+    return named && !strcmp(job->blocks, named);
 }
 
 static bool is_quantized(struct quantizer *job, const char *module)
@@ -150,6 +164,7 @@ static void quantize_module(struct quantizer *job, struct wanted_module module)
     bool experts = !module.layer && ends_with(module.name, ".experts");
     if ((module.layer != LAYER_LINEAR && !transposed && !experts) || !is_quantized(job, module.name))
         return;
+    job->quantized++;
     if (is_tied(job->blueprint, module.first)) {
         give_up(job->blueprint, formatted(job->ctx, "how %s stores %s, which is tied, is not recorded",
                                           job->method->name, module.name));
@@ -189,4 +204,6 @@ void blueprint_quantize(struct blueprint *blueprint)
         list_skipped(&job, settings);
     for (size_t i = 0, count = blueprint->modules.count; i < count && blueprint->obstacle.verdict == YES; i++)
         quantize_module(&job, *blueprint->modules.items[i]);
+    if (!job.quantized || (job.blocks && !finds_blocks(&job)))
+        give_up(blueprint, formatted(job.ctx, "how %s finds the layers of this type of model is not recorded", name));
 }

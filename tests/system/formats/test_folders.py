@@ -145,6 +145,17 @@ class Folders(unittest.TestCase):
             with self.subTest(change):
                 self.assertEqual(self.doubt(self.folder(CONFIG | change)), rule)
 
+    def test_layers_that_a_quantizer_may_not_find(self):
+        for name, settings in [
+            ("bert", {"quant_method": "gptq", "bits": 4}),
+            ("gpt2", {"quant_method": "gptq", "bits": 4}),
+            ("gpt2", {"quant_method": "awq"}),
+            ("llama", {"quant_method": "gptq", "bits": 4, "block_name_to_quantize": "model.blocks"}),
+        ]:
+            with self.subTest(name=name, settings=settings):
+                folder = self.folder({"model_type": name, "quantization_config": settings})
+                self.assertEqual(self.doubt(folder), "quantization-unknown")
+
     def test_only_another_spelling_of_a_type_is_suggested(self):
         for name, suggested in [("GPT-NeoX", True), ("gpt_neox2", False)]:
             (found,) = self.verify(3, self.folder(CONFIG | {"model_type": name}))["unchecked"]

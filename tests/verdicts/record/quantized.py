@@ -55,7 +55,8 @@ def small_config(class_name: str, rng: random.Random) -> Config:
     cls = getattr(transformers, class_name)
     sizes = {"hidden_size": 256, "num_hidden_layers": 2, "num_attention_heads": 4, "vocab_size": 32 * rng.randint(2, 4)}
     wanted = {"num_key_value_heads": 2, "num_experts": 3, "num_experts_per_tok": 2, "max_position_embeddings": 16}
-    wanted |= dict.fromkeys(["intermediate_size", "moe_intermediate_size", "ffn_dim"], 128 * rng.choice([1, 3]))
+    # An expert has two blocks or more each way: transformers squeezes a lone block's scale as it saves it.
+    wanted |= dict.fromkeys(["intermediate_size", "moe_intermediate_size", "ffn_dim"], 128 * rng.choice([2, 3]))
     sizes |= {key: value for key, value in wanted.items() if hasattr(cls.config_class(), key)}
     config = cls.config_class(**sizes, **TOKENS, tie_word_embeddings=rng.random() < 0.5, dtype="bfloat16")
     return config.to_dict() | {"architectures": [class_name]}
