@@ -7,7 +7,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/random.h>
+#include <sys/random.h> /* getentropy() is here on macOS, and in unistd.h with musl */
+#include <unistd.h>
 
 struct deferred {
     struct deferred *older;
