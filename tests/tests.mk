@@ -54,7 +54,7 @@ lint: ## Check formatting, layers, clang-tidy and ruff
 
 format: $(RUFF) ## Format all C and Python
 	@clang-format -i $(C_FILES)
-	$(RUFF) format -q tests tools
+	$(RUFF) format -q api tests tools
 
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
@@ -66,8 +66,8 @@ lint-messages:
 	@$(PYTHON) tests/messages.py $(CC) $(PROJECT_FLAGS) $(CPPFLAGS)
 
 lint-python: $(RUFF)
-	$(RUFF) check tests tools
-	$(RUFF) format --check -q tests tools
+	$(RUFF) check api tests tools
+	$(RUFF) format --check -q api tests tools
 
 tidy/%:
 	@clang-tidy --quiet $* -- $(PROJECT_FLAGS) -Werror -fno-caret-diagnostics
