@@ -27,12 +27,15 @@ static void read_generation(struct context *ctx, void *argument)
     reading->settings = config_read(ctx, reading->store->open(ctx, reading->store, reading->path), reading->path);
 }
 
-/* Without a file of their own, the settings are among the config's keys. */
+/* The settings are read from among the config's keys, and then from a file of their own. */
 static void check_generation(struct context *ctx, const struct model *model, json_t *config, finding_vector *findings)
 {
-    struct generation_reading reading = {model->file.store, file_beside(ctx, model, GENERATION_CONFIG), config};
-    if (!reading.path || attempt(ctx, read_generation, &reading))
-        check_part(ctx, reading.settings, "generation", reading.path ? GENERATION_CONFIG : "generation", findings);
+    struct generation_reading reading = {model->file.store, file_beside(ctx, model, GENERATION_CONFIG)};
+    check_part(ctx, config, "generation", "generation", findings);
+    if (!reading.path)
+        return;
+    if (attempt(ctx, read_generation, &reading))
+        check_part(ctx, reading.settings, "generation", GENERATION_CONFIG, findings);
     else if (ctx->fault.kind != FAULT_INVALID)
         fail_again(ctx);
     else
