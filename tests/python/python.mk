@@ -1,6 +1,6 @@
 # The Python package with its extras, and the ways to install it. These fetch packages from PyPI.
 
-PYTEST = SHAPED=$(abspath $(BUILD))/shaped PYTHONPATH=$(abspath $(PYTHON_BUILD) tests/support) \
+PYTEST = SHAPED=$(abspath $(BUILD))/shaped PYTHONPATH=$(abspath $(PYTHON_BUILD)):$(abspath tests/support) \
 	$(BUILD)/venv/tests/bin/python -m pytest -q -p no:cacheprovider $(if $(ONLY),-k '$(ONLY)')
 
 .PHONY: test-python test-packages
