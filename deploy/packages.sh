@@ -54,6 +54,7 @@ lint clang-tidy clang-tidy
 lint node-typescript tsc
 page chromium chromium
 page chromium-driver chromedriver
+page firefox-esr firefox-esr
 page fonts-dejavu-core /usr/share/doc/fonts-dejavu-core
 venv python3-venv /usr/share/doc/python3-venv
 '

@@ -169,7 +169,7 @@ static void read_declared(struct context *ctx, void *argument)
     read_object(request, root,
                 FIELDS("ok", "version", "format", "inputs", "outputs", "states", "overridable", "call", "forward",
                        "requires", "unchecked", "platforms", "devices", "graph", "errors", "weights", "parameters",
-                       "nbytes", "constants", "function", "functions"));
+                       "nbytes", "constants", "function", "functions", "folded"));
     struct interface interface = {.format = read_format(request, field_member(root, "format"))};
     interface.inputs = read_entries(request, field_member(root, "inputs"));
     interface.outputs = read_entries(request, field_member(root, "outputs"));

@@ -25,6 +25,10 @@ class Folded(unittest.TestCase):
             self.assertEqual(cells, [re.split("  +", line.strip()) for line in lines if line.startswith("  ")])
             self.assertEqual(sum(row["count"] for row in answer["folded"]["weights"]), len(answer["weights"]))
 
+    def test_the_answer_still_serves_as_an_interface(self):
+        answer = query("model", CASES / "models/many.pt", folded="true")
+        self.assertIs(ask("compat", {"old": answer, "new": answer})["ok"], True)
+
     def test_a_saved_interface_is_not_folded(self):
         self.assertEqual(query("model", CASES / "models/many.pt", folded="true", saved="true")["pointer"], "/folded")
 
