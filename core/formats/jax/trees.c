@@ -58,6 +58,10 @@ static void add_tree(struct tree_walk *walk, struct flat_table tree, struct entr
         walk->placed++;
     } else if (flat_unsigned(tree, TREE_KIND, 1) != TREE_NONE) {
         text_char(&walk->outline, '(');
+        /* Callers unpack a tuple or a list, so its length counts. */
+        if (!strcmp(container, "tuple") || !strcmp(container, "list"))
+            container =
+                formatted(walk->ctx, "%s[%zu]", container, (size_t)flat_vector(tree, TREE_CHILDREN, FLAT_OFFSET).count);
         add_members(walk, tree, (struct entry){.key = place.key, .within = joined(walk->ctx, place.within, container)});
         text_char(&walk->outline, ')');
     }
