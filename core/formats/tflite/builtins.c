@@ -72,14 +72,15 @@ static const struct builtin builtins[] = {
     /* 50 */
     {"LOG_SOFTMAX", 2}, {"DELEGATE"},
     {"BIDIRECTIONAL_SEQUENCE_LSTM", 3, OPTIONS(69, BYTE("merge_outputs", 3), {"time_major", 4, OPTION_BYTE, 1})},
-    {"CAST", 9, STORED_DTYPE}, {"PRELU", 1}, {"MAXIMUM", 4}, {"ARG_MAX", 3, STORED_DTYPE}, {"MINIMUM", 4}, {"LESS", 3},
+    {"CAST", 9, STORED_DTYPE}, {"PRELU", 1}, {"MAXIMUM", 4},
+    {"ARG_MAX", 3, OPTIONS(40, BYTE("index_type", 0))}, {"MINIMUM", 4}, {"LESS", 3},
     {"NEG", 1},
     /* 60 */
     {"PADV2", 6}, {"GREATER", 2}, {"GREATER_EQUAL", 3}, {"LESS_EQUAL", 2}, {"SELECT", 4, STORED_SHAPE}, {"SLICE", 8, STORED_SHAPE},
     {"SIN", 2}, {"TRANSPOSE_CONV", 5, OPTIONS(49, WINDOW)}, {"SPARSE_TO_DENSE", 3}, {"TILE", 3},
     /* 70 */
     {"EXPAND_DIMS", 1}, {"EQUAL", 5}, {"NOT_EQUAL", 4}, {"LOG", 2}, {"SUM", 2, REDUCER}, {"SQRT", 2}, {"RSQRT", 3},
-    {"SHAPE", 1, STORED_DTYPE}, {"POW", 1}, {"ARG_MIN", 3, STORED_DTYPE},
+    {"SHAPE", 1, OPTIONS(55, BYTE("index_type", 0))}, {"POW", 1}, {"ARG_MIN", 3, OPTIONS(57, BYTE("index_type", 0))},
     /* 80 */
     {"FAKE_QUANT", 2}, {"REDUCE_PROD", 2, REDUCER}, {"REDUCE_MAX", 3, REDUCER},
     {"PACK", 5, OPTIONS(59, INT("values_count", 0), INT("axis", 1))}, {"LOGICAL_OR", 1},

@@ -5,7 +5,7 @@ static void shape(struct step *step)
 {
     const struct tensor *input = any_tensor(step, 0);
     struct dim length = input->rank == RANK_UNKNOWN ? any_size(step) : dim_of(input->rank);
-    struct value *output = result_typed(step, stored_output(step)->dtype, DIMS(length));
+    struct value *output = result_typed(step, index_type(step), DIMS(length));
     if (input->rank > 0)
         output->integers = input->shape;
 }
@@ -63,7 +63,7 @@ static void multinomial(struct step *step)
 
 /* clang-format off */
 const struct schema_row tflite_creation[] = {
-    {"SHAPE", "input:T -> shape:index", "T: " ANY_DTYPE, "stored:type!", shape},
+    {"SHAPE", "input:T -> shape:index", "T: " ANY_DTYPE, "index_type:int", shape},
     {"RANK", "input:T -> rank:int32", "T: " ANY_DTYPE, "", rank},
     {"BROADCAST_ARGS", "first:T(1) second:T(1) -> shape:T", "T: index", "", broadcast_args},
     {"FILL", "shape:index(1) value:T(0) -> output:T", "T: string " ANY_SIZE, "", fill},

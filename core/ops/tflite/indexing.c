@@ -57,6 +57,7 @@ static struct slice strided_part(struct step *step, const struct tensor *input, 
     struct dim size = input->shape[axis], start = lists[0].items[entry], end = lists[1].items[entry],
                stride = lists[2].items[entry];
     bool backwards = dim_is_static(stride) && stride.value < 0;
+    EXPECT(step, !dim_is(stride, 0), "the step of a slice cannot be 0");
     if (mask_has(step, "shrink_axis_mask", entry)) {
         start = mask_has(step, "begin_mask", entry) ? dim_of(0) : start;
         if (dim_is_unknown(start))
@@ -65,7 +66,6 @@ static struct slice strided_part(struct step *step, const struct tensor *input, 
     }
     if (option_is_set(step, "offset") && dim_is_static(stride) && !backwards) {
         struct slice part = sized_slice(step, input, axis, start, size_from(step, end, 0, "end"));
-        need_that(step, stride, AT_LEAST, dim_of(1), "the step of a slice cannot be 0");
         return (struct slice){part.start, dim_ceildiv(step->ctx, part.length, stride)};
     }
     if (mask_has(step, "begin_mask", entry))

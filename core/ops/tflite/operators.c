@@ -34,6 +34,14 @@ static enum element_use element_use(const struct node *node)
 const struct operator_set tflite_operators = {"tflite", find, list, .element_use = element_use,
                                               .enforces_dtypes = true};
 
+enum dtype index_type(struct step *step)
+{
+    enum { STORED_INT32 = 2, STORED_INT64 = 4 };
+    int64_t number = int_attribute(step, "index_type", 0);
+    WELL_FORMED(step, number == STORED_INT32 || number == STORED_INT64, "its options must ask for int32 or int64");
+    return number == STORED_INT32 ? DTYPE_INT32 : DTYPE_INT64;
+}
+
 /* ---- Inputs ---- */
 
 struct dims integers_input(struct step *step, size_t index, int count, const char *what)

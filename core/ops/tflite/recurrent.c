@@ -186,6 +186,7 @@ static void lstm(struct step *step)
     enum { STATES = 1 + CELL_INPUTS, NORMS = STATES + 2, BASIC_INPUTS = 5 };
     size_t count = step->count;
     bool basic = option_is_set(step, "kernel_type");
+    WELL_FORMED(step, int_attribute(step, "kernel_type", 0) == basic, "its kernel_type must be FULL or BASIC");
     EXPECT(step, basic ? count == BASIC_INPUTS : count == NORMS || count == NORMS + GATES, "it cannot have %zu inputs",
            count);
     if (basic) {

@@ -23,7 +23,7 @@ static void arg_extreme(struct step *step)
     int axis = axis_input(step, 1, input->rank);
     need_that(step, input->shape[axis], AT_LEAST, dim_of(1), "%N is empty at axis %d", input, axis);
     struct tensor reduced = reduce_shape(step, input, (axis_set)1 << axis, false);
-    result_typed(step, stored_output(step)->dtype, shape_of(&reduced));
+    result_typed(step, index_type(step), shape_of(&reduced));
 }
 
 static void cumsum(struct step *step)
@@ -133,7 +133,7 @@ static void skip_gram(struct step *step)
 
 #define REDUCE "input:T axes:int32 -> output:T"
 #define SUMMED "T: float32 index " QUANTISED
-#define ARG "input:T(1..) axis:index -> output:index", "T: float32 int32 bytes bool", "stored:type!", arg_extreme
+#define ARG "input:T(1..) axis:index -> output:index", "T: float32 int32 bytes bool", "index_type:int", arg_extreme
 #define SEGMENTS "data:T ids:int32 count:int32(..1) -> output:T", "T: float32 int32", "", unsorted_segment
 #define BOXES "boxes:float32(2) scores:float32(1) most:int32(0) overlap:float32(0) threshold:float32(0)"
 

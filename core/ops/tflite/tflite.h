@@ -37,6 +37,9 @@ static inline const struct tensor *stored_output(const struct step *step)
     return &attribute(step, "stored")->type->tensor;
 }
 
+/* The dtype that the option "index_type" names, which the kernel gives whatever its output is stored as. */
+enum dtype index_type(struct step *step);
+
 /* The integers that an input holds, which must be `count`. Those that depend on data are unknown. */
 struct dims integers_input(struct step *step, size_t index, int count, const char *what);
 
