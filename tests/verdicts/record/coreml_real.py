@@ -31,6 +31,20 @@ def results(module: torch.nn.Module, inputs: tuple[torch.Tensor, ...]) -> dict[s
     return {f"out{place}": tensor for place, tensor in enumerate(given if isinstance(given, tuple | list) else [given])}
 
 
+def patterned(module: torch.nn.Module) -> torch.nn.Module:
+    """A pattern packs well. Each is another, since the converter merges layers whose weights are equal."""
+    for place, parameter in enumerate(module.parameters()):
+        parameter.data = (torch.arange(parameter.numel()) % 7 + 1 + place).reshape(parameter.shape) / 1024
+    return module.eval()
+
+
+def count_flops(module: torch.nn.Module, inputs: tuple[torch.Tensor, ...]) -> int:
+    counter = FlopCounterMode(display=False)
+    with torch.backends.mkldnn.flags(enabled=False), sdpa_kernel(SDPBackend.MATH), counter:
+        results(module, inputs)
+    return counter.get_total_flops()
+
+
 def axes_of(network: Network) -> list[dict[int, str]]:
     """The name of each flexible axis of each input."""
     shapes = (shape_of(text, {name: name for name in network.sizes}) for text in network.inputs.values())
@@ -74,10 +88,7 @@ def outcome_of(who: str, outputs: dict[str, Any]) -> Outcome:
 
 class Converted(Model):
     def __init__(self, suite: Suite, network: Network) -> None:
-        self.network, self.module = network, network.build().eval()
-        # A pattern packs well. Each is another, since the converter merges layers whose weights are equal.
-        for place, parameter in enumerate(self.module.parameters()):
-            parameter.data = (torch.arange(parameter.numel()) % 7 + 1 + place).reshape(parameter.shape) / 1024
+        self.network, self.module = network, patterned(network.build())
         path = f"{suite.group}/{network.name}.mlpackage"
         convert(network, self.module, suite.out / path)
         edges = [size for bounds in network.ranges.values() for size in bounds]
@@ -144,12 +155,9 @@ def record_runs(suite: Suite, networks: Sequence[Network]) -> None:
 
 def record_flops(suite: Suite, source: Converted, models: Sequence[Model]) -> None:
     call = suite.rng.choice([call for call in source.mixtures() if source.run(call).state == RUNS])
-    counter = FlopCounterMode(display=False)
-    with torch.backends.mkldnn.flags(enabled=False), sdpa_kernel(SDPBackend.MATH), counter:
-        results(source.module, fed(call))
+    fields = {"flops": count_flops(source.module, fed(call))}
     sizes = [f"--dim={call[place].name}[{axis}]={call[place].shape[axis]}" for place, axis in source.dynamic_axes()]
     for model in models:
-        fields = {"flops": counter.get_total_flops()}
         suite.add(f"cost/{model.name}", ["cost", model.path, *sizes], True, "PyTorch's counter", fields=fields)
 
 
