@@ -168,8 +168,8 @@ static void read_declared(struct context *ctx, void *argument)
     bool is_first = read_version(request, version) == 1 || (!field_given(version) && field_member(root, "ok").json);
     read_object(request, root,
                 FIELDS("ok", "version", "format", "inputs", "outputs", "states", "overridable", "call", "forward",
-                       "requires", "unchecked", "platforms", "devices", "graph", "errors", "weights", "parameters",
-                       "nbytes", "constants", "function", "functions", "folded"));
+                       "requires", "unchecked", "platforms", "devices", "vjp_order", "graph", "errors", "weights",
+                       "parameters", "nbytes", "constants", "function", "functions", "folded"));
     struct interface interface = {.format = read_format(request, field_member(root, "format"))};
     interface.inputs = read_entries(request, field_member(root, "inputs"));
     interface.outputs = read_entries(request, field_member(root, "outputs"));
@@ -181,6 +181,8 @@ static void read_declared(struct context *ctx, void *argument)
     interface.platforms = read_strings(request, field_member(root, "platforms"));
     if (field_given(field_member(root, "devices")))
         interface.devices = read_integer(request, field_member(root, "devices"));
+    if (field_given(field_member(root, "vjp_order")))
+        interface.vjp_order = read_integer(request, field_member(root, "vjp_order"));
     interface.weights = read_more_entries(request, field_member(root, "weights"), job->model->interface.weights);
     interface.weights_unknown = !interface.weights.count && json_is_null(field_member(root, "parameters").json);
     interface.constants = read_constants(request, field_member(root, "constants"));

@@ -300,6 +300,8 @@ static void write_function(struct writer *to, struct model *model)
     write_strings(to, "platforms", interface->platforms.items, interface->platforms.count);
     if (interface->devices)
         write_total(to, OWN_LINE, "devices", interface->devices);
+    if (interface->vjp_order)
+        write_total(to, OWN_LINE, "vjp_order", interface->vjp_order);
     finding_vector refusals = model_check_metadata(to->out->ctx, model);
     write_findings(to, "errors", &refusals, NO, SIZE_MAX);
 }

@@ -89,6 +89,7 @@ static struct tensor *read_buffers(struct request *request, leaf_vector leaves, 
             field_fail(request, leaves.items[i].field, "%s", why_reason(request->ctx, &why));
         if (verdict == UNKNOWN)
             buffers[i] = TENSOR_ANY;
+        buffers[i].sharding = type->kind == KIND_TENSOR ? type->tensor.sharding : NULL;
     }
     return buffers;
 }
@@ -162,10 +163,12 @@ static enum truth put_reuse(struct request *request, leaf_vector leaves, struct 
     put_unusable(&request->out, gifts, buffers, reuses);
     if (sure)
         return YES;
-    return put_doubt(&request->out, UNKNOWN,
-                     &(struct why){.path = "/outputs",
-                                   .detail = "which buffers are reused depends on sizes or dtypes that are not fixed",
-                                   .fix = "give the donated arguments and the outputs static shapes and dtypes"});
+    return put_doubt(
+        &request->out, UNKNOWN,
+        &(struct why){
+            .path = "/outputs",
+            .detail = "which buffers are reused depends on the mesh, or on sizes or dtypes that are not fixed",
+            .fix = "give the donated arguments and the outputs static shapes and dtypes, and the same shardings"});
 }
 
 static enum truth answer_donate(struct request *request)

@@ -162,7 +162,8 @@ const struct type *type_as_passed(struct context *ctx, const struct type *actual
     if ((actual->kind == KIND_FUNCTION || actual->kind == KIND_CALLABLE) && formal->kind == KIND_CLASS &&
         !strcmp(formal->name, CALLABLE_CLASS))
         return formal;
-    if (dialect == DIALECT_SCHEMA && actual->kind == KIND_TUPLE && formal->kind == KIND_LIST)
+    if (dialect == DIALECT_SCHEMA && actual->kind == KIND_TUPLE && type_is_sequence(actual) &&
+        formal->kind == KIND_LIST)
         return tuple_as_list(ctx, actual, formal);
     const struct type *seen = type_seen_as(ctx, actual, formal, true);
     return parts_line_up(seen, formal) ? parts_as_passed(ctx, seen, formal, dialect) : actual;

@@ -38,12 +38,6 @@ static inline int64_t declared_length(const struct type *type)
     return type_if_present(type)->kind == KIND_LIST ? type_if_present(type)->length : LENGTH_UNKNOWN;
 }
 
-/* Whether fitting it takes match_types(), because it binds variables or names. */
-static inline bool type_is_generic(const struct type *type)
-{
-    return type->traits & (HAS_VARIABLES | HAS_NAMED_DIMS);
-}
-
 /* The alternatives of a union, an optional or `number`; of any other type, itself. */
 type_vector type_alternatives(struct context *ctx, const struct type *type);
 

@@ -300,6 +300,22 @@ static struct side copy_of(struct context *ctx, struct side side)
     return (struct side){side.tensors, side.count, scratch_copy(ctx, side.free, side.count)};
 }
 
+/* XLA pairs what one device holds, so between different shardings the mesh decides. */
+static bool holds_on_any_mesh(struct side buffers, struct side outputs, const struct reuse *reuses)
+{
+    bool sharded = false, left = false;
+    for (size_t i = 0; i < outputs.count; i++)
+        sharded |= outputs.tensors[i].sharding != NULL;
+    for (size_t i = 0; i < buffers.count; i++) {
+        const struct sharding *own = buffers.tensors[i].sharding;
+        if (reuses[i].output != NO_OUTPUT && own != outputs.tensors[reuses[i].output].sharding)
+            return false;
+        sharded |= own != NULL;
+        left |= buffers.free[i];
+    }
+    return !sharded || !left;
+}
+
 /* JAX aliases buffers to outputs of their own type. Of the rest it offers XLA those for which an output with as many
  * elements is left, and warns of the others. XLA then gives each offer an output with as many bytes, if there is one.
  */
@@ -317,5 +333,6 @@ bool find_reuse(struct context *ctx, const struct tensor *buffers, size_t buffer
         given.free[i] &= !withheld.free[i];
     }
     claim(ctx, given, wanted, byte_count, reuses);
-    return is_settled(ctx, withheld, unmatched, element_count) && is_settled(ctx, given, wanted, byte_count);
+    return is_settled(ctx, withheld, unmatched, element_count) && is_settled(ctx, given, wanted, byte_count) &&
+           holds_on_any_mesh(given, wanted, reuses);
 }

@@ -33,8 +33,8 @@ struct reuse {
     bool warned;    /* JAX says that it is of no use. It may be of none without that. */
 };
 
-/* Hands donated buffers to outputs as JAX and XLA do, and fills in a reuse for each. Returns false if sizes or dtypes
- * that are not fixed could change that. */
+/* Hands donated buffers to outputs as JAX and XLA do, and fills in a reuse for each. Returns false if the mesh, or
+ * sizes or dtypes that are not fixed, could change that. */
 bool find_reuse(struct context *ctx, const struct tensor *buffers, size_t buffer_count, const struct tensor *outputs,
                 size_t output_count, struct reuse *reuses);
 

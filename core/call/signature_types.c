@@ -7,6 +7,7 @@
 #include "call/accept.h"
 #include "types/match.h"
 #include "types/print.h"
+#include "types/protocol.h"
 #include "types/relation.h"
 
 /* A type that one side gives, and the type that the other takes it as. */
@@ -17,9 +18,12 @@ struct flow {
 static struct flow flow_of(const struct change *change, const struct type *given, const struct type *taken)
 {
     struct context *ctx = change->ctx;
-    if (change->written->dialect == DIALECT_PYTHON)
-        return (struct flow){type_as_passed(ctx, given, taken, DIALECT_PYTHON), taken};
-    return (struct flow){type_as_script(ctx, given, true), type_as_script(ctx, taken, true)};
+    if (change->written->dialect != DIALECT_PYTHON)
+        return (struct flow){type_as_script(ctx, given, true), type_as_script(ctx, taken, true)};
+    /* In one call `Callable[..., R]` passes for any callable. Here it stands for each of them. */
+    if (type_holds_callable(ctx, given, true) && type_holds_callable(ctx, taken, false))
+        return (struct flow){given, taken};
+    return (struct flow){type_as_passed(ctx, given, taken, DIALECT_PYTHON), taken};
 }
 
 /* What only the other parameters can settle passes here. */

@@ -66,6 +66,7 @@ struct interface {
     /* What a jax.export file was lowered for; none and 0 for any other. */
     name_vector platforms;
     int64_t devices;
+    int64_t vjp_order; /* how often it can be differentiated */
 
     entry_vector weights;    /* sorted bytewise by name */
     bool weights_unknown;    /* the file holds weights without naming them, as older Core ML models do */

@@ -193,6 +193,14 @@ static void compare_targets(struct comparing *job)
                                           .reason = formatted(ctx, "the number of devices%s", in_each(job, had, has)),
                                           .fix = "export it with a mesh of the same size"},
                          "");
+    had = formatted(ctx, "%lld", (long long)promised->vjp_order);
+    has = formatted(ctx, "%lld", (long long)kept->vjp_order);
+    if (kept->devices && kept->vjp_order < promised->vjp_order)
+        comparing_report(job,
+                         (struct finding){NO, "gradient-removed", .path = "/vjp_order", .old = had, .new = has,
+                                          .reason = formatted(ctx, "the order of gradients%s", in_each(job, had, has)),
+                                          .fix = formatted(ctx, "save it with serialize(vjp_order=%s)", had)},
+                         "");
 }
 
 struct methods {

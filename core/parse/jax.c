@@ -81,5 +81,5 @@ const struct type *take_jax_opaque(struct scanner *in, struct word name)
     struct tensor tensor = {is_key ? DTYPE_UINT32 : DTYPE_BOOL};
     take_sharded_shape(in, &tensor);
     const struct type *part = type_tensor(in->ctx, &tensor);
-    return type_named_tuple(in->ctx, word_string(in, name), &kind, &part, 1);
+    return type_named_tuple(in->ctx, OPAQUE_ARRAY, &kind, &part, 1);
 }

@@ -281,7 +281,8 @@ static bool walk(struct matcher *matcher, struct goal goal)
         return compare(matcher, goal);
     if (actual->kind == KIND_UNION)
         return walk_each_member(matcher, goal);
-    if (formal->kind == KIND_LIST && actual->kind == KIND_TUPLE && goal.variance == COVARIANT)
+    if (formal->kind == KIND_LIST && actual->kind == KIND_TUPLE && type_is_sequence(actual) &&
+        goal.variance == COVARIANT)
         return walk_tuple_as_list(matcher, goal);
     if (formal->kind == KIND_TENSOR && actual->kind == KIND_TENSOR)
         return match_tensors(matcher, (struct shape_pair){&formal->tensor, &actual->tensor, goal.variance, goal.place});

@@ -3,6 +3,7 @@
 
 #include "tensor/layout.h"
 #include "types/intern.h"
+#include "types/match.h"
 #include "types/signature.h"
 
 const struct type *type_mapping(struct context *ctx, const struct type *key, const struct type *value)
@@ -16,6 +17,22 @@ const struct type *type_callable(struct context *ctx, const struct type *const *
     if (open && parts[0]->kind == KIND_ANY)
         return type_class(ctx, KIND_CLASS, CALLABLE_CLASS, &(struct class_body){0});
     return type_intern(ctx, &(struct type){.kind = KIND_CALLABLE, .count = count, .parts = parts, .open = open});
+}
+
+static bool is_any_callable(const struct type *type)
+{
+    return type->kind == KIND_CLASS && !strcmp(type->name, CALLABLE_CLASS);
+}
+
+bool type_holds_callable(struct context *ctx, const struct type *type, bool open)
+{
+    spend(ctx, 1);
+    if (type->kind == KIND_CALLABLE ? type->open == open : open && is_any_callable(type))
+        return true;
+    for (size_t i = 0; i < type->count; i++)
+        if (type_holds_callable(ctx, type->parts[i], open))
+            return true;
+    return false;
 }
 
 /* What a loop over a tensor gives; NULL for a scalar. */
@@ -48,17 +65,11 @@ static const struct type *element_of(struct context *ctx, const struct type *typ
     }
 }
 
-/* A function's own variables and names are solved anew at each call, so they say nothing here. */
-static const struct type *unless_generic(const struct type *type)
-{
-    return type->traits & (HAS_VARIABLES | HAS_NAMED_DIMS) ? type_plain(KIND_ANY) : type;
-}
-
 static const struct type *result_of(struct context *ctx, const struct signature *signature)
 {
     const struct type **results = NEW(ctx, const struct type *, signature->return_count);
     for (size_t i = 0; i < signature->return_count; i++)
-        results[i] = unless_generic(signature->returns[i].type);
+        results[i] = signature->returns[i].type;
     if (signature->open_returns)
         return type_plain(KIND_ANY);
     if (signature->return_count > 1)
@@ -74,14 +85,39 @@ static bool take_positions(const struct signature *signature, const struct type 
          parameter < signature->parameters + signature->parameter_count; parameter++) {
         if (parameter->passing == PASS_REST) {
             while (taken < count)
-                parts[taken++] = unless_generic(parameter->type);
+                parts[taken++] = parameter->type;
         } else if (taken < count && (parameter->passing == PASS_EITHER || parameter->passing == PASS_POSITIONAL)) {
-            parts[taken++] = unless_generic(parameter->type);
+            parts[taken++] = parameter->type;
         } else if (parameter->passing != PASS_REST_KEYWORDS && !parameter->fallback) {
             return false;
         }
     }
     return taken == count || signature->open_parameters;
+}
+
+/* A function's own variables and names are solved anew at each call, here from what `expected` will give it. Parameters
+ * that take that become Any. The others stay as they are, for the comparison to find fault with. */
+static void solve_own_names(struct context *ctx, const struct type **parts, const struct type *expected)
+{
+    const struct type **taken = NEW(ctx, const struct type *, expected->count),
+                      **given = NEW(ctx, const struct type *, expected->count), *any = type_plain(KIND_ANY);
+    size_t last = expected->count - 1, count = 0;
+    bool settled = true;
+    for (size_t i = 0; i < last; i++) {
+        if (!type_is_generic(parts[i]) || expected->parts[i] == any)
+            continue;
+        taken[count] = parts[i];
+        given[count] = expected->parts[i];
+        settled &= !type_is_generic(given[count++]);
+    }
+    struct match match;
+    bool solved = match_types(ctx, taken, given, count, &match, NULL) == YES;
+    for (size_t i = 0; solved && i < last; i++)
+        parts[i] = type_is_generic(parts[i]) ? any : parts[i];
+    if (type_is_generic(parts[last])) {
+        const struct type *result = solved && settled ? match_fill(ctx, &match, parts[last]) : NULL;
+        parts[last] = result ? result : any;
+    }
 }
 
 static const struct type *as_callable(struct context *ctx, const struct type *found, const struct type *expected,
@@ -97,7 +133,8 @@ static const struct type *as_callable(struct context *ctx, const struct type *fo
     } else if (found->kind == KIND_FUNCTION &&
                (expected->open || take_positions(found->methods[0], parts, count - 1))) {
         parts[count - 1] = result_of(ctx, found->methods[0]);
-    } else if (!passed || found->kind != KIND_CLASS || strcmp(found->name, CALLABLE_CLASS) != 0) {
+        solve_own_names(ctx, parts, expected);
+    } else if (!passed || !is_any_callable(found)) {
         return found;
     }
     return type_intern(ctx, &(struct type){KIND_CALLABLE, .count = count, .parts = parts, .open = expected->open});

@@ -23,6 +23,9 @@ const struct type *type_mapping(struct context *ctx, const struct type *key, con
  * and is the class CALLABLE_CLASS. */
 const struct type *type_callable(struct context *ctx, const struct type *const *parts, size_t count, bool open);
 
+/* Whether it is, or has inside it, a callable that is `open`, or else one that lists its parameters. */
+bool type_holds_callable(struct context *ctx, const struct type *type, bool open);
+
 /* What `found` is to code that expects `expected`, with parts that line up: a dict is an iterable of its keys, and a
  * function the callable that a call by position makes of it. Any other is returned as it is.
  *

@@ -120,7 +120,7 @@ bool outline_fits(struct context *ctx, const struct type *found, const struct ty
     if ((expected->kind == KIND_SEQUENCE || expected->kind == KIND_ITERABLE) && variance == COVARIANT &&
         type_is_sequence(found))
         return true;
-    if (found->kind != expected->kind ||
+    if (found->kind != expected->kind || type_is_opaque_array(found) != type_is_opaque_array(expected) ||
         (expected->kind == KIND_CALLABLE && (found->count != expected->count || found->open != expected->open)))
         return why_types_differ(ctx, found, expected, why);
     if (expected->kind == KIND_LIST)

@@ -191,6 +191,8 @@ static bool is_subtype(struct context *ctx, const struct type *found, const stru
         return members_fit(ctx, found, expected, why);
     if (expected->kind == KIND_UNION)
         return fits_member(ctx, found, expected, why);
+    if (type_is_opaque_array(found) && expected->kind != KIND_TUPLE && !type_is_protocol(expected))
+        return expected == type_tensor(ctx, &TENSOR_ANY) || why_types_differ(ctx, found, expected, why);
     if (expected->kind < PLAIN_KIND_COUNT) {
         enum kind kind = found->kind == KIND_LITERAL ? found->literal.kind : found->kind;
         return kind == expected->kind || families[kind] == expected->kind ||

@@ -136,9 +136,23 @@ static inline bool type_is_union(const struct type *type)
     return type->kind == KIND_UNION || type->kind == KIND_OPTIONAL;
 }
 
+/* Whether fitting it takes match_types(), because it binds variables or names. */
+static inline bool type_is_generic(const struct type *type)
+{
+    return type->traits & (HAS_VARIABLES | HAS_NAMED_DIMS);
+}
+
+/* JAX's `key<fry>[3]` and `float0[3]` are held as named tuples of one tensor, but are arrays, and pass for no tuple. */
+#define OPAQUE_ARRAY "jax.OpaqueArray"
+static inline bool type_is_opaque_array(const struct type *type)
+{
+    return type->kind == KIND_TUPLE && type->name && !strcmp(type->name, OPAQUE_ARRAY);
+}
+
 static inline bool type_is_sequence(const struct type *type)
 {
-    return type->kind == KIND_SEQUENCE || type->kind == KIND_LIST || type->kind == KIND_TUPLE;
+    return type->kind == KIND_SEQUENCE || type->kind == KIND_LIST ||
+           (type->kind == KIND_TUPLE && !type_is_opaque_array(type));
 }
 
 /* ---- Static types, valid in every context ---- */

@@ -175,8 +175,8 @@ def bytecode(strings):
     return b"ML\xefR" + number(6) + b"test\0" + b"\0" + number(len(section)) + section
 
 
-def jax_export(inputs, outputs, strings=(VARIABLE_ASSERTED,), platforms=("cpu",), devices=1):
-    """Of a function from float32 arrays to a tuple of them, whose shapes are such as "n,4"."""
+def jax_export(inputs, outputs, strings=(VARIABLE_ASSERTED,), platforms=("cpu",), devices=1, nones=0, vjp_order=0):
+    """Of a function from float32 arrays to a tuple of them and of `nones`. Shapes are such as "n,4"."""
 
     def tuple_of(members):
         return {0: Number("b", 2), 1: members}
@@ -184,15 +184,19 @@ def jax_export(inputs, outputs, strings=(VARIABLE_ASSERTED,), platforms=("cpu",)
     def types(shapes):
         return [{1: shape.split(","), 2: Number("b", 10)} for shape in shapes]
 
+    def gradient(order):
+        return {17: {0: Number("H", 9)} | gradient(order - 1)} if order else {}
+
     return flat(
         {
             0: Number("H", 9),
             2: tuple_of([tuple_of([{}] * len(inputs)), {0: Number("b", 4)}]),
             3: types(inputs),
-            4: tuple_of([{}] * len(outputs)),
+            4: tuple_of([{}] * len(outputs) + [{0: Number("b", 1)}] * nones),
             5: types(outputs),
             9: list(platforms),
             13: Numbers("B", bytecode(strings)),
+            **gradient(vjp_order),
             18: Number("I", devices),
         }
     )

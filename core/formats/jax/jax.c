@@ -8,7 +8,7 @@
 #include "types/map.h"
 
 enum { EXPORT_VERSION, EXPORT_IN_TREE = 2, EXPORT_OUT_TREE = 4, EXPORT_FEW_DEVICES = 6, EXPORT_PLATFORMS = 9 };
-enum { EXPORT_MODULE = 13, EXPORT_DEVICES = 18, EXPORT_TYPES };
+enum { EXPORT_MODULE = 13, EXPORT_GRADIENT = 17, EXPORT_DEVICES, EXPORT_TYPES };
 enum { TYPE_SHAPE = 1, TYPE_DTYPE };
 
 /* Since version 10 a file lists each type once, and has indices where it had the tables. */
@@ -100,6 +100,8 @@ static void read_signature(struct context *ctx, struct model_file *file, struct 
     interface->devices = (int64_t)flat_unsigned(export, EXPORT_DEVICES, 4);
     if (!interface->devices)
         interface->devices = (int64_t)flat_unsigned(export, EXPORT_FEW_DEVICES, 2);
+    for (struct flat_table at = export; (at = flat_child(at, EXPORT_GRADIENT)).at; interface->vjp_order++)
+        spend(ctx, 1);
     interface->weights_unknown = true;
 }
 

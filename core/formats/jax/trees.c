@@ -12,6 +12,7 @@ struct tree_walk {
     entry_vector *entries;
     size_t placed;
     struct text outline; /* "list(_, dict(w=_))" */
+    entry_vector nones;  /* which are no leaves to JAX */
 };
 
 static const char *joined(struct context *ctx, const char *outer, const char *step)
@@ -56,7 +57,9 @@ static void add_tree(struct tree_walk *walk, struct flat_table tree, struct entr
             walk->entries->items[walk->placed].within = place.within;
         }
         walk->placed++;
-    } else if (flat_unsigned(tree, TREE_KIND, 1) != TREE_NONE) {
+    } else if (flat_unsigned(tree, TREE_KIND, 1) == TREE_NONE) {
+        PUSH(walk->ctx, &walk->nones, {.type = type_plain(KIND_NONE), .key = place.key, .within = place.within});
+    } else {
         text_char(&walk->outline, '(');
         /* Callers unpack a tuple or a list, so its length counts. */
         if (!strcmp(container, "tuple") || !strcmp(container, "list"))
@@ -89,6 +92,9 @@ static void finish(const struct tree_walk *walk, bool named)
     if (walk->placed != walk->entries->count)
         fail(walk->ctx, "the JAX file is damaged: a tree has %zu leaves, but there are %zu types for them",
              walk->placed, walk->entries->count);
+    /* Callers unpack a None with the other results. It comes last, so that arrays keep their flat positions. */
+    for (size_t i = 0; !named && i < walk->nones.count; i++)
+        PUSH(walk->ctx, walk->entries, walk->nones.items[i]);
     for (size_t i = 0; i < walk->entries->count; i++) {
         struct entry *entry = &walk->entries->items[i];
         entry->name = entry->key ? entry->key : "0";

@@ -58,6 +58,20 @@ class Exports(Judging):
             for path in self.both(old):
                 self.assert_exits(1 if says else 0, "compat", path, new, says=says)
 
+    def test_callers_may_differentiate_as_often_as_before(self):
+        plain, once, twice = (self.export(f"order{order}", vjp_order=order) for order in range(3))
+        for old, new in (once, plain), (twice, once):
+            for path in self.both(old):
+                self.assert_exits(1, "compat", path, new, says="gradient-removed")
+            self.assert_exits(0, "compat", new, old)
+
+    def test_a_none_among_the_results_is_kept(self):
+        for path in self.both(self.export("padded", nones=1)):
+            self.assert_exits(0, "fits", path, "0=f32[3,4]", says="1: None")
+            self.assert_exits(0, "compat", path, self.export("again", nones=1))
+            self.assert_exits(1, "compat", path, self.export("short"), says="output-removed")
+            self.assert_exits(1, "compat", path, self.export("filled", outputs=("n,2", "n,2")))
+
     def test_it_has_no_cost_to_count(self):
         self.assert_exits(2, "cost", self.export("plain"), says="no graph")
 

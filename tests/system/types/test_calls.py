@@ -194,6 +194,23 @@ class Protocols(unittest.TestCase):
         self.assertIs(call([signature], "Callable[[f32[5]], int]")["ok"], False)
         self.assertIs(call([signature], "Callable[[], int]")["ok"], False)
 
+    def test_a_function_with_names_of_its_own_is_solved(self):
+        function = 'Function[m.g](def "def g(a: f32[n], b: f32[n]) -> f32[2*n]")'
+        for wanted, ok in (
+            ("[f32[3], f32[3]], f32[6]", True),
+            ("[f32[k], f32[k]], f32[k]", None),
+            ("[f32[3], f32[3]], f32[5]", False),
+            ("[f32[3], f32[4]], Any", False),
+            ("[str, str], Any", False),
+        ):
+            self.assertIs(call([f"def f(g: Callable[{wanted}])"], function)["ok"], ok, wanted)
+
+    def test_to_list_a_callables_parameters_narrows_it(self):
+        for loose in "Callable[..., int]", "Callable[..., int] | None":
+            old, new = (f"def f(g: {one})" for one in (loose, loose.replace("...", "[int]")))
+            self.assertIs(ask("compat", {"old": old, "new": new})["ok"], False)
+            self.assertIs(ask("compat", {"old": new, "new": old})["ok"], True)
+
     def test_a_scalar_has_no_rows(self):
         self.assertIs(call(["def f(xs: Iterable[Tensor])"], "f32[]")["ok"], False)
 

@@ -47,3 +47,18 @@ class Sharding(unittest.TestCase):
             answer = ask("call", {"signatures": ["def f(k: key<fry>[n]) -> f32[n]"], "args": [passed]})
             self.assertIs(answer["ok"], ok, answer)
         self.assertIs(ask("subtype", {"sub": "key<fry>[]", "super": "u32[]"})["ok"], False)
+
+    def test_keys_are_arrays_and_no_tuples(self):
+        for wanted in "Array", "ArrayLike", "tuple[Array]", "tuple[u32[n]]", "tuple", "Sequence[Array]", "list[T]":
+            answer = ask("call", {"signatures": [f"def f(k: {wanted})"], "args": ["key<fry>[3]"]})
+            self.assertIs(answer["ok"], wanted.startswith("Array"), wanted)
+
+    def test_reuse_across_shardings_depends_on_the_mesh(self):
+        for given, output, ok in (
+            ("f32[4@x,4]", "f32[4@x,4]", True),
+            ("f32[4@x,4]", "f32[3]", True),
+            ("f32[4@x,4]", "f32[4,4]", None),
+            ("f32[4@x,4]", "f32[4@y,4]", None),
+            ("f32[4@x,4]", "bf16[4,4]", None),
+        ):
+            self.assertIs(ask("donate", {"args": [given], "donate_argnums": 0, "outputs": [output]})["ok"], ok, output)
