@@ -108,12 +108,23 @@ static bool eight_are_plain(const char *bytes)
     return !((outside | special) & ones * 0x80);
 }
 
+static bool eight_are_ascii(const char *bytes)
+{
+    const uint64_t ones = 0x0101010101010101;
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return !((word | (word - ones)) & ones * 0x80); /* a NUL borrows, and so sets a top bit too */
+}
+
 size_t utf8_span(const char *bytes, size_t size)
 {
     size_t at = 0;
-    for (size_t length; at < size && bytes[at]; at += length)
-        if (!(length = size - at >= 8 && eight_are_plain(bytes + at) ? 8 : utf8_length(bytes + at, size - at)))
-            break;
+    for (size_t length = 1; at < size && length; at += length) {
+        if (size - at >= 8 && eight_are_ascii(bytes + at))
+            length = 8;
+        else
+            length = (unsigned char)bytes[at] < 0x80 ? bytes[at] != 0 : utf8_length(bytes + at, size - at);
+    }
     return at;
 }
 

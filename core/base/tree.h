@@ -60,6 +60,12 @@ static inline size_t tree_count(const struct tree *tree)
     return tree && tree->kind >= TREE_ARRAY ? tree->count : 0;
 }
 
+/* Of an array. */
+static inline size_t tree_length(const struct tree *tree)
+{
+    return tree_is(tree, TREE_ARRAY) ? tree->count : 0;
+}
+
 static inline const struct tree *tree_at(const struct tree *tree, size_t index)
 {
     return index < tree_count(tree) ? &tree->items[index] : NULL;

@@ -14,26 +14,25 @@ static _Noreturn void damaged(struct context *ctx, const char *key)
     fail(ctx, "the .pt2 file is damaged: \"%.120s\" is missing or not of the expected form", key);
 }
 
-json_t *pt2_member(struct context *ctx, const json_t *object, const char *key, json_type type)
+const struct tree *pt2_member(struct context *ctx, const struct tree *object, const char *key, enum tree_sort sort)
 {
-    json_t *value = json_object_get(object, key);
-    if (!value || json_typeof(value) != type)
+    const struct tree *value = tree_get(object, key);
+    if (!tree_is(value, sort))
         damaged(ctx, key);
     return value;
 }
 
-const char *pt2_string(struct context *ctx, const json_t *object, const char *key)
+const char *pt2_string(struct context *ctx, const struct tree *object, const char *key)
 {
-    return json_string_value(pt2_member(ctx, object, key, JSON_STRING));
+    return tree_string(pt2_member(ctx, object, key, TREE_STRING));
 }
 
-const char *pt2_variant(struct context *ctx, const json_t *object, json_t **value)
+const char *pt2_variant(struct context *ctx, const struct tree *object, const struct tree **value)
 {
-    if (json_object_size(object) != 1)
+    if (!tree_is(object, TREE_OBJECT) || object->count != 1)
         fail(ctx, "the .pt2 file is damaged: a union does not have exactly one member");
-    void *only = json_object_iter((json_t *)object);
-    *value = json_object_iter_value(only);
-    return json_object_iter_key(only);
+    *value = object->items;
+    return object->items->key;
 }
 
 /* ---- The archive ---- */
@@ -68,57 +67,83 @@ static const char *program_member(struct context *ctx, const struct archive *arc
 }
 
 /* Older releases wrote no bound as a number next to the limit. */
-static int64_t read_bound(const json_t *bound, int64_t none)
+static int64_t read_bound(const struct tree *bound, int64_t none)
 {
-    int64_t value = json_integer_value(bound);
-    return json_is_integer(bound) && value > INT64_MIN + 2 && value < INT64_MAX - 1 ? value : none;
+    int64_t value = tree_integer(bound);
+    return tree_is(bound, TREE_INTEGER) && value > INT64_MIN + 2 && value < INT64_MAX - 1 ? value : none;
 }
 
 /* The range of an expression, such as `2*s0 + 1`, follows from those of its symbols. */
-static void declare_ranges(struct context *ctx, json_t *constraints)
+static void declare_ranges(struct context *ctx, const struct tree *constraints)
 {
-    const char *name;
-    json_t *bounds;
-    json_object_foreach (constraints, name, bounds) {
-        struct range range = {read_bound(json_object_get(bounds, "min_val"), INT64_MIN),
-                              read_bound(json_object_get(bounds, "max_val"), INT64_MAX)};
+    TREE_FOR_EACH (bounds, constraints) {
+        const char *name = bounds->key;
+        struct range range = {read_bound(tree_get(bounds, "min_val"), INT64_MIN),
+                              read_bound(tree_get(bounds, "max_val"), INT64_MAX)};
         if (dim_name_is_plain(name, strlen(name)))
             dim_declare(ctx, name, strlen(name), range);
     }
 }
 
-/* Older releases wrote Infinity and NaN bare, as Python does and JSON does not. Later ones put them in quotes. */
-static json_t *parse_program(struct context *ctx, const char *text, size_t size)
+/* Older releases wrote Infinity and NaN bare, as Python does and JSON does not. Later ones put them in quotes. Returns
+ * NULL if there are none. */
+static const struct source *with_words_quoted(struct context *ctx, struct file file)
 {
     static const char *const words[] = {": -Infinity", ": Infinity", ": NaN"};
+    const char *text = file.bytes;
     struct text mended = {.ctx = ctx};
     size_t copied = 0;
-    bool suspect = memmem(text, size, "Infinity}", 9) || memmem(text, size, "NaN}", 4), quoted = false;
-    for (size_t at = 0; suspect && at < size; at += quoted && text[at] == '\\' ? 2 : 1) {
+    bool quoted = false;
+    for (size_t at = 0; at < file.size; at += quoted && text[at] == '\\' ? 2 : 1) {
         quoted ^= text[at] == '"';
-        for (size_t i = 0; !quoted && i < COUNT(words); i++) {
-            if (!bytes_start_with(text + at, size - at, words[i]))
+        for (size_t i = 0; !quoted && text[at] == ':' && i < COUNT(words); i++) {
+            if (!bytes_start_with(text + at, file.size - at, words[i]))
                 continue;
             text_add(&mended, text + copied, at - copied);
             text_printf(&mended, ":\"%s\"", words[i] + 2);
             copied = at + strlen(words[i]);
         }
     }
-    if (copied)
-        text_add(&mended, text + copied, size - copied);
-    return json_parse(ctx, copied ? mended.data : text, copied ? mended.size : size, "the program in the .pt2 file");
+    if (!copied)
+        return NULL;
+    text_add(&mended, text + copied, file.size - copied);
+    return source_of_bytes(ctx, (struct file){mended.data, mended.size});
+}
+
+struct parsing {
+    const struct source *source;
+    const struct tree *program;
+};
+
+static void parse_source(struct context *ctx, void *argument)
+{
+    static const char *const unread[] = {"stack_trace", "torch_fn", "from_node", "source_fn_stack", NULL};
+    struct parsing *job = argument;
+    job->program = tree_read(ctx, job->source, 0, job->source->size,
+                             &(struct tree_reader){"the program in the .pt2 file", unread});
+}
+
+static const struct tree *parse_program(struct context *ctx, const struct source *source)
+{
+    struct parsing job = {source};
+    if (attempt(ctx, parse_source, &job))
+        return job.program;
+    if (ctx->fault.kind != FAULT_INVALID || !(job.source = with_words_quoted(ctx, source_whole(ctx, source))))
+        fail_again(ctx);
+    parse_source(ctx, &job);
+    return job.program;
 }
 
 /* The earliest releases wrote one number, and later ones write a major and a minor. */
-static void need_known_schema(struct context *ctx, const json_t *version)
+static void need_known_schema(struct context *ctx, const struct tree *version)
 {
-    const json_t *major = json_is_object(version) ? json_object_get(version, "major") : version;
-    const json_t *minor = json_object_get(version, "minor");
-    long long number = json_integer_value(major);
-    if (!json_is_integer(major) || (number >= OLDEST_SCHEMA && number <= LATEST_SCHEMA))
+    const struct tree *major = tree_is(version, TREE_OBJECT) ? tree_get(version, "major") : version;
+    const struct tree *minor = tree_get(version, "minor");
+    long long number = tree_integer(major);
+    if (!tree_is(major, TREE_INTEGER) || (number >= OLDEST_SCHEMA && number <= LATEST_SCHEMA))
         return;
     const char *text =
-        minor ? formatted(ctx, "%lld.%lld", number, json_integer_value(minor)) : formatted(ctx, "%lld", number);
+        minor ? formatted(ctx, "%lld.%" PRId64, number, tree_integer(minor)) : formatted(ctx, "%lld", number);
     if (number > LATEST_SCHEMA)
         fail(ctx, "the .pt2 file has schema version %s; this release reads up to %d", text, LATEST_SCHEMA);
     fail(ctx,
@@ -129,16 +154,15 @@ static void need_known_schema(struct context *ctx, const json_t *version)
 
 static struct pt2 *open_program(struct context *ctx, const struct archive *archive)
 {
-    size_t size;
-    const char *member = program_member(ctx, archive), *text = archive_read(ctx, archive, member, &size);
+    const char *member = program_member(ctx, archive);
     struct pt2 *pt2 = NEW(ctx, struct pt2, 1);
     pt2->archive = archive;
     pt2->name = scratch_string(ctx, path_name(member), strlen(path_name(member)) - strlen(".json"));
-    pt2->program = parse_program(ctx, text, size);
-    need_known_schema(ctx, json_object_get(pt2->program, "schema_version"));
-    const json_t *module = pt2_member(ctx, pt2->program, "graph_module", JSON_OBJECT);
-    pt2->graph = pt2_member(ctx, module, "graph", JSON_OBJECT);
-    pt2->signature = pt2_member(ctx, module, "signature", JSON_OBJECT);
+    pt2->program = parse_program(ctx, archive_source(ctx, archive, member));
+    need_known_schema(ctx, tree_get(pt2->program, "schema_version"));
+    const struct tree *module = pt2_member(ctx, pt2->program, "graph_module", TREE_OBJECT);
+    pt2->graph = pt2_member(ctx, module, "graph", TREE_OBJECT);
+    pt2->signature = pt2_member(ctx, module, "signature", TREE_OBJECT);
     pt2_read_stored(ctx, pt2, !strcmp(member, FLAT_PROGRAM));
     return pt2;
 }
@@ -146,7 +170,7 @@ static struct pt2 *open_program(struct context *ctx, const struct archive *archi
 struct pt2 *pt2_open(struct context *ctx, struct model_file *file)
 {
     struct pt2 *pt2 = file->parsed = file->parsed ? file->parsed : open_program(ctx, file->archive);
-    declare_ranges(ctx, pt2_member(ctx, pt2->program, "range_constraints", JSON_OBJECT));
+    declare_ranges(ctx, pt2_member(ctx, pt2->program, "range_constraints", TREE_OBJECT));
     return pt2;
 }
 
@@ -163,12 +187,12 @@ struct dim pt2_expression(struct context *ctx, struct pt2 *pt2, const char *text
     return *known;
 }
 
-struct dim pt2_dim(struct context *ctx, struct pt2 *pt2, const json_t *sym_int)
+struct dim pt2_dim(struct context *ctx, struct pt2 *pt2, const struct tree *sym_int)
 {
-    json_t *value;
+    const struct tree *value;
     pt2_variant(ctx, sym_int, &value);
-    if (json_is_integer(value))
-        return dim_of(json_integer_value(value));
+    if (tree_is(value, TREE_INTEGER))
+        return dim_of(tree_integer(value));
     return pt2_expression(ctx, pt2, pt2_string(ctx, value, "expr_str"));
 }
 
@@ -200,32 +224,32 @@ enum dtype pt2_dtype(int64_t number)
     return number > 0 && number < (int64_t)COUNT(dtypes) ? dtypes[number] : DTYPE_UNKNOWN;
 }
 
-const char *pt2_device(struct context *ctx, const json_t *device)
+const char *pt2_device(struct context *ctx, const struct tree *device)
 {
     const char *type = pt2_string(ctx, device, "type");
-    const json_t *index = json_object_get(device, "index");
-    return json_is_integer(index) ? formatted(ctx, "%s:%lld", type, json_integer_value(index)) : type;
+    const struct tree *index = tree_get(device, "index");
+    return tree_is(index, TREE_INTEGER) ? formatted(ctx, "%s:%" PRId64, type, tree_integer(index)) : type;
 }
 
-static struct shape read_dims(struct context *ctx, struct pt2 *pt2, const json_t *meta, const char *key)
+static struct shape read_dims(struct context *ctx, struct pt2 *pt2, const struct tree *meta, const char *key)
 {
-    const json_t *list = pt2_member(ctx, meta, key, JSON_ARRAY);
-    size_t count = json_array_size(list);
+    const struct tree *list = pt2_member(ctx, meta, key, TREE_ARRAY);
+    size_t count = tree_length(list);
     if (count > MAX_RANK)
         fail_limit(ctx, LIMIT_RANK);
     struct dim *dims = NEW(ctx, struct dim, count);
     for (size_t i = 0; i < count; i++)
-        dims[i] = pt2_dim(ctx, pt2, json_array_get(list, i));
+        dims[i] = pt2_dim(ctx, pt2, tree_at(list, i));
     return (struct shape){(int)count, dims};
 }
 
-struct tensor pt2_tensor(struct context *ctx, struct pt2 *pt2, const json_t *meta)
+struct tensor pt2_tensor(struct context *ctx, struct pt2 *pt2, const struct tree *meta)
 {
-    int64_t dtype = json_integer_value(pt2_member(ctx, meta, "dtype", JSON_INTEGER));
+    int64_t dtype = tree_integer(pt2_member(ctx, meta, "dtype", TREE_INTEGER));
     if (pt2_dtype(dtype) == DTYPE_UNKNOWN)
         fail(ctx, "the .pt2 file has the scalar type %" PRId64 ", which this release does not know", dtype);
     struct shape shape = read_dims(ctx, pt2, meta, "sizes"), strides = read_dims(ctx, pt2, meta, "strides");
-    bool strided = json_integer_value(json_object_get(meta, "layout")) == LAYOUT_STRIDED && strides.rank == shape.rank;
+    bool strided = tree_integer(tree_get(meta, "layout")) == LAYOUT_STRIDED && strides.rank == shape.rank;
     for (int i = 0; strided && i < strides.rank; i++)
         strided = !dim_is_unknown(strides.dims[i]);
     return (struct tensor){
@@ -233,47 +257,47 @@ struct tensor pt2_tensor(struct context *ctx, struct pt2 *pt2, const json_t *met
         .rank = shape.rank,
         .shape = shape.dims,
         .strides = strided ? strides.dims : NULL,
-        .device = pt2_device(ctx, json_object_get(meta, "device")),
-        .requires_grad = truth_of(json_is_true(json_object_get(meta, "requires_grad"))),
+        .device = pt2_device(ctx, tree_get(meta, "device")),
+        .requires_grad = truth_of(tree_is_true(tree_get(meta, "requires_grad"))),
     };
 }
 
 /* ---- The interface ---- */
 
 /* `argument` is a TensorArgument. */
-static struct entry tensor_entry(struct context *ctx, struct pt2 *pt2, const json_t *argument)
+static struct entry tensor_entry(struct context *ctx, struct pt2 *pt2, const struct tree *argument)
 {
     const char *name = pt2_string(ctx, argument, "name");
-    const json_t *values = pt2_member(ctx, pt2->graph, "tensor_values", JSON_OBJECT);
-    struct tensor tensor = pt2_tensor(ctx, pt2, pt2_member(ctx, values, name, JSON_OBJECT));
+    const struct tree *values = pt2_member(ctx, pt2->graph, "tensor_values", TREE_OBJECT);
+    struct tensor tensor = pt2_tensor(ctx, pt2, pt2_member(ctx, values, name, TREE_OBJECT));
     return (struct entry){.name = name, .type = type_tensor(ctx, &tensor)};
 }
 
-static struct entry constant_entry(struct context *ctx, const char *name, const char *variant, const json_t *value)
+static struct entry constant_entry(struct context *ctx, const char *name, const char *variant, const struct tree *value)
 {
     struct entry entry = {name ? name : "", type_plain(KIND_ANY)};
     if (!strcmp(variant, "as_none")) {
         entry.type = type_plain(KIND_NONE);
     } else if (!strcmp(variant, "as_float")) {
         entry.type = type_plain(KIND_FLOAT);
-        entry.constant = json_is_string(value) ? json_string_value(value) : real_text(ctx, json_number_value(value));
+        entry.constant = tree_is(value, TREE_STRING) ? tree_string(value) : real_text(ctx, tree_number(value));
     } else if (!strcmp(variant, "as_bool")) {
-        entry.type = type_literal(ctx, (struct literal){KIND_BOOL, .number = json_is_true(value)});
-    } else if (!strcmp(variant, "as_int") && json_is_integer(value)) {
-        entry.type = type_literal(ctx, (struct literal){KIND_INT, .number = json_integer_value(value)});
-    } else if (!strcmp(variant, "as_string") && json_is_string(value)) {
-        entry.type = type_literal(ctx, (struct literal){KIND_STR, .string = json_string_value(value)});
+        entry.type = type_literal(ctx, (struct literal){KIND_BOOL, .number = tree_is_true(value)});
+    } else if (!strcmp(variant, "as_int") && tree_is(value, TREE_INTEGER)) {
+        entry.type = type_literal(ctx, (struct literal){KIND_INT, .number = tree_integer(value)});
+    } else if (!strcmp(variant, "as_string") && tree_is(value, TREE_STRING)) {
+        entry.type = type_literal(ctx, (struct literal){KIND_STR, .string = tree_string(value)});
     }
     return entry;
 }
 
-static struct entry argument_entry(struct context *ctx, struct pt2 *pt2, const json_t *argument)
+static struct entry argument_entry(struct context *ctx, struct pt2 *pt2, const struct tree *argument)
 {
     static const struct {
         const char *variant;
         enum kind kind;
     } symbolic[] = {{"as_sym_int", KIND_SYMINT}, {"as_sym_float", KIND_SYMFLOAT}, {"as_sym_bool", KIND_SYMBOOL}};
-    json_t *value;
+    const struct tree *value;
     const char *variant = pt2_variant(ctx, argument, &value);
     if (!strcmp(variant, "as_tensor"))
         return tensor_entry(ctx, pt2, value);
@@ -281,10 +305,10 @@ static struct entry argument_entry(struct context *ctx, struct pt2 *pt2, const j
         if (strcmp(variant, symbolic[i].variant) != 0)
             continue;
         variant = pt2_variant(ctx, value, &value);
-        if (json_is_string(value) && !strcmp(variant, "as_name"))
-            return (struct entry){.name = json_string_value(value), .type = type_plain(symbolic[i].kind)};
+        if (tree_is(value, TREE_STRING) && !strcmp(variant, "as_name"))
+            return (struct entry){.name = tree_string(value), .type = type_plain(symbolic[i].kind)};
     }
-    return constant_entry(ctx, string_in(value, "name"), variant, value);
+    return constant_entry(ctx, tree_string(tree_get(value, "name")), variant, value);
 }
 
 /* The name of a size that data decides starts with "u". */
@@ -298,16 +322,16 @@ static bool follows_from_inputs(struct context *ctx, struct dim number)
     return !dim_is_unknown(number);
 }
 
-static struct entry user_entry(struct context *ctx, struct pt2 *pt2, const json_t *spec)
+static struct entry user_entry(struct context *ctx, struct pt2 *pt2, const struct tree *spec)
 {
-    struct entry entry = argument_entry(ctx, pt2, json_object_get(spec, "arg"));
-    const json_t *number = json_object_get(json_object_get(pt2->graph, "sym_int_values"), entry.name);
+    struct entry entry = argument_entry(ctx, pt2, tree_get(spec, "arg"));
+    const struct tree *number = tree_get(tree_get(pt2->graph, "sym_int_values"), entry.name);
     if (entry.type->kind == KIND_SYMINT && number)
         entry.value = scratch_copy(ctx, (struct dim[]){pt2_dim(ctx, pt2, number)}, sizeof *entry.value);
     return entry;
 }
 
-static struct entry output_entry(struct context *ctx, struct pt2 *pt2, const json_t *spec)
+static struct entry output_entry(struct context *ctx, struct pt2 *pt2, const struct tree *spec)
 {
     struct entry entry = user_entry(ctx, pt2, spec);
     entry.value = entry.value && follows_from_inputs(ctx, *entry.value) ? entry.value : NULL;
@@ -317,28 +341,27 @@ static struct entry output_entry(struct context *ctx, struct pt2 *pt2, const jso
 static void read_signature(struct context *ctx, struct model_file *file, struct interface *interface)
 {
     struct pt2 *pt2 = pt2_open(ctx, file);
-    size_t index;
-    json_t *spec, *body, *value;
-    json_array_foreach (pt2_member(ctx, pt2->signature, "input_specs", JSON_ARRAY), index, spec) {
+    const struct tree *body, *value;
+    TREE_FOR_EACH (spec, pt2_member(ctx, pt2->signature, "input_specs", TREE_ARRAY)) {
         const char *variant = pt2_variant(ctx, spec, &body);
         if (!strcmp(variant, "user_input")) {
             PUSH(ctx, &interface->inputs, user_entry(ctx, pt2, body));
         } else if (!strcmp(variant, "constant_input")) {
-            variant = pt2_variant(ctx, json_object_get(body, "value"), &value);
+            variant = pt2_variant(ctx, tree_get(body, "value"), &value);
             PUSH(ctx, &interface->inputs, constant_entry(ctx, pt2_string(ctx, body, "name"), variant, value));
         }
     }
-    json_array_foreach (pt2_member(ctx, pt2->signature, "output_specs", JSON_ARRAY), index, spec) {
+    TREE_FOR_EACH (spec, pt2_member(ctx, pt2->signature, "output_specs", TREE_ARRAY)) {
         const char *variant = pt2_variant(ctx, spec, &body);
         if (!strcmp(variant, "user_output"))
             PUSH(ctx, &interface->outputs, output_entry(ctx, pt2, body));
         else if (!strcmp(variant, "loss_output"))
-            PUSH(ctx, &interface->outputs, tensor_entry(ctx, pt2, json_object_get(body, "arg")));
+            PUSH(ctx, &interface->outputs, tensor_entry(ctx, pt2, tree_get(body, "arg")));
     }
     pt2_read_call(ctx, pt2, interface);
 }
 
-const char *pt2_weight_name(struct context *ctx, const json_t *spec, json_t **body)
+const char *pt2_weight_name(struct context *ctx, const struct tree *spec, const struct tree **body)
 {
     const char *variant = pt2_variant(ctx, spec, body);
     bool stored = !strcmp(variant, "parameter") || !strcmp(variant, "buffer") || !strcmp(variant, "tensor_constant");
@@ -348,12 +371,11 @@ const char *pt2_weight_name(struct context *ctx, const json_t *spec, json_t **bo
 static void read_weights(struct context *ctx, struct model_file *file, struct interface *interface)
 {
     struct pt2 *pt2 = pt2_open(ctx, file);
-    size_t index;
-    json_t *spec, *body;
-    json_array_foreach (pt2_member(ctx, pt2->signature, "input_specs", JSON_ARRAY), index, spec) {
+    const struct tree *body;
+    TREE_FOR_EACH (spec, pt2_member(ctx, pt2->signature, "input_specs", TREE_ARRAY)) {
         const char *name = pt2_weight_name(ctx, spec, &body);
         if (name)
-            PUSH(ctx, &interface->weights, {name, tensor_entry(ctx, pt2, json_object_get(body, "arg")).type});
+            PUSH(ctx, &interface->weights, {name, tensor_entry(ctx, pt2, tree_get(body, "arg")).type});
     }
 }
 

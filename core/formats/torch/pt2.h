@@ -4,7 +4,8 @@
 #ifndef SHAPED_FORMATS_TORCH_PT2_H
 #define SHAPED_FORMATS_TORCH_PT2_H
 
-#include "base/json.h"
+#include "base/text.h"
+#include "base/tree.h"
 #include "formats/format.h"
 #include "formats/interface.h"
 #include "formats/wire/archive.h"
@@ -13,11 +14,11 @@
 /* It lives until the job ends. */
 struct pt2 {
     const struct archive *archive;
-    const char *name;  /* the program's, after which its other members are named: "model" */
-    json_t *program;   /* the whole ExportedProgram */
-    json_t *graph;     /* graph_module.graph */
-    json_t *signature; /* graph_module.signature */
-    struct table dims; /* SymPy text to what it was read as */
+    const char *name;             /* the program's, after which its other members are named: "model" */
+    const struct tree *program;   /* the whole ExportedProgram */
+    const struct tree *graph;     /* graph_module.graph */
+    const struct tree *signature; /* graph_module.signature */
+    struct table dims;            /* SymPy text to what it was read as */
 
     struct table stored; /* the name of each weight and constant to its struct pt2_stored */
     bool lists_all;      /* none is left out of `stored` */
@@ -31,26 +32,26 @@ struct pt2 *pt2_open(struct context *ctx, struct model_file *file);
 struct dim pt2_expression(struct context *ctx, struct pt2 *pt2, const char *text);
 
 /* A SymInt: {"as_int": 3} or {"as_expr": {"expr_str": ...}}. */
-struct dim pt2_dim(struct context *ctx, struct pt2 *pt2, const json_t *sym_int);
+struct dim pt2_dim(struct context *ctx, struct pt2 *pt2, const struct tree *sym_int);
 
 /* The dtype with this number in the schema's ScalarType, or DTYPE_UNKNOWN. */
 enum dtype pt2_dtype(int64_t number);
 
 /* A Device, {"type": "cuda", "index": 0}, as "cuda:0". */
-const char *pt2_device(struct context *ctx, const json_t *device);
+const char *pt2_device(struct context *ctx, const struct tree *device);
 
 /* A TensorMeta, which is a value of a graph's `tensor_values`. Its arrays are in scratch. */
-struct tensor pt2_tensor(struct context *ctx, struct pt2 *pt2, const json_t *meta);
+struct tensor pt2_tensor(struct context *ctx, struct pt2 *pt2, const struct tree *meta);
 
 /* A member that the schema requires. */
-json_t *pt2_member(struct context *ctx, const json_t *object, const char *key, json_type type);
-const char *pt2_string(struct context *ctx, const json_t *object, const char *key);
+const struct tree *pt2_member(struct context *ctx, const struct tree *object, const char *key, enum tree_sort sort);
+const char *pt2_string(struct context *ctx, const struct tree *object, const char *key);
 
 /* The schema's unions are objects of one member. Returns its key, such as "as_tensor", and sets `*value`. */
-const char *pt2_variant(struct context *ctx, const json_t *object, json_t **value);
+const char *pt2_variant(struct context *ctx, const struct tree *object, const struct tree **value);
 
 /* The name under which an InputSpec's tensor is stored, or NULL if it is no weight. Sets `*body` to its member. */
-const char *pt2_weight_name(struct context *ctx, const json_t *spec, json_t **body);
+const char *pt2_weight_name(struct context *ctx, const struct tree *spec, const struct tree **body);
 
 /* ---- pt2_stored.c ---- */
 

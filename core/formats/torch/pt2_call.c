@@ -3,32 +3,33 @@
 
 #include "parse/parse.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 /* A dict's context, and a ModelOutput's, is its keys as JSON. A namedtuple's is its name. */
-static const json_t *keys_of(struct context *ctx, const struct pt2 *pt2, const json_t *tree)
+static const struct tree *keys_of(struct context *ctx, const struct pt2 *pt2, const struct tree *tree)
 {
-    const char *context = string_in(tree, "context");
+    const char *context = tree_string(tree_get(tree, "context"));
     if (!context) /* a defaultdict's is an object */
-        return json_object_get(json_object_get(tree, "context"), "dict_context");
+        return tree_get(tree_get(tree, "context"), "dict_context");
     if (context[0] == '[')
-        return json_parse(ctx, context, strlen(context), "a list of keys in the .pt2 file");
-    const json_t *fields = json_object_get(json_object_get(pt2->program, "graph_module"), "treespec_namedtuple_fields");
-    return json_object_get(json_object_get(fields, context), "field_names");
+        return tree_parse(ctx, context, "a list of keys in the .pt2 file");
+    const struct tree *fields = tree_get(tree_get(pt2->program, "graph_module"), "treespec_namedtuple_fields");
+    return tree_get(tree_get(fields, context), "field_names");
 }
 
 /* NULL unless it is a string or a number. */
-static const char *key_text(struct context *ctx, const json_t *key)
+static const char *key_text(struct context *ctx, const struct tree *key)
 {
-    if (json_is_integer(key))
-        return formatted(ctx, "%lld", json_integer_value(key));
-    return json_is_real(key) ? real_text(ctx, json_real_value(key)) : json_string_value(key);
+    if (tree_is(key, TREE_INTEGER))
+        return formatted(ctx, "%" PRId64, tree_integer(key));
+    return tree_is(key, TREE_REAL) ? real_text(ctx, tree_number(key)) : tree_string(key);
 }
 
 /* "tuple" for builtins.tuple; NULL for a leaf. */
-static const char *container_of(const json_t *tree)
+static const char *container_of(const struct tree *tree)
 {
-    const char *type = string_in(tree, "type");
+    const char *type = tree_string(tree_get(tree, "type"));
     return type && strrchr(type, '.') ? strrchr(type, '.') + 1 : type;
 }
 
@@ -39,30 +40,30 @@ static const char *joined(struct context *ctx, const char *outer, const char *st
     return outer ? formatted(ctx, "%s.%s", outer, step) : step;
 }
 
-static bool is_named(const json_t *tree, const char *container)
+static bool is_named(const struct tree *tree, const char *container)
 {
     return container_of(tree) && !strcmp(container_of(tree), container);
 }
 
-static const char *step_to(struct context *ctx, const json_t *keys, size_t index)
+static const char *step_to(struct context *ctx, const struct tree *keys, size_t index)
 {
-    const char *key = key_text(ctx, json_array_get(keys, index));
+    const char *key = key_text(ctx, tree_at(keys, index));
     return key ? key : formatted(ctx, "%zu", index);
 }
 
 /* What callers rely on of a container, beyond the keys of its leaves: "tuple[2]", "namedtuple[p,q]", "dict[int]". An
  * empty member has no leaf to stand for it, so it is named too: "dict[losses=list()]". */
-static const char *container_text(struct context *ctx, const json_t *tree, const json_t *keys)
+static const char *container_text(struct context *ctx, const struct tree *tree, const struct tree *keys)
 {
-    const json_t *children = json_object_get(tree, "children_spec"), *child;
+    const struct tree *children = tree_get(tree, "children_spec");
     struct text facts = {.ctx = ctx};
-    size_t index;
     if (!keys)
-        text_printf(&facts, ",%zu", json_array_size(children));
-    else if (json_is_number(json_array_get(keys, 0)))
+        text_printf(&facts, ",%zu", tree_length(children));
+    else if (tree_is(tree_at(keys, 0), TREE_INTEGER) || tree_is(tree_at(keys, 0), TREE_REAL))
         text_put(&facts, ",int");
-    json_array_foreach (children, index, child) {
-        if (container_of(child) && !json_array_size(json_object_get(child, "children_spec")))
+    for (size_t index = 0; index < tree_length(children); index++) {
+        const struct tree *child = &children->items[index];
+        if (container_of(child) && !tree_length(tree_get(child, "children_spec")))
             text_printf(&facts, ",%s=%s()", step_to(ctx, keys, index), container_of(child));
         else if (keys && is_named(tree, "namedtuple"))
             text_printf(&facts, ",%s", step_to(ctx, keys, index));
@@ -71,18 +72,18 @@ static const char *container_text(struct context *ctx, const json_t *tree, const
 }
 
 /* Adds an entry with the `key` and `within` of each leaf. */
-static void add_leaves(struct context *ctx, const struct pt2 *pt2, const json_t *tree, struct entry place,
+static void add_leaves(struct context *ctx, const struct pt2 *pt2, const struct tree *tree, struct entry place,
                        entry_vector *leaves)
 {
     if (!container_of(tree)) {
         PUSH(ctx, leaves, place);
         return;
     }
-    const json_t *keys = keys_of(ctx, pt2, tree), *child;
+    const struct tree *keys = keys_of(ctx, pt2, tree);
     const char *within = joined(ctx, place.within, container_text(ctx, tree, keys));
-    size_t index;
-    json_array_foreach (json_object_get(tree, "children_spec"), index, child)
-        add_leaves(ctx, pt2, child,
+    const struct tree *children = tree_get(tree, "children_spec");
+    for (size_t index = 0; index < tree_length(children); index++)
+        add_leaves(ctx, pt2, &children->items[index],
                    (struct entry){.key = joined(ctx, place.key, step_to(ctx, keys, index)), .within = within}, leaves);
 }
 
@@ -101,17 +102,17 @@ static int bytewise(const void *a, const void *b)
 }
 
 /* The members of a container, with `_` for a leaf. PyTorch takes a dict's in any order, so those are sorted. */
-static void write_members(struct text *out, const struct pt2 *pt2, const json_t *tree)
+static void write_members(struct text *out, const struct pt2 *pt2, const struct tree *tree)
 {
     struct context *ctx = out->ctx;
-    const json_t *keys = keys_of(ctx, pt2, tree), *children = json_object_get(tree, "children_spec"), *child;
-    const char **members = NEW(ctx, const char *, json_array_size(children));
-    size_t index;
-    json_array_foreach (children, index, child) {
+    const struct tree *keys = keys_of(ctx, pt2, tree), *children = tree_get(tree, "children_spec");
+    const char **members = NEW(ctx, const char *, tree_length(children));
+    for (size_t index = 0; index < tree_length(children); index++) {
+        const struct tree *child = &children->items[index];
         struct text member = {.ctx = ctx};
-        const json_t *key = json_array_get(keys, index);
+        const struct tree *key = tree_at(keys, index);
         if (key)
-            text_printf(&member, json_is_string(key) ? "%s=" : "[%s]=", step_to(ctx, keys, index));
+            text_printf(&member, tree_is(key, TREE_STRING) ? "%s=" : "[%s]=", step_to(ctx, keys, index));
         text_put(&member, container_of(child) ? container_of(child) : "_");
         if (container_of(child)) {
             text_char(&member, '(');
@@ -121,28 +122,26 @@ static void write_members(struct text *out, const struct pt2 *pt2, const json_t 
         members[index] = text_end(&member);
     }
     if (is_named(tree, "dict"))
-        qsort(members, json_array_size(children), sizeof *members, bytewise);
-    for (size_t i = 0; i < json_array_size(children); i++)
+        qsort(members, tree_length(children), sizeof *members, bytewise);
+    for (size_t i = 0; i < tree_length(children); i++)
         text_printf(out, "%s%s", out->data[out->size - 1] == '(' ? "" : ", ", members[i]);
 }
 
-static const json_t *read_tree(struct context *ctx, const struct pt2 *pt2, const char *key)
+static const struct tree *read_tree(struct context *ctx, const struct pt2 *pt2, const char *key)
 {
-    const json_t *calls = json_object_get(json_object_get(pt2->program, "graph_module"), "module_call_graph");
-    const char *text = string_in(json_object_get(json_array_get(calls, 0), "signature"), key);
-    return text && text[0] == '[' ? json_array_get(json_parse(ctx, text, strlen(text), "a tree in the .pt2 file"), 1)
-                                  : NULL;
+    const struct tree *calls = tree_get(tree_get(pt2->program, "graph_module"), "module_call_graph");
+    const char *text = tree_string(tree_get(tree_get(tree_at(calls, 0), "signature"), key));
+    return text && text[0] == '[' ? tree_at(tree_parse(ctx, text, "a tree in the .pt2 file"), 1) : NULL;
 }
 
 void pt2_read_call(struct context *ctx, const struct pt2 *pt2, struct interface *interface)
 {
-    const json_t *arguments = read_tree(ctx, pt2, "in_spec"), *results = read_tree(ctx, pt2, "out_spec"), *part;
+    const struct tree *arguments = read_tree(ctx, pt2, "in_spec"), *results = read_tree(ctx, pt2, "out_spec");
     entry_vector passed = {0}, found = {0};
     struct text call = {.ctx = ctx};
-    size_t index;
     /* The tree of inputs is a pair: the positional arguments, then the keywords. */
     text_char(&call, '(');
-    json_array_foreach (json_object_get(arguments, "children_spec"), index, part) {
+    TREE_FOR_EACH (part, tree_get(arguments, "children_spec")) {
         add_leaves(ctx, pt2, part, (struct entry){0}, &passed);
         write_members(&call, pt2, part);
     }

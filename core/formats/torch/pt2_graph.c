@@ -21,7 +21,7 @@ struct wrapper {
 struct reader {
     struct context *ctx;
     struct pt2 *pt2;
-    const json_t *graph;
+    const struct tree *graph;
     struct names names;
     struct table read_names; /* of the variables that anything reads */
     struct table stored_files;
@@ -29,7 +29,7 @@ struct reader {
     const char *flaw;      /* the first since it was last taken */
 };
 
-static struct graph *read_subgraph(const struct reader *outer, const json_t *json, const char **flaw);
+static struct graph *read_subgraph(const struct reader *outer, const struct tree *json, const char **flaw);
 
 /* ---- Names ---- */
 
@@ -69,8 +69,8 @@ static struct variable *define(struct reader *reader, const char *name, bool is_
         note_flaw(reader, "%s is defined twice", name);
         variable = variable_define(ctx, &(struct names){0}, name, strlen(name));
     }
-    const json_t *meta = json_object_get(json_object_get(reader->graph, "tensor_values"), name);
-    const json_t *number = meta ? NULL : json_object_get(json_object_get(reader->graph, "sym_int_values"), name);
+    const struct tree *meta = tree_get(tree_get(reader->graph, "tensor_values"), name);
+    const struct tree *number = meta ? NULL : tree_get(tree_get(reader->graph, "sym_int_values"), name);
     if (meta && !(is_result && is_filler(name)))
         variable->declared = walked_type(ctx, pt2_tensor(ctx, reader->pt2, meta));
     if (number)
@@ -92,10 +92,10 @@ static struct argument refer(struct reader *reader, const char *name)
 /* ---- Arguments ---- */
 
 /* The name in a TensorArgument, or in a symbolic number that is no constant. NULL if there is none. */
-static const char *name_in(const json_t *value)
+static const char *name_in(const struct tree *value)
 {
-    const json_t *name = json_object_get(value, "name");
-    return json_string_value(name ? name : json_object_get(value, "as_name"));
+    const struct tree *name = tree_get(value, "name");
+    return tree_string(name ? name : tree_get(value, "as_name"));
 }
 
 static const struct value *enumerated(struct context *ctx, const char *variant, int64_t number)
@@ -114,68 +114,69 @@ static const struct value *enumerated(struct context *ctx, const char *variant, 
 }
 
 /* A variant that this release does not know is an unknown value, so its node is not checked. */
-static const struct value *read_constant(struct context *ctx, const char *variant, const json_t *value)
+static const struct value *read_constant(struct context *ctx, const char *variant, const struct tree *value)
 {
     if (!strcmp(variant, "as_none"))
         return &value_none;
-    if (json_is_boolean(value))
-        return value_bool(truth_of(json_is_true(value)));
+    if (tree_is(value, TREE_BOOL))
+        return value_bool(truth_of(tree_is_true(value)));
     if (strstr(variant, "float")) /* infinities and NaN are written as strings */
         return value_float(
-            ctx, real_of(json_is_string(value) ? strtod(json_string_value(value), NULL) : json_number_value(value)));
-    if (json_is_string(value))
-        return value_string(ctx, json_string_value(value));
-    if (json_is_integer(value))
-        return strstr(variant, "_int") ? value_int(ctx, dim_of(json_integer_value(value)))
-                                       : enumerated(ctx, variant, json_integer_value(value));
+            ctx, real_of(tree_is(value, TREE_STRING) ? strtod(tree_string(value), NULL) : tree_number(value)));
+    if (tree_is(value, TREE_STRING))
+        return value_string(ctx, tree_string(value));
+    if (tree_is(value, TREE_INTEGER))
+        return strstr(variant, "_int") ? value_int(ctx, dim_of(tree_integer(value)))
+                                       : enumerated(ctx, variant, tree_integer(value));
     if (!strcmp(variant, "as_device"))
         return value_string(ctx, pt2_device(ctx, value));
     return strcmp(variant, "as_complex") ? &value_unknown : value_of_type(ctx, type_plain(KIND_COMPLEX));
 }
 
 /* Whether the variant's value, or each of its items, is itself a union: a symbolic number or an optional tensor. */
-static bool holds_union(const char *variant, const json_t *value)
+static bool holds_union(const char *variant, const struct tree *value)
 {
-    return json_is_object(value) && !name_in(value) && (strstr(variant, "_sym_") || strstr(variant, "_optional_"));
+    return tree_is(value, TREE_OBJECT) && !name_in(value) &&
+           (strstr(variant, "_sym_") || strstr(variant, "_optional_"));
 }
 
-static struct argument read_variant(struct reader *reader, const char *variant, json_t *value)
+static struct argument read_variant(struct reader *reader, const char *variant, const struct tree *value)
 {
     struct context *ctx = reader->ctx;
     while (holds_union(variant, value))
         variant = pt2_variant(ctx, value, &value);
     if (!strcmp(variant, "as_graph")) {
         const char *flaw = NULL;
-        const struct graph *graph = read_subgraph(reader, pt2_member(ctx, value, "graph", JSON_OBJECT), &flaw);
+        const struct graph *graph = read_subgraph(reader, pt2_member(ctx, value, "graph", TREE_OBJECT), &flaw);
         if (flaw)
             note_flaw(reader, "in its subgraph, %s", flaw);
         return (struct argument){.constant = value_copy(ctx, (struct value){.kind = VALUE_GRAPH, .graph = graph})};
     }
     if (name_in(value))
         return refer(reader, name_in(value));
-    if (!json_is_array(value))
+    if (!tree_is(value, TREE_ARRAY))
         return (struct argument){.constant = read_constant(ctx, variant, value)};
-    struct argument *items = NEW(ctx, struct argument, json_array_size(value));
-    for (size_t i = 0; i < json_array_size(value); i++)
-        items[i] = read_variant(reader, variant, json_array_get(value, i));
-    return (struct argument){.count = json_array_size(value), .items = items};
+    struct argument *items = NEW(ctx, struct argument, tree_length(value));
+    for (size_t i = 0; i < tree_length(value); i++)
+        items[i] = read_variant(reader, variant, tree_at(value, i));
+    return (struct argument){.count = tree_length(value), .items = items};
 }
 
-static struct argument read_argument(struct reader *reader, const json_t *json)
+static struct argument read_argument(struct reader *reader, const struct tree *json)
 {
-    json_t *value;
+    const struct tree *value;
     const char *variant = pt2_variant(reader->ctx, json, &value);
     return read_variant(reader, variant, value);
 }
 
 /* Defines what a node's output or a graph's input names, flattened. One with no name adds NULL. */
-static void define_all(struct reader *reader, const char *variant, json_t *value, variable_vector *variables)
+static void define_all(struct reader *reader, const char *variant, const struct tree *value, variable_vector *variables)
 {
     while (holds_union(variant, value))
         variant = pt2_variant(reader->ctx, value, &value);
-    for (size_t i = 0; i < json_array_size(value); i++)
-        define_all(reader, variant, json_array_get(value, i), variables);
-    if (!json_is_array(value))
+    for (size_t i = 0; i < tree_length(value); i++)
+        define_all(reader, variant, tree_at(value, i), variables);
+    if (!tree_is(value, TREE_ARRAY))
         PUSH(reader->ctx, variables, name_in(value) ? define(reader, name_in(value), true) : NULL);
 }
 
@@ -184,27 +185,27 @@ static void define_all(struct reader *reader, const char *variant, json_t *value
 enum { ARGUMENT_POSITIONAL = 1 };
 
 /* Older files do not say how an argument was passed. Only a schema's operators take them by name. */
-static bool is_positional(const json_t *input, const char *name, const char *target)
+static bool is_positional(const struct tree *input, const char *name, const char *target)
 {
-    const json_t *kind = json_object_get(input, "kind");
-    if (json_is_integer(kind) && json_integer_value(kind) > 0)
-        return json_integer_value(kind) == ARGUMENT_POSITIONAL;
+    const struct tree *kind = tree_get(input, "kind");
+    if (tree_is(kind, TREE_INTEGER) && tree_integer(kind) > 0)
+        return tree_integer(kind) == ARGUMENT_POSITIONAL;
     return !*name || strncmp(target, "torch.ops.", 10) != 0;
 }
 
-static struct node read_node(struct reader *reader, const json_t *json)
+static struct node read_node(struct reader *reader, const struct tree *json)
 {
     struct context *ctx = reader->ctx;
     const char *target = pt2_string(ctx, json, "target");
-    const json_t *inputs = pt2_member(ctx, json, "inputs", JSON_ARRAY),
-                 *outputs = pt2_member(ctx, json, "outputs", JSON_ARRAY);
-    size_t count = json_array_size(inputs);
+    const struct tree *inputs = pt2_member(ctx, json, "inputs", TREE_ARRAY),
+                      *outputs = pt2_member(ctx, json, "outputs", TREE_ARRAY);
+    size_t count = tree_length(inputs);
     struct argument *arguments = NEW(ctx, struct argument, count);
     struct node node = {.op = strncmp(target, "torch.ops.", 10) ? target : target + 10, .arguments = arguments};
     for (size_t i = 0; i < count; i++) {
-        const json_t *input = json_array_get(inputs, i);
+        const struct tree *input = tree_at(inputs, i);
         const char *name = pt2_string(ctx, input, "name");
-        arguments[i] = read_argument(reader, json_object_get(input, "arg"));
+        arguments[i] = read_argument(reader, tree_get(input, "arg"));
         if (node.argument_count == i && is_positional(input, name, target))
             node.argument_count++;
         else
@@ -214,15 +215,15 @@ static struct node read_node(struct reader *reader, const json_t *json)
     node.named_count = count - node.argument_count;
 
     variable_vector defined = {0};
-    for (size_t i = 0; i < json_array_size(outputs); i++) {
-        json_t *value;
-        const char *variant = pt2_variant(ctx, json_array_get(outputs, i), &value);
+    for (size_t i = 0; i < tree_length(outputs); i++) {
+        const struct tree *value;
+        const char *variant = pt2_variant(ctx, tree_at(outputs, i), &value);
         define_all(reader, variant, value, &defined);
     }
     node.outputs = defined.items;
     node.output_count = defined.count;
     node.label = node.op;
-    node.origin = json_string_value(json_object_get(json_object_get(json, "metadata"), "nn_module_stack"));
+    node.origin = tree_string(tree_get(tree_get(json, "metadata"), "nn_module_stack"));
     node.flaw = take_flaw(reader);
     return node;
 }
@@ -244,14 +245,14 @@ static struct variable *constant_variable(struct context *ctx, const char *name,
     return variable;
 }
 
-static struct variable *read_input(struct reader *reader, const json_t *json)
+static struct variable *read_input(struct reader *reader, const struct tree *json)
 {
     static const struct {
         const char *variant;
         enum kind kind;
     } others[] = {{"as_sym_float", KIND_FLOAT}, {"as_sym_bool", KIND_BOOL}, {"as_custom_obj", KIND_PYOBJECT}};
     struct context *ctx = reader->ctx;
-    json_t *value;
+    const struct tree *value;
     const char *variant = pt2_variant(ctx, json, &value);
     if (!name_in(value))
         return constant_variable(ctx, "", read_argument(reader, json).constant);
@@ -266,22 +267,22 @@ static struct variable *read_input(struct reader *reader, const json_t *json)
 static const char *read_graph(struct reader *reader, struct graph *graph)
 {
     struct context *ctx = reader->ctx;
-    const json_t *inputs = pt2_member(ctx, reader->graph, "inputs", JSON_ARRAY);
-    const json_t *nodes = pt2_member(ctx, reader->graph, "nodes", JSON_ARRAY);
-    const json_t *outputs = pt2_member(ctx, reader->graph, "outputs", JSON_ARRAY);
-    for (size_t i = 0; i < json_array_size(inputs); i++)
-        PUSH(ctx, &graph->inputs, read_input(reader, json_array_get(inputs, i)));
+    const struct tree *inputs = pt2_member(ctx, reader->graph, "inputs", TREE_ARRAY);
+    const struct tree *nodes = pt2_member(ctx, reader->graph, "nodes", TREE_ARRAY);
+    const struct tree *outputs = pt2_member(ctx, reader->graph, "outputs", TREE_ARRAY);
+    for (size_t i = 0; i < tree_length(inputs); i++)
+        PUSH(ctx, &graph->inputs, read_input(reader, tree_at(inputs, i)));
     const char *flaw = take_flaw(reader);
-    for (size_t i = 0; i < json_array_size(nodes); i++)
-        PUSH(ctx, &graph->nodes, read_node(reader, json_array_get(nodes, i)));
-    for (size_t i = 0; i < json_array_size(outputs); i++) {
-        struct argument output = read_argument(reader, json_array_get(outputs, i));
+    for (size_t i = 0; i < tree_length(nodes); i++)
+        PUSH(ctx, &graph->nodes, read_node(reader, tree_at(nodes, i)));
+    for (size_t i = 0; i < tree_length(outputs); i++) {
+        struct argument output = read_argument(reader, tree_at(outputs, i));
         PUSH(ctx, &graph->outputs, output.variable ? output.variable : constant_variable(ctx, "", output.constant));
     }
     return flaw || !reader->flaw ? flaw : formatted(ctx, "an output is missing: %s", reader->flaw);
 }
 
-static struct graph *read_subgraph(const struct reader *outer, const json_t *json, const char **flaw)
+static struct graph *read_subgraph(const struct reader *outer, const struct tree *json, const char **flaw)
 {
     struct graph *graph = NEW(outer->ctx, struct graph, 1);
     *flaw = read_graph(&(struct reader){outer->ctx, outer->pt2, json}, graph);
@@ -292,20 +293,20 @@ static struct graph *read_subgraph(const struct reader *outer, const json_t *jso
 
 /* Whether its elements may decide sizes: it is a literal of the program, such as `torch.tensor(0)`, or positions or a
  * mask that training leaves alone. A matrix of int32 is most often quantised weights. */
-static bool may_decide_sizes(const json_t *spec, const char *name, const struct tensor *tensor)
+static bool may_decide_sizes(const struct tree *spec, const char *name, const struct tensor *tensor)
 {
     if (strstr(name, "lifted_tensor_"))
         return true;
     int long_axes = 0;
     for (int axis = 0; axis < tensor->rank; axis++)
         long_axes += !dim_is(tensor->shape[axis], 1);
-    return !json_object_get(spec, "parameter") &&
+    return !tree_get(spec, "parameter") &&
            (tensor->dtype == DTYPE_INT64 || tensor->dtype == DTYPE_BOOL ||
             (tensor->dtype == DTYPE_INT32 && (long_axes < 2 || takes_contents(tensor))));
 }
 
 /* A weight is what the archive stores, which is not always what the graph was traced with. */
-static void load_weight(struct reader *reader, struct variable *weight, const char *name, const json_t *spec,
+static void load_weight(struct reader *reader, struct variable *weight, const char *name, const struct tree *spec,
                         struct program *program)
 {
     struct context *ctx = reader->ctx;
@@ -332,18 +333,18 @@ static void load_weight(struct reader *reader, struct variable *weight, const ch
 static void sort_inputs(struct reader *reader, struct program *program)
 {
     struct context *ctx = reader->ctx;
-    const json_t *specs = pt2_member(ctx, reader->pt2->signature, "input_specs", JSON_ARRAY);
+    const struct tree *specs = pt2_member(ctx, reader->pt2->signature, "input_specs", TREE_ARRAY);
     variable_vector all = program->graph.inputs;
-    if (json_array_size(specs) != all.count)
-        fail(ctx, "the .pt2 file is damaged: its signature has %zu inputs, and its graph %zu", json_array_size(specs),
+    if (tree_length(specs) != all.count)
+        fail(ctx, "the .pt2 file is damaged: its signature has %zu inputs, and its graph %zu", tree_length(specs),
              all.count);
     program->graph.inputs = (variable_vector){0};
     for (size_t i = 0; i < all.count; i++) {
-        json_t *body;
-        const char *weight = pt2_weight_name(ctx, json_array_get(specs, i), &body);
-        const char *variant = pt2_variant(ctx, json_array_get(specs, i), &body);
+        const struct tree *body;
+        const char *weight = pt2_weight_name(ctx, tree_at(specs, i), &body);
+        const char *variant = pt2_variant(ctx, tree_at(specs, i), &body);
         if (weight)
-            load_weight(reader, all.items[i], weight, json_array_get(specs, i), program);
+            load_weight(reader, all.items[i], weight, tree_at(specs, i), program);
         if (!strcmp(variant, "constant_input"))
             all.items[i]->name = pt2_string(ctx, body, "name");
         if (!strcmp(variant, "user_input") || !strcmp(variant, "constant_input"))
@@ -395,14 +396,13 @@ static void unwrap_weights(struct reader *reader, struct graph *graph)
 /* Mutations, gradients and tokens are no outputs. */
 static void keep_user_outputs(struct context *ctx, const struct pt2 *pt2, variable_vector *outputs)
 {
-    const json_t *specs = pt2_member(ctx, pt2->signature, "output_specs", JSON_ARRAY);
+    const struct tree *specs = pt2_member(ctx, pt2->signature, "output_specs", TREE_ARRAY);
     size_t kept = 0;
-    if (json_array_size(specs) != outputs->count)
-        fail(ctx, "the .pt2 file is damaged: its signature has %zu outputs, and its graph %zu", json_array_size(specs),
+    if (tree_length(specs) != outputs->count)
+        fail(ctx, "the .pt2 file is damaged: its signature has %zu outputs, and its graph %zu", tree_length(specs),
              outputs->count);
     for (size_t i = 0; i < outputs->count; i++)
-        if (json_object_get(json_array_get(specs, i), "user_output") ||
-            json_object_get(json_array_get(specs, i), "loss_output"))
+        if (tree_get(tree_at(specs, i), "user_output") || tree_get(tree_at(specs, i), "loss_output"))
             outputs->items[kept++] = outputs->items[i];
     outputs->count = kept;
 }
@@ -413,15 +413,15 @@ static const struct solution *read_example(struct context *ctx, struct pt2 *pt2,
     struct solution *example = NEW(ctx, struct solution, 1);
     VECTOR(int64_t) sizes = {0};
     for (size_t i = 0; i < inputs->count; i++) {
-        const json_t *meta = json_object_get(json_object_get(pt2->graph, "tensor_values"), inputs->items[i]->name);
-        const json_t *number = json_object_get(json_object_get(pt2->graph, "sym_int_values"), inputs->items[i]->name);
-        const json_t *shape = json_object_get(meta, "sizes");
-        for (size_t axis = 0; axis < (number ? 1 : json_array_size(shape)); axis++) {
-            const json_t *size = number ? number : json_array_get(shape, axis);
-            const json_t *hint = json_object_get(json_object_get(json_object_get(size, "as_expr"), "hint"), "as_int");
-            if (json_is_integer(hint) && dim_is_symbol(pt2_dim(ctx, pt2, size))) {
+        const struct tree *meta = tree_get(tree_get(pt2->graph, "tensor_values"), inputs->items[i]->name);
+        const struct tree *number = tree_get(tree_get(pt2->graph, "sym_int_values"), inputs->items[i]->name);
+        const struct tree *shape = tree_get(meta, "sizes");
+        for (size_t axis = 0; axis < (number ? 1 : tree_length(shape)); axis++) {
+            const struct tree *size = number ? number : tree_at(shape, axis);
+            const struct tree *hint = tree_get(tree_get(tree_get(size, "as_expr"), "hint"), "as_int");
+            if (tree_is(hint, TREE_INTEGER) && dim_is_symbol(pt2_dim(ctx, pt2, size))) {
                 PUSH(ctx, &example->symbols, pt2_dim(ctx, pt2, size));
-                PUSH(ctx, &sizes, json_integer_value(hint));
+                PUSH(ctx, &sizes, tree_integer(hint));
             }
         }
     }

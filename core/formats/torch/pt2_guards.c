@@ -82,11 +82,9 @@ void pt2_read_guards(struct context *ctx, const struct pt2 *pt2, struct program 
         if (input->declared)
             add_least_sizes(ctx, &input->declared->tensor, program);
     }
-    size_t index;
-    const json_t *guard;
-    json_array_foreach (json_object_get(pt2->program, "guards_code"), index, guard) {
-        if (!json_is_string(guard))
+    TREE_FOR_EACH (guard, tree_get(pt2->program, "guards_code")) {
+        if (!tree_is(guard, TREE_STRING))
             fail(ctx, "the .pt2 file is damaged: a guard is not a string");
-        PUSH(ctx, &program->guards, over_names(ctx, &inputs, json_string_value(guard)));
+        PUSH(ctx, &program->guards, over_names(ctx, &inputs, tree_string(guard)));
     }
 }

@@ -41,12 +41,12 @@ static int64_t span_of(const struct tensor *tensor)
 /* ---- Raw records ---- */
 
 /* An empty record stands for zeros, which is how a fake tensor is saved. */
-static void locate_raw(struct context *ctx, struct pt2 *pt2, const char *name, const json_t *meta,
+static void locate_raw(struct context *ctx, struct pt2 *pt2, const char *name, const struct tree *meta,
                        struct pt2_stored *stored)
 {
     int64_t size = record_size(ctx, pt2->archive, stored->record), width = dtype_bits(stored->tensor->dtype) / 8;
     int64_t span = span_of(stored->tensor);
-    struct dim offset = pt2_dim(ctx, pt2, pt2_member(ctx, meta, "storage_offset", JSON_OBJECT));
+    struct dim offset = pt2_dim(ctx, pt2, pt2_member(ctx, meta, "storage_offset", TREE_OBJECT));
     if (!size || !span)
         return;
     if (span < 0 || !dim_is_static(offset) || offset.value < 0 || size % width || span > size / width - offset.value)
@@ -60,21 +60,21 @@ static void locate_raw(struct context *ctx, struct pt2 *pt2, const char *name, c
 
 static void read_described(struct context *ctx, struct pt2 *pt2, const char *kind)
 {
-    const char *member = formatted(ctx, "data/%s/%s_%s_config.json", kind, pt2->name, kind), *name;
+    const char *member = formatted(ctx, "data/%s/%s_%s_config.json", kind, pt2->name, kind);
     record_size(ctx, pt2->archive, member);
-    size_t size;
-    const char *text = archive_read(ctx, pt2->archive, member, &size);
-    json_t *entries = pt2_member(ctx, json_parse(ctx, text, size, member), "config", JSON_OBJECT), *entry;
-    json_object_foreach (entries, name, entry) {
-        const json_t *meta = json_object_get(entry, "tensor_meta");
+    const struct source *source = archive_source(ctx, pt2->archive, member);
+    const struct tree *description = tree_read(ctx, source, 0, source->size, &(struct tree_reader){member});
+    TREE_FOR_EACH (entry, pt2_member(ctx, description, "config", TREE_OBJECT)) {
+        const char *name = entry->key;
+        const struct tree *meta = tree_get(entry, "tensor_meta");
         struct pt2_stored *stored = NEW(ctx, struct pt2_stored, 1);
         stored->record = formatted(ctx, "data/%s/%s", kind, pt2_string(ctx, entry, "path_name"));
         record_size(ctx, pt2->archive, stored->record);
         table_put_name(ctx, &pt2->stored, name, stored);
-        if (!json_is_object(meta))
+        if (!tree_is(meta, TREE_OBJECT))
             continue;
         stored->tensor = scratch_copy(ctx, (struct tensor[]){pt2_tensor(ctx, pt2, meta)}, sizeof *stored->tensor);
-        if (json_is_true(json_object_get(entry, "use_pickle")))
+        if (tree_is_true(tree_get(entry, "use_pickle")))
             stored->subclass = checkpoint_value(ctx, inner_archive(ctx, pt2->archive, stored->record));
         else
             locate_raw(ctx, pt2, name, meta, stored);
