@@ -55,7 +55,7 @@ static struct reply reply_of(struct context *ctx, struct problem problem)
 
     /* The job may be at its limit on memory, so the problem is charged as if the job had used none. */
     size_t uncharged = ctx->lasting_before;
-    ctx->lasting_before = ctx->scratch.held + ctx->lasting.held;
+    ctx->lasting_before += context_held(ctx);
     problem.out = (struct text){.ctx = ctx};
     bool written = attempt(ctx, write_problem, &problem);
     ctx->lasting_before = uncharged;

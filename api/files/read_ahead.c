@@ -207,7 +207,7 @@ static void read_alone(struct context *ctx, void *argument)
 /* The query stopped at its first miss. Reading the file now shows where it would stop in this one. */
 static void find_first_miss(struct context *ctx, struct sent_file *file)
 {
-    bool has_room = ctx->scratch.held < MAX_MEMORY / 2 && !ctx->overworked;
+    bool has_room = context_held(ctx) < MAX_MEMORY / 2 && !ctx->overworked;
     if (has_room && !file->missed.end && file->held < file->source.size)
         attempt(ctx, read_alone, file);
 }

@@ -40,6 +40,14 @@ static const char *shortfall(struct request *request, struct field expect, const
     return why_reason(ctx, &why);
 }
 
+/* A remark's reason is new, but its path and fix may be a walk's, which the next check does not keep. */
+static struct finding kept_remark(struct context *ctx, struct finding remark)
+{
+    remark.path = remark.path ? formatted(ctx, "%s", remark.path) : NULL;
+    remark.fix = remark.fix ? formatted(ctx, "%s", remark.fix) : NULL;
+    return remark;
+}
+
 static void run_check(struct request *request, struct field check, struct table *names, struct check_report *all)
 {
     struct context *ctx = request->ctx;
@@ -69,13 +77,14 @@ static void run_check(struct request *request, struct field check, struct table 
     finding_vector remarks = reply.report ? report_remarks(ctx, reply.report) : (finding_vector){0};
     for (size_t i = 0; i < remarks.count; i++)
         if (own || remarks.items[i].verdict == YES)
-            PUSH(ctx, &section.findings, remarks.items[i]);
+            PUSH(ctx, &section.findings, kept_remark(ctx, remarks.items[i]));
     if (reason)
         PUSH(ctx, &all->report.findings,
              {untold ? UNKNOWN : NO, .reason = formatted(ctx, "%s: %s", section.name, reason)});
     PUSH(ctx, &all->report.sections, section);
     PUSH(ctx, &all->reasons, reason);
     PUSH(ctx, &all->answers, scratch_string(ctx, reply.body, reply.size - 1));
+    context_next_question(ctx);
 }
 
 static void put_checks(struct text *out, const struct report *report)

@@ -34,8 +34,16 @@ void context_free(struct context *ctx)
         return;
     context_restart(ctx);
     arena_free(&ctx->scratch);
+    arena_free(&ctx->aside);
     arena_free(&ctx->lasting);
     free(ctx);
+}
+
+void context_next_question(struct context *ctx)
+{
+    arena_reset(&ctx->aside);
+    ctx->covers = (struct table){0};
+    ctx->question++;
 }
 
 void context_restart(struct context *ctx)
@@ -43,13 +51,13 @@ void context_restart(struct context *ctx)
     for (; ctx->deferred; ctx->deferred = ctx->deferred->older)
         ctx->deferred->release(ctx->deferred->resource);
     arena_reset(&ctx->scratch);
+    context_next_question(ctx);
     ctx->job++;
     ctx->work_left = ctx->work_allowed;
     ctx->overworked = false;
     ctx->depth = 0;
     ctx->lasting_before = ctx->lasting.held;
     ctx->scopes = NULL;
-    ctx->covers = (struct table){0};
     ctx->fresh_names = 0;
 }
 
@@ -139,7 +147,7 @@ void fail_memory(struct context *ctx)
 
 void defer(struct context *ctx, void (*release)(void *), void *resource)
 {
-    struct deferred *entry = arena_take(&ctx->scratch, sizeof *entry);
+    struct deferred *entry = arena_take(ctx->is_brief ? &ctx->aside : &ctx->scratch, sizeof *entry);
     if (!entry) {
         release(resource);
         fail_memory(ctx);
@@ -150,7 +158,7 @@ void defer(struct context *ctx, void (*release)(void *), void *resource)
 
 void *context_take(struct context *ctx, struct arena *arena, size_t size)
 {
-    size_t charged = ctx->scratch.held + ctx->lasting.held - ctx->lasting_before;
+    size_t charged = context_held(ctx);
     if (size > MAX_MEMORY || charged > MAX_MEMORY - size)
         fail_limit(ctx, LIMIT_MEMORY);
     if (ctx->growing)
@@ -159,6 +167,24 @@ void *context_take(struct context *ctx, struct arena *arena, size_t size)
     if (!piece)
         fail_memory(ctx);
     return piece;
+}
+
+static void swap_scratch(struct context *ctx)
+{
+    struct arena other = ctx->aside;
+    ctx->aside = ctx->scratch;
+    ctx->scratch = other;
+    ctx->is_brief = !ctx->is_brief;
+}
+
+void with_brief_scratch(struct context *ctx, void (*work)(struct context *, void *), void *argument)
+{
+    assert(!ctx->is_brief);
+    swap_scratch(ctx);
+    bool finished = attempt(ctx, work, argument);
+    swap_scratch(ctx);
+    if (!finished)
+        fail_again(ctx);
 }
 
 static void *filled(void *piece, const void *bytes, size_t size)

@@ -5,7 +5,8 @@
  * context; anything else that needs releasing is registered with defer(). A "no" is an answer, not a fault.
  *
  * Scratch memory lives until the job ends. Lasting memory holds what is interned or cached, and lives until
- * context_forget(). Nothing lasting may point into scratch. */
+ * context_forget(). Nothing lasting may point into scratch. A job that asks many questions may give back the part of
+ * scratch that its walks took between them: see with_brief_scratch(). */
 #ifndef SHAPED_BASE_CONTEXT_H
 #define SHAPED_BASE_CONTEXT_H
 
@@ -75,6 +76,9 @@ enum cache {
 
 struct context {
     struct arena scratch, lasting;
+    struct arena aside; /* the brief part of scratch; or, while that is in use, the rest */
+    bool is_brief;
+    uint64_t question; /* rises each time that brief memory is given back */
     struct table caches[CACHE_COUNT];
     uint64_t seed;
     int64_t work_allowed; /* each job's budget; MAX_WORK unless the owner lowers it */
@@ -203,6 +207,16 @@ static inline void scratch_rewind(struct context *ctx, struct scratch_mark mark)
 {
     if (ctx->deferred == mark.deferred)
         arena_rewind(&ctx->scratch, mark.arena);
+}
+
+/* Runs `work` with scratch memory that lives only until context_next_question(), or else until the job ends. */
+void with_brief_scratch(struct context *ctx, void (*work)(struct context *, void *), void *argument);
+void context_next_question(struct context *ctx);
+
+/* What the job holds in all its arenas. */
+static inline size_t context_held(const struct context *ctx)
+{
+    return ctx->scratch.held + ctx->aside.held + ctx->lasting.held - ctx->lasting_before;
 }
 
 /* A NUL-terminated copy of `size` bytes, in scratch. */

@@ -394,7 +394,7 @@ case_vector walk_cases(struct context *ctx, const struct program *program, struc
     int64_t allowance = SEARCH_ALLOWANCE;
     PUSH(ctx, &pending, {0});
     for (size_t next = 0; next < pending.count; next++) {
-        if (next >= MOST_CASES || visits > MOST_VISITS || (next && ctx->scratch.held > MAX_MEMORY / 2)) {
+        if (next >= MOST_CASES || visits > MOST_VISITS || (next && context_held(ctx) > MAX_MEMORY / 2)) {
             PUSH(ctx, &cases, unwalked_case(ctx, cases.items, pending.items[next]));
             continue;
         }

@@ -168,21 +168,36 @@ static struct behaviour walk_call(struct context *ctx, struct calling *job, unsi
     return behaviour;
 }
 
+struct walking {
+    struct calling calling;
+    unsigned wishes;
+    struct behaviour behaviour;
+};
+
+static void walk_briefly(struct context *ctx, void *argument)
+{
+    struct walking *job = argument;
+    job->behaviour = walk_call(ctx, &job->calling, job->wishes);
+}
+
 struct behaviour behaviour_at(struct context *ctx, struct model *model, const struct model_call *call, unsigned wishes)
 {
     if (!model_program(ctx, model))
         return behaviour_by_formulas(ctx, model, call);
-    struct calling job = {model, model_opening(ctx, model), call};
+    struct walking job = {{model, model_opening(ctx, model), call}, wishes};
+    if (model->question != ctx->question)
+        model->walks.count = 0;
+    model->question = ctx->question;
     for (size_t i = 0; !call->fixed.symbols.count && i < model->walks.count; i++) {
         const struct remembered_walk *walk = &model->walks.items[i];
         if (!(wishes & ~walk->wishes) && walk->declared == model->options.declared.items &&
-            !memcmp(walk->inputs, call->inputs, job.opening->walked * sizeof *call->inputs))
+            !memcmp(walk->inputs, call->inputs, job.calling.opening->walked * sizeof *call->inputs))
             return walk->behaviour;
     }
-    struct behaviour behaviour = walk_call(ctx, &job, wishes);
+    with_brief_scratch(ctx, walk_briefly, &job);
     if (!call->fixed.symbols.count)
-        PUSH(ctx, &model->walks, {call->inputs, wishes, model->options.declared.items, behaviour});
-    return behaviour;
+        PUSH(ctx, &model->walks, {call->inputs, wishes, model->options.declared.items, job.behaviour});
+    return job.behaviour;
 }
 
 /* ---- Formulas ---- */

@@ -44,7 +44,8 @@ struct model {
     /* Private. */
     const char *variant;
     bool has_weights;
-    VECTOR(struct remembered_walk) walks;
+    VECTOR(struct remembered_walk) walks; /* in brief scratch */
+    uint64_t question;                    /* the context's, when those were made */
 };
 
 /* ---- Loading (load.c) ---- */

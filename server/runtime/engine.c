@@ -31,7 +31,7 @@ static void give_back(void *unused)
 static void charge_growth(size_t size)
 {
     struct context *ctx = engine.ctx;
-    size_t wanted = ctx->scratch.held + ctx->lasting.held - ctx->lasting_before + engine.json.held + size;
+    size_t wanted = context_held(ctx) + engine.json.held + size;
     if (wanted <= FREE_PER_JOB + engine.charged)
         return;
     wanted -= FREE_PER_JOB;
@@ -110,8 +110,8 @@ void engine_close(void)
 
 size_t engine_job_bytes(void)
 {
-    const struct arena *scratch = &engine.ctx->scratch;
-    return scratch->held - scratch->room + engine.json.held - engine.json.room;
+    const struct arena *scratch = &engine.ctx->scratch, *aside = &engine.ctx->aside;
+    return scratch->held - scratch->room + aside->held - aside->room + engine.json.held - engine.json.room;
 }
 
 static _Noreturn void give_up(void)
