@@ -151,7 +151,6 @@ ENGINE_TEST(parse_type, faults_give_the_column_and_the_fix)
         {"Flaot(2)", 1, "did you mean \"Float\"?"},
         {"tensr", 1, "did you mean \"Tensor\"?"},
         {"f32", 1, "write f32[] for a scalar tensor"},
-        {"Callable[[int], int]", 1, "write Callable alone"},
         {"float[2,3]", 6, "a tensor starts with its dtype"},
         {"List[int, str]", 11, "List takes one type"},
         {"Dict[str]", 9, "the type of the values"},

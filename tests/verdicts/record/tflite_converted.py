@@ -25,10 +25,8 @@ import tf_keras
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from keras import layers
 
-APPLICATIONS = (
-    "MobileNet MobileNetV2 MobileNetV3Small EfficientNetV2B0 NASNetMobile DenseNet121 ResNet50V2 "
-    "InceptionV3 Xception ConvNeXtTiny"
-).split()
+APPLICATIONS = ["MobileNet", "MobileNetV2", "MobileNetV3Small", "EfficientNetV2B0", "NASNetMobile"]
+APPLICATIONS += ["DenseNet121", "ResNet50V2", "InceptionV3", "Xception", "ConvNeXtTiny"]
 
 
 @dataclass(frozen=True)
