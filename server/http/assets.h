@@ -14,15 +14,22 @@
     PAGE_STYLE(X, page)                                                                                                \
     PAGE_STYLE(X, figures)                                                                                             \
     PAGE_SCRIPT(X, page)                                                                                               \
+    PAGE_SCRIPT(X, address)                                                                                            \
     PAGE_SCRIPT(X, ask)                                                                                                \
     PAGE_SCRIPT(X, catalog)                                                                                            \
+    PAGE_SCRIPT(X, cost)                                                                                               \
     PAGE_SCRIPT(X, daemon)                                                                                             \
     PAGE_SCRIPT(X, dom)                                                                                                \
+    PAGE_SCRIPT(X, files)                                                                                              \
+    PAGE_SCRIPT(X, glance)                                                                                             \
     PAGE_SCRIPT(X, json)                                                                                               \
     PAGE_SCRIPT(X, layout)                                                                                             \
     PAGE_SCRIPT(X, marks)                                                                                              \
     PAGE_SCRIPT(X, models)                                                                                             \
+    PAGE_SCRIPT(X, panel)                                                                                              \
     PAGE_SCRIPT(X, promotion)                                                                                          \
+    PAGE_SCRIPT(X, ranges)                                                                                             \
+    PAGE_SCRIPT(X, tensors)                                                                                            \
     PAGE_SCRIPT(X, verdict)
 
 #define DECLARE_ASSET(name, ...) void get_##name(const struct service *service, struct text *out);

@@ -1,14 +1,18 @@
 // Ask: edit a request, and see its answer, the part to blame and the curl line.
+import { amend, go, keep, recall } from "./address.js";
 import { loadQueries } from "./catalog.js";
-import { failure, latest, needsToken, post } from "./daemon.js";
-import { clearChoice, code, counted, find, make, offer, prose, terms } from "./dom.js";
+import { latest, needsToken, post, read } from "./daemon.js";
+import { code, counted, find, make, markChoice, offer, prose, terms } from "./dom.js";
 import { compact, pretty } from "./json.js";
 import { blamed } from "./marks.js";
 import { outcome, verdictView } from "./verdict.js";
 
 /** @typedef {import("./catalog.js").Query} Query */
 /** @typedef {import("./daemon.js").Answer} Answer */
+/** @typedef {import("./daemon.js").Job} Job */
 /** @typedef {{answer: Answer, text: string}} Reply */
+
+const FIRST_QUERY = "match";
 
 const picker = find("#query", HTMLSelectElement);
 const examples = find("#examples", HTMLElement);
@@ -19,19 +23,24 @@ const verdict = find("#verdict", HTMLElement);
 
 /** @type {Query[]} */
 let queries = [];
-const chosen = () => queries.filter(({ name }) => name === picker.value)[0];
+
+/**
+ * What the address gave, until the queries are there to put it in the controls.
+ * @type {import("./address.js").Values | undefined}
+ */
+let opening;
+
+/** @type {Query | undefined} */
+let shownQuery;
 
 /** How many characters fit on a line of the editor, or of the answer beside it. */
 const lineWidth = () => Math.floor((editor.clientWidth - 32) / 8);
 
-/**
- * What to send. A file in base64 can go only as a line of a batch.
- * @param {Query} query
- */
-function message(query) {
-  if (!query.takesFile) return { path: `v1/${query.name}`, body: editor.value };
-  return { path: "v1/batch", body: `{"query":"${query.name}","request":${editor.value.replaceAll("\n", " ")}}` };
-}
+/** @param {Query} query */
+const pathOf = (query) => `v1/${query.name}`;
+
+/** @param {{value: object}} example */
+const exampleText = ({ value }) => pretty(JSON.stringify(value), lineWidth());
 
 /**
  * One word for a POSIX shell.
@@ -41,12 +50,11 @@ const quoted = (text) => (/^[\w./:-]+$/.test(text) ? text : `'${text.replaceAll(
 
 /** @param {Query} query */
 function curlLine(query) {
-  const { path, body } = message(query);
-  const words = ["curl -sS", quoted(new URL(path, location.href).href)];
+  const words = ["curl -sS", quoted(new URL(pathOf(query), location.href).href)];
   if (needsToken()) words.push('-H "Authorization: Bearer $TOKEN"');
   if (query.givesFile) words.push("--fail -o array.npy");
   // With -d, a body that starts with @ would name a file to send.
-  return [...words, "--data-raw", quoted(compact(body))].join(" ");
+  return [...words, "--data-raw", quoted(compact(editor.value))].join(" ");
 }
 
 /**
@@ -69,16 +77,20 @@ async function arrayReply(response) {
   return { answer: { ok: true, reason }, text: /\{'descr'.*?\}/.exec(head)?.[0] ?? "" };
 }
 
-/** @param {AbortSignal} signal @returns {Promise<Reply>} */
-async function load(signal) {
-  const query = chosen();
-  const { path, body } = message(query);
-  const response = await post(path, body, signal);
-  if (query.givesFile && response.ok) return arrayReply(response);
-  const text = await response.text();
-  const answer = JSON.parse(text);
-  if (query.takesFile) answer.pointer &&= answer.pointer.replace(/^\/request/, "");
-  return { answer, text: pretty(text, lineWidth()) };
+/** @param {import("./catalog.js").Field[]} fields @param {boolean} [markRequired] */
+const fieldsView = (fields, markRequired) => terms(fields.map(({ name, required, description }) => [
+  code(name),
+  make("span", {}, required && markRequired ? "Required. " : "", ...prose(description)),
+]));
+
+/** @param {Query | undefined} query */
+function showQuery(query) {
+  shownQuery = query;
+  find("#summary", HTMLElement).replaceChildren(...prose(query?.summary ?? ""));
+  find("#fields", HTMLElement).replaceChildren(...fieldsView(query?.fields ?? [], true));
+  offer(examples, (query?.examples ?? []).map((example) => {
+    return [example.summary, () => go({ query: picker.value, request: exampleText(example) })];
+  }));
 }
 
 /**
@@ -88,63 +100,82 @@ async function load(signal) {
 function showRequest(answer = { ok: true }) {
   const text = editor.value;
   let end = 0;
-  const parts = blamed(chosen().name, text, answer).flatMap((range) => {
+  const parts = blamed(picker.value, text, answer).flatMap((range) => {
     const before = text.slice(end, range[0]);
     end = range[1];
     return [before, make("mark", { class: outcome(answer) }, text.slice(...range))];
   });
   find("#marks", HTMLElement).replaceChildren(...parts, `${text.slice(end)}\n`);
   editor.setAttribute("aria-invalid", String(answer.status === 400));
-  curl.textContent = curlLine(chosen());
+  curl.textContent = shownQuery ? curlLine(shownQuery) : "";
+  const written = compact(text);
+  markChoice(examples, shownQuery?.examples.findIndex(({ value }) => JSON.stringify(value) === written) ?? -1);
+}
+
+/** Each query keeps what was last typed for it. */
+function requestChanged() {
+  const values = { query: picker.value, request: editor.value };
+  keep(`ask/${values.query}`, values);
+  if (shownQuery) amend("ask", values);
+  copied.textContent = "";
+  showRequest();
+}
+
+/** @param {import("./address.js").Values} values */
+function setControls({ query: name = FIRST_QUERY, request }) {
+  const query = queries.find((one) => one.name === name);
+  picker.value = name;
+  if (query !== shownQuery) showQuery(query);
+  editor.value = request ?? recall(`ask/${name}`).request ?? (query ? exampleText(query.examples[0]) : "");
+  requestChanged();
+}
+
+/** @param {Query[]} all */
+function listQueries(all) {
+  queries = all;
+  picker.replaceChildren(...[...new Set(all.map((query) => query.group))].map((group) => {
+    const members = all.filter((query) => query.group === group);
+    return make("optgroup", { label: group }, ...members.map(({ name }) => new Option(name)));
+  }));
+}
+
+/** @param {Job} job @returns {Promise<Reply>} */
+async function load(job) {
+  if (!queries.length) listQueries(await loadQueries(job));
+  if (opening) setControls(opening);
+  opening = undefined;
+  const query = shownQuery;
+  if (!query) throw new Error("The address names a query that this daemon does not have. Choose one.");
+  const response = await post(pathOf(query), editor.value, job);
+  if (query.givesFile && response.ok) return arrayReply(response);
+  const { answer, text } = await read(response);
+  // A saved interface is a result, and has no `ok`.
+  return { answer: response.ok ? { ok: true, ...answer } : answer, text: pretty(compact(text), lineWidth()) };
 }
 
 /** @param {Reply} reply */
 function show({ answer, text }) {
   verdict.replaceChildren(verdictView(answer));
   find("#answer", HTMLElement).textContent = text;
+  const explained = Object.keys(text && !shownQuery?.givesFile ? answer : {}).flatMap((name) => {
+    return shownQuery?.answerFields.find((field) => field.name === name) ?? [];
+  });
+  find("#answer-fields", HTMLElement).replaceChildren(...fieldsView(explained));
   showRequest(answer);
 }
 
-const update = latest(verdict, load, show, (answer) => show({ answer, text: "" }));
+export const refresh = latest(verdict, load, show, (answer) => show({ answer, text: "" }));
 
-function requestChanged() {
-  copied.textContent = "";
-  showRequest();
-  update();
+/** @param {import("./address.js").Values} values */
+export function open(values) {
+  opening = values;
+  refresh();
 }
 
-/** @param {object} request */
-function useExample(request) {
-  editor.value = pretty(JSON.stringify(request), lineWidth());
-  requestChanged();
-}
-
-function queryChanged() {
-  const query = chosen();
-  find("#summary", HTMLElement).replaceChildren(...prose(query.summary));
-  find("#fields", HTMLElement).replaceChildren(...terms(query.fields.map(({ name, required, description }) => [
-    code(name),
-    make("span", {}, required ? "Required. " : "", ...prose(description)),
-  ])));
-  offer(examples, query.examples.map(({ summary, value }) => [summary, () => useExample(value)]))[0].click();
-}
-
-/** @param {Query[]} all */
-function start(all) {
-  queries = all;
-  picker.replaceChildren();
-  for (const group of new Set(all.map((query) => query.group))) {
-    const members = all.filter((query) => query.group === group);
-    picker.append(make("optgroup", { label: group }, ...members.map(({ name }) => new Option(name))));
-  }
-  picker.value = "match";
-  queryChanged();
-}
-
-picker.addEventListener("change", queryChanged);
+picker.addEventListener("change", () => go({ query: picker.value }));
 editor.addEventListener("input", () => {
-  clearChoice(examples);
   requestChanged();
+  refresh();
 });
 find("#copy", HTMLElement).addEventListener("click", async () => {
   try {
@@ -156,8 +187,3 @@ find("#copy", HTMLElement).addEventListener("click", async () => {
     copied.textContent = "Selected; press Ctrl+C or ⌘C";
   }
 });
-
-export function refresh() {
-  if (queries.length) update();
-  else loadQueries().then(start, (error) => verdict.replaceChildren(verdictView(failure(error))));
-}

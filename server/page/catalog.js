@@ -1,46 +1,56 @@
 // The queries, with their fields and examples, from the daemon's OpenAPI document.
+import { reach, read } from "./daemon.js";
 
 /**
  * @typedef {object} Query
  * @property {string} name
  * @property {string} group
  * @property {string} summary
- * @property {boolean} takesFile its examples hold the file in base64, as a line of a batch does
  * @property {boolean} givesFile
- * @property {{name: string, required: boolean, description: string}[]} fields
+ * @property {Field[]} fields
+ * @property {Field[]} answerFields those of a problem too
  * @property {{summary: string, value: object}[]} examples
  */
+/** @typedef {{name: string, required: boolean, description: string}} Field */
 
 /** @param {any} contract @param {any} schema */
 const resolved = (contract, schema) => contract.components.schemas[schema.$ref?.split("/").pop()] ?? schema;
 
-/** @param {any} contract @param {string} name @returns {Query["fields"]} */
-function fields(contract, name) {
-  const request = resolved(contract, contract.components.schemas[`${name[0].toUpperCase()}${name.slice(1)}Request`]);
-  return Object.entries(request.properties).map(([field, schema]) => {
-    const { description = "", enum: choices } = Object.assign({}, resolved(contract, schema), schema);
+/**
+ * A schema's own fields, and then those of the schemas that it is made of.
+ * @param {any} contract
+ * @param {any} schema
+ * @returns {Field[]}
+ */
+function fields(contract, schema) {
+  const { properties = {}, required = [], allOf = [], anyOf = [], oneOf = [] } = resolved(contract, schema);
+  const own = Object.entries(properties).map(([name, field]) => {
+    const { description = "", enum: choices } = Object.assign({}, resolved(contract, field), field);
     const among = choices ? `: \`${choices.join("`, `")}\`` : "";
-    return { name: field, required: request.required?.includes(field), description: description + among };
+    return { name, required: required.includes(name), description: description + among };
   });
+  return [...own, ...[...allOf, ...anyOf, ...oneOf].flatMap((part) => fields(contract, part))];
 }
 
-/** @returns {Promise<Query[]>} */
-export async function loadQueries() {
-  const contract = await (await fetch("openapi.json")).json();
+/** @param {import("./daemon.js").Job} job @returns {Promise<Query[]>} */
+export async function loadQueries({ signal }) {
+  const { answer: contract } = await read(await reach("openapi.json", { signal }));
   const { "/v1/batch": batch, ...paths } = contract.paths;
+  const { schemas } = contract.components;
   const lines = Object.values(batch.post.requestBody.content["application/x-ndjson"].examples);
   return Object.values(paths).flatMap(({ post }) => {
     if (!post) return [];
     const name = post.operationId;
     const json = post.requestBody.content?.["application/json"];
+    const answer = post.responses[200].content["application/json"]?.schema;
     const inBatch = lines.filter(({ value }) => value.query === name);
     return {
       name,
       group: post.tags[0],
       summary: `${post.summary}. ${post.description}`,
-      takesFile: !json,
-      givesFile: !post.responses[200].content["application/json"],
-      fields: fields(contract, name),
+      givesFile: !answer,
+      fields: fields(contract, schemas[`${name[0].toUpperCase()}${name.slice(1)}Request`]),
+      answerFields: fields(contract, { anyOf: [answer ?? {}, schemas.Problem] }),
       examples: json ? Object.values(json.examples) : inBatch.map((line) => ({ ...line, value: line.value.request })),
     };
   });

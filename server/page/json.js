@@ -7,8 +7,48 @@
 
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|[{}[\],:]|[^\s{}[\],:"]+/g;
 
+/** A number that JavaScript would change, kept as it was written. */
+class Exact {
+  /** @param {string} text */
+  constructor(text) {
+    this.written = text;
+  }
+
+  toString() {
+    return this.written;
+  }
+}
+
+/**
+ * As JSON.parse, but a number such as 2.0 or 9007199254740993 is an object that prints as written.
+ * @param {string} text
+ */
+export function parse(text) {
+  if (!/[:,[]\s*-?(\d{16}|\d+[.eE])/.test(text)) return JSON.parse(text);
+  // No key of the daemon's has a NUL in it.
+  const marked = text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g, (token) => {
+    const isSafe = token[0] === '"' || (`${Number(token)}` === token && Math.abs(Number(token)) < 2 ** 53);
+    return isSafe ? token : `{"\\u0000":"${token}"}`;
+  });
+  return JSON.parse(marked, (_, value) => (value?.["\0"] ? new Exact(value["\0"]) : value));
+}
+
+/** @param {unknown} value */
+export const isContainer = (value) => value instanceof Object && !(value instanceof Exact);
+
+/**
+ * What `parse` gave, on one line.
+ * @param {any} value
+ * @returns {string}
+ */
+export function write(value) {
+  if (!isContainer(value)) return typeof value === "string" ? JSON.stringify(value) : `${value}`;
+  if (Array.isArray(value)) return `[${value.map(write).join(", ")}]`;
+  return `{${Object.entries(value).map(([key, member]) => `${write(key)}: ${write(member)}`).join(", ")}}`;
+}
+
 /** @param {string} text */
-export function isJson(text) {
+function isJson(text) {
   try {
     JSON.parse(text);
     return true;

@@ -1,6 +1,7 @@
 // Layout: a tensor's elements drawn twice, as they are indexed and as they lie in memory.
+import { amend, go } from "./address.js";
 import { ask, latest } from "./daemon.js";
-import { clearChoice, code, counted, find, make, offer, terms } from "./dom.js";
+import { choose, code, counted, find, make, markChoice, note, offer, terms } from "./dom.js";
 import { verdictView } from "./verdict.js";
 
 /** @typedef {import("./daemon.js").Answer} Answer */
@@ -22,13 +23,18 @@ const examples = find("#layouts", HTMLElement);
 const facts = find("#layout-facts", HTMLElement);
 const drawing = find("#drawing", HTMLElement);
 
-/** @param {AbortSignal} signal */
-async function load(signal) {
-  const type = input.value;
-  const answer = await ask("tensor", JSON.stringify({ type, memory_format: format.value || undefined }), signal);
-  if (!answer.ok || answer.strides || answer.rank === null) return answer;
-  const contiguous = await ask("tensor", JSON.stringify({ type, memory_format: "contiguous_format" }), signal);
-  return { ...contiguous, assumed: true };
+/** @param {import("./daemon.js").Job} job @returns {Promise<Answer>} with a `remark` if the strides are not as typed */
+async function load(job) {
+  const [type, chosen] = [input.value, format.value];
+  const typed = await ask("tensor", { type }, job);
+  // Strides that are partly unknown leave no trace in the type, so only the text shows that some were typed.
+  const hasStrides = /stride|\]\s*\[/.test(type);
+  if (!typed.ok || (!chosen && (typed.strides || typed.rank === null))) return typed;
+  if (!chosen && hasStrides) return { ...typed, remark: "Not all strides are known: ? and -1 both mean unknown." };
+  const laidOut = await ask("tensor", { type, memory_format: chosen || "contiguous_format" }, job);
+  if (!laidOut.ok || (chosen && !hasStrides)) return laidOut;
+  const replaced = `The strides that you typed are replaced by those of ${chosen}. Choose "as written" to see yours.`;
+  return { ...laidOut, remark: chosen ? replaced : "No strides were given, so it is taken to be contiguous." };
 }
 
 /**
@@ -106,13 +112,10 @@ function memoryView(cells, between) {
   return list;
 }
 
-/** @param {string} text */
-const note = (text) => make("p", { class: "quiet" }, text);
-
 /** @param {Answer} answer */
 function drawingView({ type: { shape }, strides }) {
   if (!strides || ![...shape, ...strides].every(Number.isSafeInteger)) {
-    return [note("To draw it, give every size and stride as a number.")];
+    return [note("To draw it, give every size and stride as a number below 2^53.")];
   }
   if (shape.includes(0)) return [note("It has no elements.")];
   const sizes = corner(shape);
@@ -133,15 +136,16 @@ function drawingView({ type: { shape }, strides }) {
 /** @param {Answer} answer */
 function factsView(answer) {
   /** @param {number | string | null} size */
-  const bytes = (size) => (typeof size === "number" ? counted(size, "byte") : `${size ?? "?"} bytes`);
+  const bytes = (size) => (size === null || typeof size === "string" ? `${size ?? "?"} bytes` : counted(size, "byte"));
   const traits = ["contiguous", "channels_last", "channels_last_3d", "dense"].filter((trait) => answer[trait]);
-  const assumed = answer.assumed ? " (no strides were given, so it is taken to be contiguous)" : "";
-  return make("dl", {}, ...terms([
+  const layout = traits.join(", ") || (answer.dense === false ? "with gaps or overlaps" : "unknown");
+  const rows = terms([
     ["type", code(answer.text)],
-    ["layout", (traits.join(", ") || (answer.dense === false ? "has gaps or overlaps" : "unknown")) + assumed],
     ["data", bytes(answer.nbytes)],
     ["storage", bytes(answer.storage_nbytes)],
-  ]));
+  ]);
+  const remark = answer.remark ? note(answer.remark) : "";
+  return make("div", { class: "verdict" }, make("strong", {}, `Layout: ${layout}`), remark, make("dl", {}, ...rows));
 }
 
 /** @param {Answer} answer */
@@ -152,18 +156,26 @@ function show(answer) {
 
 export const refresh = latest(facts, load, show, show);
 
-offer(examples, EXAMPLES.map(([label, type, memoryFormat]) => [label, () => {
-  input.value = type;
-  format.value = memoryFormat;
-  refresh();
-}]));
+const values = () => ({ tensor: input.value, format: format.value });
 
-for (const control of [input, format]) {
-  control.addEventListener(control === input ? "input" : "change", () => {
-    clearChoice(examples);
-    refresh();
-  });
+function changed() {
+  markChoice(examples, EXAMPLES.findIndex(([, type, chosen]) => type === input.value && chosen === format.value));
+  refresh();
 }
+
+/** @param {import("./address.js").Values} given */
+export function open(given) {
+  input.value = given.tensor ?? EXAMPLES[0][1];
+  choose(format, given.format, "");
+  changed();
+}
+
+offer(examples, EXAMPLES.map(([label, tensor, chosen]) => [label, () => go({ tensor, format: chosen })]));
+format.addEventListener("change", () => go(values()));
+input.addEventListener("input", () => {
+  amend("layout", values());
+  changed();
+});
 
 drawing.addEventListener("pointerover", ({ target }) => {
   const offset = target instanceof Element ? target.getAttribute("data-offset") : null;

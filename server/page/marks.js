@@ -134,7 +134,7 @@ function locate(text, root, pointer, answer) {
  * @returns {Range[]}
  */
 function atSyntaxError(text, detail) {
-  const [, line, column] = /^the request .*? at line (\d+), column (\d+)/.exec(detail)?.map(Number) ?? [];
+  const [, line, column] = /^the (?:request|file) .*? at line (\d+), column (\d+)/.exec(detail)?.map(Number) ?? [];
   const lines = text.split("\n");
   if (!line || line > lines.length) return [];
   const before = [...lines.slice(0, line - 1), [...lines[line - 1]].slice(0, column).join("")].join("\n").trimEnd();

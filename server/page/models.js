@@ -1,167 +1,153 @@
-// Models: a file's interface and whether its graph runs, and what broke between two files.
-import { ask, latest } from "./daemon.js";
-import { code, counted, find, make, terms } from "./dom.js";
-import { compact, isJson } from "./json.js";
+// Models: choosing one or two, and asking about them. The daemon judges; this view only sends and draws.
+import { amend, go, recall } from "./address.js";
+import { latest } from "./daemon.js";
+import { counted, find, make } from "./dom.js";
+import { chosen, dropped, halves, within } from "./files.js";
+import { Panel } from "./panel.js";
+import { askAbout } from "./ranges.js";
 import { verdictView } from "./verdict.js";
 
 /** @typedef {import("./daemon.js").Answer} Answer */
+/** @typedef {import("./files.js").Choice} Choice */
 
-const MOST_ENTRIES = 2000;
-const FORMATS_WITH_GRAPHS = ["onnx", "pt2", "coreml"];
+const MOST_SUGGESTIONS = 500;
 
-/**
- * The old file and the new one.
- * @type {(File | undefined)[]}
- */
-const files = [undefined, undefined];
-const panels = [find("#model-0", HTMLElement), find("#model-1", HTMLElement)];
 const comparison = find("#comparison", HTMLElement);
+const sizeFields = find("#sizes", HTMLElement);
+const search = find("#search", HTMLInputElement);
 
 /**
- * What `shaped model --json` wrote. It is compared as it stands.
- * @param {File} file
+ * `search`, and `dim.NAME` for each size. Sizes go by name, so both models and the next ones get them.
+ * @type {import("./address.js").Values}
  */
-const isSaved = (file) => file.name.toLowerCase().endsWith(".json");
+let typed = {};
 
-/** @param {File} file @param {AbortSignal} signal */
-async function inspect(file, signal) {
-  if (isSaved(file)) return { file };
-  const model = await ask("model", file, signal);
-  const hasGraph = FORMATS_WITH_GRAPHS.includes(model.format);
-  return { file, model, report: hasGraph ? await ask("verify?values=false", file, signal) : undefined };
-}
-
-/** @typedef {{file: File, model?: Answer, report?: Answer}} Inspection */
-
-/** @param {File} file @returns {Promise<string>} */
-const base64 = (file) => new Promise((resolve, reject) => {
-  const reader = new FileReader();
-  reader.onload = () => resolve(String(reader.result).replace(/^.*,/, ""));
-  reader.onerror = () => reject(reader.error);
-  reader.readAsDataURL(file);
+/** The old model and the new one. */
+const panels = [0, 1].map((slot) => {
+  return new Panel(slot, { search: () => search.value, size: (name) => typed[`dim.${name}`]?.trim(), redraw });
 });
 
-/**
- * A side of `compat`. An ONNX file goes whole, since its outputs are inferred where it declares them vaguely.
- * @param {Inspection} inspection
- */
-async function side({ file, model }) {
-  if (model?.format === "onnx") return `{"base64":"${await base64(file)}"}`;
-  // Each type goes as its `text`, since parsing may have rounded a large bound in its object.
-  if (model) return JSON.stringify(model, (key, value) => (key === "type" ? undefined : value));
-  const text = await file.text();
-  if (!isJson(text)) throw new Error(`${file.name} is not JSON, so it is no saved interface`);
-  return compact(text);
+/** @param {string} name @param {string} value */
+function type(name, value) {
+  typed = Object.fromEntries(Object.entries({ ...typed, [name]: value }).filter(([, text]) => text));
+  amend("models", typed);
 }
 
-/**
- * A batch may be as large as an upload, where a request may not.
- * @param {Inspection[]} pair
- * @param {AbortSignal} signal
- */
-async function compare(pair, signal) {
-  const unread = pair.find(({ model }) => model && !model.ok);
-  if (unread) return { title: "Not compared", detail: `${unread.file.name} could not be read.` };
-  const [older, newer] = await Promise.all(pair.map(side));
-  return ask("batch", `{"query":"compat","request":{"old":${older},"new":${newer}}}`, signal);
-}
+// ---- Sizes and search ----
 
-/** @param {AbortSignal} signal */
-async function load(signal) {
-  const inspections = await Promise.all(files.map((file) => file && inspect(file, signal)));
-  const [older, newer] = inspections;
-  return { inspections, answer: older && newer && (await compare([older, newer], signal)) };
-}
-
-/**
- * A tensor's strides, device and the like are left to the tooltip.
- * @param {Answer} entry
- */
-function typeView({ type, text, shapes, image }) {
-  const brief = type.kind === "tensor" ? text.replace(/\]\{[^{}]*\}$/, "]") : text;
-  const parts = [brief, image, shapes && `one of ${JSON.stringify(shapes)}`];
-  return make("code", { title: text }, parts.filter(Boolean).join(" "));
-}
-
-/** @param {string} noun @param {Answer[]} entries */
-function entriesView(noun, entries) {
-  if (!entries.length) return "";
-  const rows = terms(entries.slice(0, MOST_ENTRIES).map((entry) => [code(entry.name ?? "(unnamed)"), typeView(entry)]));
-  const title = counted(entries.length, noun) + (entries.length > MOST_ENTRIES ? `; the first ${MOST_ENTRIES}` : "");
-  return make("details", entries.length > 12 ? {} : { open: "" }, make("summary", {}, title), make("dl", {}, ...rows));
-}
-
-/** @param {Answer} report */
-function reportView(report) {
-  if (report.ok === undefined) return verdictView(report);
-  const title = report.ok ? "The graph can run" : report.ok === null ? "Cannot tell" : "The graph is wrong";
-  return verdictView(report, title, make("p", {}, `${report.checked} of ${counted(report.nodes, "node")} checked`));
-}
-
-/** @param {Inspection} inspection */
-function inspectionView({ file, model, report }) {
-  const heading = make("h3", {}, file.name);
-  if (!model) return [heading, make("p", { class: "quiet" }, "Taken as a saved interface. Add a model to compare.")];
-  if (!model.ok) return [heading, verdictView(model)];
-  const totals = [model.format];
-  if (model.parameters !== null) totals.push(counted(model.parameters, "parameter"));
-  if (model.nbytes !== null) totals.push(counted(model.nbytes, "byte"));
-  const lists = ["input", "output", "state", "weight"].map((noun) => entriesView(noun, model[`${noun}s`]));
-  return [heading, make("p", {}, totals.join(" · ")), ...lists, report ? reportView(report) : ""];
-}
-
-/** @param {Answer} answer */
-function comparisonView(answer) {
-  if (!answer.compared) return verdictView(answer);
-  const counts = Object.entries(answer.compared).filter(([, count]) => count);
-  const compared = counts.map(([noun, count]) => counted(count, noun.slice(0, -1))).join(", ") || "nothing";
-  const broke = answer.breaks.length ? `No: ${counted(answer.breaks.length, "break")}` : undefined;
-  const title = answer.ok ? "Yes: nothing broke" : broke;
-  return verdictView(answer, title, make("p", {}, `Compared ${compared}.`));
-}
-
-export const refresh = latest(
-  find("#view-models .results", HTMLElement),
-  load,
-  ({ inspections, answer }) => {
-    inspections.forEach((one, index) => panels[index].replaceChildren(...(one ? inspectionView(one) : [])));
-    find("#comparison-part", HTMLElement).hidden = !answer;
-    comparison.replaceChildren(answer ? comparisonView(answer) : "");
-  },
-  (problem) => {
-    find("#comparison-part", HTMLElement).hidden = true;
-    panels[0].replaceChildren(verdictView(problem));
-    panels[1].replaceChildren();
-  },
-);
-
-/**
- * One file goes in the given slot, and two fill both.
- * @param {number} slot
- * @param {(File | undefined)[]} given
- */
-function place(slot, given) {
-  if (given.length > 1) [files[0], files[1]] = given;
-  else if (given.length) files[slot] = given[0];
-  files.forEach((file, index) => {
-    find(`#slot-${index} span`, HTMLElement).textContent = file?.name ?? "";
-    find(`#slot-${index} button`, HTMLElement).hidden = !file;
+/** @param {Answer} dimension */
+function sizeField({ name, input, axis, min, max }) {
+  const range = max !== undefined ? `${min ?? "up"} to ${max}` : min !== undefined ? `${min} or more` : "";
+  const field = make("input", { name, inputmode: "numeric", autocomplete: "off", placeholder: range, class: "code" });
+  field.addEventListener("input", () => {
+    type(`dim.${name}`, field.value);
+    for (const panel of panels) panel.measure();
   });
+  const place = make("small", {}, axis === undefined ? input : `${input}[${axis}]`);
+  return make("label", {}, make("span", {}, `${name} `, place), field);
+}
+
+let drawnDimensions = "";
+
+/** The fields are made anew only for other dimensions, since one may have the focus. */
+function redraw() {
+  const all = panels.flatMap((panel) => panel.dimensions);
+  const dimensions = all.filter(({ name }, at) => all.findIndex((other) => other.name === name) === at);
+  if (drawnDimensions !== JSON.stringify(dimensions)) sizeFields.replaceChildren(...dimensions.map(sizeField));
+  drawnDimensions = JSON.stringify(dimensions);
+  for (const field of sizeFields.querySelectorAll("input")) field.value = typed[`dim.${field.name}`] ?? "";
+  find("#sizes-part", HTMLElement).hidden = !dimensions.length;
+  find("#search-part", HTMLElement).hidden = !panels.some(({ model }) => model?.ok);
+}
+
+search.addEventListener("input", () => {
+  type("search", search.value);
+  for (const panel of panels) panel.showTensors();
+});
+
+// ---- Comparing ----
+
+/** @param {import("./daemon.js").Job} job */
+async function compare(job) {
+  let [older, newer] = panels.map(({ choice }) => choice);
+  if (!older || !newer) return undefined;
+  const [oldName, newName] = [older, newer].map(({ files }) => [...files.keys()][0].split("/")[0]);
+  if (oldName === newName) [older, newer] = [within(older, "old"), within(newer, "new")];
+  const request = { old: { file: older.path }, new: { file: newer.path } };
+  return askAbout("compat", request, new Map([...older.files, ...newer.files]), job);
+}
+
+/** @param {Answer | undefined} answer */
+function showComparison(answer) {
+  comparison.replaceChildren();
+  if (!answer) return;
+  const counts = Object.entries(answer.compared ?? {}).filter(([, count]) => count);
+  const compared = counts.map(([noun, count]) => counted(count, noun.slice(0, -1))).join(", ") || "nothing";
+  comparison.append(verdictView(answer.compared ? { ...answer, compared } : answer, { yes: "Yes: nothing broke" }));
+}
+
+const refreshComparison = latest(comparison, compare, showComparison, showComparison);
+
+// ---- Choosing ----
+
+/** Questions are answered in the order of asking, so the quickest come first. */
+export function refresh() {
+  for (const panel of panels) panel.list();
+  refreshComparison();
+  for (const panel of panels) panel.verify();
+}
+
+/** @param {import("./address.js").Values} values */
+export function open(values) {
+  typed = values;
+  search.value = values.search ?? "";
+  for (const panel of panels) panel.showTensors();
+  redraw();
   refresh();
 }
 
-for (const slot of [0, 1]) {
-  const input = find(`#slot-${slot} input`, HTMLInputElement);
-  input.addEventListener("change", () => {
-    place(slot, [...(input.files ?? [])]);
-    input.value = "";
-  });
-  find(`#slot-${slot} button`, HTMLElement).addEventListener("click", () => {
-    place(slot, [undefined]);
-    input.focus();
-  });
+/** @param {Choice | undefined} choice @param {number} slot */
+function showSlot(choice, slot) {
+  const paths = [...(choice?.files.keys() ?? [])].slice(0, MOST_SUGGESTIONS);
+  find(`#slot-${slot} .held`, HTMLElement).hidden = !choice;
+  find(`#slot-${slot} .path`, HTMLInputElement).value = choice?.path ?? "";
+  find(`#slot-${slot} datalist`, HTMLElement).replaceChildren(...paths.map((path) => new Option(path)));
+  find(`#slot-${slot} .split`, HTMLElement).hidden = !(choice && halves(choice).length);
 }
-find("#swap", HTMLElement).addEventListener("click", () => place(0, [files[1], files[0]]));
+
+/** @param {(Choice | undefined)[]} choices */
+function hold(choices) {
+  choices.forEach((choice, slot) => {
+    showSlot(choice, slot);
+    if (choice !== panels[slot].choice) panels[slot].hold(choice);
+  });
+  find("#comparison-part", HTMLElement).hidden = !choices.every(Boolean);
+  showComparison(undefined);
+  refresh();
+}
+
+/** @param {number} slot @param {Choice | undefined} choice */
+const place = (slot, choice) => hold(panels.map((panel, at) => (at === slot ? choice : panel.choice)));
+
+panels.forEach((panel, slot) => {
+  for (const kind of ["files", "folder"]) {
+    const input = find(`#slot-${slot} .${kind}`, HTMLInputElement);
+    input.addEventListener("change", () => {
+      if (input.files?.length) place(slot, chosen(input.files));
+      input.value = "";
+    });
+  }
+  const path = find(`#slot-${slot} .path`, HTMLInputElement);
+  path.addEventListener("change", () => place(slot, panel.choice && { ...panel.choice, path: path.value }));
+  find(`#slot-${slot} .split`, HTMLElement).addEventListener("click", () => {
+    if (panel.choice) hold(halves(panel.choice));
+  });
+  find(`#slot-${slot} .remove`, HTMLElement).addEventListener("click", () => {
+    place(slot, undefined);
+    find(`#slot-${slot} .files`, HTMLElement).focus();
+  });
+});
+find("#swap", HTMLElement).addEventListener("click", () => hold(panels.map(({ choice }) => choice).reverse()));
 
 // A file may be dropped anywhere on the page. Outside a slot, it takes the first that is free.
 document.addEventListener("dragover", (event) => {
@@ -170,11 +156,17 @@ document.addEventListener("dragover", (event) => {
   document.body.classList.add("dragging");
 });
 document.addEventListener("dragleave", () => document.body.classList.remove("dragging"));
-document.addEventListener("drop", (event) => {
+document.addEventListener("drop", async (event) => {
   if (!event.dataTransfer?.files.length) return;
   event.preventDefault();
   document.body.classList.remove("dragging");
-  const slot = event.target instanceof Element && event.target.closest(".slot");
-  location.hash = "models";
-  place(Number(slot ? slot.id === "slot-1" : Boolean(files[0])), [...event.dataTransfer.files]);
+  const target = event.target instanceof Element && event.target.closest(".slot");
+  const slot = Number(target ? target.id === "slot-1" : Boolean(panels[0].choice));
+  if (comparison.closest("section")?.hidden) go(recall("models"), "models");
+  try {
+    place(slot, await dropped(event.dataTransfer));
+  } catch (error) {
+    place(slot, undefined);
+    panels[slot].part("summary").append(verdictView({ title: "The folder cannot be listed", detail: `${error}` }));
+  }
 });

@@ -1,11 +1,11 @@
 // Promotion: each framework's table of result dtypes, marked where they disagree.
+import { amend, go } from "./address.js";
 import { askAll, latest } from "./daemon.js";
-import { counted, find, make } from "./dom.js";
-import { verdictView } from "./verdict.js";
+import { choose, counted, find, make } from "./dom.js";
+import { FRAMEWORKS, verdictView } from "./verdict.js";
 
 /** @typedef {import("./daemon.js").Answer} Answer */
 
-const FRAMEWORKS = Object.entries({ torch: "PyTorch", jax: "JAX", numpy: "NumPy" });
 const DTYPES = ["b8", "u8", "u16", "u32", "u64", "i8", "i16", "i32", "i64", "bf16", "f16", "f32", "f64", "c64", "c128"];
 const OPERANDS = [...DTYPES, "int", "float", "complex"];
 
@@ -22,17 +22,17 @@ const tables = find("#tables", HTMLElement);
  */
 let answers = [];
 
-/** @param {AbortSignal} signal */
-async function load(signal) {
+/** @param {import("./daemon.js").Job} job */
+async function load(job) {
   /** @param {string} name @param {string} shape */
   const operand = (name, shape) => (DTYPES.includes(name) ? name + shape : name);
   const requests = OPERANDS.flatMap((row) => OPERANDS.map((column) => ({
     operands: [operand(row, "[1]"), operand(column, zeroDim.checked ? "[]" : "[1]")],
     x64: x64.checked,
   })));
-  const cells = await askAll("promote", requests, signal);
+  const cells = await askAll("promote", requests, job);
   const results = new Set(cells.flatMap((cell) => FRAMEWORKS.flatMap(([key]) => cell[key].dtype ?? [])));
-  const dtypes = await askAll("dtype", [...results].map((dtype) => ({ dtype })), signal);
+  const dtypes = await askAll("dtype", [...results].map((dtype) => ({ dtype })), job);
   return { cells, shortNames: new Map(dtypes.map(({ dtype, names }) => [dtype, names.short])) };
 }
 
@@ -74,8 +74,9 @@ function showPair() {
   const at = left.selectedIndex * OPERANDS.length + right.selectedIndex;
   if (!answers[at]) return;
   pair.replaceChildren(...FRAMEWORKS.map(([key, title]) => {
-    const { dtype, ...answer } = answers[at][key];
-    return verdictView(answer, `${title}: ${dtype ?? (answer.ok === null ? "cannot tell" : "refused")}`);
+    const { ok, dtype, rule, reason = rule, fix } = answers[at][key];
+    const result = dtype ?? (ok === null ? "cannot tell" : "refused");
+    return verdictView({ ok, reason, ...(fix && { fix }) }, { title: `${title}: ${result}` });
   }));
   for (const cell of tables.querySelectorAll("td")) cell.classList.toggle("chosen", cell.dataset.cell === `${at}`);
 }
@@ -97,16 +98,31 @@ export const refresh = latest(
   },
 );
 
+/** @param {import("./address.js").Values} given */
+export function open(given) {
+  choose(left, given.row, "i32");
+  choose(right, given.column, "f16");
+  x64.checked = given.x64 === "true";
+  zeroDim.checked = given.zero_dim === "true";
+  refresh();
+}
+
+const values = () => ({ row: left.value, column: right.value, x64: `${x64.checked}`, zero_dim: `${zeroDim.checked}` });
+
+function pairChanged() {
+  amend("promotion", values());
+  showPair();
+}
+
 for (const select of [left, right]) {
   select.append(...OPERANDS.map((name) => new Option(name)));
-  select.value = select === left ? "i32" : "f16";
-  select.addEventListener("change", showPair);
+  select.addEventListener("change", pairChanged);
 }
-for (const box of [x64, zeroDim]) box.addEventListener("change", refresh);
+for (const box of [x64, zeroDim]) box.addEventListener("change", () => go(values()));
 
 tables.addEventListener("click", ({ target }) => {
   if (!(target instanceof HTMLElement && target.dataset.cell)) return;
   left.selectedIndex = Math.floor(Number(target.dataset.cell) / OPERANDS.length);
   right.selectedIndex = Number(target.dataset.cell) % OPERANDS.length;
-  showPair();
+  pairChanged();
 });
