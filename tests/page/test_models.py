@@ -217,18 +217,22 @@ class Sizes(ModelsTest):
         _, formulas = command("cost", self.UNET)
         self.assertEqual(self.facts("#model-0 .amounts")["operations"], formulas["flops"])
         self.assertIn("batch = 1, h = 256, w = 256", self.browser.text("#model-0 .cost"))
-        options = self.type_sizes(batch=2**30 + 1, h=360, w=68)
+        options = self.type_sizes(batch=2**24, h=1004, w=1012)
         self.assert_card("#model-0 .cost", *command("verify", self.UNET, options=options))
         _, cost = command("cost", self.UNET, options=options)
         self.assertGreater(cost["flops"], 2**53)
         amounts = [re.sub(r"\D", "", text.split()[0]) for text in self.browser.texts("#model-0 .amounts dd")]
         self.assertEqual(amounts, [str(cost[key]) for key in ("flops", "parameter_bytes", "peak_activation_bytes")])
-        self.assertIn(f"{cost['peak_activation_bytes']:,} bytes at {cost['peak_node']}", self.browser.text("figcaption"))
+        self.assertIn(
+            f"{cost['peak_activation_bytes']:,} bytes at {cost['peak_node']}", self.browser.text("figcaption")
+        )
 
     def test_the_chart_has_a_bar_for_each_step(self):
         self.choose_unet()
         steps = self.daemon.post("/v1/cost?memory=true", self.UNET.read_bytes())[1]["memory"]
-        script = "return [...document.querySelectorAll('.bars span')].map((bar) => bar.style.getPropertyValue('--height'))"
+        script = (
+            "return [...document.querySelectorAll('.bars span')].map((bar) => bar.style.getPropertyValue('--height'))"
+        )
         heights = [round(float(height.removesuffix("%"))) for height in self.browser.run(script)]
         peak = max(step["bytes"] for step in steps)
         self.assertEqual(heights, [round(100 * step["bytes"] / peak) for step in steps])
