@@ -49,7 +49,7 @@ class Browser:
         """Replace a control's value in one edit, and leave it."""
         script = """const control = document.querySelector(arguments[0]);
             control.value = arguments[1];
-            for (const name of ["input", "change", "focusout"]) control.dispatchEvent(new Event(name, { bubbles: true }));"""
+            for (const name of ["input", "change", "focusout"]) control.dispatchEvent(new Event(name));"""
         self.run(script, selector, text)
 
     def each(self, selector, member):

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from browser import Browser
-from harness import free_port, wait_for_port
+from harness import free_port, wait_for_port, wait_until
 
 # Marionette itself turns off updates and the like.
 PREFERENCES = {
@@ -44,6 +44,7 @@ class Firefox(Browser):
                 self.stream = connection.makefile("rwb")
             self.receive()
             self.command("NewSession")
+            self.command("SetWindowRect", width=1400, height=900)
         except BaseException:
             self.process.terminate()
             raise
@@ -89,10 +90,11 @@ class Firefox(Browser):
 
     def emulate(self, width, scheme):
         """A window cannot be as narrow as a phone, but the page within it can."""
-        self.command("SetWindowRect", width=1400, height=900)
         script = """gBrowser.selectedBrowser.style.cssText = `max-width: ${arguments[0]}px; max-height: 700px`;
             Services.prefs.setIntPref("layout.css.prefers-color-scheme.content-override", arguments[1]);"""
         self.run_in_browser(script, width, ["dark", "light"].index(scheme))
+        look = "return [innerWidth, matchMedia('(prefers-color-scheme: dark)').matches]"
+        wait_until(lambda: self.run(look) == [width, scheme == "dark"], 20)
 
     def choose_folder(self, selector, path):
         """Marionette can choose only files. Those are given the paths that Firefox's dialog would give them."""
@@ -100,8 +102,10 @@ class Firefox(Browser):
         self.run("""const input = Object.assign(document.createElement("input"), { type: "file", multiple: true });
             document.body.appendChild(input).id = "files-of-folder";""")
         self.type("#files-of-folder", "\n".join(map(str, files)))
-        script = """const [input, control] = ["#files-of-folder", arguments[0]].map((one) => document.querySelector(one));
-            arguments[1].forEach((value, at) => Object.defineProperty(input.files[at], "webkitRelativePath", { value }));
+        script = """const input = document.querySelector("#files-of-folder");
+            const control = document.querySelector(arguments[0]);
+            for (const [at, value] of arguments[1].entries())
+                Object.defineProperty(input.files[at], "webkitRelativePath", { value });
             control.files = input.files;
             input.remove();
             control.dispatchEvent(new Event("change"));"""

@@ -20,7 +20,8 @@ class Address(PageTest):
         return self.browser.run("""const view = document.querySelector("section:not([hidden])");
             const controls = [...view.querySelectorAll("select, textarea, input:not([type=file])")];
             const answers = [...view.querySelectorAll("[role=status], [aria-pressed=true], #drawing, #curl, .chosen")];
-            return [view.id, controls.map((one) => [one.value, one.checked]), answers.map((one) => one.textContent)];""")
+            const values = controls.map((one) => [one.value, one.checked]);
+            return [view.id, values, answers.map((one) => one.textContent)];""")
 
     def edit_each_view(self):
         """Yields after each step that Back can undo."""
@@ -168,23 +169,25 @@ class Failures(PageTest):
 
 class EveryView(PageTest):
     def test_each_fits_the_window_and_loads_nothing_from_elsewhere(self):
+        self.click("#examples button:nth-child(2)")
+        self.click("[href='#models']")
+        self.choose(0, CASES / "models/ranges.pt2")
+        self.choose(1, CASES / "exports/control.pt2")
+        self.click("#notation summary")
+        self.emulate(1280)
         backgrounds = {}
-        for look, width, scheme in [("light", 1280, "light"), ("dark", 1280, "dark"), ("narrow", 360, "light")]:
-            self.emulate(width, scheme)
-            for view in ("ask", "models", "layout", "promotion"):
-                self.open(view)
-                if view == "ask":
-                    self.click("#examples button:nth-child(2)")
-                if view == "models":
-                    self.choose(0, CASES / "models/ranges.pt2")
-                    self.choose(1, CASES / "exports/control.pt2")
+        for view in ("models", "ask", "layout", "promotion"):
+            self.click(f"[href='#{view}']")
+            for look, width, scheme in [("light", 1280, "light"), ("dark", 1280, "dark"), ("narrow", 360, "light")]:
+                self.browser.emulate(width, scheme)
                 if folder := os.environ.get("SCREENSHOTS"):
                     Path(folder).mkdir(parents=True, exist_ok=True)
                     Path(folder, f"{KIND.__name__.lower()}-{view}-{look}.png").write_bytes(self.browser.screenshot())
                 self.assertLessEqual(self.browser.run("return document.documentElement.scrollWidth"), width, view)
-                loaded = self.browser.run("return performance.getEntriesByType('resource').map((one) => one.name)")
-                self.assertEqual([url for url in loaded if not url.startswith(self.daemon.url)], [])
-            backgrounds[look] = self.browser.run("return getComputedStyle(document.body).backgroundColor")
+                backgrounds[look] = self.browser.run("return getComputedStyle(document.body).backgroundColor")
+            self.browser.emulate(1280, "light")
+        loaded = self.browser.run("return performance.getEntriesByType('resource').map((one) => one.name)")
+        self.assertEqual([url for url in loaded if not url.startswith(self.daemon.url)], [])
         self.assertNotEqual(backgrounds["light"], backgrounds["dark"])
 
     def test_every_control_has_a_label(self):
@@ -200,4 +203,4 @@ class EveryView(PageTest):
         self.assertEqual(self.browser.run(in_sight), "No dimension 0: expected 3, found 2")
         self.click("[href='#promotion']")
         self.click("#table-numpy [data-cell='20']")
-        self.assertEqual(self.browser.run(in_sight).split(), "PyTorch: refused JAX: uint16 NumPy: uint16".split())
+        self.assertEqual(self.browser.run(in_sight), "PyTorch: refused JAX: uint16 NumPy: uint16 ")

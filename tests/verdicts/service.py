@@ -120,10 +120,9 @@ def replay(suite: Path, most: int) -> bool:
         numbers = range(0, len(cases.cases), (len(cases.cases) - 1) // most + 1)
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             counts = sum(pool.map(cases.run, numbers), Counter[str]())
-    print(
-        f"{suite.name}: of {len(numbers)} cases, the same by root {counts['root']}, by form {counts['form']}, by ranges "
-        f"{counts['ranges']} ({counts['round trips'] / len(numbers):.1f} round trips each); {counts['different']} different"
-    )
+    same = ", ".join(f"by {way} {counts[way]}" for way in ("root", "form", "ranges"))
+    trips = f"{counts['round trips'] / len(numbers):.1f} round trips each"
+    print(f"{suite.name}: of {len(numbers)} cases, the same {same} ({trips}); {counts['different']} different")
     return not counts["different"]
 
 
