@@ -76,6 +76,7 @@ def test_it_has_notices_and_types(wheel):
         names = [Path(name) for name in archive.namelist()]
     notices = [name.stem.replace("-", "") for name in names if name.parent.name == "notices"]
     bundled = {re.match("lib[a-z]+", name.name)[0] for name in names if re.match(r"lib.*\.so", name.name)}
+    bundled = {"libssl" if library == "libcrypto" else library for library in bundled}  # its package
     assert "libjansson" in bundled
     for library in bundled | {"libnanopb", "libxxhash", "libdlpack"}:
         assert any(notice.startswith(library) for notice in notices), library
