@@ -22,7 +22,7 @@ from transformers.pytorch_utils import Conv1D
 LAYERS = [(nn.Linear, "linear", 0), (nn.Embedding, "embedding", 0), (Conv1D, "transposed", 1)]
 LAYERS += [(cls, "conv", 0) for cls in (nn.Conv1d, nn.Conv2d, nn.Conv3d)]
 BATCH_NORM = ["weight", "bias", "running_mean", "running_var", "num_batches_tracked"]
-SPLIT_AXES = {"colwise": -2, "rowwise": -1}
+SPLIT_AXES = {"colwise": -2, "colwise_gather_output": -2, "rowwise": -1}
 PATTERN_LISTS = {
     "optional": "_keys_to_ignore_on_load_missing",
     "ignore": "_keys_to_ignore_on_load_unexpected",
@@ -170,7 +170,7 @@ class Outliner:
         heard = at.heard and "$ties" in model.slots
         rules = self.ties(model.get("$ties")) + self.ignored(model) if heard else []
         is_base = not isinstance(model.get(model.cls.base_model_prefix), Module)
-        plan = config_class.base_model_tp_plan or {} if is_base else {}
+        plan = (config_class.base_model_tp_plan or {} if is_base else {}) | (model.cls._tp_plan or {})
         name = model.cls.__name__
         return [Group(f"{name}Names", renamings), Group(f"{name}Rules", rules)], Position("", plan, converted, heard)
 

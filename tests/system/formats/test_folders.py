@@ -183,6 +183,9 @@ class Folders(unittest.TestCase):
         ]:
             (folder / "generation_config.json").write_text(text)
             self.verify(code, folder)
+        folder = self.folder(CONFIG | {"max_new_tokens": 0})
+        (folder / "generation_config.json").write_text("{}")
+        self.verify(3, folder)
         for code, config in [(3, CONFIG), (0, CONFIG | {"dtype": "float32"})]:
             file = self.folder(config) / "model.safetensors"
             file.write_bytes(file.read_bytes().replace(b'"F32"', b'"I32"'))
@@ -276,7 +279,9 @@ class Folders(unittest.TestCase):
         folder = self.folder()
         self.assertEqual(self.verify(0, folder, "--tensor-parallel", 2)["tensor_parallel"], [1, 2])
         self.assertIn("2 key-value heads", self.verify(1, folder, "--tensor-parallel", 3)["reason"])
-        self.verify(0, folder, "--tensor-parallel", 6, "--waive", "tensor-parallel:/config/num_key_value_heads")
+        waiver = "--waive", "tensor-parallel:/config/num_key_value_heads"
+        self.assertIn("vocab_size is 50", self.verify(1, folder, "--tensor-parallel", 6, *waiver)["reason"])
+        self.verify(0, folder, "--tensor-parallel", 6, *waiver, "--waive", "tensor-parallel:/config/vocab_size")
         self.verify(2, folder, "--tensor-parallel", 0)
 
     def test_waivers_formats_and_check_files(self):
