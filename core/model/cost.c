@@ -226,7 +226,8 @@ static struct dim add_caches(struct context *ctx, struct dim total, const entry_
     for (size_t i = 0; i < entries->count; i++) {
         const struct type *type = type_passed(types ? types[i] : entries->items[i].type);
         type = type->kind == KIND_STATE ? type->parts[0] : type;
-        if (words && !has_word(entries->items[i].name, words))
+        bool is_switch = type->kind == KIND_LITERAL || type->kind == KIND_BOOL || type->kind == KIND_NONE;
+        if (words && (is_switch || !has_word(entries->items[i].name, words)))
             continue;
         if (type->kind != KIND_TENSOR || !tensor_is_ranked(&type->tensor))
             return dim_unknown();

@@ -305,6 +305,18 @@ static bool may_decide_sizes(const struct tree *spec, const char *name, const st
             (tensor->dtype == DTYPE_INT32 && (long_axes < 2 || takes_contents(tensor))));
 }
 
+/* Tied weights are stored once. Those from the meta device all share one empty record, tied or not; there, the sign of
+ * a second name is that the graph reads only the other. */
+static bool is_tied(struct reader *reader, const struct variable *weight, const struct pt2_stored *stored,
+                    const struct type *type)
+{
+    struct context *ctx = reader->ctx;
+    if (!stored->archive && !stored->subclass)
+        return !table_get_name(ctx, &reader->read_names, weight->name);
+    const char *place = formatted(ctx, "%s %" PRId64 " %s", stored->record, stored->offset, type_text(ctx, type));
+    return table_put_name(ctx, &reader->stored_files, place, weight);
+}
+
 /* A weight is what the archive stores, which is not always what the graph was traced with. */
 static void load_weight(struct reader *reader, struct variable *weight, const char *name, const struct tree *spec,
                         struct program *program)
@@ -321,10 +333,7 @@ static void load_weight(struct reader *reader, struct variable *weight, const ch
             pt2_read_elements(ctx, stored, value);
         weight->value = value;
     }
-    /* Tied weights are stored once. */
-    weight->tied = stored->record && type && reader->pt2->lists_all &&
-                   table_put_name(ctx, &reader->stored_files,
-                                  formatted(ctx, "%s %s", stored->record, type_text(ctx, type)), weight);
+    weight->tied = stored->record && type && reader->pt2->lists_all && is_tied(reader, weight, stored, type);
     table_put_name(ctx, &reader->wrappers, weight->name,
                    scratch_copy(ctx, &(struct wrapper){stored->subclass}, sizeof(struct wrapper)));
     PUSH(ctx, &program->graph.weights, weight);

@@ -1,6 +1,7 @@
 """`cost`, beyond the counts of the `cost` suite: formulas, subgraphs, budgets and ceilings."""
 
 import json
+import zipfile
 
 from harness import CASES, shaped
 from model_files import onnx_value, write
@@ -63,6 +64,25 @@ class Counts(Judging):
         inputs = [onnx_value("x", ["b", 1, 8]), onnx_value("past", ["b", "p", 8])]
         path = self.file("cache", inputs, [node("present = Concat(past, x)", axis=1)], ["present"])
         self.assertEqual(cost(path, b=2, p=9)["state_bytes"], 640)
+
+    def test_weights_that_share_a_record_are_not_all_tied(self):
+        source = CASES / "exports/gpt_neox.pt2"
+        weights = json.loads(shaped("model", "--json", source).stdout)["nbytes"]
+        for name, size, step, unread in (("meta", 0, 0, 12), ("flat", 1 << 22, 1 << 13, 0)):
+            path = self.folder / f"{name}.pt2"
+            with zipfile.ZipFile(source) as old, zipfile.ZipFile(path, "w") as new:
+                for member in old.namelist():
+                    data = bytes(size) if member.endswith("/weight_0") else old.read(member)
+                    if member.endswith("weights_config.json"):
+                        config = json.loads(data)
+                        for at, weight in enumerate(config["config"].values()):
+                            weight["path_name"] = "weight_0"
+                            weight["tensor_meta"]["storage_offset"] = {"as_int": at * step}
+                        data = json.dumps(config)
+                    new.writestr(member, data)
+            self.assertEqual(
+                json.loads(shaped("cost", "--json", path).stdout)["parameter_bytes"], weights - unread, name
+            )
 
     def test_a_file_without_a_graph(self):
         self.assert_exits(2, "cost", self.saved(UNET), says="holds no graph whose cost can be counted")
