@@ -68,7 +68,8 @@ class Counts(Judging):
     def test_weights_that_share_a_record_are_not_all_tied(self):
         source = CASES / "exports/gpt_neox.pt2"
         weights = json.loads(shaped("model", "--json", source).stdout)["nbytes"]
-        for name, size, step, unread in (("meta", 0, 0, 12), ("flat", 1 << 22, 1 << 13, 0)):
+        unread = 3 * 4  # a spare copy of the rotary frequencies, whose record is empty
+        for name, size, step in (("meta", 0, 0), ("flat", 1 << 22, 1 << 13)):
             path = self.folder / f"{name}.pt2"
             with zipfile.ZipFile(source) as old, zipfile.ZipFile(path, "w") as new:
                 for member in old.namelist():
