@@ -166,12 +166,14 @@ static void need_restated_shape(struct step *step, const struct tensor *input, s
     need_element_count(step, input, dim_product(step->ctx, sizes, COUNT(sizes)));
 }
 
+/* Newer releases take any strides, and only their exports leave out the copy before it. */
 static void native_group_norm(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
     enum memory_format other = input->rank == 5 ? FORMAT_CHANNELS_LAST_3D : FORMAT_CHANNELS_LAST;
+    bool exported = step->node->output_count && step->node->outputs[0] && step->node->outputs[0]->declared;
     EXPECT(step,
-           tensor_is_contiguous(step->ctx, input, FORMAT_CONTIGUOUS) != NO ||
+           exported || tensor_is_contiguous(step->ctx, input, FORMAT_CONTIGUOUS) != NO ||
                tensor_is_contiguous(step->ctx, input, other) != NO,
            "%N must be contiguous or channels-last; call contiguous() first", input);
     need_restated_shape(step, input, 3);

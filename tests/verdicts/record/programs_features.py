@@ -221,6 +221,7 @@ LAYERS: dict[str, tuple[Callable[[], nn.Module], Callable[..., Any]]] = {
     "weight-norm": (lambda: nn.utils.parametrizations.weight_norm(nn.Linear(64, 3)), applied),
     "spectral-norm": (lambda: nn.utils.parametrizations.spectral_norm(nn.Linear(64, 3)), applied),
     "norms": (lambda: nn.Sequential(nn.RMSNorm(64), nn.LocalResponseNorm(2), nn.LPPool1d(2, 2), nn.RReLU()), applied),
+    "group-norm": (partial(nn.GroupNorm, 2, 64), lambda net, x: net(x.mT[..., None].expand(-1, -1, -1, 2)).flatten(1)),
     "unpool": (partial(nn.MaxUnpool2d, 2), unpooled),
     "gru": (partial(nn.GRU, 64, 8, 2), lambda net, x: net(x[:, :1].expand(-1, 2, -1).transpose(0, 1))[0]),
     "contractions": (nn.Identity, contractions),
