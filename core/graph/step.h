@@ -34,6 +34,7 @@ struct step {
     bool reads_unfollowed, reads_data_size;
     const char *form;  /* see note_form() */
     bool lost_formula; /* see no_formula() */
+    bool keeps_origin; /* without data among its arguments, even its long tensors of floats follow from sizes */
 };
 
 /* ---- Verdicts ---- */

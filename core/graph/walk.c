@@ -259,8 +259,9 @@ static void assign_outputs(struct walk *walk, const struct visit *visit, size_t 
             continue;
         walk_assign(walk, output, i < step->outputs.count ? step->outputs.items[i] : &value_unknown);
         output->revision = revision;
-        if (!output->computed && ((visit->reads_computed && !visit->reads_data) || step->lost_formula) &&
-            value_could_size(output->value)) {
+        bool by_sizes = (visit->reads_computed && !visit->reads_data) || step->lost_formula;
+        if (!output->computed &&
+            ((by_sizes && value_could_size(output->value)) || (step->keeps_origin && !visit->reads_data))) {
             output->computed = true;
             output->value = step->outputs.items[i] = value_with_origin(walk->ctx, output->value, true);
         }

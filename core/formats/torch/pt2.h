@@ -66,7 +66,8 @@ struct pt2_stored {
 /* Fills in `stored`. Fails if a record is missing or too short, since PyTorch would not load the file. */
 void pt2_read_stored(struct context *ctx, struct pt2 *pt2, bool flat);
 
-/* Gives a value of the stored type its contents or its positions, if they are there and few enough. */
+/* Gives a value of the stored type its contents or its positions, if they are there and few enough. Too many wide ones
+ * still do not pass for data. */
 void pt2_read_elements(struct context *ctx, const struct pt2_stored *stored, struct value *value);
 
 /* ---- pt2_call.c ---- */

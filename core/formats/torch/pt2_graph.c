@@ -292,7 +292,7 @@ static struct graph *read_subgraph(const struct reader *outer, const struct tree
 /* ---- The signature ---- */
 
 /* Whether its elements may decide sizes: it is a literal of the program, such as `torch.tensor(0)`, or positions or a
- * mask that training leaves alone. A matrix of int32 is most often quantised weights. */
+ * mask that training leaves alone. A matrix of narrower integers is most often quantised weights. */
 static bool may_decide_sizes(const struct tree *spec, const char *name, const struct tensor *tensor)
 {
     if (strstr(name, "lifted_tensor_"))
@@ -300,9 +300,9 @@ static bool may_decide_sizes(const struct tree *spec, const char *name, const st
     int long_axes = 0;
     for (int axis = 0; axis < tensor->rank; axis++)
         long_axes += !dim_is(tensor->shape[axis], 1);
-    return !tree_get(spec, "parameter") &&
-           (tensor->dtype == DTYPE_INT64 || tensor->dtype == DTYPE_BOOL ||
-            (tensor->dtype == DTYPE_INT32 && (long_axes < 2 || takes_contents(tensor))));
+    return !tree_get(spec, "parameter") && (tensor->dtype == DTYPE_INT64 || tensor->dtype == DTYPE_BOOL ||
+                                            (dtype_category(tensor->dtype) <= CATEGORY_INT && long_axes < 2) ||
+                                            (tensor->dtype == DTYPE_INT32 && takes_contents(tensor)));
 }
 
 /* Tied weights are stored once. Those from the meta device all share one empty record, tied or not; there, the sign of

@@ -183,6 +183,7 @@ static int64_t *read_bits(struct context *ctx, const struct pt2_stored *stored, 
 void pt2_read_elements(struct context *ctx, const struct pt2_stored *stored, struct value *value)
 {
     int64_t span = stored->archive ? span_of(stored->tensor) : 0;
+    value->computed = span > 0 && dtype_bits(value->tensor.dtype) >= 32;
     if (span < 1 || span > MAX_POSITIONS || !(takes_contents(&value->tensor) || takes_positions(&value->tensor)))
         return;
     size_t count = (size_t)element_total(&value->tensor);

@@ -166,6 +166,7 @@ static void apply(struct step *step)
     step->count -= has_out; /* a rule sees the arguments of the plain form */
     settle_dtypes(step, call);
     operation->row->rule(step);
+    step->keeps_origin = true;
     if (operation->positions_row)
         aten_follow_positions(step, operation->positions_row);
     step->count += has_out;

@@ -32,11 +32,6 @@ static const struct positions *computed(struct step *step, int operation)
                : NULL;
 }
 
-static const struct positions *unbounded(__attribute__((unused)) struct step *step, __attribute__((unused)) int unused)
-{
-    return NULL;
-}
-
 static const struct positions *between(struct step *step, const struct positions *least, const struct positions *most,
                                        bool exact)
 {
@@ -50,22 +45,23 @@ static const struct positions *reordered(struct step *step, __attribute__((unuse
     return between(step, known, known, known && known->exact);
 }
 
-/* Each index of an axis, in some order. */
-static const struct positions *shuffled(struct step *step, struct dim size)
+/* Different indices of an axis, in some order: as many as the result has along it. */
+static const struct positions *shuffled(struct step *step, int axis, struct dim size)
 {
     const struct positions *all = positions_range(step, dim_of(0), size, dim_of(1));
-    return between(step, all, all, true);
+    return between(step, all, all, holds(step, axis_size(result_of(step), axis), EQUAL, size) == YES);
 }
 
 static const struct positions *permuted(struct step *step, __attribute__((unused)) int unused)
 {
-    return shuffled(step, result_of(step)->shape[0]);
+    return shuffled(step, 0, result_of(step)->shape[0]);
 }
 
 static const struct positions *ranked(struct step *step, __attribute__((unused)) int unused)
 {
     const struct tensor *self = tensor_argument(step, 0);
-    return shuffled(step, axis_size(self, axis_argument(step, position_of(step, ROLE_DIM), axis_count(self))));
+    int axis = axis_argument(step, position_of(step, ROLE_DIM), axis_count(self));
+    return shuffled(step, axis, axis_size(self, axis));
 }
 
 static const struct positions *filled(struct step *step, int element)
@@ -229,6 +225,13 @@ static void subscripts_exist(struct step *step, __attribute__((unused)) int unus
     }
 }
 
+/* What is random is as good as data. So is a matrix of logarithms, by which relative positions are put in buckets that
+ * no size overruns. The variant is the least rank. */
+static void count_as_data(struct step *step, int rank)
+{
+    step->keeps_origin = result_of(step)->rank < rank;
+}
+
 /* ---- The table ---- */
 
 struct position_row {
@@ -264,7 +267,9 @@ static const struct position_row rows[] = {
     {" ne ", computed, NULL, FOLD_DIFFER},
     {" where ", computed, NULL, FOLD_WHERE},
     {" clamp clip ", clamped},
-    {" floor ceil round trunc reciprocal rsub true_divide linspace ", unbounded},
+    {" rand randn rand_like randn_like randint randint_like normal uniform exponential bernoulli multinomial dropout "
+     "native_dropout ", NULL, count_as_data},
+    {" log ", NULL, count_as_data, 2},
     {" zeros zeros_like new_zeros zero ", filled, NULL, 0},
     {" ones ones_like new_ones ", filled, NULL, 1},
     {" scalar_tensor ", filled_from, NULL, 0},
@@ -272,7 +277,7 @@ static const struct position_row rows[] = {
     {" new_full ", filled_from, NULL, 2},
     {" copy ", copied},
     {" randperm ", permuted},
-    {" sort argsort ", ranked},
+    {" sort argsort topk ", ranked},
     {" arange ", counted},
     {" slice ", sliced},
     {" select ", selected},

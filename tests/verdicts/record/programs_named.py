@@ -55,6 +55,7 @@ def followed() -> Iterator[Family]:
         "masked-scatter": lambda self, x: x.masked_scatter(torch.ones_like(x, dtype=torch.bool), self.table),
         "wrapped": lambda self, x: self.table.take_along_dim(count(x)[:, None], 0),
         "sorted": lambda self, x: self.table[x[:, 0].argsort()],
+        "ranked": lambda self, x: self.table[x[:, 0].topk(x.shape[0]).indices],
         "shuffled": lambda self, x: self.table[torch.randperm(x.shape[0])],
         "flipped": lambda self, x: self.table[count(x).flip(0)],
         "copied": lambda self, x: self.table[torch.empty_like(x[:, 0], dtype=torch.long).copy_(count(x))],
@@ -64,9 +65,9 @@ def followed() -> Iterator[Family]:
         yield with_tables(name, forward)
 
     def looked_up(self: nn.Module, x: Tensor) -> Tensor:
-        return self.table[self.places[0, : x.shape[0]]]
+        return self.table[self.places[0, : x.shape[0]].long()]
 
-    for name, places in {"long": torch.arange(512), "strided": torch.arange(1024).int()[2::2]}.items():
+    for name, places in {"long": torch.arange(512), "strided": torch.arange(1024).short()[2::2]}.items():
         yield with_tables(f"{name}-buffer", looked_up, 3, 4, 8, 9, 17, places=places[None])
 
 
@@ -95,14 +96,21 @@ def unfollowed() -> Iterator[Family]:
         "shifted-in-place": shifted_in_place,
         "scaled": lambda self, x: self.table[(count(x) * 1.5).floor().long()],
         "scaled-by-literal": lambda self, x: self.table[(count(x) * torch.tensor(1.5)).long()],
+        "squared": lambda self, x: self.table[(count(x).float() ** 2).long()],
+        "grid": lambda self, x: self.table[torch.meshgrid(*[count(x).float()] * 2, indexing="ij")[0].long()],
         "last-flipped": lambda self, x: self.table[count(x).flip(0)[:2]],
         "triangle": lambda self, x: x.masked_scatter(torch.ones_like(x, dtype=torch.bool).tril(), self.table),
     }
     for name, forward in forwards.items():
         yield with_tables(name, forward, 3, 7, 10, 40)
 
-    models = {f"first{k}": export(lambda self, x: x[count(x) < k], EXAMPLE, BY_ROWS) for k in (2, 3)}
-    yield Family("computed-mask", models, rows(2, 5))
+    many = torch.arange(70000).clamp(max=99)
+    yield with_tables("huge-buffer", lambda self, x: self.table[self.places[: x.shape[0]]], 3, 9, places=many)
+
+    def first(length: int) -> Pt2:
+        return export(lambda self, x: x[count(x) < length], EXAMPLE, BY_ROWS)
+
+    yield Family("computed-mask", {"first2": first(2), "first3": first(3)}, rows(2, 5))
 
     def moved_through_a_view(self: nn.Module, x: Tensor) -> Tensor:
         self.places[:1].copy_(torch.full([1], x.shape[0]))
