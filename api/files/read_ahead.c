@@ -96,7 +96,9 @@ static void repeat_hops(struct plan *plan, size_t earlier, size_t guesses)
     for (size_t i = 0; i <= guesses && start >= 0 && start < size; i++) {
         int64_t margin = i ? 2 * ALIKE_WITHIN + 4 * (int64_t)i : 0;
         int64_t extent = extent_of(&trail[earlier + i % period]);
-        want(plan, start - margin, start + (extent < LARGEST_GUESS ? extent : LARGEST_GUESS) + margin);
+        /* An archive's directory, at its end, says nothing of the size of what it lists. */
+        if ((int64_t)trail[earlier + i % period].span.end < size)
+            want(plan, start - margin, start + (extent < LARGEST_GUESS ? extent : LARGEST_GUESS) + margin);
         start += hop_to(&trail[earlier + i % period + 1]);
     }
 }
@@ -139,8 +141,7 @@ static void want_missed(struct plan *plan)
         want(plan, end, end + LEAST_AHEAD + 2 * extent_of(last));
     else if (last->span.start)
         want(plan, start, start + HEAD);
-    /* A reader that passes weights only goes forwards. One that has just gone back follows an archive's directory. */
-    if (file->trail.count >= LEAST_TRAIL && hop_to(last) > 0 && hop_to(last - 1) > 0)
+    if (file->trail.count >= LEAST_TRAIL)
         guess_hops(plan);
 }
 
