@@ -24,7 +24,7 @@ class Exact {
  * @param {string} text
  */
 export function parse(text) {
-  if (!/[:,[]\s*-?(\d{16}|\d+[.eE])/.test(text)) return JSON.parse(text);
+  if (!/[:,[]\s*-?(\d{16}|\d+(\.\d|[eE][\d+-]))/.test(text)) return JSON.parse(text);
   // No key of the daemon's has a NUL in it.
   const marked = text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g, (token) => {
     const isSafe = token[0] === '"' || (`${Number(token)}` === token && Math.abs(Number(token)) < 2 ** 53);

@@ -63,14 +63,12 @@ function progressText(files) {
 
 /** @param {string} query @param {object} request @param {Files} files @param {Job} job */
 async function converse(query, request, files, job) {
+  job.signal.throwIfAborted();
+  await Promise.all([...files.values()].map(confirm));
   for (;;) {
-    job.signal.throwIfAborted();
     const response = await post(`v1/${query}`, formOf(request, files), job);
     const { answer } = await read(response);
-    if (response.status !== NEEDS_RANGES) {
-      await Promise.all([...files.values()].map(confirm));
-      return answer;
-    }
+    if (response.status !== NEEDS_RANGES) return answer;
     await Promise.all(Object.entries(answer.ranges).map(async ([path, ranges]) => {
       const file = /** @type {File} */ (files.get(path));
       const pieces = await Promise.all(ranges.map((/** @type {Piece["range"]} */ range) => readPiece(file, range)));
