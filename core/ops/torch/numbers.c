@@ -1,5 +1,6 @@
 /* ops/torch/numbers.c: Python's arithmetic on symbolic numbers, and the assertions that exports make about them. */
 #include "graph/convert.h"
+#include "ops/aten/dtypes.h"
 #include "ops/rules/positions.h"
 #include "ops/rules/rules.h"
 #include "ops/torch/torch.h"
@@ -175,6 +176,16 @@ static const struct value *parameter(const struct step *step, size_t index, cons
 {
     const struct value *named = named_argument(step, name);
     return named ? named : argument(step, index);
+}
+
+void torch_promote(struct step *step)
+{
+    const struct value *a = parameter(step, 0, "type1"), *b = parameter(step, 1, "type2");
+    EXPECT(step, a->kind != VALUE_NONE && b->kind != VALUE_NONE, "it needs two dtypes");
+    if (a->kind != VALUE_DTYPE || b->kind != VALUE_DTYPE)
+        cannot_tell(step, "it has a rule only for the dtypes of an exported program");
+    emit(step,
+         value_copy(step->ctx, (struct value){.kind = VALUE_DTYPE, .dtype = promoted_pair(step, a->dtype, b->dtype)}));
 }
 
 void torch_assert(struct step *step)

@@ -16,6 +16,7 @@ static const struct operation operations[] = {
     ROW("aten._assert_async", torch_assert_tensor),
     ROW("aten._assert_async.msg", torch_assert_tensor),
     ROW("aten._assert_scalar", torch_assert),
+    ROW("aten.promote_types", torch_promote),
     ROW("aten.sym_constrain_range", torch_constrain, &(const int64_t){INT64_MIN}),
     ROW("aten.sym_constrain_range_for_size", torch_constrain, &(const int64_t){0}),
     ROW("higher_order.auto_functionalized", torch_functionalized),

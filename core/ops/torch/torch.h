@@ -30,6 +30,7 @@ void torch_and(struct step *step);
 void torch_or(struct step *step);
 void torch_not(struct step *step);
 void torch_choose(struct step *step);
+void torch_promote(struct step *step);
 void torch_assert(struct step *step);
 void torch_assert_tensor(struct step *step);
 void torch_constrain(struct step *step); /* the row is the int64_t least value when none is given */

@@ -191,6 +191,17 @@ class StoredTensors(Case):
         self.assertIn("index_copy_", " ".join(item["path"] for item in answer["assumed"]))
 
 
+class Promotion(Case):
+    def test_an_export_may_ask_for_the_common_dtype(self):
+        float32, float16, float8 = 7, 6, 29
+        for other, verdict in (float16, True), (float8, False):
+            pair = {"type1": float32, "type2": other}
+            inputs = [{"name": name, "arg": {"as_scalar_type": dtype}, "kind": 1} for name, dtype in pair.items()]
+            node = {"target": "torch.ops.aten.promote_types.default", "inputs": inputs, "outputs": [{"as_none": True}]}
+            request = program("layers/norms", lambda nodes, node=node: nodes.append(node))
+            self.assert_answer(ask("verify", request), verdict)
+
+
 class Schemas(Case):
     def test_one_that_is_too_old_or_too_new_is_named(self):
         versions = [
