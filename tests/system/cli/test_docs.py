@@ -16,7 +16,7 @@ from urllib.parse import unquote
 
 from harness import CASES, ROOT, SHAPED, Daemon
 
-PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*/*.md")])
+PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/**/*.md")])
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n", re.MULTILINE)
 
