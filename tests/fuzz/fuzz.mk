@@ -5,7 +5,9 @@
 FUZZ_TARGETS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_CC ?= clang
 FUZZ_BUILD := $(BUILD)/fuzz
-FUZZED = BUILD=$(FUZZ_BUILD) CC='$(FUZZ_CC)' OPTIMIZE=-O1 VARIANT='$(SANITIZERS) -fsanitize=fuzzer-no-link'
+# Clang's check of pointers also stops at NULL + 0, the end of every empty vector, which C2y allows. `make test` has GCC's.
+FUZZED = BUILD=$(FUZZ_BUILD) CC='$(FUZZ_CC)' OPTIMIZE=-O1 \
+	VARIANT='$(SANITIZERS) -fno-sanitize=pointer-overflow -fsanitize=fuzzer-no-link'
 FUZZ_LIMITS := -timeout=20 -rss_limit_mb=3000 -artifact_prefix=$(FUZZ_BUILD)/
 SECONDS ?= 600
 
