@@ -29,6 +29,7 @@ install: $(INSTALLED) ## Install the command, libraries, headers and manual unde
 	install -D -m 644 $(BUILD)/generated/completion.bash "$(SHARE)/bash-completion/completions/shaped"
 	install -D -m 644 $(BUILD)/generated/completion.zsh "$(SHARE)/zsh/$(or $(ZSH_FOLDER),site-functions)/_shaped"
 	for part in guides reference internals; do install -D -m 644 -t "$(SHARE)/doc/shaped/$$part" docs/$$part/*.md; done
+	install -m 644 -t "$(SHARE)/doc/shaped" docs/glossary.md
 	@[ -n "$(DESTDIR)" ] || [ "$$(id -u)" != 0 ] || ldconfig
 
 deb: $(INSTALLED) ## Build a Debian package in build/
