@@ -1,4 +1,4 @@
-# Recording the suites anew. FRAMEWORK_PYTHON has the frameworks; docs/internals/architecture.md says how to make one.
+# Recording the suites anew. FRAMEWORK_PYTHON has the frameworks; docs/internals/contributing.md says how to make one.
 
 FRAMEWORK_PYTHON ?= $(PYTHON)
 SEED ?= 1
