@@ -36,6 +36,7 @@
 
 const struct part every_model = {
     KEYS({KEY_TEXT, "general.name", OPTIONAL},
+         {KEY_COUNT, "general.file_type", OPTIONAL},
          {KEY_COUNT, ".context_length", NEEDED, "context"},
          {KEY_COUNT, ".embedding_length", NEEDED, "width"},
          {KEY_COUNT, ".embedding_length_out", OPTIONAL, "output_width"},
@@ -61,7 +62,7 @@ const struct part every_model = {
          {KEY_REAL, ".rope.scaling.attn_factor", OPTIONAL},
          {KEY_REAL, ".rope.scaling.alpha", OPTIONAL},
          {KEY_FLAG, ".rope.scaling.finetuned", OPTIONAL},
-         {KEY_COUNT, ".rope.scaling.original_context_length", OPTIONAL},
+         {KEY_COUNT, ".rope.scaling.original_context_length", OPTIONAL, "original_context", "context"},
          {KEY_TEXT, ".rope.scaling.type", OPTIONAL, "no_scaling", "1", .equals = "none"},
          {KEY_TEXT, ".rope.scaling.type", OPTIONAL, "linear", .equals = "linear"},
          {KEY_TEXT, ".rope.scaling.type", OPTIONAL, "yarn", .equals = "yarn"},
@@ -97,15 +98,19 @@ const struct scaled_row scaled_matrices[] = {
 
 /* ---- The two ends, and norms ---- */
 
+#define EPSILON_DEMAND {"epsilon <= 1", "an epsilon that is not negative"}
+
 static const struct part rms_ends = {
-    KEYS({KEY_REAL, ".attention.layer_norm_rms_epsilon"}),
+    KEYS({KEY_REAL, ".attention.layer_norm_rms_epsilon", NEEDED, "epsilon"}),
+    DEMANDS(EPSILON_DEMAND),
     TENSORS({"token_embd.weight", "[vocabulary, width]"},
             {"output_norm.weight", "[width]"}),
 };
 
 /* Each block has a norm before its attention, and all have biases. */
 static const struct part layer_norms = {
-    KEYS({KEY_REAL, ".attention.layer_norm_epsilon"}),
+    KEYS({KEY_REAL, ".attention.layer_norm_epsilon", NEEDED, "epsilon"}),
+    DEMANDS(EPSILON_DEMAND),
     TENSORS({"token_embd.weight", "[vocabulary, width]"},
             {"output_norm.weight", "[width]"},
             {"output_norm.bias", "[width]"},
@@ -174,13 +179,31 @@ static const struct part head_norms = {
 
 static const struct part full_rotation = {DEMANDS({"rope == key", "all of a key to be rotated"}, ROTATION_DEMAND)};
 static const struct part rotation = {DEMANDS(ROTATION_DEMAND)};
-static const struct part sections = {KEYS({KEY_SECTIONS, ".rope.dimension_sections"})};
 
-static const struct part window = {
-    KEYS({KEY_COUNT, ".attention.sliding_window", OPTIONAL},
-         {KEY_PERIOD, ".attention.sliding_window_pattern", OPTIONAL},
-         {KEY_REAL, ".rope.freq_base_swa", OPTIONAL}),
+#define SECTION_SUMS \
+    {KEY_SUM, ".rope.dimension_sections", OPTIONAL, "first_sections", "3"}, \
+    {KEY_SUM, ".rope.dimension_sections", OPTIONAL, "all_sections", "4"}
+
+static const struct part sections = {
+    KEYS({KEY_SECTIONS, ".rope.dimension_sections"}, SECTION_SUMS),
+    DEMANDS({"first_sections > 0", "one of the first three sections to be rotated"},
+            {"all_sections <= key", "the sections to fit in a key"}),
 };
+
+/* The last block of each period has no window. */
+static const struct part window = {
+    KEYS({KEY_COUNT, ".attention.sliding_window", OPTIONAL, "window"},
+         {KEY_PERIOD, ".attention.sliding_window_pattern", OPTIONAL, "period", "usual_period"},
+         {KEY_REAL, ".rope.freq_base_swa", OPTIONAL},
+         SIZE("has_window", "min(window, 1)")),
+    DEMANDS({"has_window == 0 or period >= 2 and has_window == 0 or period <= blocks",
+             "a block that has a window and one that has none"}),
+};
+
+/* These go before the window. */
+static const struct part alternating = {KEYS(SIZE("usual_period", "2"), SIZE("has_window", "1"))};
+static const struct part period_of_4 = {KEYS(SIZE("usual_period", "4"))};
+static const struct part period_of_6 = {KEYS(SIZE("usual_period", "6"))};
 
 /* ---- Feed-forward layers. `routed` is 1 in the blocks that have experts. ---- */
 
@@ -265,10 +288,11 @@ static const struct part llama = {
 static const struct part stated_vocabulary = {KEYS({KEY_COUNT, ".vocab_size", OPTIONAL})};
 
 static const struct part mistral3 = {
-    KEYS({KEY_REAL, ".attention.temperature_scale", OPTIONAL},
+    KEYS({KEY_REAL, ".attention.temperature_scale", OPTIONAL, "temperature"},
          {KEY_REAL, ".rope.scaling.yarn_beta_fast", OPTIONAL},
          {KEY_REAL, ".rope.scaling.yarn_beta_slow", OPTIONAL},
          {KEY_REAL, ".rope.scaling.yarn_log_multiplier", OPTIONAL}),
+    DEMANDS({"temperature == 0 or original_context > 0", "a length for the temperature"}),
 };
 
 static const struct part granite = {
@@ -281,7 +305,11 @@ static const struct part granite = {
 
 static const struct part qwen2 = {TENSORS({"output.bias", "[vocabulary]", OPTIONAL})};
 static const struct part qwen3 = {TENSORS({"dense_2.weight", .need = LATER}, {"dense_2.bias", .need = LATER})};
-static const struct part qwen3_vision = {KEYS({KEY_COUNT, ".n_deepstack_layers", OPTIONAL})};
+
+static const struct part qwen3_vision = {
+    KEYS({KEY_COUNT, ".n_deepstack_layers", OPTIONAL, "deep_stack"}),
+    DEMANDS({"deep_stack < blocks", "more blocks than those that take features of images"}),
+};
 
 static const struct part qwen2_vision = {
     TENSORS({"token_embd.weight", "[vocabulary, width]"},
@@ -307,7 +335,7 @@ static const struct part qwen35 = {
          SIZE("mixed", "(2 * key_heads + steps) * state")),
     DEMANDS({"predictors < blocks", "more blocks than those that predict further tokens"},
             {"predictors == 0 or has_trunk == 1", "whole models, and not their predicting blocks alone", true},
-            {"interval > 0", "an interval between the blocks that have attention"},
+            {"interval >= 2 and interval <= blocks - predictors", "a block that has attention and one that has none"},
             {"inner == steps * state", "the inner size to be the time step rank times the state size"},
             {"steps % max(key_heads, 1) == 0", "the group count to divide the time step rank"}),
     TENSORS({".attn_q_norm.weight", "[key]", .when = "softmax == 1"},
@@ -359,12 +387,19 @@ static const struct part gemma4 = {
          {KEY_REAL, ".final_logit_softcapping", OPTIONAL},
          {KEY_TENSOR, ".ffn_gate_inp.weight", OPTIONAL, "routed"},
          {KEY_COUNT, ".expert_feed_forward_length", OPTIONAL, "expert_hidden"},
+         {KEY_SUM, ".attention.sliding_window_pattern", OPTIONAL, "windows", "blocks"},
+         {KEY_SUM, ".attention.sliding_window_pattern", OPTIONAL, "own_windows", "blocks - sharing"},
+         {KEY_SUM, ".attention.sliding_window_pattern", OPTIONAL, "but_last", "blocks - sharing - 1"},
+         {KEY_SUM, ".attention.sliding_window_pattern", OPTIONAL, "but_last_two", "blocks - sharing - 2"},
          SIZE("key", "window_key", "windowed > 0"),
          SIZE("rope", "window_rope", "windowed > 0")),
     DEMANDS({"full_key == full_value and window_key == window_value", "keys and values of one length"},
             {"heads > 0 and kv_heads > 0", "at least one head"},
             {"heads % max(kv_heads, 1) == 0", "the KV heads to divide the heads"},
-            {"sharing == 0 or sharing + 2 <= blocks", "two blocks that have keys and values of their own"}),
+            {"sharing == 0 or sharing + 2 <= blocks", "two blocks that have keys and values of their own"},
+            {"windows > 0 and windows < blocks", "a block that has a window and one that has none"},
+            {"sharing == 0 or but_last > but_last_two and sharing == 0 or own_windows == but_last",
+             "blocks that reuse the keys of one with a window and then one without", true}),
     TENSORS({"per_layer_token_embd.weight", "[vocabulary, blocks * block_width]", .when = "block_width > 0"},
             {"per_layer_model_proj.weight", "[blocks * block_width, width]", .when = "block_width > 0"},
             {"per_layer_proj_norm.weight", "[block_width]", .when = "block_width > 0"},
@@ -421,18 +456,20 @@ static const struct part deepseek2 = {
          {KEY_COUNT, ".leading_dense_block_count", OPTIONAL, "dense_blocks"},
          {KEY_COUNT, ".expert_feed_forward_length", NEEDED, "expert_hidden"},
          {KEY_COUNT, ".expert_shared_count", NEEDED, "shared_experts"},
-         {KEY_COUNT, ".expert_gating_func", OPTIONAL},
+         {KEY_COUNT, ".expert_gating_func", OPTIONAL, "gating"},
          {KEY_REAL, ".expert_weights_scale", OPTIONAL},
          {KEY_FLAG, ".expert_weights_norm", OPTIONAL},
          {KEY_REAL, ".rope.scaling.yarn_log_multiplier", OPTIONAL},
-         {KEY_REAL, ".attention.temperature_scale", OPTIONAL},
-         {KEY_COUNT, ".attention.temperature_length", OPTIONAL},
+         {KEY_REAL, ".attention.temperature_scale", OPTIONAL, "temperature"},
+         {KEY_COUNT, ".attention.temperature_length", OPTIONAL, "temperature_length"},
          SIZE("absorbed", "min(latent_key, latent_value, 1)"),
          SIZE("key", "latent_key", "absorbed == 1"),
          SIZE("value", "latent_value", "absorbed == 1"),
          SIZE("routed", "0", "block < dense_blocks"),
          SIZE("shared_hidden", "expert_hidden * shared_experts")),
     DEMANDS({"heads > 0", "at least one head"},
+            {"routed == 0 or gating <= 3", "a gating function from 0 to 3"},
+            {"temperature == 0 or temperature_length > 0", "a length for the temperature"},
             {"key > rope", "keys that are longer than their rotated part"},
             {"absorbed == 1 or kv_heads == heads", "a KV head for each head"},
             {"absorbed == 0 or kv_heads == 1", "one KV head, for the latent"},
@@ -451,7 +488,11 @@ static const struct part deepseek2 = {
             {".exp_probs_b.bias", "[experts]", OPTIONAL, "routed == 1"}),
 };
 
-static const struct part glm4 = {KEYS({KEY_SECTIONS, ".rope.dimension_sections", OPTIONAL})};
+static const struct part glm4 = {
+    KEYS({KEY_SECTIONS, ".rope.dimension_sections", OPTIONAL}, SECTION_SUMS),
+    DEMANDS({"all_sections <= key", "sections that fit in a key", true}),
+};
+
 static const struct part positions = {TENSORS({"position_embd.weight", "[context, width]"})};
 static const struct part gpt2 = {TENSORS({"output.bias", .need = LATER})};
 static const struct part gptneox = {KEYS({KEY_FLAG, ".use_parallel_residual"})};
@@ -462,8 +503,9 @@ static const struct part falcon = {
 };
 
 static const struct part command_r = {
-    KEYS({KEY_REAL, ".attention.layer_norm_epsilon"},
+    KEYS({KEY_REAL, ".attention.layer_norm_epsilon", NEEDED, "epsilon"},
          {KEY_REAL, ".logit_scale", OPTIONAL}),
+    DEMANDS(EPSILON_DEMAND),
     TENSORS({"token_embd.weight", "[vocabulary, width]"},
             {"output_norm.weight", "[width]"},
             {".attn_norm.weight", "[width]"},
@@ -477,9 +519,9 @@ static const struct part olmo2 = {
 };
 
 static const struct part bert = {
-    KEYS({KEY_REAL, ".attention.layer_norm_epsilon"},
+    KEYS({KEY_REAL, ".attention.layer_norm_epsilon", NEEDED, "epsilon"},
          {KEY_COUNT, "tokenizer.ggml.token_type_count", NEEDED, "token_types"}),
-    DEMANDS({"token_types > 0", "at least one type of token"}),
+    DEMANDS({"token_types > 0", "at least one type of token"}, EPSILON_DEMAND),
     TENSORS({"token_embd.weight", "[vocabulary, width]"},
             {"token_types.weight", "[token_types, width]", OPTIONAL, .elementwise = true},
             {"token_embd_norm.weight", "[width]"},
@@ -527,12 +569,13 @@ static const struct gguf_architecture architectures[] = {
                    &gated, &shared_expert}},
     {"falcon", {&square, &falcon, &layer_norms, &tied_output, &fused_attention, &full_rotation, &ungated}},
     {"gemma", {DECODER, &rotation, &gated}},
-    {"gemma2", {DECODER, &rotation, &gated, &norms_after, &window, &soft_caps}},
-    {"gemma3", {DECODER, &rotation, &gated, &norms_after, &window, &soft_caps, &tied_output, &head_norms}},
+    {"gemma2", {DECODER, &rotation, &gated, &norms_after, &alternating, &window, &soft_caps}},
+    {"gemma3", {DECODER, &rotation, &gated, &norms_after, &period_of_6, &window, &soft_caps, &tied_output, &head_norms}},
     {"gemma4", {&gemma4, &rms_ends, &tied_output, &norms_before, &norms_after, &rotation, &ungated, &fusable, &experts},
      .by_block = true},
     {"glm4", {&glm4, &no_predictors, DECODER, &tied_output, &norms_after, &rotation, &fused_gate}},
-    {"gpt-oss", {&gpt_oss, &rms_ends, &own_output, &attention_norms, &attention, &full_rotation, &window, &experts}},
+    {"gpt-oss", {&gpt_oss, &rms_ends, &own_output, &attention_norms, &attention, &full_rotation, &alternating, &window,
+                 &experts}},
     {"gpt2", {GPT, &gpt2, &positions, &tied_output}},
     {"gptneox", {GPT, &gptneox, &own_output, &rotation}},
     {"granite", {LLAMA, &granite, &shared_expert}},
@@ -540,7 +583,8 @@ static const struct gguf_architecture architectures[] = {
     {"llama", {LLAMA, &stated_vocabulary}},
     {"mamba", {&mamba, &state_space, &rms_ends, &tied_output}},
     {"mistral3", {LLAMA, &mistral3}},
-    {"olmo2", {&square, &olmo2, &rms_ends, &own_output, &attention, &full_rotation, &window, &norms_after, &gated}},
+    {"olmo2", {&square, &olmo2, &rms_ends, &own_output, &attention, &full_rotation, &period_of_4, &window,
+               &norms_after, &gated}},
     {"phi2", {&square, &phi2, &layer_norms, &own_output, &attention, &rotation, &ungated, &biases}},
     {"phi3", {&square, &phi3, DECODER, &tied_output, &rotation, &fused_gate}},
     {"qwen2", {&square, &qwen2, DECODER, &tied_output, &full_rotation, &gated}},

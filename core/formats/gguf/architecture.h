@@ -12,15 +12,18 @@
 
 enum key_kind {
     KEY_COUNT = 1, /* a uint32 */
-    KEY_REAL,      /* a float32 */
+    KEY_REAL,      /* a float32; as a size, 0 if it is zero, 1 if it is above, and otherwise 2 */
     KEY_FLAG,      /* a bool */
     KEY_TEXT,      /* a string; as a size, 1 if it is `equals` and otherwise 0 */
     KEY_TEXTS,     /* an array of strings; as a size, how many */
     KEY_BY_BLOCK,  /* a uint32, or an array with a number or a bool for each block */
     KEY_SECTIONS,  /* an array of 4 numbers, or an int32 */
-    KEY_PERIOD,    /* a uint32, or any array */
-    KEY_TENSOR,    /* no key, but a tensor's name; as a size, 1 if the file has it */
-    KEY_FORMULA,   /* no key: the size is `otherwise` */
+    KEY_PERIOD,    /* a uint32, or any array, which counts as absent */
+
+    /* These define a size, and check nothing. */
+    KEY_TENSOR,  /* no key, but a tensor's name; as a size, 1 if the file has it */
+    KEY_SUM,     /* as a size, the sum of the first `otherwise` numbers of a key; or 0 */
+    KEY_FORMULA, /* no key: the size is `otherwise` */
 };
 
 enum need {

@@ -98,7 +98,7 @@ bool metadata_check_keys(struct metadata *job, const struct key_row *rows)
 {
     bool sound = true;
     for (const struct key_row *row = rows; row && row->kind; row++)
-        if (row->kind != KEY_TENSOR && row->kind != KEY_FORMULA && (sound || !row->when))
+        if (row->kind < KEY_TENSOR && (sound || !row->when))
             sound &= check_key(job, row);
     return sound;
 }
@@ -164,6 +164,13 @@ static int64_t stated_size(struct metadata *job, const struct key_row *row, cons
             add_cause(job, formatted(ctx, "%s is \"%.40s\"", value->key, text));
         return !strcmp(text, row->equals);
     }
+    if (row->kind == KEY_REAL) {
+        float real;
+        memcpy(&real, &(uint32_t){(uint32_t)value->bits}, sizeof real);
+        if (job->causes)
+            add_cause(job, formatted(ctx, "%s is %g", value->key, (double)real));
+        return real > 0 ? 1 : real == 0 ? 0 : 2;
+    }
     uint64_t block = job->architecture->by_block ? (uint64_t)job->block : 0;
     int64_t size = row->kind == KEY_TEXTS ? (int64_t)value->count
                    : value->count         ? (int64_t)gguf_number(ctx, job->gguf, value, block)
@@ -187,6 +194,17 @@ static int64_t default_size(struct metadata *job, const struct key_row *row, nam
     return metadata_size(job, *formula, causes);
 }
 
+/* One number stands for each item. */
+static int64_t sum_of(struct metadata *job, const struct key_row *row, const struct gguf_value *value)
+{
+    int64_t count = default_size(job, row, NULL), sum = 0;
+    for (int64_t i = 0; i < count && (!value->is_array || (uint64_t)i < value->count); i++)
+        sum += (int64_t)gguf_number(job->ctx, job->gguf, value, (uint64_t)i);
+    if (job->causes)
+        add_cause(job, formatted(job->ctx, "the first %" PRId64 " of %s add up to %" PRId64, count, value->key, sum));
+    return sum;
+}
+
 static struct dim size_named(struct context *ctx, struct dim symbol, void *state)
 {
     struct metadata *job = state;
@@ -207,7 +225,9 @@ static struct dim size_named(struct context *ctx, struct dim symbol, void *state
         return dim_of(present);
     }
     const struct gguf_value *value = row->key ? gguf_find(ctx, job->gguf, key_name(job, row->key)) : NULL;
-    if (value)
+    if (row->kind == KEY_SUM)
+        return dim_of(value ? sum_of(job, row, value) : 0);
+    if (value && !(row->kind == KEY_PERIOD && value->is_array))
         return dim_of(stated_size(job, row, value));
     if (row->key && job->causes)
         add_cause(job,

@@ -122,6 +122,9 @@ bool metadata_check_vocabulary(struct metadata *job)
     if (is_among(kind, without_tokens))
         return take_stated_size(job);
     require_known(job, TOKENIZER "model", kind, tokenizers);
+    if (!strcmp(kind, "plamo2"))
+        metadata_report(job, UNKNOWN, "not-modelled", TOKENIZER "model",
+                        "the tokenizer \"plamo2\" needs a token for each byte, which shaped does not check", NULL);
     if (!strcmp(kind, "gpt2") && pre && *pre)
         require_known(job, TOKENIZER "pre", pre, pre_tokenizers);
     if (!strcmp(kind, "gemma4") || (!strcmp(kind, "gpt2") && !(pre && !strcmp(pre, "kimi-k2"))))

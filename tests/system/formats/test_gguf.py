@@ -16,7 +16,29 @@ from peak_memory import peak_memory
 
 TINY, CONTRADICTED = (ROOT / f"docs/examples/{name}.gguf" for name in ("tiny", "contradicted"))
 F32, F16, Q4_0, Q8_0 = 0, 1, 2, 8
-U16, U32, I32, STRING, ARRAY = 2, 4, 5, 8, 9
+U16, U32, I32, REAL, STRING, ARRAY = 2, 4, 5, 6, 8, 9
+PATTERN = "attention.sliding_window_pattern"
+USUAL_KEYS = {
+    "context_length": 8,
+    "embedding_length": 32,
+    "block_count": 4,
+    "vocab_size": 8,
+    "attention.head_count": 2,
+    "attention.layer_norm_rms_epsilon": 0.1,
+    "attention.sliding_window": 8,
+}
+OWN_KEYS = {
+    "gemma4": {"attention.key_length_swa": 16, "attention.value_length_swa": 16, "embedding_length_per_layer_input": 0},
+    "deepseek2": {
+        "attention.q_lora_rank": 8,
+        "attention.kv_lora_rank": 8,
+        "rope.dimension_count": 8,
+        "expert_count": 2,
+        "expert_used_count": 1,
+        "expert_feed_forward_length": 8,
+        "expert_shared_count": 1,
+    },
+}
 
 
 def string(text):
@@ -158,3 +180,38 @@ class Gguf(unittest.TestCase):
         self.assertEqual(self.answer(0, "model", path)["nbytes"], 34 * 2**30)
         if not SANITIZED:
             self.assertLess(peak_memory("model", path), 16 << 20)
+
+    def test_keys_at_which_the_first_token_stops(self):
+        def encoded(name, value):
+            if isinstance(value, list):
+                return key(name, ARRAY, struct.pack(f"<IQ{len(value)}i", I32, len(value), *value))
+            if isinstance(value, str):
+                return key(name, STRING, string(value))
+            return key(
+                name, *((U32, struct.pack("<I", value)) if isinstance(value, int) else (REAL, struct.pack("<f", value)))
+            )
+
+        def contradicts(architecture, change):
+            own = USUAL_KEYS | OWN_KEYS.get(architecture, {}) | change
+            keys = {"general.architecture": architecture, "tokenizer.ggml.model": "none"}
+            keys |= {f"{architecture}.{name}": value for name, value in own.items()}
+            errors = self.answer(1, "verify", self.write(gguf([], [encoded(*pair) for pair in keys.items()])))["errors"]
+            return {found["rule"] for found in errors} - {"weight-missing"}
+
+        for architecture, name, sound, unsound in (
+            ("gemma2", "block_count", [2, 3], [1]),
+            ("gemma3", "block_count", [6], [5]),
+            ("olmo2", "block_count", [4], [3]),
+            ("gemma3", PATTERN, [2, 4], [0, 1, 5, [1, 0, 1, 0]]),
+            ("gemma3", "attention.sliding_window", [0], [8]),
+            ("gemma4", PATTERN, [[1, 0, 1, 0]], [1, [1] * 4, [0] * 4]),
+            ("qwen2vl", "rope.dimension_sections", [[4, 0, 0, 0]], [[0, 0, 0, 4], [8, 8, 1, 0]]),
+            ("llama", "attention.layer_norm_rms_epsilon", [0.0], [-1.0]),
+            ("deepseek2", "expert_gating_func", [3], [4]),
+            ("deepseek2", "attention.temperature_scale", [0.0], [0.1]),
+        ):
+            for value in sound + unsound:
+                with self.subTest(architecture, name=name, value=value):
+                    self.assertEqual(
+                        contradicts(architecture, {name: value}), set() if value in sound else {"key-value"}
+                    )
