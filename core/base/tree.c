@@ -31,6 +31,8 @@ struct building {
 
     struct file *recent; /* what was stored last, by its hash */
     size_t slots;
+
+    size_t escape_step; /* how much of a pair of escaped surrogates the text so far ends in */
 };
 
 /* ---- Memory ---- */
@@ -136,6 +138,8 @@ static int on_number(void *argument, const char *text, size_t size)
     int64_t magnitude = 0;
     while (at < size && size <= SAFE_DIGITS && text[at] >= '0' && text[at] <= '9')
         magnitude = magnitude * 10 + (text[at++] - '0');
+    if (at == size && *text == '-' && !magnitude)
+        return add(job, (struct tree){TREE_REAL, .real = -0.0});
     if (at == size)
         return add(job, (struct tree){TREE_INTEGER, .integer = *text == '-' ? -magnitude : magnitude});
     json_t *number = json_loadb(text, size, JSON_DECODE_ANY, NULL);
@@ -277,10 +281,27 @@ static _Noreturn void fail_after(struct context *ctx, struct span before, const 
     fail(ctx, "%s %s at line %" PRIu64 ", column %" PRIu64, what, fault, line, column);
 }
 
-/* Returns how many of the bytes are sound. yajl alone would take a vertical tab or a form feed for a space. */
-static size_t feed(yajl_handle parser, struct file chunk, bool *sound)
+/* Returns how many bytes come before one that leaves an escaped high surrogate without its low one. */
+static size_t paired_span(struct building *job, struct file chunk)
 {
-    size_t size = chunk.size;
+    enum { HIGH_KNOWN = 4 };
+    static const char *const pair[] = {"\\", "u", "dD", "89abAB", NULL, NULL, "\\", "u", "dD", "cdefCDEF"};
+    for (const char *at = chunk.bytes, *end = at + chunk.size; at < end; at++) {
+        if (!job->escape_step && !(at = memchr(at, '\\', (size_t)(end - at))))
+            break;
+        bool follows = !pair[job->escape_step] || strchr(pair[job->escape_step], *at);
+        if (!follows && job->escape_step >= HIGH_KNOWN)
+            return (size_t)(at - chunk.bytes);
+        job->escape_step = follows ? (job->escape_step + 1) % COUNT(pair) : 0;
+    }
+    return chunk.size;
+}
+
+/* Returns how many of the bytes are sound. yajl alone would make up a character for half of a surrogate pair, and take
+ * a vertical tab or a form feed for a space. */
+static size_t feed(struct building *job, yajl_handle parser, struct file chunk, bool *sound)
+{
+    size_t size = paired_span(job, chunk);
     for (const char *stray = "\v\f", *found; *stray; stray++)
         if ((found = memchr(chunk.bytes, *stray, size)))
             size = (size_t)(found - chunk.bytes);
@@ -311,12 +332,15 @@ const struct tree *tree_read(struct context *ctx, const struct source *source, u
     char buffer[CHUNK];
     for (bool sound = true; left.start < left.end;) {
         uint64_t start = left.start;
-        whole.end = start + feed(parser, next_chunk(ctx, &left, buffer), &sound);
+        whole.end = start + feed(&job, parser, next_chunk(ctx, &left, buffer), &sound);
         if (!sound)
             fail_after(ctx, whole, reader->what, job.refusal ? job.refusal : "is not valid JSON");
     }
     if (yajl_complete_parse(parser) != yajl_status_ok)
         fail_after(ctx, whole, reader->what, job.refusal ? job.refusal : "ends too soon");
+    /* yajl overlooks a string that starts after the value and never ends, until it meets what no string may hold. */
+    if (yajl_parse(parser, (const unsigned char *)"\n", 1) != yajl_status_ok)
+        fail_after(ctx, whole, reader->what, "is not valid JSON");
     return job.pending.items;
 }
 

@@ -37,7 +37,8 @@ struct tree_reader {
 };
 
 /* Reads one JSON value from `size` bytes of a source, after a byte order mark if there is one. The tree is in scratch.
- * Fails on bad syntax and repeated keys, naming the line and the column, and past LIMIT_NESTING. */
+ * Fails on bad syntax, half of a surrogate pair and repeated keys, naming the line and the column, and past
+ * LIMIT_NESTING. -0 is a real. */
 const struct tree *tree_read(struct context *ctx, const struct source *source, uint64_t offset, uint64_t size,
                              struct tree_reader *reader);
 

@@ -22,6 +22,16 @@ static bool has_weights(const char *class)
     return true;
 }
 
+/* A class of such a name may be a network all the same, as a tokenizer of sound is. */
+static bool holds_weights(struct context *ctx, struct store *store, const char *folder)
+{
+    name_vector names = store_names(ctx, store, folder);
+    for (size_t i = 0; i < names.count; i++)
+        if (!fnmatch("*model*.safetensors*", names.items[i], 0) || !fnmatch("*pytorch_model*.bin*", names.items[i], 0))
+            return true;
+    return false;
+}
+
 static bool recognises(__attribute__((unused)) struct context *ctx, struct model_file *file)
 {
     bool named = file->path && !strcmp(path_name(file->path), PIPELINE_INDEX);
@@ -40,10 +50,11 @@ name_vector pipeline_networks(struct context *ctx, const struct model_file *file
             continue;
         if (!*name || *name == '.' || strchr(name, '/'))
             fail(ctx, "the index names the component \"%.120s\", which is no folder beside it", name);
-        if (!store_has_folder(ctx, file->store, path_join(ctx, path_folder(ctx, file->path), name)))
+        const char *folder = path_join(ctx, path_folder(ctx, file->path), name);
+        if (!store_has_folder(ctx, file->store, folder))
             fail(ctx, "the index promises the component \"%.120s\", whose folder is missing; copy the pipeline again",
                  name);
-        if (has_weights(class))
+        if (has_weights(class) || holds_weights(ctx, file->store, folder))
             PUSH(ctx, &networks, name);
     }
     if (!networks.count)

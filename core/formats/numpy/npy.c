@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #define NPY_MAGIC "\x93NUMPY"
+#define BLANKS " \t\r\n"
 
 enum { VERSION_AT = sizeof NPY_MAGIC - 1, LENGTH_AT = VERSION_AT + 2 };
 
@@ -20,6 +21,7 @@ struct header {
     const char *descr;
     enum truth fortran_order;
     bool has_shape;
+    bool takes_longs; /* as Python 2 wrote them, with an L */
     VECTOR(int64_t) sizes;
 };
 
@@ -30,7 +32,7 @@ static _Noreturn void expected(struct header *header, const char *what)
 
 static bool accept(struct header *header, const char *token)
 {
-    header->at += strspn(header->at, " \t\r\n");
+    header->at += strspn(header->at, BLANKS);
     if (strncmp(header->at, token, strlen(token)) != 0)
         return false;
     header->at += strlen(token);
@@ -72,11 +74,15 @@ static void read_sizes(struct header *header)
         char *end;
         errno = 0;
         int64_t size = strtoll(header->at, &end, 10);
-        if (end == header->at || errno)
+        if (end == header->at || errno || !strchr(size ? "+-123456789" : "0", *header->at))
             expected(header, "a size");
         PUSH(header->ctx, &header->sizes, size);
         header->at = end;
-        accept(header, "L"); /* as Python 2 wrote them */
+        if (header->takes_longs)
+            accept(header, "L");
+        /* Without a comma, one size in brackets is no tuple. */
+        if (header->sizes.count == 1 && header->at[strspn(header->at, BLANKS)] != ',')
+            expected(header, ",");
     }
 }
 
@@ -97,6 +103,24 @@ static void read_member(struct header *header)
     } else {
         fail(header->ctx, "the .npy header is damaged: it has the unknown key \"%.40s\"", key);
     }
+}
+
+static struct header read_header(struct context *ctx, struct file text, int version)
+{
+    const char *start = scratch_string(ctx, text.bytes, text.size);
+    struct header header = {ctx, start + strspn(start, " \t"), .takes_longs = version < 3};
+    if (*header.at != '{')
+        expected(&header, "{");
+    header.at++;
+    for (bool first = true; more(&header, "}", first); first = false)
+        read_member(&header);
+    while (accept(&header, "#"))
+        header.at += strcspn(header.at, "\r\n");
+    if (header.at != start + text.size)
+        expected(&header, "its end");
+    if (!header.descr || header.fortran_order == UNKNOWN || !header.has_shape)
+        fail(ctx, "the .npy header is damaged: it needs \"descr\", \"fortran_order\" and \"shape\"");
+    return header;
 }
 
 static const char *without_order(const char *descr)
@@ -125,8 +149,13 @@ static enum dtype read_descr(struct context *ctx, const char *descr, int64_t *it
              *code == 'O'   ? ": it holds pickled Python objects"
              : *code == 'V' ? ": NumPy saves bfloat16 and the like without their names; use safetensors"
                             : "");
-    *item_size = dtype == DTYPE_STRING ? (int64_t)(uint32_t)strtoul(code + 1, NULL, 10) * (*code == 'U' ? 4 : 1)
-                                       : dtype_bits(dtype) / 8;
+    *item_size = dtype_bits(dtype) / 8;
+    if (dtype != DTYPE_STRING)
+        return dtype;
+    int64_t characters = strtoll(code + 1, NULL, 10), width = *code == 'U' ? 4 : 1;
+    if (code[1 + strspn(code + 1, "0123456789")] || characters > INT32_MAX / width)
+        fail(ctx, "the .npy header is damaged: \"%.40s\" is no dtype", descr);
+    *item_size = characters * width;
     return dtype;
 }
 
@@ -150,8 +179,9 @@ const struct type *npy_read(struct context *ctx, const struct source *source)
     if (!bytes_start_with(bytes, LENGTH_AT, NPY_MAGIC))
         fail(ctx, "it does not start as a .npy file does");
     int version = (unsigned char)bytes[VERSION_AT];
-    if (version < 1 || version > 3)
-        fail(ctx, "the .npy file is of version %d; this release reads versions 1 to 3", version);
+    if (version < 1 || version > 3 || bytes[VERSION_AT + 1])
+        fail(ctx, "the .npy file is of version %d.%d; this release reads versions 1.0, 2.0 and 3.0", version,
+             (unsigned char)bytes[VERSION_AT + 1]);
     size_t width = version == 1 ? 2 : 4, start = LENGTH_AT + width;
     require_bytes(ctx, ".npy", size, LENGTH_AT, width);
     size_t length =
@@ -160,14 +190,7 @@ const struct type *npy_read(struct context *ctx, const struct source *source)
     if (length > LONGEST_HEADER)
         fail(ctx, "the .npy header has %zu bytes, and NumPy reads at most %d", length, LONGEST_HEADER);
 
-    struct header header = {.ctx = ctx,
-                            .at = scratch_string(ctx, source_read(ctx, source, start, length).bytes, length)};
-    expect(&header, "{");
-    for (bool first = true; more(&header, "}", first); first = false)
-        read_member(&header);
-    if (!header.descr || header.fortran_order == UNKNOWN || !header.has_shape)
-        fail(ctx, "the .npy header is damaged: it needs \"descr\", \"fortran_order\" and \"shape\"");
-
+    struct header header = read_header(ctx, source_read(ctx, source, start, length), version);
     int64_t item_size;
     struct shape shape = static_shape(ctx, header.sizes.items, header.sizes.count);
     struct tensor tensor =

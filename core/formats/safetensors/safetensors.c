@@ -52,7 +52,13 @@ static const struct type *read_type(struct context *ctx, const struct tree *head
         fail(ctx, "\"%.120s\" has the safetensors dtype \"%.40s\", which this release does not know", header->key,
              spelling->string);
     int64_t sizes[MAX_RANK];
-    struct shape shape = static_shape(ctx, sizes, read_sizes(ctx, header, "shape", sizes));
+    size_t rank = read_sizes(ctx, header, "shape", sizes);
+    uint64_t elements = 1;
+    /* The library multiplies in this order, so a 0 further on does not help. */
+    for (size_t i = 0; i < rank; i++)
+        if (__builtin_mul_overflow(elements, (uint64_t)sizes[i], &elements))
+            fail(ctx, "the safetensors header is damaged: the size of \"%.120s\" does not fit in 64 bits", header->key);
+    struct shape shape = static_shape(ctx, sizes, rank);
     return type_tensor(ctx, &(struct tensor){.dtype = dtype, .rank = shape.rank, .shape = shape.dims});
 }
 

@@ -37,9 +37,21 @@ static const char *short_record(struct context *ctx, const struct archive *archi
 
 static void check_records(struct context *ctx, const struct archive *archive)
 {
-    const char *version = archive_has(ctx, archive, ".data/version") ? ".data/version" : "version";
-    if (!archive_has(ctx, archive, version) || strtol(short_record(ctx, archive, version), NULL, 10) < 1)
+    enum { LAST_VERSION = 10 };
+    for (size_t i = 0; i < archive_count(archive); i++)
+        if (!strcmp(archive_name(archive, i), archive_path(archive, i)))
+            fail(ctx,
+                 "the checkpoint is damaged: \"%.120s\" is not in the one folder that holds its records; save it again",
+                 archive_path(archive, i));
+    const char *record = archive_has(ctx, archive, ".data/version") ? ".data/version" : "version";
+    long version = archive_has(ctx, archive, record) ? strtol(short_record(ctx, archive, record), NULL, 10) : 0;
+    if (version < 1)
         fail(ctx, "the checkpoint is damaged: its record \"version\" is missing, or holds no version; save it again");
+    if (version > LAST_VERSION)
+        fail(ctx, "the checkpoint is of version %ld, and PyTorch reads up to %d; save it again", version, LAST_VERSION);
+    if (archive_has(ctx, archive, ".storage_alignment") &&
+        strtol(short_record(ctx, archive, ".storage_alignment"), NULL, 10) < 1)
+        fail(ctx, "the checkpoint is damaged: its record \".storage_alignment\" holds no size; save it again");
     const char *order = archive_has(ctx, archive, "byteorder") ? short_record(ctx, archive, "byteorder") : "little";
     if (strcmp(order, "little") != 0 && strcmp(order, "big") != 0)
         fail(ctx, "the checkpoint is damaged: its byte order is \"%s\"; save it again", order);
@@ -91,7 +103,8 @@ static void read_zipped(struct context *ctx, const struct archive *archive, stru
 
 /* ---- The legacy format: five pickles in a row, and then each storage after its length. ---- */
 
-enum { LEGACY_PICKLES = 5, LEGACY_VALUE = 3, LEGACY_MAGIC_WITHIN = 32 };
+enum { LEGACY_PROTOCOL = 1, LEGACY_VALUE = 3, LEGACY_KEYS, LEGACY_PICKLES };
+enum { LEGACY_MAGIC_WITHIN = 32, LEGACY_VERSION = 1001 };
 
 static bool is_legacy(const char *bytes, size_t size)
 {
@@ -102,13 +115,32 @@ static bool is_legacy(const char *bytes, size_t size)
            memmem(bytes, size < LEGACY_MAGIC_WITHIN ? size : LEGACY_MAGIC_WITHIN, magic, sizeof magic - 1);
 }
 
+/* torch.load fills the storages that the list names, and leaves any other as it found its memory. */
+static void require_listed(struct context *ctx, const storage_vector *storages, const struct pickled *keys)
+{
+    struct table listed = {0};
+    for (size_t i = 0; i < keys->items.count; i++)
+        if (keys->items.items[i]->kind == PICKLE_STRING)
+            table_put(ctx, &listed, keys->items.items[i]->bytes, keys->items.items[i]->size, keys);
+    FOR_EACH (const struct torch_storage, storage, storages)
+        if (!table_get(ctx, &listed, storage->key->bytes, storage->key->size))
+            fail(ctx, "the checkpoint is damaged: the storage \"%.120s\" is missing; save it again",
+                 storage->key->bytes);
+    if (keys->items.count != storages->count)
+        fail(ctx, "the checkpoint is damaged: it lists a storage that belongs to no tensor; save it again");
+}
+
 static void read_legacy(struct context *ctx, const struct source *source, struct interface *interface)
 {
     struct stream in = {ctx, source, "checkpoint"};
     struct pickle pickles[LEGACY_PICKLES];
     for (int i = 0; i < LEGACY_PICKLES; i++)
         pickles[i] = pickle_read(&in);
+    const struct pickled *version = pickles[LEGACY_PROTOCOL].root;
+    if (version->kind != PICKLE_INTEGER || version->integer != LEGACY_VERSION)
+        fail(ctx, "the checkpoint is damaged: its version is not %d; save it again", LEGACY_VERSION);
     storage_vector storages = storages_of(ctx, &pickles[LEGACY_VALUE]);
+    require_listed(ctx, &storages, pickles[LEGACY_KEYS].root);
     uint64_t needed = 0;
     for (size_t i = 0; i < storages.count; i++)
         if (__builtin_add_overflow(needed, sizeof(int64_t) + (uint64_t)storages.items[i].nbytes, &needed))

@@ -265,6 +265,10 @@ class Variants(ModelTest):
         self.assertEqual((self.names(folder), self.interface(folder)["format"]), (["text.w", "unet.full"], "diffusers"))
         self.assertEqual(shaped("verify", folder).returncode, 3)
 
+    def test_a_tokenizer_may_have_weights(self):
+        self.write(files.safetensors({"w": [2]}), "pipe/sound/diffusion_pytorch_model.safetensors")
+        self.assertIn("sound.w", self.names(self.pipeline(sound=["diffusers", "SoundTokenizer"])))
+
     def test_a_variant_is_chosen_where_there_is_one(self):
         folder = self.pipeline()
         self.assertEqual(self.names(f"{folder}@fp16"), ["text.w", "unet.half"])
@@ -351,6 +355,64 @@ class Wholeness(ModelTest):
                 result = shaped(*arguments)
                 self.assertEqual(result.returncode, 2)
                 self.assertIn(words, result.stderr.decode())
+
+    def test_json_that_safetensors_refuses(self):
+        def file(name="a", shape="0", tail=""):
+            text = f'{{"{name}": {{"dtype": "U8", "shape": [{shape}], "data_offsets": [0, 0]}}}}{tail}'.encode()
+            return self.write([len(text).to_bytes(8, "little"), text])
+
+        self.assertEqual(self.names(file(r"\ud83d\uDE00\\ud800", tail=" \r\n")), ["\U0001f600\\ud800"])
+        for half in (r"\ud800", r"\uD800\u0041", r"\ud800\n0041", r"\\\udbffx", r"\udc00"):
+            self.assert_refused(file(half), "at line 1")
+        # The reader takes 32 KiB at a time, and each of these escapes lies across that edge.
+        for size in range(2**15 - 14, 2**15 - 2):
+            self.assert_refused(file(tail=" " * size + '"x'), "not valid JSON")
+            metadata = '"__metadata__": {"a": "'.rjust(size)
+            for escape, code in ((r"\ud83d\ude00", 0), (r"\ud83d\u0041", 2)):
+                text = f'{{{metadata}{escape}"}}}}'.encode()
+                self.assertEqual(shaped("model", self.write([len(text).to_bytes(8, "little"), text])).returncode, code)
+        self.assert_refused(file(shape="-0"), "not a list of sizes")
+        self.assert_refused(file(shape=f"{2**32}, {2**32}, 0"), "64 bits")
+
+    def test_headers_that_numpy_refuses(self):
+        header = "{'descr': '|u1', 'fortran_order': False, 'shape': (3,)}"
+        for sound in (header + " # note\n", header.replace("3", "3L"), header.replace("u1", "S2")):
+            self.output(self.write(files.npy(sound, 8)))
+        for old, new in (
+            ("}", "}x"),
+            ("}", "}\0"),
+            ("{", "\n {"),
+            ("3,", "3"),
+            ("3", "03"),
+            ("u1", "S1x"),
+            ("u1", f"S{2**32}"),
+        ):
+            self.assert_refused(self.write(files.npy(header.replace(old, new), 8)), "header is damaged")
+        self.assert_refused(self.write([b"\x93NUMPY\1\1", *files.npy(header, 8)[1:]]), "version 1.1")
+
+    def test_records_that_pytorch_refuses(self):
+        for record, content, words in (
+            ("archive/version", b"11\n", "version 11"),
+            ("archive/.storage_alignment", b"x", "holds no size"),
+            ("__MACOSX/archive", b"", "one folder"),
+        ):
+            records = {"archive/data/0": [Hole(8)], record: [content]}
+            self.assert_refused(self.write(files.checkpoint_of(pickled_tensor([2]), records)), words)
+
+        def legacy(version=1001, keys=("0",)):
+            values = (
+                b"\x8a\x0a" + 0x1950A86A20F9469CFC6C.to_bytes(10, "little"),
+                version,
+                b"}",
+                pickled_tensor([2]),
+                keys,
+            )
+            return self.write([*(b"\x80\x02" + pickled(value) + b"." for value in values), b"\2", Hole(15)])
+
+        self.output(legacy())
+        self.assert_refused(legacy(version=1000), "version is not 1001")
+        self.assert_refused(legacy(keys=()), '"0" is missing')
+        self.assert_refused(legacy(keys=("0", "1")), "belongs to no tensor")
 
     def test_a_shard_of_a_distributed_checkpoint(self):
         one = files.checkpoint_of(pickled_tensor([2]))
