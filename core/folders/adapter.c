@@ -3,6 +3,7 @@
 #include "folders/adapter.h"
 
 #include "folders/adapter_targets.h"
+#include "folders/adapter_weightless.h"
 #include "folders/faults.h"
 #include "folders/names.h"
 #include "model/weight_groups.h"
@@ -31,6 +32,7 @@ struct fitting_adapter {
     struct adapter_targets targets;
     const struct blueprint *base;
     struct table by_name, adapted;
+    struct table trained; /* the base's weights for which the adapter has a tensor of LoRA's */
     VECTOR(struct slot *) slots;
     struct weight_groups groups;
     struct adapter_fit fit;
@@ -228,9 +230,14 @@ static void place_tensor(struct fitting_adapter *job, const struct entry *tensor
         return;
     }
     slot->filled = true;
+    if (slot->need == SLOT_EXPECTED)
+        table_put_name(job->ctx, &job->trained, slot->weight->name, slot);
     if (shape.rank < 0)
         weight_groups_note(job->ctx, &job->groups, tensor->name, (struct finding){UNKNOWN, "weight-unknown"},
                            "the file gives it no plain shape");
+    else if (is_packed(tensor))
+        weight_groups_note(job->ctx, &job->groups, tensor->name, (struct finding){UNKNOWN, "weight-unknown"},
+                           PACKED_TROUBLE);
     else if (!shape_fits(slot->shape, shape))
         note_misfit(job, tensor, slot, shape);
     else
@@ -239,7 +246,7 @@ static void place_tensor(struct fitting_adapter *job, const struct entry *tensor
 
 static void note_empty_slots(struct fitting_adapter *job)
 {
-    bool fails = false;
+    bool fails = false, starts_random = json_is_false(json_object_get(job->targets.config, "init_lora_weights"));
     for (size_t i = 0; i < job->groups.list.count; i++)
         fails |= job->groups.list.items[i]->first.verdict == NO;
     for (size_t i = 0; i < job->slots.count; i++) {
@@ -253,6 +260,14 @@ static void note_empty_slots(struct fitting_adapter *job)
                 (struct finding){NO, "adapter-missing", .old = shape_text(job->ctx, slot->shape.dims, slot->shape.rank),
                                  .fix = "save the adapter again, or take the module out of modules_to_save"},
                 "not in the adapter, but modules_to_save or task_type says that the module is saved whole");
+        else if (!fails && (starts_random || table_get_name(job->ctx, &job->trained, slot->weight->name)))
+            weight_groups_note(
+                job->ctx, &job->groups, name,
+                (struct finding){NO, "adapter-missing", .old = shape_text(job->ctx, slot->shape.dims, slot->shape.rank),
+                                 .fix = "use the adapter_config.json that it was saved with"},
+                starts_random
+                    ? "not in the adapter, and init_lora_weights is false, so PEFT would add random values"
+                    : "not in the adapter, which has other tensors of that module, so PEFT would make up values");
         else if (!fails)
             weight_groups_note(job->ctx, &job->groups, name, (struct finding){YES, "adapter-untrained"},
                                "not needed; target_modules names the module, and PEFT leaves it untrained");
@@ -312,6 +327,15 @@ static struct adapter_fit check_on(struct context *ctx, json_t *config, const en
     for (size_t i = 0; i < tensors->count; i++)
         place_tensor(&job, &tensors->items[i]);
     note_empty_slots(&job);
+    const char *weightless = weightless_target(&job.targets, job.base, &job.adapted);
+    if (weightless)
+        PUSH(ctx, &job.fit.findings,
+             {UNKNOWN, "target-unknown", .path = "/config/target_modules",
+              .reason = formatted(ctx,
+                                  "target_modules would also take a module without weights, such as %.120s, and PEFT "
+                                  "refuses that if the base has one",
+                                  weightless),
+              .fix = "let target_modules name the layers exactly; or if the base has no such module, waive this"});
     return finish(&job);
 }
 
@@ -339,15 +363,16 @@ static const struct block *class_for_task(json_t *config, const struct architect
 struct adapter_fit adapter_check(struct context *ctx, json_t *config, const entry_vector *tensors,
                                  const struct design *base)
 {
-    struct adapter_fit fit = {0};
-    struct finding obstacle = settings_obstacle(ctx, config, "lora", "PEFT's LoRA");
-    if (obstacle.verdict == YES && !tensors->count)
-        obstacle = (struct finding){NO, "adapter-missing", .path = "/weights", .reason = "the adapter holds no tensors",
-                                    .fix = "save it with the PeftModel's save_pretrained()"};
-    if (obstacle.verdict != YES) {
-        PUSH(ctx, &fit.findings, obstacle);
+    struct adapter_fit fit = {.findings = settings_obstacles(ctx, config, "lora", "PEFT's LoRA")};
+    /* Each line of that part relies on those before it. */
+    if (fit.findings.count > 1)
+        fit.findings.count = 1;
+    if (!fit.findings.count && !tensors->count)
+        PUSH(ctx, &fit.findings,
+             {NO, "adapter-missing", .path = "/weights", .reason = "the adapter holds no tensors",
+              .fix = "save it with the PeftModel's save_pretrained()"});
+    if (fit.findings.count)
         return fit;
-    }
     if (!base)
         return check_alone(ctx, config, tensors);
     fit = check_on(ctx, config, tensors, *base);

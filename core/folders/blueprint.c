@@ -59,7 +59,9 @@ key_reading_vector keys_behind_size(const struct blueprint *blueprint, const str
 
 void blueprint_stop(struct blueprint *blueprint, struct finding obstacle)
 {
-    if (blueprint->obstacle.verdict == YES)
+    if (blueprint->obstacles)
+        PUSH(blueprint->evaluator.ctx, blueprint->obstacles, obstacle);
+    else if (blueprint->obstacle.verdict == YES)
         blueprint->obstacle = obstacle;
 }
 

@@ -63,6 +63,7 @@ struct blueprint {
 
     /* Unless its verdict is YES, the config is refused or not known, and the rest is incomplete. */
     struct finding obstacle;
+    finding_vector *obstacles; /* if it is not NULL, it gets each obstacle instead, and the statements go on */
 
     VECTOR(struct wanted_weight) weights;
     VECTOR(struct wanted_module *) modules; /* outermost first */

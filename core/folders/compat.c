@@ -67,7 +67,7 @@ static entry_vector without_optional(struct context *ctx, const struct blueprint
     return kept;
 }
 
-struct comparison_report folders_compat(struct context *ctx, struct model *old, struct model *new, bool forward)
+static struct comparison_report compare(struct context *ctx, struct model *old, struct model *new, bool forward)
 {
     struct comparison_report stored = model_compat(ctx, old, new, forward);
     bool renamed = false;
@@ -89,4 +89,32 @@ struct comparison_report folders_compat(struct context *ctx, struct model *old, 
                  added = without_optional(ctx, before, &is.weights, &was.weights);
     struct comparison_report loaded = compare_weights(ctx, &kept, &added);
     return loaded.findings.count < stored.findings.count ? loaded : stored;
+}
+
+/* What `verify` says of a folder that has a config; nothing for any other model. */
+static finding_vector folder_findings(struct context *ctx, struct model *model)
+{
+    if (!model->is_folder || !(file_beside(ctx, model, CONFIG) || is_adapter(ctx, model)))
+        return (finding_vector){0};
+    return weights_verify(ctx, model, &(struct weights_question){0}).findings;
+}
+
+static bool has_refusal(const finding_vector *findings, const struct finding *like)
+{
+    FOR_EACH (const struct finding, found, findings)
+        if (found->verdict == NO && !strcmp(found->reason, like->reason))
+            return true;
+    return false;
+}
+
+struct comparison_report folders_compat(struct context *ctx, struct model *old, struct model *new, bool forward)
+{
+    struct comparison_report report = compare(ctx, old, new, forward);
+    finding_vector faults = folder_findings(ctx, forward ? old : new), known = {0};
+    if (findings_verdict(&faults) == NO)
+        known = folder_findings(ctx, forward ? new : old);
+    FOR_EACH (const struct finding, fault, &faults)
+        if (fault->verdict == NO && !has_refusal(&known, fault))
+            PUSH(ctx, &report.findings, *fault);
+    return report;
 }

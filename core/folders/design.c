@@ -16,7 +16,7 @@ static struct text as_plain_json(struct context *ctx, const char *text, size_t s
 {
     struct text out = {.ctx = ctx};
     for (const char *at = text, *end = text + size; at < end;) {
-        size_t word = starts_with(at, "Infinity") ? 8 : starts_with(at, "NaN") ? 3 : 0;
+        size_t word = starts_with(at, "Infinity") ? 8 : starts_with(at, "NaN") && (at == text || at[-1] != '-') ? 3 : 0;
         size_t digits = strspn(at, "0123456789"), span = digits ? strspn(at, "0123456789.eE+-") : 1;
         if (*at == '"') {
             while (at + span < end && at[span] != '"')
@@ -156,14 +156,15 @@ static struct blueprint *draw(struct evaluator evaluator, const struct design *d
     return blueprint;
 }
 
-struct finding settings_obstacle(struct context *ctx, json_t *settings, const char *part, const char *reader)
+finding_vector settings_obstacles(struct context *ctx, json_t *settings, const char *part, const char *reader)
 {
     struct architecture shared = *architecture_read(ctx, (struct file){""});
     shared.name = reader;
     shared.is_template = false;
     struct blueprint *blueprint = blueprint_draw((struct evaluator){ctx, &shared, settings}, NULL);
+    blueprint->obstacles = NEW(ctx, finding_vector, 1);
     blueprint_add_part(blueprint, part, "", NULL, NULL);
-    return blueprint->obstacle;
+    return *blueprint->obstacles;
 }
 
 struct blueprint *design_plain(struct context *ctx, const struct design *design)

@@ -19,9 +19,9 @@ json_t *config_read(struct context *ctx, const struct source *source, const char
 struct design design_of(struct context *ctx, json_t *config, const struct architecture *template,
                         finding_vector *findings);
 
-/* Holds settings to a part of shared.txt that has no weights. The verdict is yes if it knows them. `reader` is how a
- * reason names what reads them. */
-struct finding settings_obstacle(struct context *ctx, json_t *settings, const char *part, const char *reader);
+/* Holds settings to a part of shared.txt that has no weights. It gives every line's obstacle, so that to waive one
+ * hides no other. `reader` is how a reason names what reads them. */
+finding_vector settings_obstacles(struct context *ctx, json_t *settings, const char *part, const char *reader);
 
 /* With its layers as they are before any quantization. */
 struct blueprint *design_plain(struct context *ctx, const struct design *design);

@@ -29,6 +29,14 @@ static void note_key(struct evaluator *evaluator, const char *name, struct datum
     PUSH(evaluator->ctx, &evaluator->keys, {name, value, given});
 }
 
+static struct datum has_key(struct evaluator *evaluator, const char *name)
+{
+    json_t *given = config_value(evaluator->config, name);
+    if (given)
+        note_key(evaluator, name, datum_of_json(evaluator->ctx, given), true);
+    return datum_of_truth(truth_of(given));
+}
+
 static struct dim symbol_for(struct context *ctx, const char *name)
 {
     return dim_symbol(ctx, name, strlen(name), RANGE_DEFAULT);
@@ -219,7 +227,7 @@ static struct datum value_of(struct evaluator *evaluator, const struct formula *
     case FORMULA_NAME:
         return read_name(evaluator, formula->name, variables);
     case FORMULA_HAS:
-        return datum_of_truth(truth_of(config_value(evaluator->config, formula->name)));
+        return has_key(evaluator, formula->name);
     case FORMULA_GET:
         return read_key(evaluator, formula->name, formula->parts.items[0], variables);
     case FORMULA_CALL:

@@ -60,6 +60,16 @@ const char *usual_weights(struct context *ctx, struct store *store, const char *
     return NULL;
 }
 
+bool has_some_weights(struct context *ctx, struct store *store, const char *folder)
+{
+    static const char *const patterns[] = {"model*.safetensors*", "pytorch_model*.bin*", NULL};
+    name_vector names = store_names(ctx, store, folder);
+    for (size_t i = 0; i < names.count; i++)
+        if (is_among(patterns, names.items[i]))
+            return true;
+    return false;
+}
+
 /* ---- Weights with a config ---- */
 
 static void check_name(struct context *ctx, const struct model *model, json_t *config, finding_vector *findings)
@@ -126,7 +136,16 @@ void check_lone_file(struct context *ctx, const struct model *model, finding_vec
                                    config, name)});
         return;
     }
-    if (!model->interface.format->check_weights)
+    if (model->interface.format->check_weights)
+        return;
+    if (model->is_folder && any_file_beside(ctx, model, CONFIG))
+        PUSH(ctx, findings,
+             {UNKNOWN, "file-format", .path = "",
+              .reason = formatted(
+                  ctx, "the folder has " CONFIG ", but its weights are in %s, which from_pretrained() does not read",
+                  path_name(model->path)),
+              .fix = "save them with save_pretrained(); or to check only that they are whole, verify that file"});
+    else
         PUSH(ctx, findings,
              {YES, "only-wholeness", .path = "/config",
               .reason = "these are the weights that the model wants; no config describes them, so only the wholeness "

@@ -16,6 +16,9 @@ bool is_adapter(struct context *ctx, const struct model *model);
 /* The path of the weights that a loader takes from the folder, a model's or an adapter's; or NULL. */
 const char *usual_weights(struct context *ctx, struct store *store, const char *folder, bool of_adapter);
 
+/* Whether the folder has any of a model's weights, if only a shard or a variant. */
+bool has_some_weights(struct context *ctx, struct store *store, const char *folder);
+
 /* For weights with a config: whether a loader finds their file, and reads it as one dict of tensors. */
 void check_files(struct context *ctx, const struct model *model, json_t *config, finding_vector *findings);
 

@@ -97,6 +97,8 @@ static struct design check_base(struct context *ctx, struct store *store, const 
         store->open(ctx, store, path);
     const char *config = path_join(ctx, is_folder ? path : path_folder(ctx, path), CONFIG);
     const char *weights = is_folder ? usual_weights(ctx, store, path, false) : is_config ? NULL : path;
+    if (is_folder && !weights && has_some_weights(ctx, store, path))
+        weights = path;
     if (!store_has_file(ctx, store, config))
         fail_in_file(ctx, "%s: the base has no " CONFIG, path);
     struct model *model = weights ? model_open(ctx, store, weights) : NULL;
@@ -104,6 +106,8 @@ static struct design check_base(struct context *ctx, struct store *store, const 
         fail_in_file(ctx, "%s: a base must be in safetensors' or PyTorch's format", path);
     struct design design = model ? check_model(ctx, model, question, verdict)
                                  : check_design(ctx, config_at(ctx, store, config), NULL, question, verdict);
+    if (!model && !question->template && design.architecture)
+        check_settings(ctx, NULL, &design, &verdict->findings);
     for (size_t i = 0; i < verdict->findings.count; i++) {
         struct finding *found = &verdict->findings.items[i];
         const char **paths = NEW(ctx, const char *, found->path_count);

@@ -36,7 +36,8 @@ struct weights_verdict weights_verify(struct context *ctx, struct model *model,
                                       const struct weights_question *question);
 
 /* As model_compat(). But where a config lies beside either side's weights, what differs only in how it is stored, such
- * as a tied weight that one file repeats, is no break. (compat.c) */
+ * as a tied weight that one file repeats, is no break. A folder that would not load is one, unless the other side
+ * has the same fault. (compat.c) */
 struct comparison_report folders_compat(struct context *ctx, struct model *old, struct model *new, bool forward);
 
 #endif

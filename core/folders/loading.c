@@ -95,6 +95,11 @@ struct shape shape_of_tensor(const struct entry *tensor)
     return known ? (struct shape){tensor->type->tensor.rank, tensor->type->tensor.shape} : (struct shape){-1};
 }
 
+bool is_packed(const struct entry *tensor)
+{
+    return dtype_bits(tensor->type->tensor.dtype) % 8;
+}
+
 int first_other_size(struct shape wanted, struct shape found)
 {
     for (int axis = 0; axis < wanted.rank && wanted.rank == found.rank; axis++)
@@ -142,6 +147,8 @@ static void place_tensor(struct loader *job, const struct entry *tensor)
             PUSH(job->ctx, &job->loading.unused, tensor);
     } else if (shape_of_tensor(tensor).rank < 0) {
         *arrival = (struct arrival){ARRIVAL_UNKNOWN, .source = tensor, .trouble = "the file gives it no plain shape"};
+    } else if (is_packed(tensor) && !job->blueprint->evaluator.architecture->is_template) {
+        *arrival = (struct arrival){ARRIVAL_UNKNOWN, .source = tensor, .trouble = PACKED_TROUBLE};
     } else if (merging) {
         gather(job, weight, merging, source, tensor);
     } else if (arrival->kind == ARRIVAL_NONE) {

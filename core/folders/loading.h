@@ -33,6 +33,10 @@ struct loading load_tensors(const struct blueprint *blueprint, const entry_vecto
 /* Its rank is -1 unless it is a tensor whose sizes are all known. */
 struct shape shape_of_tensor(const struct entry *tensor);
 
+/* For a tensor that has a plain shape. PyTorch counts such elements by the byte, and converts them to nothing else. */
+bool is_packed(const struct entry *tensor);
+#define PACKED_TROUBLE "its elements are smaller than a byte, and a loader does not unpack them"
+
 /* The first axis on which two shapes of one rank differ, or -1. An unknown wanted size takes any. */
 int first_other_size(struct shape wanted, struct shape found);
 

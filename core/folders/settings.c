@@ -9,10 +9,10 @@
 static void check_part(struct context *ctx, json_t *settings, const char *part, const char *reader,
                        finding_vector *findings)
 {
-    struct finding found = settings_obstacle(ctx, settings, part, reader);
-    found.rule = found.verdict == UNKNOWN ? "setting-unknown" : found.rule;
-    if (found.verdict != YES)
-        PUSH(ctx, findings, found);
+    finding_vector obstacles = settings_obstacles(ctx, settings, part, reader);
+    FOR_EACH (struct finding, found, &obstacles)
+        found->rule = found->verdict == UNKNOWN ? "setting-unknown" : found->rule;
+    findings_append(ctx, findings, &obstacles);
 }
 
 struct generation_reading {
@@ -27,11 +27,10 @@ static void read_generation(struct context *ctx, void *argument)
     reading->settings = config_read(ctx, reading->store->open(ctx, reading->store, reading->path), reading->path);
 }
 
-/* The settings are read from among the config's keys, and then from a file of their own. */
-static void check_generation(struct context *ctx, const struct model *model, json_t *config, finding_vector *findings)
+/* After those among the config's keys, the settings are read from a file of their own. */
+static void check_generation(struct context *ctx, const struct model *model, finding_vector *findings)
 {
     struct generation_reading reading = {model->file.store, file_beside(ctx, model, GENERATION_CONFIG)};
-    check_part(ctx, config, "generation", "generation", findings);
     if (!reading.path)
         return;
     if (attempt(ctx, read_generation, &reading))
@@ -69,7 +68,10 @@ void check_settings(struct context *ctx, const struct model *model, const struct
                     finding_vector *findings)
 {
     check_part(ctx, design->config, "loader", "from_pretrained()", findings);
-    check_generation(ctx, model, design->config, findings);
+    check_part(ctx, design->config, "generation", "generation", findings);
+    if (!model)
+        return;
+    check_generation(ctx, model, findings);
     if (!finds_dtype(model, design->config))
         PUSH(ctx, findings,
              {UNKNOWN, "setting-unknown", .path = "/config/dtype", .fix = "set dtype in " CONFIG,

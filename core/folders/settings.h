@@ -6,7 +6,8 @@
 #include "folders/design.h"
 #include "model/model.h"
 
-/* The config's keys for the loader itself, the settings for generating text, and the dtype that the model takes. */
+/* The config's keys for the loader itself, the settings for generating text, and the dtype that the model takes.
+ * `model` is NULL if there is only the config. */
 void check_settings(struct context *ctx, const struct model *model, const struct design *design,
                     finding_vector *findings);
 

@@ -33,6 +33,7 @@ struct model *model_select(struct context *ctx, struct model *model, const char 
     if (*prefix && !strchr("./", prefix[strlen(prefix) - 1]))
         prefix = formatted(ctx, "%s.", prefix);
     struct model *part = scratch_copy(ctx, model, sizeof *part);
+    part->is_folder = false; /* no loader takes a part from a folder */
     part->interface = (struct interface){whole->format};
     for (size_t i = 0, size = strlen(prefix); i < whole->weights.count; i++) {
         struct entry weight = whole->weights.items[i];

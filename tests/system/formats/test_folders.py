@@ -191,6 +191,32 @@ class Folders(unittest.TestCase):
             file.write_bytes(file.read_bytes().replace(b'"F32"', b'"I32"'))
             self.verify(code, file)
 
+    def test_a_waived_setting_hides_no_other(self):
+        for change in [
+            {"experts_implementation": "a", "attn_implementation": "b"},
+            {"attribute_map": {"a": "b"}, "sub_configs": {"a": "b"}},
+            {"max_new_tokens": 0, "streamer": 1, "assistant_model": 1},
+        ]:
+            folder = self.folder(CONFIG | change)
+            paths = {found["path"] for found in self.verify(3, folder)["unchecked"]}
+            self.assertEqual(paths, {f"/config/{key}" for key in change})
+            self.verify(3, folder, "--waive", f"setting-unknown:/config/{next(iter(change))}")
+
+    def test_elements_smaller_than_a_byte_are_not_loaded(self):
+        header = json.dumps({"w": {"dtype": "F4", "shape": [24], "data_offsets": [0, 12]}})
+        folder = self.folder(tensors=without(decoder(), "model.norm.weight"), file="a.safetensors")
+        header = header.replace('"w"', '"model.norm.weight"').encode()
+        write(folder / "b.safetensors", [len(header).to_bytes(8, "little"), header, Hole(12)])
+        places = dict.fromkeys(decoder(), "a.safetensors") | {"model.norm.weight": "b.safetensors"}
+        (folder / "model.safetensors.index.json").write_text(json.dumps({"metadata": {}, "weight_map": places}))
+        self.assertEqual(self.doubt(folder), "weight-unknown")
+
+    def test_a_config_beside_weights_of_another_format(self):
+        folder = self.folder(file=None)
+        write(folder / "x.npy", npy("{'descr': '<f4', 'fortran_order': False, 'shape': (2,)}", 8))
+        self.assertEqual(self.doubt(folder), "file-format")
+        self.verify(0, folder / "x.npy")
+
     def test_shards_that_disagree(self):
         folder = self.folder(file="a.safetensors")
         index = {"metadata": {}, "weight_map": dict.fromkeys(decoder(), "a.safetensors") | {"x": "b.safetensors"}}
@@ -321,7 +347,7 @@ class Folders(unittest.TestCase):
             )
         self.assertEqual(self.only_break(self.adapter(LORA | {"lora_dropout": 2}), *base)["rule"], "config-refused")
         for change in [
-            {"target_modules": ["k_proj", "act_fn"]},
+            {"init_lora_weights": "pissa_niter_x"},
             {"alpha_pattern": None},
             {"alpha_pattern": {"(": 1}},
             {"peft_type": "IA3"},
@@ -332,6 +358,34 @@ class Folders(unittest.TestCase):
         self.assertEqual(
             self.verify(0, self.adapter(tensors=lora(1)), *base)["assumed"][0]["rule"], "adapter-untrained"
         )
+
+    def test_targets_that_may_have_no_weights(self):
+        base = "--base", self.folder()
+        for targets in (
+            ["k_proj", "act_fn"],
+            ["k_proj", "attn.softmax"],
+            r".*(k_proj|mlp\..*)",
+            r".*(k_proj|s\.1\.mlp\..*)",
+            ".*(k_proj|_emb)",
+        ):
+            self.assertEqual(self.doubt(self.adapter(LORA | {"target_modules": targets}), *base), "target-unknown")
+        for targets in (["k_proj", "fc1", "proj"], ".*_proj", ".*proj.*", "all-linear"):
+            self.verify(0, self.adapter(LORA | {"target_modules": targets}), *base)
+
+    def test_an_adapter_that_peft_would_fill_with_values_of_its_own(self):
+        for change, tensors in [
+            ({}, without(lora(), "1.self_attn.k_proj.lora_A.weight")),
+            ({"use_dora": True}, lora()),
+            ({"init_lora_weights": False}, lora(1)),
+        ]:
+            found = self.only_break(self.adapter(LORA | change, tensors), "--base", self.folder())
+            self.assertEqual(found["rule"], "adapter-missing")
+
+    def test_a_base_that_is_not_whole(self):
+        shard = self.folder(file="model-00001-of-00002.safetensors")
+        self.assertIn("index", self.verify(2, self.adapter(), "--base", shard)["detail"])
+        self.verify(1, self.adapter(), "--base", self.folder(CONFIG | {"vocab_size": 9}, file="model.fp16.safetensors"))
+        self.verify(3, self.adapter(), "--base", self.folder(CONFIG | {"max_new_tokens": 0}, file=None))
 
     def test_an_adapter_brings_its_own_head(self):
         adapter = self.adapter(LORA | {"task_type": "SEQ_CLS"}, lora() | {"base_model.model.score.weight": [2, 24]})
@@ -375,3 +429,19 @@ class Folders(unittest.TestCase):
         self.assertEqual(shaped("compat", self.folder(tied), self.folder(tied, once)).returncode, 0)
         self.assertEqual(shaped("compat", self.folder(tied), self.folder(CONFIG, once)).returncode, 1)
         self.assertEqual(shaped("compat", self.folder(tied), self.folder(tied, once | {"more": [1]})).returncode, 1)
+
+    def test_a_folder_that_would_not_load_stands_in_for_none(self):
+        sound, broken = self.folder(), self.folder(CONFIG | {"vocab_size": 9})
+        saved = write(self.top / "saved.json", [shaped("model", sound, "--json").stdout])
+        for code, *arguments in [
+            (1, sound, broken),
+            (1, saved, broken),
+            (1, broken, sound, "--direction", "forward"),
+            (1, self.adapter(), self.adapter(LORA | {"r": 8})),
+            (0, broken, sound),
+            (0, broken, broken),
+            (0, sound, broken / "model.safetensors"),
+            (0, f"{sound}#model", f"{broken}#model"),
+        ]:
+            done = shaped("compat", *arguments)
+            self.assertEqual(done.returncode, code, done.stdout + done.stderr)
