@@ -84,7 +84,8 @@ static struct entry read_entry(struct request *request, struct field field)
 {
     read_object(request, field,
                 FIELDS("name", "type", "text", "encoding", "shapes", "image", "key", "within", "constant", "value",
-                       "decides_sizes", "default_shape", "lengths", "leading_axes"));
+                       "decides_sizes", "default_shape", "lengths", "leading_axes", "index", "quantisation",
+                       "placement"));
     struct field type = field_member(field, "type"), value = field_member(field, "value");
     const char *name = optional_string(request, field, "name");
     struct entry entry = {.name = name ? name : ""};
@@ -96,6 +97,11 @@ static struct entry read_entry(struct request *request, struct field field)
     read_shapes(request, field, &entry);
     entry.lengths = read_lengths(request, field_member(field, "lengths"));
     entry.image = optional_string(request, field, "image");
+    if (field_given(field_member(field, "index")))
+        entry.index = scratch_copy(request->ctx, (int64_t[]){read_integer(request, field_member(field, "index"))},
+                                   sizeof *entry.index);
+    entry.quantisation = optional_string(request, field, "quantisation");
+    entry.placement = optional_string(request, field, "placement");
     entry.key = optional_string(request, field, "key");
     entry.within = optional_string(request, field, "within");
     entry.constant = optional_string(request, field, "constant");

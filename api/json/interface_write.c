@@ -114,6 +114,10 @@ static void write_entry(const struct writer *to, const struct entry *entry)
                             entry->lengths->max == INT64_MAX ? "null"
                                                              : formatted(out->ctx, "%" PRId64, entry->lengths->max)));
     write_string(to, SAME_LINE, "image", entry->image);
+    if (entry->index)
+        write_raw(to, SAME_LINE, "index", formatted(out->ctx, "%" PRId64, *entry->index));
+    write_string(to, SAME_LINE, "quantisation", entry->quantisation);
+    write_string(to, SAME_LINE, "placement", entry->placement);
     write_string(to, SAME_LINE, "key", entry->key);
     write_string(to, SAME_LINE, "within", entry->within);
     write_string(to, SAME_LINE, "constant", entry->constant);

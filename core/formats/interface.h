@@ -32,6 +32,10 @@ struct entry {
     const struct shape *default_shape; /* of a flexible tensor, for which Core ML loads the model; or NULL */
     const struct range *lengths;       /* that a list may have, or NULL for any */
     bool leading_axes;                 /* a batch axis may come before its own, and a sequence axis before that */
+
+    const int64_t *index;     /* by which TensorFlow Lite's interpreter finds it without a signature; or NULL */
+    const char *quantisation; /* what its integers stand for: "scale 0.5 and zero point 3"; or NULL */
+    const char *placement;    /* of a JAX result, where that is part of its type: "host memory"; or NULL */
 };
 
 /* What an optional type holds; any other itself. */

@@ -334,6 +334,6 @@ void memory_measure(struct walk *walk)
     struct walk_details *report = &walk->details;
     report->parameter_bytes = dim_unknown();
     try_measuring(walk, measure_weights);
-    if (report->checked == report->nodes && inputs_are_counted(&walk->program->graph))
+    if (report->checked == report->nodes && !walk->holds_sequence && inputs_are_counted(&walk->program->graph))
         try_measuring(walk, measure_activations);
 }

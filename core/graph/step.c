@@ -334,6 +334,8 @@ struct tensors tensors_argument(struct step *step, size_t index)
 
 void emit(struct step *step, const struct value *value)
 {
+    step->walk->holds_sequence |= value->kind == VALUE_SEQUENCE && value->element &&
+                                  value->element->kind == VALUE_TENSOR && !value->stored && !dim_is(value->length, 0);
     spend(step->ctx, 4);
     PUSH(step->ctx, &step->outputs, value);
 }

@@ -207,6 +207,14 @@ enum certainty {
     IDLE,    /* as a trial, for a body that never runs: what stops a model from loading is reported */
 };
 
+/* For more than two branches. Of the products that were counted between two marks, and those since, only the costlier
+ * stay. */
+size_t products_mark(const struct step *step);
+void keep_costlier(struct step *step, size_t first, size_t second);
+
+/* For a loop's test, when it is walked after a trip as it was before the first. Its products count each time. */
+enum certainty retest_certainty(const struct step *step, enum certainty trip);
+
 /* What the operator set wants to hold in the node's subgraphs, or NULL. A rule may change it, until its node ends. */
 const void **step_setting(struct step *step);
 

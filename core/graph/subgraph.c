@@ -191,7 +191,22 @@ void walk_branches(struct step *step, struct branching *branching)
             skip_unless_known(step, branching->outputs[side], branching->graphs[side]->outputs.count);
 }
 
+size_t products_mark(const struct step *step)
+{
+    return step->walk->details.products.count;
+}
+
+void keep_costlier(struct step *step, size_t first, size_t second)
+{
+    keep_costlier_branch(step->walk, (size_t[]){first, second, products_mark(step)});
+}
+
 /* ---- Loops ---- */
+
+enum certainty retest_certainty(const struct step *step, enum certainty trip)
+{
+    return trip == RUNS && !step->walk->options->counts_products ? AGAIN : trip;
+}
 
 struct trip_mark trips_mark(const struct step *step)
 {

@@ -88,7 +88,8 @@ struct walk {
     bool is_traced;     /* the example lies in this case */
     VECTOR(struct claim *) claims;
     VECTOR(struct storage *) storages;
-    struct step last; /* the newest node's */
+    bool holds_sequence; /* of tensors that are not listed, and so have no storage */
+    struct step last;    /* the newest node's */
     struct shown shown[32];
 };
 

@@ -22,12 +22,19 @@ void comparing_report(struct comparing *job, struct finding found, const char *p
     PUSH(job->ctx, &job->report.findings, found);
 }
 
+static void judge_entry(struct comparing *job, enum truth verdict, enum entry_role role, const char *what,
+                        const struct entry_pair *pair, const char *reason, const char *fix)
+{
+    struct finding found = entry_finding(job->ctx, role, what, pair->promised, pair->kept, reason);
+    found.verdict = verdict;
+    found.fix = fix;
+    comparing_report(job, found, "");
+}
+
 static void report_entry(struct comparing *job, enum entry_role role, const char *what, const struct entry_pair *pair,
                          const char *reason, const char *fix)
 {
-    struct finding found = entry_finding(job->ctx, role, what, pair->promised, pair->kept, reason);
-    found.fix = fix;
-    comparing_report(job, found, "");
+    judge_entry(job, NO, role, what, pair, reason, fix);
 }
 
 /* " is A in the old model and B in the new one" */
@@ -78,11 +85,11 @@ static void compare_images(struct comparing *job, enum entry_role role, const st
                      "convert with the same image type and colour layout");
 }
 
-/* Those too are Core ML's own. */
+/* ---- What only two models of one format can differ in ---- */
+
 static void compare_leading_axes(struct comparing *job, enum entry_role role, const struct entry_pair *pair)
 {
-    if (pair->promised->leading_axes && !pair->kept->leading_axes &&
-        job->promise->interface.format == job->keeper->interface.format)
+    if (pair->promised->leading_axes && !pair->kept->leading_axes)
         report_entry(
             job, role, "leading-axes", pair,
             formatted(job->ctx,
@@ -90,6 +97,52 @@ static void compare_leading_axes(struct comparing *job, enum entry_role role, co
                       job->promise_word, job->keeper_word),
             "waive this if no caller passes them");
 }
+
+static const char *index_text(struct context *ctx, const struct entry *entry)
+{
+    return entry->index ? formatted(ctx, "at index %lld", (long long)*entry->index) : "outside the first subgraph";
+}
+
+/* TensorFlow Lite's callers go by index, unless there is a signature and they use it. */
+static void compare_indices(struct comparing *job, enum entry_role role, const struct entry_pair *pair)
+{
+    const char *was = index_text(job->ctx, pair->promised), *is = index_text(job->ctx, pair->kept);
+    bool named = job->promise->interface.function;
+    if (pair->promised->index && strcmp(was, is) != 0)
+        judge_entry(job, named ? UNKNOWN : NO, role, "moved", pair, in_each(job, was, is),
+                    named ? "waive this if every caller goes by the signature's names"
+                          : "keep the order of inputs and outputs");
+}
+
+/* Each calibration gives other scales, which callers are meant to read from the file. */
+static void compare_quantisations(struct comparing *job, enum entry_role role, const struct entry_pair *pair)
+{
+    const char *was = pair->promised->quantisation, *is = pair->kept->quantisation;
+    if (was && is && strcmp(was, is) != 0)
+        judge_entry(job, YES, role, "quantisation", pair,
+                    formatted(job->ctx,
+                              " has %s in the %s model and %s in the %s one, and callers read them from the file", was,
+                              job->promise_word, is, job->keeper_word),
+                    NULL);
+    else if (!was != !is && pair->promised->type->kind == KIND_TENSOR && pair->kept->type->kind == KIND_TENSOR &&
+             pair->promised->type->tensor.dtype == pair->kept->type->tensor.dtype)
+        report_entry(job, role, "quantisation", pair,
+                     in_each(job, was ? "quantised" : "plain integers", is ? "quantised" : "plain integers"),
+                     "convert both with the same inference_input_type and inference_output_type");
+}
+
+static void compare_placements(struct comparing *job, enum entry_role role, const struct entry_pair *pair)
+{
+    static const char usual[] = "device memory, with no explicit mesh";
+    const char *was = pair->promised->placement ? pair->promised->placement : usual,
+               *is = pair->kept->placement ? pair->kept->placement : usual;
+    if (strcmp(was, is) != 0)
+        report_entry(job, role, "placement", pair,
+                     in_each(job, formatted(job->ctx, "in %s,", was), formatted(job->ctx, "in %s,", is)),
+                     "export it with the same mesh, out_shardings and memory space");
+}
+
+/* ---- All entries ---- */
 
 static struct entry_side side_of(struct context *ctx, struct model *model, enum entry_role role)
 {
@@ -125,7 +178,12 @@ static size_t compare_entries(struct comparing *job, enum entry_role role)
     for (size_t i = 0; i < pairing->pairs.count; i++) {
         compare_places(job, role, &pairing->pairs.items[i]);
         compare_images(job, role, &pairing->pairs.items[i]);
+        if (job->promise->interface.format != job->keeper->interface.format)
+            continue;
         compare_leading_axes(job, role, &pairing->pairs.items[i]);
+        compare_indices(job, role, &pairing->pairs.items[i]);
+        compare_quantisations(job, role, &pairing->pairs.items[i]);
+        compare_placements(job, role, &pairing->pairs.items[i]);
     }
     for (size_t i = 0; role != ENTRY_OUTPUT && i < pairing->added.count; i++)
         if (!entry_is_optional(pairing->added.items[i]) || (promised.keyed && kept.keyed))
@@ -296,6 +354,21 @@ static void compare_functions(struct comparing *job)
     }
 }
 
+/* TensorFlow Lite's interpreter needs no signature's name for as long as there is only one. */
+static void note_added_signatures(struct comparing *job)
+{
+    const struct interface *promised = &job->promise->interface, *kept = &job->keeper->interface;
+    if (promised->format == &format_tflite && kept->format == &format_tflite && promised->function &&
+        !promised->other_functions.count && kept->other_functions.count)
+        comparing_report(
+            job,
+            (struct finding){YES, "function-added", .path = "/functions",
+                             .reason = formatted(job->ctx,
+                                                 "callers name the signature \"%s\", since the %s model has others too",
+                                                 promised->function, job->keeper_word)},
+            "");
+}
+
 struct comparison_report model_compat(struct context *ctx, struct model *old, struct model *new, bool forward)
 {
     struct comparing job = forward ? (struct comparing){ctx, new, old, "new", "old", .forward = true}
@@ -309,6 +382,7 @@ struct comparison_report model_compat(struct context *ctx, struct model *old, st
         compare_targets(&job);
         check_loading(&job);
         compare_functions(&job);
+        note_added_signatures(&job);
         return job.report;
     }
     const char *obstacle = weights_obstacle(model_weights(ctx, old), model_weights(ctx, new));

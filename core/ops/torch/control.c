@@ -126,7 +126,7 @@ static struct trip walk_trip(const struct graph_loop *loop, const struct value *
                              const struct value *const *carried, enum certainty certainty)
 {
     const struct value *const *after = walk_with(loop, loop->body, number, carried, certainty);
-    return (struct trip){goes_on(loop, after, certainty == RUNS ? AGAIN : certainty), after, after + loop->carried};
+    return (struct trip){goes_on(loop, after, retest_certainty(loop->step, certainty)), after, after + loop->carried};
 }
 
 /* The test, the body, the carried values, and further operands. */
