@@ -204,7 +204,8 @@ void cost_meet_budget(struct context *ctx, struct model *model, struct cost_ques
     question.solve = question.solve ? question.solve : first_open_size(ctx, opening, cost);
     if (!question.solve || !cost->peak_activation_bytes.count) {
         doubt(ctx, cost, UNKNOWN,
-              "the peak of its activations is not known, since a size has no formula or data decides it");
+              "the peak of its activations is not known, since a size has no formula or data decides it, or since a "
+              "list holds tensors");
         return;
     }
     struct dim asked = dimension_named(ctx, opening, question.solve);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/why.h"
 #include "graph/facts.h"
+#include "model/stated_shapes.h"
 #include "tensor/layout.h"
 #include "tensor/range.h"
 #include "tensor/sum.h"
@@ -225,13 +226,12 @@ static struct dim add_caches(struct context *ctx, struct dim total, const entry_
 {
     for (size_t i = 0; i < entries->count; i++) {
         const struct type *type = type_passed(types ? types[i] : entries->items[i].type);
-        type = type->kind == KIND_STATE ? type->parts[0] : type;
         bool is_switch = type->kind == KIND_LITERAL || type->kind == KIND_BOOL || type->kind == KIND_NONE;
-        if (words && (is_switch || !has_word(entries->items[i].name, words)))
+        if (is_switch || !has_word(entries->items[i].name, words))
             continue;
         if (type->kind != KIND_TENSOR || !tensor_is_ranked(&type->tensor))
             return dim_unknown();
-        if (!words || type->tensor.rank >= 3)
+        if (type->tensor.rank >= 3)
             total = dim_add(ctx, total, tensor_nbytes(ctx, &type->tensor));
     }
     return total;
@@ -248,7 +248,12 @@ static struct dim state_of(struct context *ctx, struct model *model, const struc
     struct dim total = add_caches(ctx, dim_of(0), &interface->outputs, found->outputs, passed);
     if (dim_is(total, 0))
         total = add_caches(ctx, total, &interface->inputs, found->details->inputs, passed);
-    total = add_caches(ctx, total, &interface->states, NULL, NULL);
+    for (size_t i = 0; i < model->program->states.count; i++) {
+        const struct type *type = model->program->states.items[i]->declared;
+        if (type->kind != KIND_TENSOR || !tensor_is_ranked(&type->tensor))
+            return dim_unknown();
+        total = dim_add(ctx, total, tensor_nbytes(ctx, &type->tensor));
+    }
     return add_caches(ctx, total, &model_weights(ctx, model)->weights, NULL, held);
 }
 
@@ -316,6 +321,8 @@ struct cost model_cost(struct context *ctx, struct model *model, struct cost_que
         ctx, model, &cost.call, WITH_BYTES | WITH_PRODUCTS | (question.with_memory ? WITH_ACTIVATIONS : 0));
     cost.summary = summarise(ctx, model, &cost.call, &behaviour);
     findings_append(ctx, &findings, &cost.summary.findings);
+    if (behaviour_runs(&behaviour) != NO)
+        check_default_shapes(ctx, model, UNKNOWN, &findings);
     cost.summary.findings = findings;
     const struct summary *summary = &cost.summary;
     const struct walk_details *details = summary->cases.items[0]->details;

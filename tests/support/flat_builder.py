@@ -66,7 +66,7 @@ def flat(root, identifier=b""):
 FLOAT32, INT32, BOOL, INT8, RESOURCE = 0, 2, 6, 9, 13
 CODES = {"ADD": 0, "CONCATENATION": 2, "FULLY_CONNECTED": 9, "LOGISTIC": 14, "RELU": 19, "RESHAPE": 22, "CUSTOM": 32}
 CODES |= {"LESS": 58, "IF": 118, "WHILE": 119, "CALL_ONCE": 129, "VAR_HANDLE": 142, "READ_VARIABLE": 143}
-CODES |= {"ASSIGN_VARIABLE": 144}
+CODES |= {"ASSIGN_VARIABLE": 144, "SUM": 74, "STABLEHLO_CASE": 209}
 OPTIONS = {"CONCATENATION": 10, "IF": 92, "WHILE": 93, "CALL_ONCE": 103}
 
 
@@ -77,6 +77,7 @@ class Tensor(NamedTuple):
     dtype: int = FLOAT32
     data: object = None
     scale: tuple = ()  # with the zero point
+    is_state: bool = False
 
 
 class Operator(NamedTuple):
@@ -111,7 +112,7 @@ def tensor_table(name, tensor, buffers):
             buffers.append({0: Numbers("B", tensor.data)})
         else:
             buffers.append({1: Number("Q", tensor.data[0]), 2: Number("Q", tensor.data[1])})
-    return table | {8: Number("b", 1)}
+    return table | {5: Number("b", tensor.is_state), 8: Number("b", 1)}
 
 
 def places(subgraph, names):
@@ -127,7 +128,9 @@ def operator_table(subgraph, operator, codes):
     if code == CODES["CUSTOM"]:
         codes[-1][1] = name
     table = {0: Number("I", len(codes) - 1), 1: places(subgraph, inputs), 2: places(subgraph, outputs)}
-    if operator.options:
+    if name == "STABLEHLO_CASE":
+        table |= {11: Number("B", 23), 12: {0: Numbers("i", operator.options)}}
+    elif operator.options:
         table[3] = Number("B", OPTIONS[name])
         table[4] = {slot: Number("i", value) for slot, value in enumerate(operator.options)}
     return table
@@ -175,14 +178,44 @@ def bytecode(strings):
     return b"ML\xefR" + number(6) + b"test\0" + b"\0" + number(len(section)) + section
 
 
-def jax_export(inputs, outputs, strings=(VARIABLE_ASSERTED,), platforms=("cpu",), devices=1, nones=0, vjp_order=0):
-    """Of a function from float32 arrays to a tuple of them and of `nones`. Shapes are such as "n,4"."""
+class Custom(NamedTuple):
+    """A registered class, such as a named tuple."""
 
-    def tuple_of(members):
-        return {0: Number("b", 2), 1: members}
+    name: str
+    members: list
+
+
+def pytree(tree):
+    """An array is `...`."""
+    if isinstance(tree, Custom):
+        return {0: Number("b", 5), 1: [pytree(member) for member in tree.members], 3: tree.name}
+    if isinstance(tree, dict):
+        return {0: Number("b", 4), 1: [pytree(member) for member in tree.values()], 2: list(tree)}
+    if isinstance(tree, (tuple, list)):
+        return {0: Number("b", 2 if isinstance(tree, tuple) else 3), 1: [pytree(member) for member in tree]}
+    return {0: Number("b", int(tree is None))}
+
+
+def sharded(mesh, *spec, explicit=True, unreduced=(), indexed=True):
+    """The fields that give one result a sharding: as since version 10, or else as before it."""
+    axes = {0: Numbers("I", list(mesh.values())), 1: list(mesh), 2: Numbers("b", [1 + explicit] * len(mesh))}
+    named = {1: {0: [{0: [axis] if axis else []} for axis in spec], 2: list(unreduced)}}
+    return {20: [axes], 21: [named], 25: Numbers("I", [1])} if indexed else {8: [{2: named | {0: axes}}]}
+
+
+def jax_export(
+    inputs, outputs, strings=(VARIABLE_ASSERTED,), platforms=("cpu",), devices=1, result=None, vjp_order=0, fields=None
+):
+    """Of a function from float32 arrays to a tuple of them, or to the tree `result`.
+
+    Shapes are such as "n,4", or "host:n,4" in the host's memory.
+    """
 
     def types(shapes):
-        return [{1: shape.split(","), 2: Number("b", 10)} for shape in shapes]
+        return [
+            {1: shape.split(":")[-1].split(","), 2: Number("b", 10), 3: Number("b", 1 + (":" in shape))}
+            for shape in shapes
+        ]
 
     def gradient(order):
         return {17: {0: Number("H", 9)} | gradient(order - 1)} if order else {}
@@ -190,13 +223,14 @@ def jax_export(inputs, outputs, strings=(VARIABLE_ASSERTED,), platforms=("cpu",)
     return flat(
         {
             0: Number("H", 9),
-            2: tuple_of([tuple_of([{}] * len(inputs)), {0: Number("b", 4)}]),
+            2: pytree(((...,) * len(inputs), {})),
             3: types(inputs),
-            4: tuple_of([{}] * len(outputs) + [{0: Number("b", 1)}] * nones),
+            4: pytree(result or (...,) * len(outputs)),
             5: types(outputs),
             9: list(platforms),
             13: Numbers("B", bytecode(strings)),
             **gradient(vjp_order),
             18: Number("I", devices),
+            **(fields or {}),
         }
     )

@@ -58,11 +58,21 @@ static void read_weights(struct context *ctx, struct model_file *file, struct in
             read_operation(ctx, field.data, &interface->weights);
 }
 
+/* The file's own, unless it has enumerated shapes for several inputs, which came with iOS 18. */
+static int64_t needed_version(const struct specification *specification)
+{
+    enum { SEVERAL_LISTS_SINCE = 9 };
+    size_t lists = 0;
+    FOR_EACH (const struct entry, input, &specification->described.inputs)
+        lists += input->shape_count > 1;
+    return lists > 1 && specification->version < SEVERAL_LISTS_SINCE ? SEVERAL_LISTS_SINCE : specification->version;
+}
+
 static void read_program(struct context *ctx, struct model_file *file, struct program *program)
 {
     const struct specification *specification = coreml_specification(ctx, file);
     program->operators = &coreml_operators;
-    PUSH(ctx, &program->needs, formatted(ctx, "specification %" PRId64, specification->version));
+    PUSH(ctx, &program->needs, formatted(ctx, "specification %" PRId64, needed_version(specification)));
     for (size_t i = 0; i < specification->flaws.count; i++)
         PUSH(ctx, &program->flaws, specification->flaws.items[i]);
     (specification->block.bytes ? coreml_read_program : coreml_read_unwalked)(ctx, file, program);

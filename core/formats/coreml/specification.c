@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "formats/coreml/feature.h"
 #include "formats/wire/outline.h"
+#include "tensor/layout.h"
 
 enum { MODEL_VERSION = 1, MODEL_DESCRIPTION = 2, MODEL_PROGRAM = 502 };
 enum { MODEL_NETWORK_REGRESSOR = 303, MODEL_NETWORK_CLASSIFIER = 403, MODEL_NETWORK = 500, NETWORK_ARRAY_MAPPING = 5 };
@@ -63,6 +64,28 @@ static void check_lists_agree(struct context *ctx, struct specification *found)
                  formatted(ctx, "\"%s\" has %zu enumerated shapes and \"%s\" has %zu, but they pair by index",
                            first->name, first->shape_count, input->name, input->shape_count));
     }
+}
+
+static bool has_range(const struct entry *input)
+{
+    const struct type *type = type_passed(input->type);
+    return !input->shape_count && input->default_shape && type->kind == KIND_TENSOR && !tensor_is_static(&type->tensor);
+}
+
+/* Core ML builds a program for enumerated shapes or for ranges, though the converter lets it have both. */
+static void check_one_flexibility(struct context *ctx, struct specification *found)
+{
+    const struct entry *listed = NULL, *ranged = NULL;
+    FOR_EACH (const struct entry, input, &found->described.inputs) {
+        listed = listed || input->shape_count < 2 ? listed : input;
+        ranged = ranged || !has_range(input) ? ranged : input;
+    }
+    if (listed && ranged)
+        PUSH(ctx, &found->flaws,
+             formatted(ctx,
+                       "\"%s\" has enumerated shapes and \"%s\" has a range, but Core ML loads no program with both; "
+                       "give them the same kind",
+                       listed->name, ranged->name));
 }
 
 /* Names the function that was asked for, or else the default one and all the others. Returns its description, whose
@@ -175,6 +198,7 @@ const struct specification *coreml_specification(struct context *ctx, struct mod
     read_features(ctx, function.bytes ? function : description, function.bytes ? &of_function : &of_model, found);
     if (found->body == MODEL_PROGRAM) {
         check_lists_agree(ctx, found);
+        check_one_flexibility(ctx, found);
         find_code(ctx, proto_message(ctx, model, MODEL_PROGRAM), found);
     } else if (found->body == MODEL_NETWORK || found->body == MODEL_NETWORK_CLASSIFIER ||
                found->body == MODEL_NETWORK_REGRESSOR) {

@@ -8,8 +8,9 @@
 #include "types/map.h"
 
 enum { EXPORT_VERSION, EXPORT_IN_TREE = 2, EXPORT_OUT_TREE = 4, EXPORT_FEW_DEVICES = 6, EXPORT_PLATFORMS = 9 };
-enum { EXPORT_MODULE = 13, EXPORT_GRADIENT = 17, EXPORT_DEVICES, EXPORT_TYPES };
-enum { TYPE_SHAPE = 1, TYPE_DTYPE };
+enum { EXPORT_MODULE = 13, EXPORT_GRADIENT = 17, EXPORT_DEVICES, EXPORT_TYPES, EXPORT_MESHES, EXPORT_SHARDINGS };
+enum { EXPORT_OUT_SHARDINGS = 8, EXPORT_OUT_SHARDING_INDICES = 25, SHARDING_NAMED = 2 };
+enum { TYPE_SHAPE = 1, TYPE_DTYPE, TYPE_MEMORY_SPACE };
 
 /* Since version 10 a file lists each type once, and has indices where it had the tables. */
 static const struct side {
@@ -60,15 +61,31 @@ static const struct type *read_type(struct context *ctx, struct flat_table type)
     return parse_type(ctx, text_end(&text), text.size, RULES_JAX);
 }
 
+/* Absent if it has none. The indices count from 1. */
+static struct flat_table output_sharding(struct flat_table export, size_t output)
+{
+    struct flat_vector indices = flat_vector(export, EXPORT_OUT_SHARDING_INDICES, 4),
+                       tables =
+                           flat_vector(export, indices.count ? EXPORT_SHARDINGS : EXPORT_OUT_SHARDINGS, FLAT_OFFSET);
+    if (!indices.count && tables.count)
+        return flat_child(flat_child_at(tables, output), SHARDING_NAMED);
+    uint64_t index = indices.count ? (uint64_t)flat_signed_at(indices, output) : 0;
+    return index ? flat_child_at(tables, index - 1) : (struct flat_table){export.file};
+}
+
+/* A call moves its arguments to where the export wants them, so only a result has a placement. */
 static entry_vector read_entries(struct context *ctx, struct flat_table export, const struct side *side)
 {
     struct flat_vector indices = flat_vector(export, side->type_indices, 4),
                        tables = flat_vector(export, indices.count ? EXPORT_TYPES : side->types, FLAT_OFFSET);
     entry_vector entries = {0};
     for (size_t i = 0; i < (indices.count ? indices.count : tables.count); i++) {
-        const struct type *type =
-            read_type(ctx, flat_child_at(tables, indices.count ? (uint64_t)flat_signed_at(indices, i) : i));
-        PUSH(ctx, &entries, {.type = type});
+        struct flat_table type = flat_child_at(tables, indices.count ? (uint64_t)flat_signed_at(indices, i) : i);
+        struct entry entry = {.type = read_type(ctx, type)};
+        if (side == &output_slots)
+            entry.placement = jax_placement(ctx, flat_unsigned(type, TYPE_MEMORY_SPACE, 1), output_sharding(export, i),
+                                            flat_vector(export, EXPORT_MESHES, FLAT_OFFSET));
+        PUSH(ctx, &entries, entry);
     }
     return entries;
 }

@@ -14,4 +14,9 @@ void jax_read_trees(struct context *ctx, struct flat_table arguments, struct fla
 void jax_read_constraints(struct context *ctx, const struct source *source, struct flat_vector module,
                           const dim_vector *names, struct interface *interface);
 
+/* Of a result: "host memory", "the mesh (x=2), dimension 0 along x". NULL if JAX's type for it says neither. `sharding`
+ * is a NamedSharding, which may be absent. `meshes` is the file's list of those, which came with version 10. */
+const char *jax_placement(struct context *ctx, uint64_t memory_space, struct flat_table sharding,
+                          struct flat_vector meshes);
+
 #endif

@@ -13,6 +13,7 @@ struct tree_walk {
     size_t placed;
     struct text outline; /* "list(_, dict(w=_))" */
     entry_vector nones;  /* which are no leaves to JAX */
+    bool of_results;
 };
 
 static const char *joined(struct context *ctx, const char *outer, const char *step)
@@ -45,6 +46,48 @@ static const char *container_of(struct context *ctx, struct flat_table tree)
     return kind == TREE_CUSTOM ? custom_name(ctx, tree) : names[kind];
 }
 
+static const char *step_to(struct context *ctx, struct flat_table tree, size_t index)
+{
+    return flat_unsigned(tree, TREE_KIND, 1) == TREE_DICT
+               ? flat_string_at(flat_vector(tree, TREE_KEYS, FLAT_OFFSET), index)
+               : formatted(ctx, "%zu", index);
+}
+
+/* Whether it is containers all the way down. */
+static bool is_hollow(struct context *ctx, struct flat_table tree)
+{
+    struct flat_vector children = flat_vector(tree, TREE_CHILDREN, FLAT_OFFSET);
+    bool hollow = flat_unsigned(tree, TREE_KIND, 1) > TREE_NONE;
+    descend(ctx);
+    for (size_t i = 0; hollow && i < children.count; i++, spend(ctx, 1))
+        hollow = is_hollow(ctx, flat_child_at(children, i));
+    ascend(ctx);
+    return hollow;
+}
+
+static void add_tree(struct tree_walk *walk, struct flat_table tree, struct entry place);
+
+/* What callers rely on of a container, beyond the keys of its leaves: how many members they unpack, and those that have
+ * no leaf to stand for them. "tuple[2]", "dict[losses=list()]". */
+static const char *container_text(struct context *ctx, struct flat_table tree)
+{
+    struct flat_vector children = flat_vector(tree, TREE_CHILDREN, FLAT_OFFSET);
+    struct tree_walk facts = {ctx, .outline = {.ctx = ctx}};
+    if (flat_unsigned(tree, TREE_KIND, 1) != TREE_DICT)
+        text_printf(&facts.outline, ",%zu", children.count);
+    for (size_t i = 0; i < children.count; i++) {
+        if (!is_hollow(ctx, flat_child_at(children, i)))
+            continue;
+        text_printf(&facts.outline, ",%s=", step_to(ctx, tree, i));
+        add_tree(&facts, flat_child_at(children, i), (struct entry){0});
+    }
+    const char *name = container_of(ctx, tree), *all = text_end(&facts.outline);
+    enum { LONGEST = 80 };
+    if (strlen(all) > LONGEST)
+        return formatted(ctx, "%s[#%08x]", name, (unsigned)XXH3_64bits(all, strlen(all)));
+    return *all ? formatted(ctx, "%s[%s]", name, all + 1) : name;
+}
+
 static void add_members(struct tree_walk *walk, struct flat_table tree, struct entry place);
 
 static void add_tree(struct tree_walk *walk, struct flat_table tree, struct entry place)
@@ -61,11 +104,9 @@ static void add_tree(struct tree_walk *walk, struct flat_table tree, struct entr
         PUSH(walk->ctx, &walk->nones, {.type = type_plain(KIND_NONE), .key = place.key, .within = place.within});
     } else {
         text_char(&walk->outline, '(');
-        /* Callers unpack a tuple or a list, so its length counts. */
-        if (!strcmp(container, "tuple") || !strcmp(container, "list"))
-            container =
-                formatted(walk->ctx, "%s[%zu]", container, (size_t)flat_vector(tree, TREE_CHILDREN, FLAT_OFFSET).count);
-        add_members(walk, tree, (struct entry){.key = place.key, .within = joined(walk->ctx, place.within, container)});
+        if (walk->of_results)
+            place.within = joined(walk->ctx, place.within, container_text(walk->ctx, tree));
+        add_members(walk, tree, place);
         text_char(&walk->outline, ')');
     }
 }
@@ -77,8 +118,7 @@ static void add_members(struct tree_walk *walk, struct flat_table tree, struct e
     bool keyed = flat_unsigned(tree, TREE_KIND, 1) == TREE_DICT;
     descend(ctx);
     for (size_t i = 0; i < children.count; i++) {
-        const char *step =
-            keyed ? flat_string_at(flat_vector(tree, TREE_KEYS, FLAT_OFFSET), i) : formatted(ctx, "%zu", i);
+        const char *step = step_to(ctx, tree, i);
         text_printf(&walk->outline, "%s%s%s", walk->outline.data[walk->outline.size - 1] == '(' ? "" : ", ",
                     keyed ? step : "", keyed ? "=" : "");
         add_tree(walk, flat_child_at(children, i),
@@ -87,18 +127,17 @@ static void add_members(struct tree_walk *walk, struct flat_table tree, struct e
     ascend(ctx);
 }
 
-static void finish(const struct tree_walk *walk, bool named)
+static void finish(const struct tree_walk *walk)
 {
     if (walk->placed != walk->entries->count)
         fail(walk->ctx, "the JAX file is damaged: a tree has %zu leaves, but there are %zu types for them",
              walk->placed, walk->entries->count);
     /* Callers unpack a None with the other results. It comes last, so that arrays keep their flat positions. */
-    for (size_t i = 0; !named && i < walk->nones.count; i++)
+    for (size_t i = 0; walk->of_results && i < walk->nones.count; i++)
         PUSH(walk->ctx, walk->entries, walk->nones.items[i]);
     for (size_t i = 0; i < walk->entries->count; i++) {
         struct entry *entry = &walk->entries->items[i];
         entry->name = entry->key ? entry->key : "0";
-        entry->within = named ? NULL : entry->within;
         if (entry->key && !strcmp(entry->key, formatted(walk->ctx, "%zu", i)))
             entry->key = NULL;
     }
@@ -108,7 +147,7 @@ void jax_read_trees(struct context *ctx, struct flat_table arguments, struct fla
                     struct interface *interface)
 {
     struct tree_walk passed = {ctx, &interface->inputs, .outline = {.ctx = ctx}},
-                     found = {ctx, &interface->outputs, .outline = {.ctx = ctx}};
+                     found = {ctx, &interface->outputs, .outline = {.ctx = ctx}, .of_results = true};
     /* The tree of inputs is a pair: the positional arguments, then the keywords. */
     struct flat_vector pair = flat_vector(arguments, TREE_CHILDREN, FLAT_OFFSET);
     text_char(&passed.outline, '(');
@@ -117,6 +156,6 @@ void jax_read_trees(struct context *ctx, struct flat_table arguments, struct fla
     text_char(&passed.outline, ')');
     interface->call = text_end(&passed.outline);
     add_tree(&found, results, (struct entry){0});
-    finish(&passed, true);
-    finish(&found, false);
+    finish(&passed);
+    finish(&found);
 }

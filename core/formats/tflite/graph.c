@@ -68,6 +68,13 @@ static struct variable *define(struct scope *scope, struct slot *slot)
     return slot->variable;
 }
 
+static struct variable *add_state(struct reader *reader, struct variable *state, const struct tensor *tensor)
+{
+    state->declared = type_tensor(reader->ctx, tensor);
+    PUSH(reader->ctx, &reader->program->states, state);
+    return state;
+}
+
 /* NULL if nothing has given the tensor a value by now. One with no elements needs none. */
 static struct variable *variable_of(struct scope *scope, struct slot *slot)
 {
@@ -75,6 +82,8 @@ static struct variable *variable_of(struct scope *scope, struct slot *slot)
     const struct tflite_tensor *tensor = &slot->tensor;
     if (slot->variable || !(tensor->is_constant || tensor->is_state || element_total(&tensor->stored) == 0))
         return slot->variable;
+    if (tensor->is_state && !tensor->is_constant)
+        return add_state(reader, define(scope, slot), &tensor->stored);
     struct variable *weight = define(scope, slot);
     weight->value = tflite_stored_value(&reader->model, tensor);
     weight->tied = !tensor->is_constant;
@@ -189,14 +198,18 @@ static void note_resources(struct scope *scope, struct node *node, struct flat_t
     }
 }
 
+/* A variable holds a copy of its first value for as long as the model is loaded. */
 static void describe_handles(struct reader *reader)
 {
     struct context *ctx = reader->ctx;
+    struct table held = {0};
     for (size_t i = 0; i < reader->handles.count; i++) {
         struct node *node = reader->handles.items[i];
         const struct value *first = table_get_name(ctx, &reader->first_values, node->label);
         if (first)
             add_attribute(ctx, node, "first", first);
+        if (first && !table_put_name(ctx, &held, node->label, first))
+            add_state(reader, variable_unlisted(ctx, node->label), &first->tensor);
         add_attribute(
             ctx, node, "assigned",
             value_int(ctx, dim_of(reader->assigned_unseen || table_get_name(ctx, &reader->assigned, node->label))));

@@ -112,6 +112,25 @@ struct quantisation tflite_quantisation(const struct tflite_tensor *tensor)
     return found;
 }
 
+const char *tflite_quantisation_text(struct context *ctx, const struct tflite_tensor *tensor)
+{
+    struct flat_table table = flat_child(tensor->table, TENSOR_QUANTISATION);
+    struct flat_vector scales = flat_vector(table, QUANTISATION_SCALES, 4),
+                       zero_points = flat_vector(table, QUANTISATION_ZERO_POINTS, 8);
+    if (!scales.count || dtype_category(tensor->stored.dtype) > CATEGORY_INT)
+        return NULL;
+    struct text out = {.ctx = ctx};
+    spend(ctx, 8 * (int64_t)(scales.count + zero_points.count));
+    for (size_t i = 0; i < scales.count; i++)
+        text_printf(&out, "%s%.9g", i ? ", " : "scale ",
+                    element_double((uint64_t)flat_signed_at(scales, i), DTYPE_FLOAT32));
+    for (size_t i = 0; i < zero_points.count; i++)
+        text_printf(&out, "%s%" PRId64, i ? ", " : " and zero point ", flat_signed_at(zero_points, i));
+    if (scales.count > 1)
+        text_printf(&out, " along axis %" PRId64, flat_signed(table, QUANTISATION_AXIS, 4, 0));
+    return text_end(&out);
+}
+
 static const char *quantisation_flaw(struct context *ctx, const struct tflite_tensor *tensor)
 {
     struct flat_table table = flat_child(tensor->table, TENSOR_QUANTISATION);

@@ -104,9 +104,26 @@ static bool tells_ranks(const struct tflite *model, struct flat_table subgraph)
     return false;
 }
 
-static entry_vector entries_of(const struct tflite *model, struct flat_table subgraph, const port_vector *ports,
-                               bool are_inputs)
+/* The first index of each tensor in a subgraph's list, by its number. */
+static struct table indices_in(struct context *ctx, struct flat_vector listed)
 {
+    struct table indices = {0};
+    for (size_t i = listed.count; i--;) {
+        int64_t *pair = scratch_copy(ctx, (int64_t[]){flat_signed_at(listed, i), (int64_t)i}, 2 * sizeof *pair);
+        table_put(ctx, &indices, &pair[0], sizeof *pair, &pair[1]);
+    }
+    return indices;
+}
+
+/* Without a signature's name, the interpreter runs the first subgraph. Only that one's entries have an index. */
+static entry_vector entries_of(const struct tflite *model, const struct tflite_entry *entry, bool are_inputs)
+{
+    struct flat_table subgraph = flat_child_at(model->subgraphs, entry->subgraph);
+    const port_vector *ports = are_inputs ? &entry->inputs : &entry->outputs;
+    struct table indices =
+        entry->subgraph
+            ? (struct table){0}
+            : indices_in(model->ctx, flat_vector(subgraph, are_inputs ? SUBGRAPH_INPUTS : SUBGRAPH_OUTPUTS, 4));
     entry_vector entries = {0};
     enum truth ranks_told = UNKNOWN;
     for (size_t i = 0; i < ports->count; i++) {
@@ -117,7 +134,9 @@ static entry_vector entries_of(const struct tflite *model, struct flat_table sub
             tensor.rank = ranks_told == YES ? RANK_UNKNOWN : 0;
         }
         PUSH(model->ctx, &entries,
-             {ports->items[i].name, stored.is_handle ? type_plain(KIND_ANY) : type_tensor(model->ctx, &tensor)});
+             {ports->items[i].name, stored.is_handle ? type_plain(KIND_ANY) : type_tensor(model->ctx, &tensor),
+              .index = table_get(model->ctx, &indices, &ports->items[i].tensor, sizeof(int64_t)),
+              .quantisation = tflite_quantisation_text(model->ctx, &stored)});
     }
     return entries;
 }
@@ -126,10 +145,9 @@ static void read_signature(struct context *ctx, struct model_file *file, struct 
 {
     struct tflite model = tflite_open(ctx, file);
     struct tflite_entry entry = tflite_entry(&model, file);
-    struct flat_table subgraph = flat_child_at(model.subgraphs, entry.subgraph);
     list_signatures(&model, file, interface);
-    interface->inputs = entries_of(&model, subgraph, &entry.inputs, true);
-    interface->outputs = entries_of(&model, subgraph, &entry.outputs, false);
+    interface->inputs = entries_of(&model, &entry, true);
+    interface->outputs = entries_of(&model, &entry, false);
 }
 
 /* ---- Weights ---- */

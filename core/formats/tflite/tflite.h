@@ -70,6 +70,9 @@ struct quantisation {
 
 struct quantisation tflite_quantisation(const struct tflite_tensor *tensor);
 
+/* "scale 0.5 and zero point 3", with a list of each if there are several; NULL if it has none. */
+const char *tflite_quantisation_text(struct context *ctx, const struct tflite_tensor *tensor);
+
 /* ---- Built-in operators (builtins.c) ---- */
 
 enum option_kind { OPTION_BYTE, OPTION_INT, OPTION_LONG, OPTION_INTS, OPTION_LONGS, OPTION_GRAPH, OPTION_GRAPHS };

@@ -45,7 +45,7 @@ static struct trip walk_body(const struct graph_loop *loop, __attribute__((unuse
                              const struct value *const *carried, enum certainty certainty)
 {
     const struct value *const *after = walk_subgraph(loop->step, loop->body, carried, loop->carried, certainty);
-    return (struct trip){goes_on(loop->step, loop->state, after, certainty == RUNS ? AGAIN : certainty), after};
+    return (struct trip){goes_on(loop->step, loop->state, after, retest_certainty(loop->step, certainty)), after};
 }
 
 static void while_loop(struct step *step)

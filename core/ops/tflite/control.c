@@ -65,6 +65,7 @@ static void case_of(struct step *step)
     size_t count = step->node->output_count;
     const struct value **outputs = NEW(step->ctx, const struct value *, count);
     EXPECT(step, branches->count, "it has no branch");
+    size_t before_all = products_mark(step), walked = 0;
     for (size_t at = 0; at < branches->count; at++) {
         const struct graph *graph = checked_graph(step, branches->items[at], "branch", count);
         bool is_last = at + 1 == branches->count, known = !dim_is_unknown(index) && !dim_has_fresh(index);
@@ -73,8 +74,11 @@ static void case_of(struct step *step)
                                      : choose(step, (struct comparison){index, EQUAL, dim_of((int64_t)at)});
         if (taken == NO)
             continue;
+        size_t before = products_mark(step);
         const struct value *const *own =
             walk_subgraph(step, graph, step->arguments + 1, step->count - 1, taken == YES ? RUNS : MAY_RUN);
+        if (walked++)
+            keep_costlier(step, before_all, before);
         for (size_t i = 0; i < count; i++)
             outputs[i] = outputs[i] ? joined_output(step, i, outputs[i], own[i]) : own[i];
         if (taken == YES)
@@ -118,7 +122,7 @@ static struct trip walk_while_body(const struct graph_loop *loop, __attribute__(
     for (size_t i = 0; i < loop->carried; i++)
         inputs[i] = tied_to_itself(step, carried[i]);
     const struct value *const *outputs = walk_subgraph(step, loop->body, inputs, loop->carried, certainty);
-    return (struct trip){goes_on(step, outputs, certainty == RUNS ? AGAIN : certainty), outputs};
+    return (struct trip){goes_on(step, outputs, retest_certainty(step, certainty)), outputs};
 }
 
 static void while_loop(struct step *step)

@@ -2,7 +2,7 @@
 
 import json
 
-from flat_builder import VARIABLE_ASSERTED, constraint, jax_export
+from flat_builder import VARIABLE_ASSERTED, Custom, constraint, jax_export, sharded
 from harness import shaped
 from model_files import write
 
@@ -66,11 +66,47 @@ class Exports(Judging):
             self.assert_exits(0, "compat", new, old)
 
     def test_a_none_among_the_results_is_kept(self):
-        for path in self.both(self.export("padded", nones=1)):
+        for path in self.both(self.export("padded", result=(..., None))):
             self.assert_exits(0, "fits", path, "0=f32[3,4]", says="1: None")
-            self.assert_exits(0, "compat", path, self.export("again", nones=1))
+            self.assert_exits(0, "compat", path, self.export("again", result=(..., None)))
             self.assert_exits(1, "compat", path, self.export("short"), says="output-removed")
             self.assert_exits(1, "compat", path, self.export("filled", outputs=("n,2", "n,2")))
+
+    def test_callers_unpack_results_and_look_up_those_without_an_array(self):
+        for old, new in (
+            ((...,), (..., ())),
+            (Custom("Out", [...]), Custom("Out", [..., None])),
+            ({"a": ..., "b": []}, {"a": ...}),
+            ({"a": ..., "b": []}, {"a": ..., "b": {}}),
+            ((..., (Custom("Empty", []), Custom("Empty", []))), (..., (Custom("Empty", []),))),
+            ((..., [()] * 400), (..., [()] * 401)),
+        ):
+            for path in self.both(self.export("old", result=old)):
+                self.assert_exits(0, "compat", path, self.export("same", result=old))
+                self.assert_exits(1, "compat", path, self.export("new", result=new), says="output-container")
+        more = self.export("more", outputs=("n,2", "n,2"), result={"a": ..., "b": ...})
+        self.assert_exits(0, "compat", self.export("one", result={"a": ...}), more)
+
+    def test_a_result_lies_where_it_did(self):
+        square = {"x": 2, "y": 2}
+        for path in self.both(self.export("old", devices=4, fields=sharded(square, "x"))):
+            for code, fields in (
+                (0, sharded(square, "x", None)),
+                (0, sharded(square, "x", indexed=False)),
+                (1, sharded(square, "y")),
+                (1, sharded(square, "y", indexed=False)),
+                (1, sharded(square, None, "x")),
+                (1, sharded(square, "x", unreduced="y")),
+                (1, sharded({"x": 4}, "x")),
+                (1, sharded(square, "x", explicit=False)),
+            ):
+                new = self.export("new", devices=4, fields=fields)
+                self.assert_exits(code, "compat", path, new, says="output-placement" * code)
+        automatic = [self.export(axis, devices=4, fields=sharded(square, axis, explicit=False)) for axis in square]
+        self.assert_exits(0, "compat", *automatic)
+        for path in self.both(self.export("plain")):
+            self.assert_exits(1, "compat", path, self.export("gives", outputs=["host:n,2"]), says="host memory")
+            self.assert_exits(0, "compat", path, self.export("takes", inputs=["host:n,4"]))
 
     def test_it_has_no_cost_to_count(self):
         self.assert_exits(2, "cost", self.export("plain"), says="no graph")

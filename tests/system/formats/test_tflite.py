@@ -94,6 +94,29 @@ class Subgraphs(TensorFlowLite):
             self.assert_exits(0, "fits", path, "x=f32[5,4]", says="f32[40,4]")
         self.assert_exits(0, "fits", self.loop(10**9, "y = RELU x"), "x=f32[5,4]", says="f32[5,4]")
 
+    def test_the_products_of_a_condition_count_each_time(self):
+        carried = {"i": COUNT, "x": ROWS}
+        main = on_rows(Operator("n y = WHILE i x", (1, 2)), i=scalar(0), n=COUNT)
+        own = {"w": Tensor([5, 4], data=bytes(80)), "p": ROWS, "end": scalar(3), "go": Tensor([], BOOL)}
+        cond = Subgraph(carried | own, "i x", ["p = FULLY_CONNECTED x w", "go = LESS i end"], "go")
+        body = Subgraph(carried | {"one": scalar(1), "j": COUNT}, "i x", ["j = ADD i one"], "j x")
+        self.assertEqual(self.answer("cost", self.model("loop", main, cond, body))["flops"], "160*x[0]")
+
+    def test_of_several_branches_the_costliest_counts(self):
+        dense = [
+            on_rows("y = FULLY_CONNECTED x w", w=Tensor([units, 4], data=bytes(16 * units))) for units in (2, 5, 3)
+        ]
+        tensors = {"k": Tensor([100], INT32), "axis": integers(0), "i": COUNT, "x": ROWS, "y": Tensor([-1, -1])}
+        main = Subgraph(tensors, "k x", ["i = SUM k axis", Operator("y = STABLEHLO_CASE i x", (1, 2, 3))], "y")
+        cost = self.answer("cost", self.model("case", main, *dense))
+        self.assertEqual((cost["flops"], cost["flops_are_most"]), ("40*x[0]", True))
+
+    def test_a_state_takes_memory(self):
+        path = self.model("kept", on_rows("y = ADD x s", s=Tensor([1, 4], is_state=True)))
+        cost = self.answer("cost", path, "--dim", "x[0]=1")
+        self.assertEqual((cost["state_bytes"], cost["peak_activation_bytes"]), (16, 48))
+        self.assert_exits(1, "cost", path, "--dim", "x[0]=1", "--budget", "47")
+
     def test_a_subgraph_that_runs_itself(self):
         choice = Subgraph({"c": Tensor([], BOOL), "y": ROWS}, "c", [Operator("y = IF c c", (0, 0))], "y")
         self.assert_exits(1, "verify", self.model("endless", choice), says="runs itself")
@@ -106,6 +129,7 @@ class Subgraphs(TensorFlowLite):
         steps = [Operator("= CALL_ONCE", (1,)), "h = VAR_HANDLE", "v = READ_VARIABLE h", "y = ADD x v"]
         reads = self.model("reads", on_rows(*steps, v=ROWS, **handle), first)
         self.assert_exits(0, "fits", reads, "x=f32[3,4]", says="f32[3,4]")
+        self.assertEqual(self.answer("cost", reads)["state_bytes"], 16)
         writes = self.model("writes", on_rows(*steps, "= ASSIGN_VARIABLE h y", v=ROWS, **handle), first)
         self.assert_exits(0, "fits", writes, "x=f32[1,4]")
         self.assert_exits(3, "fits", writes, "x=f32[3,4]", says="later reads")
@@ -128,6 +152,39 @@ class Signatures(TensorFlowLite):
             self.assert_exits(1, "verify", path, says="/functions/b")
             self.assert_exits(1, "compat", old, path, says="/functions/b")
         self.assert_exits(1, "compat", old, self.model("one", self.RELU, signatures=("a",)), says="function-removed")
+
+    def test_callers_may_go_by_index(self):
+        def ordered(name, inputs, outputs, **options):
+            tensors = dict.fromkeys("abyz", ROWS)
+            return self.model(name, Subgraph(tensors, inputs, ["y = RELU a", "z = RELU b"], outputs), **options)
+
+        for code, options in (1, {"signatures": ()}), (3, {}):
+            for path in self.both(ordered("old", "a b", "y z", **options)):
+                self.assert_exits(code, "compat", path, ordered("new", "b a", "y z", **options), says="input-moved")
+                self.assert_exits(code, "compat", path, ordered("new", "a b", "z y", **options), says="output-moved")
+                self.assert_exits(0, "compat", path, ordered("new", "a b", "y z a", **options))
+
+    def test_callers_may_name_no_signature(self):
+        last = self.model("last", self.RELU, self.HALVES, signatures=("serving_default", "halves"))
+        first = self.model("first", self.HALVES, self.RELU, signatures=("halves", "serving_default"))
+        for path in self.both(self.model("one", self.RELU)):
+            self.assert_exits(0, "compat", path, last, says='callers name the signature "serving_default"')
+            self.assert_exits(3, "compat", path, first, says="outside the first subgraph")
+
+    def test_scales_are_compared(self):
+        def scaled(name, *scale):
+            rows = Tensor([1, 4], INT8, scale=scale)
+            return self.model(name, on_rows("y = RESHAPE x k", k=integers(1, 4), x=rows, y=rows))
+
+        for path in self.both(scaled("old", 0.5, 0)):
+            self.assertNotIn("quantisation", str(self.answer("compat", path, scaled("same", 0.5, 0))))
+            for scale in (0.25, 0), (0.5, 3):
+                answer = self.answer("compat", path, scaled("new", *scale))
+                self.assertEqual(
+                    [one["rule"] for one in answer["assumed"]], ["input-quantisation", "output-quantisation"]
+                )
+            self.assert_exits(1, "compat", path, scaled("plain"), says="input-quantisation")
+            self.assert_exits(1, "compat", scaled("plain"), path, says="output-quantisation")
 
     def test_without_one_the_tensors_give_the_names(self):
         self.assert_exits(0, "fits", self.model("bare", self.RELU, signatures=()), "x=f32[3,4]", says="y: f32[3,4]")

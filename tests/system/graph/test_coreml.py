@@ -100,6 +100,25 @@ class Rows(CoreML):
         path = self.model("loop", on_rows(stored("w", [4, 4]), loop))
         self.assertEqual(self.answer("cost", path)["flops"], "96*x[0]")
 
+    def test_a_list_does_not_pass_for_taking_no_memory(self):
+        made = op("empty", "make_list", init_length=1000, elem_shape=[2, 4])
+        steps = [
+            made,
+            op("full", "list_write", ls="%empty", index=9, value="%x"),
+            op("y", "list_read", ls="%full", index=9),
+        ]
+        self.assert_exits(
+            3, "cost", self.model("list", on_rows(*steps)), "--dim", "x[0]=2", "--budget", "2000", says="a list"
+        )
+
+    def test_so_do_those_of_its_test(self):
+        test = block([op("p", "linear", x="%h", weight="%w"), op("go", "less", x="%i", y=3)], ["go"], ["i", "h"])
+        body = block([op("j", "add", x="%i", y=1)], ["j", "h"], ["i", "h"])
+        path = self.model(
+            "loop", on_rows(stored("w", [4, 4]), op("n y", "while_loop", [test, body], loop_vars=(0, "%x")))
+        )
+        self.assertEqual(self.answer("cost", path)["flops"], "128*x[0]")
+
 
 class Features(CoreML):
     def test_a_range_that_the_function_does_not_have(self):
@@ -209,6 +228,26 @@ class Enumerated(CoreML):
         inputs = [feature("x", [1], shapes=[[1], [2]]), feature("z", [1], shapes=[[1], [2], [3]])]
         path = self.model("uneven", Function(inputs, {"x": tensor([None]), "z": tensor([None])}, [RELU]))
         self.assert_exits(1, "verify", path, says="pair by index")
+
+    def test_a_list_and_a_range_do_not_go_together(self):
+        listed, takes = feature("z", [1], shapes=[[1], [2]]), OPEN | {"z": tensor([None])}
+        good = self.model("fixed", Function([feature("x", [2, 4]), listed], takes, [RELU]))
+        self.assert_exits(0, "verify", good)
+        for path in self.both(self.model("mixed", Function([ROWS, listed], takes, [RELU]))):
+            self.assert_exits(1, "verify", path, says="no program with both")
+            self.assert_exits(1, "fits", path, "x=f32[2,4]", "z=f32[1]")
+            self.assert_exits(1, "compat", good, path)
+
+    def test_several_lists_need_ios_18(self):
+        inputs = [feature(name, [1], shapes=[[1], [2]]) for name in "xz"]
+        function = Function(inputs, dict.fromkeys("xz", tensor([None])), [RELU], opset="CoreML7")
+        self.assert_exits(0, "verify", self.model("early", program(function) + field(1, 8)), says="iOS 18")
+
+    def test_no_cost_passes_if_the_default_shape_does_not_run(self):
+        path = self.model(
+            "odd", Function([feature("x", [3, 4], [(1, 8), 4])], OPEN, [op("y", "reshape", x="%x", shape=[-1, 8])])
+        )
+        self.assert_exits(3, "cost", path, "--dim", "x[0]=4", says="may not load")
 
     def test_a_budget_is_met_by_a_listed_size(self):
         path = self.model("long", on_listed([[8, 4], [128, 4], [1024, 4]], RELU))
