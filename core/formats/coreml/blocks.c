@@ -85,11 +85,16 @@ static int by_name(const void *a, const void *b)
     return strcmp(((const struct bound_parameter *)a)->name, ((const struct bound_parameter *)b)->name);
 }
 
+static bool makes_weight(const struct node *node)
+{
+    return bytes_start_with(node->op, strlen(node->op), "constexpr_");
+}
+
 /* A map has no order, so they are sorted. Until iOS 18 a compressed weight has its parameters as attributes. */
 static void read_parameters(struct operation_reader *job, struct proto operation)
 {
     struct context *ctx = job->reader->ctx;
-    bool compressed = bytes_start_with(job->node.op, strlen(job->node.op), "constexpr_");
+    bool compressed = makes_weight(&job->node);
     for (struct proto_field field; proto_next(ctx, &operation, &field);) {
         bool is_input = field.tag == PROTO_BYTES(OPERATION_INPUTS);
         if (!is_input && !(compressed && field.tag == PROTO_BYTES(OPERATION_ATTRIBUTES)))
@@ -245,6 +250,18 @@ static void name_custom_layer(struct operation_reader *job, struct proto operati
     job->node.op = value->kind == VALUE_STRING ? value->string : job->node.op;
 }
 
+/* Only the parts of a compressed weight may have more axes. */
+static void check_ranks(struct context *ctx, struct node *node)
+{
+    enum { MOST_AXES = 5 };
+    for (size_t i = 0; i < node->output_count && !node->flaw && !makes_weight(node); i++) {
+        const struct type *type = node->outputs[i]->declared;
+        if (type && type->kind == KIND_TENSOR && type->tensor.rank > MOST_AXES)
+            node->flaw = formatted(ctx, "it gives %s, but Core ML has no tensor of more than %d axes",
+                                   brief_text(ctx, type), MOST_AXES);
+    }
+}
+
 static void read_operation(struct block_reader *reader, struct proto operation, struct names *names,
                            struct graph *graph)
 {
@@ -282,6 +299,7 @@ static void read_operation(struct block_reader *reader, struct proto operation, 
     job.node.named_count = job.named.count;
     job.node.outputs = outputs.items;
     job.node.output_count = outputs.count;
+    check_ranks(ctx, &job.node);
     PUSH(ctx, &graph->nodes, job.node);
 }
 

@@ -118,7 +118,8 @@ static struct variable *joined_output(struct context *ctx, struct program *progr
                                       struct variable *made)
 {
     const struct type *described = type_passed(entry->type);
-    if (made && made->declared && !entry->image && is_covered(made->declared, described) && made->declared->tensor.rank)
+    if (made && made->declared && !entry->image && is_covered(made->declared, described) &&
+        made->declared->tensor.rank && !entry->default_shape)
         return made;
     struct variable *output = variable_unlisted(ctx, entry->name);
     if (!made) {

@@ -50,6 +50,20 @@ const struct operation coreml_array_input = {"input", .apply = input},
 
 /* ---- Outputs ---- */
 
+/* Core ML does not say what becomes of an output that leaves the range which the model describes. */
+static void hold_to_ranges(struct step *step, const struct tensor *tensor, const struct tensor *described)
+{
+    for (int axis = 0; tensor->rank == described->rank && axis < tensor->rank; axis++) {
+        struct range range = dim_range(described->shape[axis]);
+        struct dim size = tensor->shape[axis];
+        if (!dim_is_static(described->shape[axis]) &&
+            ((range.min > 1 && !presume(step, size, AT_LEAST, dim_of(range.min))) ||
+             (range.max < INT64_MAX && !presume(step, size, AT_MOST, dim_of(range.max)))))
+            cannot_tell(step, "the output has size %D at axis %d, outside the range that the model describes, %l to %l",
+                        size, axis, range.min, range.max);
+    }
+}
+
 static void output(struct step *step)
 {
     const struct type *described = type_argument(step, 1);
@@ -65,6 +79,7 @@ static void output(struct step *step)
     } else if (!made->rank) {
         tensor = unsqueeze_shape(step, made, 1); /* an array has at least one axis */
     }
+    hold_to_ranges(step, &tensor, &described->tensor);
     tensor.dtype = described->tensor.dtype ? described->tensor.dtype : made->dtype;
     if (tensor.dtype == made->dtype)
         emit_view(step, tensor, made);

@@ -134,6 +134,19 @@ class Features(CoreML):
             1, "verify", self.model("less", Function([ROWS, feature("z", [1])], OPEN, [RELU])), says='"z"'
         )
 
+    def test_an_output_that_leaves_its_range(self):
+        self.assert_exits(0, "verify", self.model("wide", on_rows(RELU, output=feature("y", [2, 4], [(1, 8), 4]))))
+        for path in self.both(self.model("narrow", on_rows(RELU, output=feature("y", [2, 4], [(2, 4), 4])))):
+            self.assert_exits(3, "verify", path, says="outside the range")
+            for size, code in (1, 3), (4, 0), (5, 3):
+                self.assert_exits(code, "fits", path, f"x=f32[{size},4]")
+
+    def test_no_tensor_has_six_axes(self):
+        for rank, code in (5, 0), (6, 1):
+            result = field(3, field(1, "y") + field(2, tensor([1] * (rank - 2) + [None, 4])))
+            widen = op("", "expand_dims", x="%x", axes=list(range(rank - 2))) + result
+            self.assert_exits(code, "verify", self.model("deep", on_rows(widen)), says="more than 5 axes" * code)
+
     def test_a_described_output_is_held_to_the_graph(self):
         path = self.model("stale", on_rows(RELU, output=feature("y", [2, 4])))
         self.assert_exits(1, "verify", path, says="y is declared f32[2, 4]")
