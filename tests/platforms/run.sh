@@ -24,7 +24,8 @@ apt_for() {
 debian() {
     deploy/packages.sh install roots
     [ -d "$work/usr" ] || /usr/sbin/debootstrap --variant=minbase "$1" "$work" $mirror >/dev/null
-    mkdir -p "$work/src" && git ls-files -z | xargs -0 cp -p --parents -t "$work/src"
+    mkdir -p "$work/src" && find "$work/src" -mindepth 1 -maxdepth 1 ! -name build -exec rm -rf {} +
+    git ls-files -z | xargs -0 cp -p --parents -t "$work/src"
     unshare --mount --pid --fork --kill-child bash -ec "mount --rbind /dev '$work/dev'; mount -t proc proc '$work/proc'
         exec chroot '$work' env -i HOME=/root PATH=/usr/sbin:/usr/bin CHECKS='${CHECKS:-check}' \
             /src/tests/platforms/inside.sh ${options[*]@Q}"
