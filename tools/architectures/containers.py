@@ -178,10 +178,10 @@ def lookup(run: "Objects", table: Table, name: Value) -> Value:
         return run.cases(name, lambda side: lookup(run, table, side))
     if table.section is not None or len(table.names()) > MOST_KEYS_TRIED:
         return table.get(run.pin(name, "a key that may be anything")) if not name.has_unknown else f.unknown("a key")
-    found: Value = ABSENT
+    chosen: Value = ABSENT
     for known in reversed(table.names()):
-        found = f.choice(f.apply("==", name, known), table.slots[known], found)
-    return found
+        chosen = f.choice(f.apply("==", name, known), table.slots[known], chosen)
+    return chosen
 
 
 def stacked(upper: Value, lower: Value) -> Value:

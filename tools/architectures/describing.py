@@ -6,6 +6,7 @@ import inspect
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +57,9 @@ COMPLETIONS: dict[str, Config] = {
 
 
 def default_config(model_type: str) -> Config:
-    return transformers.CONFIG_MAPPING[model_type](**copy.deepcopy(COMPLETIONS.get(model_type, {}))).to_dict()
+    settings = copy.deepcopy(COMPLETIONS.get(model_type, {}))
+    config: Config = transformers.CONFIG_MAPPING[model_type](**settings).to_dict()
+    return config
 
 
 def classes_of(model_type: str) -> list[Model]:
@@ -66,7 +69,7 @@ def classes_of(model_type: str) -> list[Model]:
     found = [
         getattr(package, name, None) for name in package.__all__ if "PreTrained" not in name and "Processor" not in name
     ]
-    models = [cls for cls in found if inspect.isclass(cls) and issubclass(cls, PreTrainedModel)]
+    models: list[Model] = [cls for cls in found if inspect.isclass(cls) and issubclass(cls, PreTrainedModel)]
     base = modeling_auto.MODEL_MAPPING_NAMES.get(model_type, "")
     return sorted(
         {cls for cls in models if cls.config_class is config_class and cls.__init__ is not PreTrainedModel.__init__},
@@ -93,7 +96,7 @@ class Description:
         self.demands = run.demands
         for cls in classes_of(model_type):
             try:
-                self.classes[cls] = run.aside(True, lambda cls=cls: self.trace(cls))[0]
+                self.classes[cls] = run.aside(True, partial(self.trace, cls))[0]
             except (Ended, Raised, Unsupported) as error:
                 self.problems[cls.__name__] = str(error)
 

@@ -86,6 +86,8 @@ class Formula:
     """
 
     __slots__ = ("op", "args", "variables", "has_objects", "has_unknown", "kinds")
+    variables: frozenset["Formula"]
+    has_unknown: bool
 
     def __init__(self, op: str, args: tuple[Value, ...]) -> None:
         self.op, self.args = op, args
@@ -197,7 +199,8 @@ def item_kinds(items: Value) -> frozenset[str]:
 
 def result_kinds(op: str, args: tuple[Value, ...]) -> frozenset[str]:
     if op == "key":
-        return args[2] & ANY | kinds(args[1])
+        declared: frozenset[str] = args[2]
+        return declared & ANY | kinds(args[1])
     if op == "if":
         return kinds(args[1]) | kinds(args[2])
     if op == "index":
@@ -371,7 +374,7 @@ def holds_anyway(claim: Value, condition: Value) -> bool:
     """Whether the claim holds where the condition does not, because a section of the config is empty there."""
     test = condition.args[0] if is_op(condition, "not") else condition
     emptied = emptied_section(test) if isinstance(test, Formula) else None
-    return bool(emptied) and emptied[1] != (test is condition) and emptying(emptied[0])(claim) is True
+    return emptied is not None and emptied[1] != (test is condition) and emptying(emptied[0])(claim) is True
 
 
 def choice(condition: Value, then: Value, other: Value) -> Value:
@@ -642,8 +645,8 @@ class Rewriting:
     def rewrite(self, formula: Formula) -> Value:
         if (replaced := self.replace(formula)) is not formula:
             return self(replaced) if self.variable is None else replaced
-        if formula.op == "each" and formula.args[0] is self.variable:
-            return each(formula.args[0], self(formula.args[1]), formula.args[2])
+        if formula.op == "each" and self.variable is not None and formula.args[0] is self.variable:
+            return each(self.variable, self(formula.args[1]), formula.args[2])
         args = self(formula.args)
         return formula if same(args, formula.args) else rebuild(formula.op, args)
 

@@ -7,7 +7,7 @@ import operator
 import types
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -103,7 +103,7 @@ class Interpreter(Objects):
                 return self.present(scope.slots[name], name)
             scope = scope.parent
         function = frame.function
-        if name in function.__code__.co_freevars:
+        if function.__closure__ and name in function.__code__.co_freevars:
             return adopt(function.__closure__[function.__code__.co_freevars.index(name)].cell_contents)
         return self.present(adopt(function.__globals__.get(name, getattr(builtins, name, ABSENT))), name)
 
@@ -113,7 +113,7 @@ class Interpreter(Objects):
         for place, statement in enumerate(statements):
             left = f.decide(f.either(*(frame.slots[flag] for flag in (RETURNED, BROKEN, CONTINUED))), self.facts)
             if left is not False:
-                self.branch(f.negation(left), lambda rest=statements[place:]: self.block(rest, frame))
+                self.branch(f.negation(left), partial(self.block, statements[place:], frame))
                 return
             if not only_logs(statement):
                 self.statement(statement, frame)
@@ -396,9 +396,9 @@ class Interpreter(Objects):
         return f.narrow(value, self.facts)
 
     def binary(self, op: ast.operator, a: Value, b: Value) -> Value:
-        for side, value in enumerate((a, b)):
+        for value, with_side in ((a, partial(self.binary, op, b=b)), (b, partial(self.binary, op, a))):
             if f.is_op(value, "if") and value.has_objects and "list" not in value.kinds:
-                return self.cases(value, lambda one, side=side: self.binary(op, *((a, one) if side else (one, b))))
+                return self.cases(value, with_side)
         if isinstance(a, Tensor) or isinstance(b, Tensor):
             return Tensor.broadcast(a, b)
         if isinstance(op, ast.BitOr) and isinstance(a, Table):

@@ -97,7 +97,8 @@ class Writer:
         self.letters = [letter for letter in "ijklmnpqrstuvwxyz" if letter not in taken]
         self.keys: dict[str, list[str]] = defaultdict(list)  # By their default.
         self.definitions: list[str] = []
-        self.names: dict[Any, str] = {}  # By formula, recurrence or text of a definition.
+        self.names: dict[Recurrence | str, str] = {}  # By recurrence or text of a definition.
+        self.calls: dict[Formula, tuple[str, list[Formula]] | None] = {}  # A name and its arguments, if it has one.
         self.spelt: Counter[str] = Counter()
         self.declared: set[KeyPath] = set()
 
@@ -133,17 +134,17 @@ class Writer:
     def named(self, formula: Formula, scope: Scope) -> tuple[str, int]:
         if formula.op in ("variable", "unknown") or not formula.variables <= scope.keys():
             return scope.get(formula, "?"), ATOM
-        if formula not in self.names:
+        if formula not in self.calls:
             free = [variable for variable in scope if variable in formula.variables]
             own = dict(zip(free, self.letters))
             text, _ = self.spelt_out(formula, own)
             recurs = self.uses[formula] > 1 or formula in self.hints
-            self.names[formula] = None
+            self.calls[formula] = None
             if len(text) > (LONGEST_REPEATED if recurs else LONGEST_UNNAMED) and " " in text:
-                self.names[formula] = self.define(self.hints.get(formula, "value"), list(own.values()), text), free
-        if self.names[formula] is None:
+                self.calls[formula] = self.define(self.hints.get(formula, "value"), list(own.values()), text), free
+        if (call := self.calls[formula]) is None:
             return self.spelt_out(formula, scope)
-        name, free = self.names[formula]
+        name, free = call
         return (f"{name}({', '.join(scope[variable] for variable in free)})" if free else name), ATOM
 
     def define(self, hint: str, parameters: list[str], text: str) -> str:
@@ -243,7 +244,7 @@ class Writer:
 
     def rendered(self, lines: list[Any], scope: Scope) -> tuple[Any, ...]:
         """Each line as its text and its body, and each group as its name after None and its lines."""
-        made = []
+        made: list[tuple[str | tuple[None, str], tuple[Any, ...]]] = []
         for line in lines:
             if isinstance(line, Group):
                 made.append(((None, line.name), self.rendered(line.lines, scope)))

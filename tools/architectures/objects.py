@@ -16,8 +16,13 @@ from formulas import ABSENT, Formula, Value
 from tracing import Instance, Store, Table, Trace, Unsupported
 
 FOLLOWED = ("transformers.", "torch.nn.modules.", "stand_ins")
-PURE = ("builtins", "math", "re", "inspect", "os", "dataclasses", "packaging", "enum", "typing", "posixpath")
-PURE += ("transformers.utils.import_utils", "transformers.integrations.deepspeed", "transformers.utils.logging")
+PURE: tuple[str, ...] = ("builtins", "math", "re", "inspect", "os", "dataclasses", "packaging", "enum", "typing")
+PURE += (
+    "posixpath",
+    "transformers.utils.import_utils",
+    "transformers.integrations.deepspeed",
+    "transformers.utils.logging",
+)
 
 # By the function or class that each stands for, or by a name that many functions share.
 # It is called with the run, then that one's own arguments.
@@ -107,7 +112,8 @@ class Module(Instance):
             rewriting.done[id(self)] = twin = self.copy()
             twin.is_one_of_many = True
             twin.slots = {name: rewriting(value) for name, value in self.slots.items()}
-        return rewriting.done[id(self)]
+        result: Module = rewriting.done[id(self)]
+        return result
 
 
 def adopt(value: Any) -> Value:
@@ -165,7 +171,8 @@ class Objects(Trace):
         if isinstance(owner, Instance):
             return self.instance_attribute(owner, name)
         if isinstance(owner, Super):
-            order = getattr(owner.receiver, "cls", owner.receiver).__mro__
+            cls: Value = getattr(owner.receiver, "cls", owner.receiver)
+            order = cls.__mro__
             return self.bound(class_attribute(order[order.index(owner.after) + 1 :], name), owner.receiver)
         if isinstance(owner, Tensor):
             return STAND_INS[Tensor](self, owner, name)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import groupby
-from typing import Any
+from typing import Any, cast
 
 import containers
 import formulas as f
@@ -143,7 +143,7 @@ class Outliner:
         return [Line([*name_words(name), ":", *words], body), *splits]
 
     def body(self, module: Module, at: Position, covered: list[str]) -> list[Group]:
-        groups = []
+        groups: list[Group] = []
         if issubclass(module.cls, PreTrainedModel):
             groups, at = self.model_rules(module, at)
         else:
@@ -244,7 +244,7 @@ def sides_of(value: Value) -> list[Value]:
 
 def without_repeats(lines: list[Line]) -> list[Line]:
     """Several layers of a module are often split along the same size."""
-    splits = {f.identity(line.words[1].value): line for line in lines if line.words[0] == "split "}
+    splits = {f.identity(cast(Term, line.words[1]).value): line for line in lines if line.words[0] == "split "}
     return [line for line in lines if line.words[0] != "split "] + list(splits.values())
 
 

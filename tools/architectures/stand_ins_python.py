@@ -18,7 +18,7 @@ from formulas import ABSENT, Formula, Value
 from objects import STAND_INS, Modelled, Module, Objects, Tensor, stands_for
 from tracing import Instance, Store, Table
 
-EXAMPLES = {"none": None, "bool": True, "int": 1, "float": 1.0, "str": "", "list": [], "dict": {}}
+EXAMPLES: dict[str, object] = {"none": None, "bool": True, "int": 1, "float": 1.0, "str": "", "list": [], "dict": {}}
 OF_NUMBERS = {
     **{function: function.__name__ for function in (int, float, round, abs, math.ceil, math.floor, math.sqrt)},
     **{math.log2: "log2", numpy.log2: "log2", numpy.sqrt: "sqrt", numpy.ceil: "ceil", numpy.floor: "floor"},
@@ -168,14 +168,14 @@ def is_instance(run: Objects, value: Value, classes: Any) -> Value:
         return f.choice(value.args[0], *(is_instance(run, side, classes) for side in value.args[1:]))
     if isinstance(classes, Formula):
         return f.unknown("a class that is a formula")
-    if isinstance(value, Instance | Tensor | Table):
-        parameter = isinstance(value, Tensor) and value.role == "parameter"
-        own = {Table: dict, Tensor: torch.nn.Parameter if parameter else torch.Tensor}
-        return issubclass(own.get(type(value)) or value.cls, classes)
+    if isinstance(value, Tensor):
+        return issubclass(torch.nn.Parameter if value.role == "parameter" else torch.Tensor, classes)
+    if isinstance(value, Instance | Table):
+        return issubclass(value.cls if isinstance(value, Instance) else dict, classes)
     if not isinstance(value, Formula | tuple):
         return isinstance(value, classes)
     # A list from config.json is never a tuple, but other lists here may have been either.
-    given = f.node("has", value.args[0]) if f.is_op(value, "key") else False
+    given = f.node("has", value.args[0]) if isinstance(value, Formula) and value.op == "key" else False
     as_tuple = f.both(f.negation(given), f.is_kind("list", value)) if isinstance((), classes) else False
     matching = [f.is_kind(kind, value) for kind, example in EXAMPLES.items() if isinstance(example, classes)]
     return f.either(*matching, False if isinstance([], classes) else as_tuple)

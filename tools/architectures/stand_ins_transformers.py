@@ -5,7 +5,7 @@ import dataclasses
 import types
 import typing
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import containers
@@ -72,7 +72,7 @@ def choices_of(annotation: Any) -> tuple[Any, ...] | None:
     origin, args = typing.get_origin(annotation), typing.get_args(annotation)
     if origin in (typing.Union, types.UnionType):
         parts = [choices_of(arg) for arg in args]
-        return None if None in parts else sum(parts, ())
+        return None if None in parts else tuple(choice for part in parts for choice in part or ())
     return args if origin is typing.Literal else (None,) if annotation is type(None) else None
 
 
@@ -144,7 +144,8 @@ def rope_type_of(cls: type[PreTrainedConfig], given: str | None) -> str | None:
     """The kind of rotary embedding that a config has if it names this one. None if that goes by the kind of layer."""
     try:
         settings = {"rope_scaling": {"type": given}} if given else {}
-        return cls(**settings).rope_parameters["rope_type"]
+        kind: str | None = cls(**settings).rope_parameters["rope_type"]
+        return kind
     except Exception:
         return None
 
@@ -152,11 +153,10 @@ def rope_type_of(cls: type[PreTrainedConfig], given: str | None) -> str | None:
 def rope_settings(config: Instance, named: Table) -> Value:
     """Only their kind is followed."""
     given = [f.key(path, None) for path in rope_keys(config, named)]
-    if len(given) not in (0, 2) or not (usual := rope_type_of(config.cls, None)):
+    cls: type = config.cls
+    if len(given) not in (0, 2) or not (usual := rope_type_of(cls, None)):
         return f.unknown("the rotary settings")
-    plain = tuple(
-        name for name in ("default", "mrope") if rope_type_of(config.cls, name) == config.cls.default_rope_type
-    )
+    plain = tuple(name for name in ("default", "mrope") if rope_type_of(cls, name) == config.cls.default_rope_type)
     kind = f.node("call", "rope_type", *(given or [None, None]), usual, plain, config.cls.default_rope_type)
     return Table({"rope_type": kind, Store.PAIRS: f.unknown("the rotary settings")})
 
@@ -235,7 +235,7 @@ def finish_config(run: Objects, args: Value, named: Table) -> None:
     containers.update(run, config, named)
     for name, value in indirect.items():
         given = f.where_present(value)
-        run.branch(f.presence(value), lambda name=name, given=given: run.set_attribute(config, name, given))
+        run.branch(f.presence(value), partial(run.set_attribute, config, name, given))
 
 
 @stands_for(PreTrainedConfig.validate_layer_type)
@@ -330,7 +330,7 @@ def one_of(run: Objects, name: Value, options: list[Any], why: str) -> Value:
 
 
 def config_class(run: Objects, name: Value) -> Value:
-    def named(side: Value) -> type:
+    def named(side: Value) -> Value:
         if side not in transformers.CONFIG_MAPPING or side.startswith("timm_"):
             raise Unsupported(f"the type {side}")
         return transformers.CONFIG_MAPPING[side]

@@ -6,13 +6,14 @@ Where a side raises, or does what is not modelled, the trace gains a demand that
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 import formulas as f
 from formulas import ABSENT, Formula, KeyPath, Value
 
 clock = count()
 Location = tuple["Store", Any]
+SameStore = TypeVar("SameStore", bound="Store")
 
 
 class Unsupported(Exception):
@@ -77,7 +78,7 @@ class Store(f.Rewritable):
     def names(self) -> list[Any]:
         return [name for name, value in self.slots.items() if value is not ABSENT and not str(name).startswith("$")]
 
-    def copy(self) -> "Store":
+    def copy(self: SameStore) -> SameStore:
         twin = object.__new__(type(self))
         twin.__dict__ |= self.__dict__ | {"slots": dict(self.slots), "born": next(clock)}
         return twin
@@ -89,7 +90,8 @@ class Store(f.Rewritable):
             if not f.same(tuple(slots.values()), tuple(self.slots.values())):
                 rewriting.done[id(self)] = self.copy()
                 rewriting.done[id(self)].slots = slots
-        return rewriting.done[id(self)]
+        result: Store = rewriting.done[id(self)]
+        return result
 
 
 class Table(Store):
@@ -97,7 +99,7 @@ class Table(Store):
 
 
 class Instance(Store):
-    def __init__(self, cls: type) -> None:
+    def __init__(self, cls: type[Any]) -> None:
         super().__init__()
         self.cls = cls
 

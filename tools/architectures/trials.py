@@ -42,9 +42,10 @@ def leaves(config: Config, above: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]
 
 
 def section(config: Config, path: KeyPath) -> Config | None:
+    found: object = config
     for key in path[:-1]:
-        config = config.get(key) if isinstance(config, dict) else None
-    return config if isinstance(config, dict) else None
+        found = found.get(key) if isinstance(found, dict) else None
+    return found if isinstance(found, dict) else None
 
 
 def put(config: Config, path: KeyPath, value: Any) -> None:
@@ -84,7 +85,7 @@ class Changes:
                     self.kinds[formula.args[0]] = formula.kinds
             if formula.op == "bool" and f.is_op(formula.args[0], "key"):
                 self.kinds.setdefault(formula.args[0].args[0], f.BOOL | f.INT)
-            tested = formula.args[0] if formula.op in ("==", "in") else None
+            tested: f.Value = formula.args[0] if formula.op in ("==", "in") else None
             tested = tested.args[0] if f.is_op(tested, "index") else tested
             if f.is_op(tested, "key") and f.is_plain(formula.args[1]):
                 self.compared[tested.args[0]] += f.leaves(formula.args[1])
@@ -189,8 +190,9 @@ class Trials:
 
     def ask(self, cls: Model, config: Config, tensors: Tensors) -> dict[str, Any]:
         write_folder(self.folder, config | {"architectures": [cls.__name__]}, tensors)
-        command = [self.binary, "verify", "--json", self.folder, "--template", self.template]
-        return json.loads(subprocess.run(command, capture_output=True, text=True, timeout=60).stdout)
+        command = [self.binary, "verify", "--json", str(self.folder), "--template", str(self.template)]
+        answer: dict[str, Any] = json.loads(subprocess.run(command, capture_output=True, text=True, timeout=60).stdout)
+        return answer
 
     def fault(self, cls: Model, config: Config, model: PreTrainedModel | str, score: Score) -> str | None:
         """Nothing but the model's own weights must pass, each as itself or through a tie."""
@@ -247,7 +249,8 @@ class Trials:
                 put(config, *change)
             return self.fault(cls, config, build(cls, config), tally)
 
-        found = [([], self.fault(cls, start, model, score) or self.loading_fault(cls, start, model))]
+        first_fault = self.fault(cls, start, model, score) or self.loading_fault(cls, start, model)
+        found: list[tuple[list[Change], str | None]] = [([], first_fault)]
         for _ in range(count):
             changes = self.changes.draw(start)
             if attempt(changes, score):
