@@ -22,8 +22,8 @@ PROJECT_FLAGS += $(shell deploy/packages.sh cflags)
 LIBRARY_FOLDERS := $(shell deploy/packages.sh ldflags)
 COMPILE = $(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(OPTIMIZE) $(VARIANT) -fPIC -fvisibility=hidden $(CFLAGS)
 LINK = $(CC) $(OPTIMIZE) $(VARIANT) $(CFLAGS) $(LDFLAGS) $(LIBRARY_FOLDERS)
-ENGINE_LIBS := -ljansson -lzip -lprotobuf-nanopb -lm
-SERVER_LIBS := -lmicrohttpd -pthread
+ENGINE_LIBS := -ljansson -lyajl -lprotobuf-nanopb -lm
+SERVER_LIBS := -pthread
 
 sources = $(sort $(shell find $(1) -name '*.c'))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(call sources,$(1)))

@@ -26,7 +26,8 @@ static void put_time(struct text *out)
 
 static void put_client(struct text *out, struct MHD_Connection *connection)
 {
-    const struct sockaddr *peer = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
+    const struct sockaddr *peer =
+        mhd.MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
     socklen_t size = peer->sa_family == AF_INET ? sizeof(struct sockaddr_in) : sizeof(struct sockaddr_in6);
     char host[NI_MAXHOST];
     bool known = peer->sa_family != AF_UNIX && getnameinfo(peer, size, host, sizeof host, NULL, 0, NI_NUMERICHOST) == 0;

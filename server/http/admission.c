@@ -16,7 +16,7 @@ enum {
 
 static const char *header(struct MHD_Connection *connection, const char *name)
 {
-    return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
+    return mhd.MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
 }
 
 uint64_t declared_body_size(struct MHD_Connection *connection)
@@ -90,7 +90,7 @@ static bool refuse_with_header(struct exchange *exchange, int status, const char
 {
     refuse(exchange, reply_problem(fresh_context(exchange), status, detail, NULL));
     if (exchange->trace.outcome.response)
-        MHD_add_response_header(exchange->trace.outcome.response, name, value);
+        mhd.MHD_add_response_header(exchange->trace.outcome.response, name, value);
     return false;
 }
 

@@ -68,7 +68,7 @@ static struct reply run_query(struct exchange *exchange, struct context *ctx, co
     struct parameters parameters;
     parameters.count = 0;
     if (exchange->trace.parameters)
-        MHD_get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, keep_parameter, &parameters);
+        mhd.MHD_get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, keep_parameter, &parameters);
     struct file body = {exchange->body.data, exchange->body.size};
     struct reply reply = exchange->trace.form_type ? run_form(exchange, ctx, &parameters)
                                                    : query_run_under(ctx, root, exchange->trace.route->query, body,
@@ -161,7 +161,7 @@ bool answer_request(struct exchange *exchange)
         route_answer(exchange);
         return true;
     }
-    MHD_get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, note_parameter, trace);
+    mhd.MHD_get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, note_parameter, trace);
     if (trace->fail_parameter == FAIL_WRONG)
         return refuse_fail_parameter(exchange);
     if (!query)

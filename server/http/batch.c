@@ -153,7 +153,7 @@ static bool keep_answers(struct stream *stream, struct part *part)
 static void set_outcome(struct exchange *exchange, struct MHD_Response *response, bool is_yes, size_t size)
 {
     if (response)
-        MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, JSON_LINES);
+        mhd.MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, JSON_LINES);
     exchange->trace.has_outcome = true;
     exchange->trace.outcome = (struct request_outcome){response, MHD_HTTP_OK, truth_of(is_yes), size};
 }
@@ -169,7 +169,8 @@ static void gather(struct stream *stream)
     }
     if (!part) {
         struct buffer *all = &stream->gathered;
-        struct MHD_Response *response = MHD_create_response_from_buffer(all->size, all->data, MHD_RESPMEM_MUST_FREE);
+        struct MHD_Response *response =
+            mhd.MHD_create_response_from_buffer(all->size, all->data, MHD_RESPMEM_MUST_FREE);
         set_outcome(stream->exchange, response, !stream->any_fails, all->size);
         if (response)
             *all = (struct buffer){0};
@@ -227,7 +228,7 @@ bool batch_answer(struct exchange *exchange)
         return false;
     }
     struct MHD_Response *response =
-        MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK, read_answers, stream, let_go);
+        mhd.MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK, read_answers, stream, let_go);
     set_outcome(exchange, response, true, 0);
     if (!response)
         let_go(stream);

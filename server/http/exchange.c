@@ -26,7 +26,7 @@ static struct exchange *open_exchange(struct loop *loop, struct MHD_Connection *
         return NULL;
     exchange->loop = loop;
     exchange->connection = connection;
-    exchange->socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    exchange->socket = mhd.MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
     exchange->deadline = loop->now + loop->service->settings.request_timeout;
     if ((exchange->next = loop->exchanges))
         exchange->next->link = &exchange->next;
@@ -60,13 +60,13 @@ void exchange_connection_changed(void *loop, struct MHD_Connection *connection, 
 void exchange_suspend(struct exchange *exchange)
 {
     exchange->deadline = INT64_MAX;
-    MHD_suspend_connection(exchange->connection);
+    mhd.MHD_suspend_connection(exchange->connection);
 }
 
 void exchange_resume(struct exchange *exchange)
 {
     exchange->deadline = exchange->loop->now + settings_of(exchange)->request_timeout;
-    MHD_resume_connection(exchange->connection);
+    mhd.MHD_resume_connection(exchange->connection);
 }
 
 void exchange_progress(struct exchange *exchange, size_t bytes)
@@ -110,10 +110,10 @@ static enum MHD_Result queue_outcome(struct exchange *exchange)
     if (trace->fails && outcome->status == MHD_HTTP_OK && outcome->verdict != YES)
         outcome->status = MHD_HTTP_UNPROCESSABLE_CONTENT;
     if (trace->memo == MEMO_UNUSED && exchange->loop->service->draining)
-        MHD_add_response_header(outcome->response, MHD_HTTP_HEADER_CONNECTION, "close");
+        mhd.MHD_add_response_header(outcome->response, MHD_HTTP_HEADER_CONNECTION, "close");
     exchange->deadline =
         exchange->loop->now + settings_of(exchange)->request_timeout + (int64_t)outcome->size * TIME_PER_BYTE;
-    return MHD_queue_response(exchange->connection, (unsigned)outcome->status, outcome->response);
+    return mhd.MHD_queue_response(exchange->connection, (unsigned)outcome->status, outcome->response);
 }
 
 /* ---- The request ---- */
@@ -154,7 +154,7 @@ enum MHD_Result exchange_handle(void *unused, struct MHD_Connection *connection,
     (void)unused, (void)version;
     struct exchange *exchange = *state;
     if (!exchange) {
-        *state = exchange = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+        *state = exchange = mhd.MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
         return exchange ? begin(exchange, method, path) : MHD_NO;
     }
     if (*upload_size) {
@@ -184,7 +184,7 @@ void exchange_completed(void *unused, struct MHD_Connection *connection, void **
     free(trace->logged_target);
 
     if (trace->outcome.response && trace->memo != MEMO_HIT)
-        MHD_destroy_response(trace->outcome.response);
+        mhd.MHD_destroy_response(trace->outcome.response);
     spool_free_later(trace->spool, loop->service->workers);
     exchange->body.size = 0;
     if (exchange->body.capacity > SMALL_REQUEST)

@@ -69,7 +69,7 @@ static void add_connection(struct loop *loop, int socket)
     struct sockaddr_storage peer;
     socklen_t size = sizeof peer;
     if (getpeername(socket, (struct sockaddr *)&peer, &size) == 0)
-        MHD_add_connection(loop->daemon, socket, (struct sockaddr *)&peer, size);
+        mhd.MHD_add_connection(loop->daemon, socket, (struct sockaddr *)&peer, size);
     else
         close(socket);
     /* It was counted on its way here, and from now on its exchange counts it. */
@@ -132,12 +132,12 @@ static void look_around(struct loop *loop, int events, int timeout_ms)
 static void take_turn(struct loop *loop, int events)
 {
     MHD_UNSIGNED_LONG_LONG due;
-    bool is_busy = loop->has_replied || MHD_get_timeout(loop->daemon, &due) == MHD_YES;
+    bool is_busy = loop->has_replied || mhd.MHD_get_timeout(loop->daemon, &due) == MHD_YES;
     loop->has_replied = false;
     loop->now = clock_now();
     if (!is_busy || loop->now - loop->looked_at > BUSY_SPELL)
         look_around(loop, events, is_busy ? 0 : TICK_MS);
-    MHD_run(loop->daemon);
+    mhd.MHD_run(loop->daemon);
 }
 
 static bool is_finished(const struct loop *loop)
@@ -150,7 +150,7 @@ static void *run(void *argument)
     struct loop *loop = argument;
     loop->ctx = engine_open();
     loop->ctx->work_allowed = LIGHT_WORK;
-    int events = MHD_get_daemon_info(loop->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
+    int events = mhd.MHD_get_daemon_info(loop->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
     for (int64_t next_tick = 0; !is_finished(loop);) {
         take_turn(loop, events);
         if (loop->now >= next_tick) {
@@ -159,7 +159,7 @@ static void *run(void *argument)
             next_tick = loop->now + TICK_MS * MILLISECOND;
         }
     }
-    MHD_stop_daemon(loop->daemon);
+    mhd.MHD_stop_daemon(loop->daemon);
     linger_end(&loop->lingerers);
     engine_close();
     loop->has_ended = true;
@@ -175,7 +175,7 @@ struct loop *loop_start(struct service *service)
     loop->tallies = tallies_new(service);
     loop->memo = settings->memo ? memo_new(settings->memo / settings->threads) : NULL;
     // clang-format off
-    loop->daemon = required(MHD_start_daemon(
+    loop->daemon = required(mhd.MHD_start_daemon(
         MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, exchange_handle, NULL,
         MHD_OPTION_NOTIFY_CONNECTION, exchange_connection_changed, loop,
         MHD_OPTION_NOTIFY_COMPLETED, exchange_completed, NULL,

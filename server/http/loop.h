@@ -4,10 +4,10 @@
 #ifndef SHAPED_SERVER_HTTP_LOOP_H
 #define SHAPED_SERVER_HTTP_LOOP_H
 
+#include "server/http/library.h"
 #include "server/http/linger.h"
 #include "server/http/service.h"
 
-#include <microhttpd.h>
 #include <pthread.h>
 
 /* What a connection has for its request's headers, and for reading and writing. */

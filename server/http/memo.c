@@ -48,7 +48,7 @@ static void evict(struct memo *memo, struct slot *slot)
     if (!slot->entry)
         return;
     memo->held -= weight(slot->entry->size, slot->entry->outcome.size);
-    MHD_destroy_response(slot->entry->outcome.response);
+    mhd.MHD_destroy_response(slot->entry->outcome.response);
     free(slot->entry);
     slot->entry = NULL;
 }

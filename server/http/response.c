@@ -35,8 +35,8 @@ static struct MHD_Response *filled_response(const struct reply *reply)
     *filled = (struct filled){reply->filler, reply->size};
     memcpy(filled->bytes, reply->body, reply->size);
     filled->filler.pattern = memcpy(filled->bytes + reply->size, reply->filler.pattern, reply->filler.pattern_size);
-    struct MHD_Response *response =
-        MHD_create_response_from_callback(reply->size + reply->filler.size, STREAM_BLOCK, read_filled, filled, free);
+    struct MHD_Response *response = mhd.MHD_create_response_from_callback(reply->size + reply->filler.size,
+                                                                          STREAM_BLOCK, read_filled, filled, free);
     if (!response)
         free(filled);
     return response;
@@ -45,13 +45,14 @@ static struct MHD_Response *filled_response(const struct reply *reply)
 struct MHD_Response *response_of(const struct reply *reply)
 {
     struct MHD_Response *response =
-        reply->filler.size ? filled_response(reply)
-                           : MHD_create_response_from_buffer(reply->size, (void *)reply->body, MHD_RESPMEM_MUST_COPY);
+        reply->filler.size
+            ? filled_response(reply)
+            : mhd.MHD_create_response_from_buffer(reply->size, (void *)reply->body, MHD_RESPMEM_MUST_COPY);
     if (!response)
         return NULL;
-    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, reply->content_type);
+    mhd.MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, reply->content_type);
     if (reply->status == MHD_HTTP_SERVICE_UNAVAILABLE)
-        MHD_add_response_header(response, MHD_HTTP_HEADER_RETRY_AFTER, RETRY_AFTER_SECONDS);
+        mhd.MHD_add_response_header(response, MHD_HTTP_HEADER_RETRY_AFTER, RETRY_AFTER_SECONDS);
     return response;
 }
 
@@ -59,7 +60,7 @@ void response_send_mid_upload(int socket, const struct reply *problem)
 {
     bool may_retry = problem->status == MHD_HTTP_SERVICE_UNAVAILABLE;
     dprintf(socket, "HTTP/1.1 %d %s\r\nConnection: close\r\n%sContent-Type: %s\r\nContent-Length: %zu\r\n\r\n%s",
-            problem->status, MHD_get_reason_phrase_for((unsigned)problem->status),
+            problem->status, mhd.MHD_get_reason_phrase_for((unsigned)problem->status),
             may_retry ? "Retry-After: " RETRY_AFTER_SECONDS "\r\n" : "", problem->content_type, problem->size,
             problem->body);
 }

@@ -3,8 +3,7 @@
 #define SHAPED_SERVER_HTTP_RESPONSE_H
 
 #include "api/query.h"
-
-#include <microhttpd.h>
+#include "server/http/library.h"
 
 #define NO_MEMORY "the system has no memory to spare"
 #define JSON_LINES "application/x-ndjson"

@@ -153,8 +153,8 @@ void route_answer(struct exchange *exchange)
     }
     struct MHD_Response *response = exchange->trace.outcome.response;
     if (response) {
-        MHD_add_response_header(response, "Content-Security-Policy", CONTENT_SECURITY_POLICY);
-        MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
-        MHD_add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-cache");
+        mhd.MHD_add_response_header(response, "Content-Security-Policy", CONTENT_SECURITY_POLICY);
+        mhd.MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
+        mhd.MHD_add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-cache");
     }
 }

@@ -88,7 +88,8 @@ static void hold_signals(int how)
 
 void service_prepare(struct context *ctx)
 {
-    if (MHD_is_feature_supported(MHD_FEATURE_EPOLL) != MHD_YES)
+    microhttpd_load(ctx);
+    if (mhd.MHD_is_feature_supported(MHD_FEATURE_EPOLL) != MHD_YES)
         fail(ctx, "the daemon needs epoll, which only Linux has; the other commands work here");
     hold_signals(SIG_BLOCK);
     required_descriptor(pipe(signalled));

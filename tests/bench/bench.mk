@@ -10,11 +10,11 @@ bench: $(BUILD)/shaped $(addprefix $(BUILD)/bench/,floor empty query) ## Time ev
 
 $(BUILD)/bench/floor: $(BUILD)/obj/tests/bench/floor.o
 	@mkdir -p $(@D)
-	$(LINK) -o $@ $^ $(SERVER_LIBS)
+	$(LINK) -o $@ $^ -lmicrohttpd -pthread
 
 $(BUILD)/bench/empty: $(BUILD)/obj/tests/bench/empty.o
 	@mkdir -p $(@D)
-	$(LINK) -o $@ $^ -Wl,--no-as-needed $(SERVER_LIBS) $(ENGINE_LIBS)
+	$(LINK) -o $@ $^
 
 $(BUILD)/bench/query: $(BUILD)/obj/tests/bench/query.o $(BUILD)/libshaped.a
 	@mkdir -p $(@D)

@@ -11,6 +11,6 @@ def rows(bench):
         lambda: process_time(SHAPED, "query", "unify", request, runs=200),
         lambda: process_time(PROGRAMS / "empty", runs=200),
     )
-    yield Row("shaped query, whole process", ours, "empty main, same libraries", empty, reach=1 / 1.2)
+    yield Row("shaped query, whole process", ours, "empty main, libc alone", empty, reach=0.5)
     torch = process_time(bench.peer_python, "-c", "import torch", runs=3) if bench.has_peer("torch") else None
-    yield Row("shaped query, whole process", ours, "import torch", torch, reach=400)
+    yield Row("shaped query, whole process", ours, "import torch", torch, reach=1000)

@@ -1,10 +1,31 @@
 /* formats/wire/archive.c: libzip over a source. Checksums are not compared: PyTorch may leave them out. */
 #include "formats/wire/archive.h"
 
+#include "base/late.h"
 #include "base/text.h"
 #include "formats/wire/bytes.h"
 
 #include <zip.h>
+
+// clang-format off
+#define FUNCTIONS(X) \
+    X(zip_discard) X(zip_error_code_zip) X(zip_error_fini) \
+    X(zip_error_init) X(zip_error_set) X(zip_error_to_data) \
+    X(zip_fclose) X(zip_fopen_index) X(zip_fread) \
+    X(zip_fseek) X(zip_get_name) X(zip_get_num_entries) \
+    X(zip_name_locate) X(zip_open_from_source) X(zip_source_free) \
+    X(zip_source_function_create) X(zip_source_seek_compute_offset) X(zip_stat_index)
+// clang-format on
+
+struct libzip {
+    FUNCTIONS(LATE_MEMBER)
+};
+
+#ifdef LIBZIP_SONAME
+static struct libzip libzip;
+#else
+static const struct libzip libzip = {FUNCTIONS(LATE_ADDRESS)};
+#endif
 
 /* libzip reads the whole directory into memory of its own, so a source that counts is the way to bound that. */
 struct metered {
@@ -40,7 +61,7 @@ struct archive {
 static void close_member(struct opened *opened)
 {
     if (opened->file)
-        zip_fclose(opened->file);
+        libzip.zip_fclose(opened->file);
     *opened = (struct opened){0};
 }
 
@@ -48,12 +69,12 @@ static void release(void *argument)
 {
     struct archive *archive = argument;
     close_member(archive->opened);
-    zip_discard(archive->zip);
+    libzip.zip_discard(archive->zip);
 }
 
 const char *archive_path(const struct archive *archive, size_t index)
 {
-    const char *name = zip_get_name(archive->zip, index, ZIP_FL_ENC_RAW);
+    const char *name = libzip.zip_get_name(archive->zip, index, ZIP_FL_ENC_RAW);
     return name ? name : "";
 }
 
@@ -62,7 +83,7 @@ static zip_int64_t read_source(struct metered *source, void *data, zip_uint64_t 
     zip_uint64_t left = source->size - source->offset, size = most < left ? most : left;
     if ((source->allowed -= (int64_t)size) < 0 ||
         (source->trouble = source_copy(source->source, source->offset, data, size))) {
-        zip_error_set(&source->error, ZIP_ER_READ, 0);
+        libzip.zip_error_set(&source->error, ZIP_ER_READ, 0);
         return -1;
     }
     source->offset += size;
@@ -78,7 +99,8 @@ static zip_int64_t serve_source(void *state, void *data, zip_uint64_t size, zip_
     case ZIP_SOURCE_READ:
         return read_source(source, data, size);
     case ZIP_SOURCE_SEEK: {
-        zip_int64_t offset = zip_source_seek_compute_offset(source->offset, source->size, data, size, &source->error);
+        zip_int64_t offset =
+            libzip.zip_source_seek_compute_offset(source->offset, source->size, data, size, &source->error);
         if (offset < 0)
             return -1;
         source->offset = (zip_uint64_t)offset;
@@ -90,7 +112,7 @@ static zip_int64_t serve_source(void *state, void *data, zip_uint64_t size, zip_
         *(zip_stat_t *)data = (zip_stat_t){.valid = ZIP_STAT_SIZE, .size = source->size};
         return sizeof(zip_stat_t);
     case ZIP_SOURCE_ERROR:
-        return zip_error_to_data(&source->error, data, size);
+        return libzip.zip_error_to_data(&source->error, data, size);
     default:
         return 0;
     }
@@ -99,14 +121,14 @@ static zip_int64_t serve_source(void *state, void *data, zip_uint64_t size, zip_
 static zip_t *open_source(struct context *ctx, struct metered *counted)
 {
     zip_error_t error;
-    zip_error_init(&error);
-    zip_source_t *source = zip_source_function_create(serve_source, counted, &error);
-    zip_t *zip = source ? zip_open_from_source(source, ZIP_RDONLY, &error) : NULL;
-    int code = zip_error_code_zip(&error);
-    zip_error_fini(&error);
+    libzip.zip_error_init(&error);
+    zip_source_t *source = libzip.zip_source_function_create(serve_source, counted, &error);
+    zip_t *zip = source ? libzip.zip_open_from_source(source, ZIP_RDONLY, &error) : NULL;
+    int code = libzip.zip_error_code_zip(&error);
+    libzip.zip_error_fini(&error);
     if (zip)
         return zip;
-    zip_source_free(source);
+    libzip.zip_source_free(source);
     if (counted->allowed < 0)
         fail_limit(ctx, LIMIT_DIRECTORY);
     if (counted->trouble)
@@ -136,6 +158,9 @@ static bool ends_with_another(struct context *ctx, const struct source *source)
 
 struct archive *archive_open(struct context *ctx, const struct source *source)
 {
+#ifdef LIBZIP_SONAME
+    late_load(ctx, LIBZIP_SONAME, (const char *const[]){FUNCTIONS(LATE_NAME) NULL}, &libzip);
+#endif
     if (ends_with_another(ctx, source))
         fail(ctx, "the file is several zip archives in a row, as is " DISTRIBUTED_SHARD);
     struct archive *archive = NEW(ctx, struct archive, 1);
@@ -151,7 +176,7 @@ struct archive *archive_open(struct context *ctx, const struct source *source)
 
 size_t archive_count(const struct archive *archive)
 {
-    return (size_t)zip_get_num_entries(archive->zip, 0);
+    return (size_t)libzip.zip_get_num_entries(archive->zip, 0);
 }
 
 const char *archive_name(const struct archive *archive, size_t index)
@@ -164,7 +189,7 @@ const char *archive_name(const struct archive *archive, size_t index)
 /* Returns -1 if there is no such member. */
 static zip_int64_t locate(struct context *ctx, const struct archive *archive, const char *name)
 {
-    return zip_name_locate(archive->zip, formatted(ctx, "%s%s", archive->folder, name), ZIP_FL_ENC_RAW);
+    return libzip.zip_name_locate(archive->zip, formatted(ctx, "%s%s", archive->folder, name), ZIP_FL_ENC_RAW);
 }
 
 bool archive_has(struct context *ctx, const struct archive *archive, const char *name)
@@ -176,7 +201,7 @@ bool archive_has(struct context *ctx, const struct archive *archive, const char 
 static zip_stat_t stat_of(struct context *ctx, const struct archive *archive, zip_uint64_t index)
 {
     zip_stat_t stat;
-    if (zip_stat_index(archive->zip, index, 0, &stat) != 0 || stat.comp_size > archive->source.size ||
+    if (libzip.zip_stat_index(archive->zip, index, 0, &stat) != 0 || stat.comp_size > archive->source.size ||
         stat.size > INT64_MAX || (stat.comp_method == ZIP_CM_STORE && stat.size != stat.comp_size))
         fail(ctx, "the zip archive is damaged: \"%.120s\" cannot have the size that is listed; copy it again",
              archive_path(archive, index));
@@ -192,20 +217,20 @@ int64_t archive_size(struct context *ctx, const struct archive *archive, const c
 static bool read_on(struct opened *opened, void *into, size_t size)
 {
     opened->offset += size;
-    return !size || zip_fread(opened->file, into, size) == (zip_int64_t)size;
+    return !size || libzip.zip_fread(opened->file, into, size) == (zip_int64_t)size;
 }
 
 static bool move_to(struct opened *opened, const struct member *member, uint64_t offset)
 {
     if (opened->member != member || offset < opened->offset) {
         close_member(opened);
-        *opened = (struct opened){zip_fopen_index(member->archive->zip, member->index, 0), member};
+        *opened = (struct opened){libzip.zip_fopen_index(member->archive->zip, member->index, 0), member};
     }
     if (!opened->file)
         return false;
     if (offset > opened->offset && !member->compressed) {
         opened->offset = offset;
-        return zip_fseek(opened->file, (zip_int64_t)offset, SEEK_SET) == 0;
+        return libzip.zip_fseek(opened->file, (zip_int64_t)offset, SEEK_SET) == 0;
     }
     for (char passed[4096]; opened->offset < offset;)
         if (!read_on(opened, passed, offset - opened->offset < sizeof passed ? offset - opened->offset : sizeof passed))

@@ -1,2 +1,0 @@
-# yajl reads the JSON inside model files: see tree.h.
-ENGINE_LIBS += -lyajl
