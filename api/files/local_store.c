@@ -1,6 +1,7 @@
 /* api/files/local_store.c: reading files with pread(), so that one that shrinks is an error and not a signal. */
 #include "api/files/local_store.h"
 
+#include "api/files/piped.h"
 #include "base/text.h"
 
 #include <dirent.h>
@@ -8,8 +9,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-enum { READ_SIZE = 64 << 10, MAX_PIPED_GIB = 2 };
 
 struct local_store {
     struct store functions; /* first, so that a store leads here */
@@ -24,14 +23,10 @@ struct local_source {
     struct local_store *store;
     const char *path;
     struct stat status;
-    char *piped;
 };
 
 void local_fail(struct context *ctx, const char *path, int error)
 {
-    if (error == EFBIG)
-        fail_in_file(ctx, "%s is past the limit for a pipe, %d GiB; name a file instead", path_shown(path),
-                     MAX_PIPED_GIB);
     fail_in_file(ctx, "cannot read %s: %s", path_shown(path), strerror(error));
 }
 
@@ -71,6 +66,17 @@ static int hold(const struct local_source *file, struct stat *status)
     return fstat(file->store->descriptor, status) != 0 ? errno : 0;
 }
 
+bool read_exactly(int descriptor, uint64_t offset, void *into, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t got = pread(descriptor, (char *)into + done, size - done, (off_t)(offset + done));
+        if (got <= 0)
+            return false;
+        done += (size_t)got;
+    }
+    return true;
+}
+
 static const char *read_at(const struct source *source, uint64_t offset, void *into, size_t size)
 {
     static const char changed[] = "it changed while it was being read; run again once it is written";
@@ -82,59 +88,26 @@ static const char *read_at(const struct source *source, uint64_t offset, void *i
     if (status.st_ino != file->status.st_ino || status.st_size != file->status.st_size ||
         status.st_mtime != file->status.st_mtime)
         return changed;
-    for (size_t done = 0; done < size;) {
-        ssize_t got = pread(file->store->descriptor, (char *)into + done, size - done, (off_t)(offset + done));
-        if (got <= 0)
-            return got ? strerror(errno) : changed;
-        done += (size_t)got;
-    }
-    return NULL;
-}
-
-static void free_piped(void *argument)
-{
-    free(((struct local_source *)argument)->piped);
-}
-
-/* Returns 0 or an errno. */
-static int read_pipe(struct local_source *file)
-{
-    for (size_t size = 0, capacity = 0; size <= (size_t)MAX_PIPED_GIB << 30;) {
-        if (capacity - size < READ_SIZE) {
-            char *larger = realloc(file->piped, capacity += capacity / 2 + READ_SIZE);
-            if (!larger)
-                return ENOMEM;
-            file->piped = larger;
-        }
-        ssize_t got = read(file->store->descriptor, file->piped + size, capacity - size);
-        if (got <= 0) {
-            file->source = (struct source){size, file->piped};
-            return got ? errno : 0;
-        }
-        size += (size_t)got;
-    }
-    return EFBIG;
+    errno = 0;
+    return read_exactly(file->store->descriptor, offset, into, size) ? NULL : errno ? strerror(errno) : changed;
 }
 
 static const struct source *open_file(struct context *ctx, struct store *functions, const char *path)
 {
     struct local_store *store = (struct local_store *)functions;
-    struct local_source *file = table_get_name(ctx, &store->sources, path);
-    if (file)
-        return &file->source;
-    file = scratch_copy(ctx, &(struct local_source){.store = store, .path = formatted(ctx, "%s", path)}, sizeof *file);
+    const struct source *source = table_get_name(ctx, &store->sources, path);
+    if (source)
+        return source;
+    struct local_source *file =
+        scratch_copy(ctx, &(struct local_source){.store = store, .path = formatted(ctx, "%s", path)}, sizeof *file);
     int error = hold(file, &file->status);
-    if (!error && S_ISREG(file->status.st_mode) && file->status.st_size > 0 &&
-        lseek(store->descriptor, 0, SEEK_CUR) == 0) {
-        file->source = (struct source){(uint64_t)file->status.st_size, .read = read_at};
-    } else if (!error) {
-        defer(ctx, free_piped, file);
-        error = read_pipe(file);
-    }
     if (error)
         local_fail(ctx, path, error);
-    table_put_name(ctx, &store->sources, file->path, file);
-    return &file->source;
+    file->source = (struct source){(uint64_t)file->status.st_size, .read = read_at};
+    bool has_size = S_ISREG(file->status.st_mode) && file->source.size && lseek(store->descriptor, 0, SEEK_CUR) == 0;
+    source = has_size ? &file->source : piped_source(ctx, store->descriptor, path);
+    table_put_name(ctx, &store->sources, file->path, source);
+    return source;
 }
 
 static enum path_kind look(__attribute__((unused)) struct context *ctx, struct store *store, const char *path)

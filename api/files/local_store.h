@@ -30,4 +30,7 @@ int local_open(struct context *ctx, const char *path);
 /* Fails with the path and the reason that `error`, an errno, stands for. */
 _Noreturn void local_fail(struct context *ctx, const char *path, int error);
 
+/* pread() until all the bytes are there. Returns false on an error, and at the end of the file. */
+bool read_exactly(int descriptor, uint64_t offset, void *into, size_t size);
+
 #endif

@@ -1,5 +1,6 @@
 /* server/runtime/spool.c: a temporary file that is unlinked as soon as it is made. */
 #include "server/runtime/spool.h"
+#include "api/files/local_store.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -19,13 +20,8 @@ struct spool {
 static const char *read_back(const struct source *source, uint64_t offset, void *into, size_t size)
 {
     const struct spool *spool = (const struct spool *)((const char *)source - offsetof(struct spool, source));
-    for (size_t done = 0; done < size;) {
-        ssize_t got = pread(spool->descriptor, (char *)into + done, size - done, (off_t)(offset + done));
-        if (got <= 0)
-            return "the daemon cannot read the form back from its disk";
-        done += (size_t)got;
-    }
-    return NULL;
+    return read_exactly(spool->descriptor, offset, into, size) ? NULL
+                                                               : "the daemon cannot read the form back from its disk";
 }
 
 struct spool *spool_new(const char *folder, struct budget *budget)

@@ -506,6 +506,13 @@ class Size(ModelTest):
         path.read_bytes()
         self.assertLess(peak_memory("model", path), 16 << 20)
 
+    @unittest.skipIf(SANITIZED, "the sanitizers take more memory than the limit")
+    def test_a_file_or_a_pipe_may_be_larger_than_the_address_space(self):
+        path = self.write(files.onnx(weights=[files.onnx_tensor(f"w{i}", [3 << 22]) for i in range(6)]))
+        for command in ('"$0" model --json "$1"', 'cat "$1" | "$0" model --json -'):
+            done = subprocess.run(["sh", "-c", f"ulimit -v 100000; {command}", SHAPED, path], capture_output=True)
+            self.assertEqual(json.loads(done.stdout)["nbytes"], 6 * 4 * (3 << 22), done.stderr)
+
     def test_only_headers_are_touched(self):
         shapes = {"embedding": [2**20, 2**11], **{f"layers.{i}.w": [2**11, 2**11] for i in range(768)}}
         nbytes = 20 * 2**30

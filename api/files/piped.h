@@ -1,0 +1,13 @@
+/* api/files/piped.h: a source for what can be read only once, from front to back. */
+#ifndef SHAPED_API_FILES_PIPED_H
+#define SHAPED_API_FILES_PIPED_H
+
+#include "base/store.h"
+
+enum { MAX_PIPED_GIB = 16 };
+
+/* Reads the descriptor to its end. What is too long to hold goes to a file with no name, in $TMPDIR or else /var/tmp,
+ * which lasts until the job ends. Fails with `name`, also past MAX_PIPED_GIB. */
+const struct source *piped_source(struct context *ctx, int descriptor, const char *name);
+
+#endif
