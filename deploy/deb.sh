@@ -18,7 +18,7 @@ Source: shaped
 Package: shaped
 Architecture: any
 END
-depends=$(dpkg-shlibdeps -O $root/usr/bin/shaped $root/usr/lib/*/libshaped.so."$2")
+depends=$(dpkg-shlibdeps -O $root/usr/bin/shaped $root/usr/lib/*/libshaped.so."$2" ../late-libraries)
 
 cat >$root/DEBIAN/control <<END
 Package: shaped

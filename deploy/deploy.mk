@@ -32,7 +32,7 @@ install: $(INSTALLED) ## Install the command, libraries, headers and manual unde
 	install -m 644 -t "$(SHARE)/doc/shaped" docs/glossary.md
 	@[ -n "$(DESTDIR)" ] || [ "$$(id -u)" != 0 ] || ldconfig
 
-deb: $(INSTALLED) ## Build a Debian package in build/
+deb: $(INSTALLED) $(BUILD)/late-libraries ## Build a Debian package in build/
 	@deploy/packages.sh check deb
 	rm -rf $(BUILD)/deb
 	@$(MAKE) -s install DESTDIR=$(BUILD)/deb/debian/shaped PREFIX=/usr ZSH_FOLDER=vendor-completions \

@@ -38,7 +38,7 @@ $(BUILD)/venv/%/ok: pyproject.toml
 
 wheel: ## Build a wheel that needs none of the build's libraries, in build/wheels
 	@deploy/packages.sh install build python
-	@$(MAKE) python $(BUILD)/venv/wheel/ok
+	@$(MAKE) python $(BUILD)/late-libraries $(BUILD)/venv/wheel/ok
 	PATH="$(abspath $(BUILD))/venv/wheel/bin:$$PATH" SHAPED_BUILD=$(BUILD) python api/python/packaging/bundle.py $(BUILD)/wheels
 
 LINT_MORE += lint-package

@@ -64,6 +64,14 @@ def test_the_wheel_brings_its_libraries(wheel, tmp_path):
     for binary in prefix / "bin/shaped", *prefix.rglob("_native.abi3.so"):
         for line in output_of("ldd", binary).splitlines():
             assert str(prefix) in line or SYSTEM_LIBRARIES.search(line), line
+    program = ROOT / "tests/conformance/cases/exports/lstm.pt2"
+    for library, command in (
+        ("libzip", [prefix / "bin/shaped", "verify", program]),
+        ("libzip", [prefix / "bin/python", "-m", "shaped", "verify", program]),
+        ("libmicrohttpd", [prefix / "bin/shaped", "serve", "--socket", tmp_path / "no/such/folder"]),
+    ):
+        loaded = re.findall(r"calling init: (\S+)", run(*command, LD_DEBUG="libs").stderr)
+        assert [path.startswith(str(prefix)) for path in loaded if library in path] == [True], loaded
 
 
 def test_auditwheel_accepts_it(wheel):

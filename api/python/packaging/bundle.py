@@ -5,6 +5,7 @@ the command will be from site-packages. So the command is put back, and gets its
 always beside PREFIX/bin.
 """
 
+import os
 import platform
 import re
 import shutil
@@ -15,6 +16,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[3]
 PRIVATE = "lib/shaped-check"
+EXTENSION = "shaped/_native.abi3.so"
 
 # What is compiled in from headers or a static library, and so is not among the copied files.
 COMPILED_IN = ["libnanopb-dev", "libxxhash-dev", "libdlpack-dev"]
@@ -35,6 +37,32 @@ def needed_from(folder: Path, binary: Path) -> set[Path]:
     return direct.union(*(needed_from(folder, library) for library in direct))
 
 
+def late_libraries() -> list[str]:
+    """Those that the code opens by name when it needs them: see core/base/late.h."""
+    needed = run("patchelf", "--print-needed", ROOT / os.environ.get("SHAPED_BUILD", "build") / "late-libraries")
+    return [name for name in needed.split() if name.startswith(("libzip", "libmicrohttpd"))]
+
+
+def link_late_libraries(wheel: Path, work: Path) -> Path:
+    """A copy whose binaries link them, so that auditwheel carries them too."""
+    run("wheel", "unpack", "--dest", work, wheel)
+    tree = only(work, "*")
+    for name in late_libraries():
+        run("patchelf", "--add-needed", name, only(tree, "*.data/scripts/shaped"))
+        if name.startswith("libzip"):
+            run("patchelf", "--add-needed", name, tree / EXTENSION)
+    run("wheel", "pack", "--dest-dir", work, tree)
+    return only(work, "*.whl")
+
+
+def unlink_late_libraries(binary: Path, folder: Path) -> None:
+    """Each gets back the name by which it is opened."""
+    for name in late_libraries():
+        for library in folder.glob(name.partition(".")[0] + "-*"):
+            run("patchelf", "--remove-needed", library.name, binary)
+            library.rename(folder / name)
+
+
 def restore_command(tree: Path) -> None:
     data, libraries, moved = only(tree, "*.data"), only(tree, "*.libs"), only(tree, "*.scripts")
     command = (moved / "shaped").replace(data / "scripts/shaped")
@@ -44,8 +72,10 @@ def restore_command(tree: Path) -> None:
     (data / "data" / PRIVATE).mkdir(parents=True)
     for library in needed_from(libraries, command):
         shutil.copy(library, data / "data" / PRIVATE)
-    for library in set(libraries.iterdir()) - needed_from(libraries, tree / "shaped/_native.abi3.so"):
+    for library in set(libraries.iterdir()) - needed_from(libraries, tree / EXTENSION):
         library.unlink()
+    unlink_late_libraries(command, data / "data" / PRIVATE)
+    unlink_late_libraries(tree / EXTENSION, libraries)
 
 
 def package_of(library: Path) -> str:
@@ -81,7 +111,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         work = Path(name)
         run(sys.executable, "-m", "build", "--wheel", "--outdir", work / "plain", ROOT)
-        run("auditwheel", "repair", "--wheel-dir", work / "repaired", only(work / "plain", "*.whl"))
+        linked = link_late_libraries(only(work / "plain", "*.whl"), work / "linked")
+        run("auditwheel", "repair", "--wheel-dir", work / "repaired", linked)
         run("wheel", "unpack", "--dest", work / "tree", only(work / "repaired", "*.whl"))
         tree = only(work / "tree", "*")
         add_notices(tree)
