@@ -13,7 +13,9 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { CHUNK = 32 << 10, FEW_MEMBERS = 12, BYTES_PER_SLOT = 256, MOST_SLOTS = 4096, NOT_STREAMING = -1 };
+/* Most headers are one chunk, so that a store which fetches ranges learns at once how much is wanted. */
+enum { CHUNK = 512 << 10 };
+enum { FEW_MEMBERS = 12, BYTES_PER_SLOT = 256, MOST_SLOTS = 4096, NOT_STREAMING = -1 };
 
 struct building {
     struct context *ctx;
@@ -256,23 +258,23 @@ static int on_close(void *argument)
 struct span {
     const struct source *source;
     uint64_t start, end;
+    char *buffer;
 };
 
-static struct file next_chunk(struct context *ctx, struct span *span, char buffer[CHUNK])
+static struct file next_chunk(struct context *ctx, struct span *span)
 {
     size_t size = span->end - span->start < CHUNK ? (size_t)(span->end - span->start) : CHUNK;
-    source_fill(ctx, span->source, span->start, buffer, size);
+    source_fill(ctx, span->source, span->start, span->buffer, size);
     span->start += size;
-    return (struct file){buffer, size};
+    return (struct file){span->buffer, size};
 }
 
 /* `before` is the text up to the fault. */
 static _Noreturn void fail_after(struct context *ctx, struct span before, const char *what, const char *fault)
 {
-    char buffer[CHUNK];
     uint64_t line = 1, column = 0;
     while (before.start < before.end) {
-        struct file chunk = next_chunk(ctx, &before, buffer);
+        struct file chunk = next_chunk(ctx, &before);
         for (size_t i = 0; i < chunk.size; i++) {
             line += chunk.bytes[i] == '\n';
             column = chunk.bytes[i] == '\n' ? 0 : column + ((chunk.bytes[i] & 0xc0) != 0x80);
@@ -316,7 +318,9 @@ const struct tree *tree_read(struct context *ctx, const struct source *source, u
     static const yajl_callbacks events = {on_null,   on_bool, NULL,     NULL,     on_number, on_string,
                                           on_object, on_key,  on_close, on_array, on_close};
     struct file head = source_read(ctx, source, offset, size < 4 ? size : 4);
-    struct span left = {source, offset + (has_bom(head.bytes, head.size) ? 3 : 0), offset + size}, whole = left;
+    struct span left = {source, offset + (has_bom(head.bytes, head.size) ? 3 : 0), offset + size,
+                        scratch(ctx, size < CHUNK ? size : CHUNK)},
+                whole = left;
     if (left.start == left.end)
         fail(ctx, "%s is empty; expected JSON", reader->what);
     if (memchr(head.bytes, 0, head.size))
@@ -329,10 +333,9 @@ const struct tree *tree_read(struct context *ctx, const struct source *source, u
         yajl_alloc(&events, &(yajl_alloc_funcs){take_for_parser, resize_for_parser, leave_for_parser, ctx}, &job);
     yajl_config(parser, yajl_dont_validate_strings, 1);
 
-    char buffer[CHUNK];
     for (bool sound = true; left.start < left.end;) {
         uint64_t start = left.start;
-        whole.end = start + feed(&job, parser, next_chunk(ctx, &left, buffer), &sound);
+        whole.end = start + feed(&job, parser, next_chunk(ctx, &left), &sound);
         if (!sound)
             fail_after(ctx, whole, reader->what, job.refusal ? job.refusal : "is not valid JSON");
     }
