@@ -12,9 +12,24 @@ bool weights_can_be_verified(const struct model *model, const struct weights_que
                                        (question->template && model->interface.weights.count));
 }
 
-static json_t *config_at(struct context *ctx, struct store *store, const char *path)
+/* Python's json does not take the mark, though the rest of the file can be judged without it. */
+static void check_mark(struct context *ctx, struct store *store, const char *path, struct weights_verdict *verdict)
 {
-    return path ? config_read(ctx, store->open(ctx, store, path), path) : json_own(ctx, json_object());
+    struct file head = source_read(ctx, store->open(ctx, store, path), 0, 3);
+    if (has_bom(head.bytes, head.size))
+        PUSH(ctx, &verdict->findings,
+             {NO, "file-encoding", .path = formatted(ctx, "/files/%s", path_name(path)),
+              .reason = formatted(ctx, "%s starts with a byte order mark (BOM), which from_pretrained() refuses",
+                                  path_name(path)),
+              .fix = "save it as UTF-8 without a BOM"});
+}
+
+static json_t *config_at(struct context *ctx, struct store *store, const char *path, struct weights_verdict *verdict)
+{
+    if (!path)
+        return json_own(ctx, json_object());
+    check_mark(ctx, store, path, verdict);
+    return config_read(ctx, store->open(ctx, store, path), path);
 }
 
 /* ---- Models ---- */
@@ -76,9 +91,11 @@ static struct design check_design(struct context *ctx, json_t *config, const ent
 static struct design check_model(struct context *ctx, struct model *model, const struct weights_question *question,
                                  struct weights_verdict *verdict)
 {
-    json_t *config = config_at(ctx, model->file.store, file_beside(ctx, model, CONFIG));
+    json_t *config = config_at(ctx, model->file.store, file_beside(ctx, model, CONFIG), verdict);
     struct design design = check_design(ctx, config, &model_weights(ctx, model)->weights, question, verdict);
     if (!question->template && design.architecture) {
+        if (model->file.json)
+            check_mark(ctx, model->file.store, model->path, verdict);
         check_files(ctx, model, config, &verdict->findings);
         check_settings(ctx, model, &design, &verdict->findings);
     }
@@ -105,7 +122,7 @@ static struct design check_base(struct context *ctx, struct store *store, const 
     if (model && !file_beside(ctx, model, CONFIG))
         fail_in_file(ctx, "%s: a base must be in safetensors' or PyTorch's format", path);
     struct design design = model ? check_model(ctx, model, question, verdict)
-                                 : check_design(ctx, config_at(ctx, store, config), NULL, question, verdict);
+                                 : check_design(ctx, config_at(ctx, store, config, verdict), NULL, question, verdict);
     if (!model && !question->template && design.architecture)
         check_settings(ctx, NULL, &design, &verdict->findings);
     for (size_t i = 0; i < verdict->findings.count; i++) {
@@ -128,7 +145,7 @@ static void check_adapter(struct context *ctx, struct model *model, struct weigh
                           struct weights_verdict *verdict)
 {
     struct store *store = model->file.store;
-    json_t *config = config_at(ctx, store, file_beside(ctx, model, ADAPTER_CONFIG));
+    json_t *config = config_at(ctx, store, file_beside(ctx, model, ADAPTER_CONFIG), verdict);
     if (!question.base && file_beside(ctx, model, CONFIG))
         question.base = path_folder(ctx, model->path);
     struct design base = question.base ? check_base(ctx, store, &question, verdict) : (struct design){0};

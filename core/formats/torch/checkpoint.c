@@ -115,19 +115,37 @@ static bool is_legacy(const char *bytes, size_t size)
            memmem(bytes, size < LEGACY_MAGIC_WITHIN ? size : LEGACY_MAGIC_WITHIN, magic, sizeof magic - 1);
 }
 
-/* torch.load fills the storages that the list names, and leaves any other as it found its memory. */
-static void require_listed(struct context *ctx, const storage_vector *storages, const struct pickled *keys)
+/* torch.load fills the storages that the list names, in its order, and leaves any other as it found its memory. */
+static void pass_storages(struct stream *in, const storage_vector *storages, const struct pickled *keys)
 {
-    struct table listed = {0};
+    struct context *ctx = in->ctx;
+    struct table listed = {0}, known = {0};
     for (size_t i = 0; i < keys->items.count; i++)
         if (keys->items.items[i]->kind == PICKLE_STRING)
             table_put(ctx, &listed, keys->items.items[i]->bytes, keys->items.items[i]->size, keys);
-    FOR_EACH (const struct torch_storage, storage, storages)
+    FOR_EACH (const struct torch_storage, storage, storages) {
         if (!table_get(ctx, &listed, storage->key->bytes, storage->key->size))
             fail(ctx, "the checkpoint is damaged: the storage \"%.120s\" is missing; save it again",
                  storage->key->bytes);
+        table_put(ctx, &known, storage->key->bytes, storage->key->size, storage);
+    }
     if (keys->items.count != storages->count)
         fail(ctx, "the checkpoint is damaged: it lists a storage that belongs to no tensor; save it again");
+    uint64_t at = in->at;
+    for (size_t i = 0; i < keys->items.count; i++) {
+        const struct torch_storage *storage =
+            table_get(ctx, &known, keys->items.items[i]->bytes, keys->items.items[i]->size);
+        char length[sizeof(int64_t)];
+        require_bytes(ctx, "checkpoint", in->source->size, at, sizeof length + (uint64_t)storage->nbytes);
+        source_fill(ctx, in->source, at, length, sizeof length);
+        if (little_endian(length, sizeof length) * (uint64_t)(dtype_bits(storage->dtype) / 8) !=
+            (uint64_t)storage->nbytes)
+            fail(ctx,
+                 "the checkpoint is damaged: the storage \"%.120s\" has another length than its tensors say; copy it "
+                 "again",
+                 storage->key->bytes);
+        at += sizeof length + (uint64_t)storage->nbytes;
+    }
 }
 
 static void read_legacy(struct context *ctx, const struct source *source, struct interface *interface)
@@ -140,12 +158,7 @@ static void read_legacy(struct context *ctx, const struct source *source, struct
     if (version->kind != PICKLE_INTEGER || version->integer != LEGACY_VERSION)
         fail(ctx, "the checkpoint is damaged: its version is not %d; save it again", LEGACY_VERSION);
     storage_vector storages = storages_of(ctx, &pickles[LEGACY_VALUE]);
-    require_listed(ctx, &storages, pickles[LEGACY_KEYS].root);
-    uint64_t needed = 0;
-    for (size_t i = 0; i < storages.count; i++)
-        if (__builtin_add_overflow(needed, sizeof(int64_t) + (uint64_t)storages.items[i].nbytes, &needed))
-            needed = UINT64_MAX;
-    stream_skip(&in, needed);
+    pass_storages(&in, &storages, pickles[LEGACY_KEYS].root);
     interface->weights = torch_named_tensors(ctx, &pickles[LEGACY_VALUE]);
     interface->flaw = state_dict_flaw(ctx, source, &pickles[LEGACY_VALUE]);
 }

@@ -76,6 +76,14 @@ class Folders(unittest.TestCase):
         (self.top / "template.txt").write_bytes(text.encode())
         return "--template", self.top / "template.txt"
 
+    def test_a_byte_order_mark_is_named_and_hides_nothing(self):
+        folder = self.folder()
+        (folder / "config.json").write_bytes(b"\xef\xbb\xbf" + (folder / "config.json").read_bytes())
+        self.assertEqual(self.only_break(folder)["path"], "/files/config.json")
+        self.assertEqual(
+            self.verify(0, folder, "--waive", "file-encoding")["weights"], self.verify(0, self.folder())["weights"]
+        )
+
     def test_the_fix_is_the_key_that_cures_every_misfit(self):
         for key, wrong in [
             ("hidden_size", 48),
@@ -227,9 +235,7 @@ class Folders(unittest.TestCase):
 
     def test_a_config_as_python_or_an_editor_writes_it(self):
         text = json.dumps(CONFIG, indent=2)[:-1] + ', "a": -Infinity, "b": NaN, "c": 1000000000000000019884624838656}'
-        self.verify(
-            0, self.folder("\ufeff" + text.replace("{", '{"vocab_size": 1, "NaN \\" ": 0,', 1).replace("\n", "\r\n"))
-        )
+        self.verify(0, self.folder(text.replace("{", '{"vocab_size": 1, "NaN \\" ": 0,', 1).replace("\n", "\r\n")))
         for broken in ["", "{", "[]"]:
             self.assertIn("config.json", self.verify(2, self.folder(broken))["detail"])
 

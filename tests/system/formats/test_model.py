@@ -399,7 +399,7 @@ class Wholeness(ModelTest):
             records = {"archive/data/0": [Hole(8)], record: [content]}
             self.assert_refused(self.write(files.checkpoint_of(pickled_tensor([2]), records)), words)
 
-        def legacy(version=1001, keys=("0",)):
+        def legacy(version=1001, keys=("0",), length=b"\2"):
             values = (
                 b"\x8a\x0a" + 0x1950A86A20F9469CFC6C.to_bytes(10, "little"),
                 version,
@@ -407,10 +407,11 @@ class Wholeness(ModelTest):
                 pickled_tensor([2]),
                 keys,
             )
-            return self.write([*(b"\x80\x02" + pickled(value) + b"." for value in values), b"\2", Hole(15)])
+            return self.write([*(b"\x80\x02" + pickled(value) + b"." for value in values), length, Hole(15)])
 
         self.output(legacy())
         self.assert_refused(legacy(version=1000), "version is not 1001")
+        self.assert_refused(legacy(length=b"\3"), "another length")
         self.assert_refused(legacy(keys=()), '"0" is missing')
         self.assert_refused(legacy(keys=("0", "1")), "belongs to no tensor")
 
