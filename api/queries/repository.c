@@ -7,6 +7,9 @@
 
 static void put_repository(struct text *out, const struct report *report)
 {
+    enum truth verdict = findings_verdict(&report->findings);
+    if (verdict != YES)
+        put_string(out, "reason", findings_first(&report->findings, verdict)->reason);
     put_tally(out, &report->sections);
     put_open(out, "results", '[');
     for (size_t model = 0; model < report->sections.count; model++) {
