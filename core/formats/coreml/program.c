@@ -175,6 +175,9 @@ void coreml_read_program(struct context *ctx, struct model_file *file, struct pr
     struct block_reader reader = {ctx, program, opset_number(opset), {file}};
     if (!reader.opset)
         fail(ctx, "the Core ML file has the opset \"%.80s\", which this release does not know", opset);
+    /* Each opset came with the specification of the next number. */
+    if (reader.opset >= specification->version)
+        PUSH(ctx, &program->needs, formatted(ctx, "specification %d", reader.opset + 1));
     struct names names = {0};
     join_inputs(&reader, specification, &names);
     coreml_read_block(&reader, specification->block, &names, &program->graph);

@@ -256,6 +256,11 @@ class Enumerated(CoreML):
         function = Function(inputs, dict.fromkeys("xz", tensor([None])), [RELU], opset="CoreML7")
         self.assert_exits(0, "verify", self.model("early", program(function) + field(1, 8)), says="iOS 18")
 
+    def test_the_system_that_is_needed(self):
+        model = program(Function([feature("x", [3, 4], [(1, 8), 4])], OPEN, RELU))
+        self.assert_exits(0, "verify", self.model("older", model + field(1, 6)), says="iOS 18")
+        self.assert_exits(3, "verify", self.model("newer", model + field(1, 99)), says="no known system")
+
     def test_no_cost_passes_if_the_default_shape_does_not_run(self):
         path = self.model(
             "odd", Function([feature("x", [3, 4], [(1, 8), 4])], OPEN, [op("y", "reshape", x="%x", shape=[-1, 8])])
