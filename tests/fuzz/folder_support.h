@@ -39,6 +39,14 @@ static inline const struct source *open_in_folder(struct context *ctx, struct st
     return source_of_bytes(ctx, file_called(store, path));
 }
 
+static inline name_vector list_folder(struct context *ctx, __attribute__((unused)) struct store *store,
+                                      __attribute__((unused)) const char *folder)
+{
+    name_vector names = {0};
+    PUSH(ctx, &names, "config.json");
+    return names;
+}
+
 /* One to a line: a name, and its sizes after blanks. */
 static inline entry_vector listed_tensors(struct context *ctx, struct file list)
 {
@@ -58,7 +66,7 @@ static inline entry_vector listed_tensors(struct context *ctx, struct file list)
 /* `rest` has config.json, the tensors, and for an adapter its adapter_config.json. */
 static inline void verify_folder(struct context *ctx, struct file rest, const struct architecture *template)
 {
-    struct fuzzed_folder folder = {{look_in_folder, open_in_folder}, next_file(&rest)};
+    struct fuzzed_folder folder = {{look_in_folder, open_in_folder, list_folder}, next_file(&rest)};
     struct model model = {.interface = {&format_safetensors, .weights = listed_tensors(ctx, next_file(&rest))}};
     folder.adapter_config = next_file(&rest);
     model.path = folder.adapter_config.size ? "adapter_model.safetensors" : "model.safetensors";

@@ -257,7 +257,7 @@ class Enumerated(CoreML):
         self.assert_exits(0, "verify", self.model("early", program(function) + field(1, 8)), says="iOS 18")
 
     def test_the_system_that_is_needed(self):
-        model = program(Function([feature("x", [3, 4], [(1, 8), 4])], OPEN, RELU))
+        model = program(Function([feature("x", [3, 4], [(1, 8), 4])], OPEN, [RELU]))
         self.assert_exits(0, "verify", self.model("older", model + field(1, 6)), says="iOS 18")
         self.assert_exits(3, "verify", self.model("newer", model + field(1, 99)), says="no known system")
 
