@@ -10,16 +10,13 @@ static void count_matrix(struct step *step, struct samples samples, int64_t rows
 
 /* ---- Linear models ---- */
 
-/* The kernels take the width of a row from the input, so they run with fewer features than the model was fitted to. */
+/* The kernels take the width of a row from the input, so with another width they misread the coefficients. */
 static void multiply_coefficients(struct step *step, struct samples samples, int64_t rows)
 {
     int64_t count = entry_count(step, "coefficients"), width = count / rows;
-    need_that(step, samples.features, AT_MOST, dim_of(width),
+    need_that(step, samples.features, EQUAL, dim_of(width),
               "%A has %D features, but the %l coefficients are %l for each of %l scores", 0, samples.features, count,
               width, rows);
-    if (holds(step, samples.features, EQUAL, dim_of(width)) != YES)
-        assume(step, "the width of %A, %D, is meant: the coefficients are for %l features, and fewer give wrong scores",
-               0, samples.features, width);
     count_matrix(step, samples, rows, samples.features);
 }
 

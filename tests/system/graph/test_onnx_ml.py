@@ -190,10 +190,11 @@ class Releases(Classical):
         ]:
             self.assert_verifies(3, LATER, [X], [one])
 
-    def test_too_few_features_run_and_are_pointed_out(self):
-        self.assert_verifies(0, "the coefficients are for 5 features", [X], [regressor(10)])
-        self.assert_verifies(0, "width <= 5", [OPEN], [regressor(10)])
-        self.assertNotIn(b"assumed", shaped("verify", self.file("exact", [X], [regressor(8)])).stdout)
+    def test_too_few_features_misread_the_coefficients(self):
+        self.assert_verifies(1, "the 10 coefficients are 5 for each", [X], [regressor(10)])
+        for path in self.both(self.file("open", [OPEN], [regressor(10)])):
+            self.assert_exits(0, "fits", path, "x=f32[2,5]")
+            self.assert_exits(1, "fits", path, "x=f32[2,4]", says="width == 5")
 
 
 class Cost(Classical):
