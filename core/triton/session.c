@@ -20,7 +20,7 @@ enum inference {
 /* The opsets from which the rules are as strong as these, and from which BY_ELEMENTS finds its rank. */
 enum { LEAST_OPSET = 8, LEAST_OPSET_FOR_RANKS = 14 };
 
-enum { OPSET_WITH_RIGHT_POOLS = 22 };
+enum { OPSET_WITH_RIGHT_POOLS = 22, ATTENTION_SCORES = 3 };
 
 static const char *const operators[] = {
     [LIKE_FIRST] = " Abs Acos Asin Atan BatchNormalization Cast Ceil Celu Clip Cos Cosh CumSum DequantizeLinear Dropout"
@@ -38,6 +38,9 @@ static const char *const operators[] = {
                      " Unsqueeze Upsample ",
     [BY_ELEMENTS] = " ConstantOfShape Expand Reshape Slice ",
 };
+
+/* A session infers false shapes for the later outputs of these, so what the file declares of them may not stand. */
+static const char misinferred[] = " BeamSearch SimplifiedLayerNormalization WhisperBeamSearch ";
 
 /* What a session knows of a value. */
 struct known {
@@ -231,6 +234,31 @@ static void count_last_windows(struct context *ctx, const struct node *node, tri
     }
 }
 
+/* After a past of no fixed length, the scores of Attention are inferred for the new keys alone. */
+static struct outline miscounted_scores(const struct inferrer *inferrer, const struct node *node)
+{
+    enum { KEY = 1, PAST_KEY = 4 };
+    struct context *ctx = inferrer->ctx;
+    const struct variable *key = node->argument_count > PAST_KEY ? node->arguments[KEY].variable : NULL;
+    if (!key || !key->value || !node->arguments[PAST_KEY].variable)
+        return (struct outline){0};
+    triton_sizes keys = outline_of(ctx, key->value).sizes,
+                 past = outline_of(ctx, known_of(inferrer, node->arguments[PAST_KEY].variable)->value).sizes;
+    struct outline scores = {keys.count > 2 && !(past.count == 4 && past.items[2] >= 0)};
+    for (size_t axis = 0; scores.ranked && axis < 4; axis++)
+        PUSH(ctx, &scores.sizes, axis < 3 ? TRITON_ANY_SIZE : keys.items[keys.count - 2]);
+    return scores;
+}
+
+/* ImageScaler is inferred to keep the axes past the fourth, which its kernel drops. */
+static bool is_misinferred(const struct inferrer *inferrer, const struct node *node, size_t output,
+                           const struct operands *operands)
+{
+    if (!strcmp(node->op, "ImageScaler"))
+        return outline_of(inferrer->ctx, operands->first).sizes.count > 4;
+    return output && strstr(misinferred, formatted(inferrer->ctx, " %s ", node->op));
+}
+
 static void infer_node(struct inferrer *inferrer, const struct node *node)
 {
     struct context *ctx = inferrer->ctx;
@@ -256,7 +284,10 @@ static void infer_node(struct inferrer *inferrer, const struct node *node)
             shape.sizes.items[axis] = TRITON_ANY_SIZE;
         if (values && strstr(node->op, "Pool"))
             count_last_windows(ctx, node, outline_of(ctx, operands.first).sizes, shape.sizes);
-        shape = merged(ctx, shape, outline_of_type(ctx, output->declared));
+        if (i == ATTENTION_SCORES && !node->domain && !strcmp(node->op, "Attention"))
+            shape = miscounted_scores(inferrer, node);
+        if (!is_misinferred(inferrer, node, i, &operands))
+            shape = merged(ctx, shape, outline_of_type(ctx, output->declared));
         enum dtype dtype = output->value ? held_dtype(output->value) : DTYPE_UNKNOWN;
         remember(inferrer, output, (struct known){value_of_outline(ctx, dtype, shape)});
     }

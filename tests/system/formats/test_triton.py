@@ -6,6 +6,7 @@ import unittest
 from pathlib import Path
 
 import model_files as files
+import onnx_builder
 from harness import shaped
 from model_files import COMPLEX64, INT64, field, onnx_value
 from onnx_builder import integers, node, stand_in
@@ -297,6 +298,22 @@ class AgainstTheGraph(TritonTest):
         self.assert_finds("dims-differ", 3)
         self.add("max_batch_size: 8", COMPUTED)
         self.assert_passes()
+
+    def test_scores_after_a_past_are_inferred_for_the_new_keys_alone(self):
+        for past, total, rules in (12, 18, []), ("past", -1, ["dims-differ"]):
+            shapes = dict.fromkeys("qkv", [2, 3, 6, 8]) | dict.fromkeys(("pk", "pv"), [2, 3, past, 8])
+            inputs = [onnx_value(*pair) for pair in shapes.items()]
+            scores = onnx_value("s", [2, 3, 6, total if total > 0 else "total"])
+            body = onnx_builder.graph(inputs, ["y, a, b, s = Attention(q, k, v, , pk, pv)"], [scores])
+            self.add(tensor("output", "s", f"[2, 3, 6, {total}]"), [onnx_builder.model(body, 23)])
+            self.assertEqual([found["rule"] for found in self.findings() if not found["ok"]], rules)
+
+    def test_an_output_that_onnx_runtime_infers_wrongly_is_no_pass(self):
+        inputs = [onnx_value("x", [2, 3, 4]), onnx_value("g", [3, 4])]
+        norm = node("y, s = SimplifiedLayerNormalization(x, g)", axis=1)
+        body = onnx_builder.graph(inputs, [norm], [onnx_value("s", [2, 1, 1])])
+        self.add(tensor("output", "s", [2, 1, 1]), [onnx_builder.model(body, 16)])
+        self.assert_finds("shape-uncertain", exit_code=3)
 
     def test_the_graph_runs_at_the_dims(self):
         self.add(batched(5, 3), PRODUCT)
