@@ -323,6 +323,21 @@ struct case_walk {
     bool occurs; /* some inputs lie in the case */
 };
 
+/* Integers that the program changes, such as the next place in a cache, count as they are stored. */
+static void note_changed_weights(struct walk *walk)
+{
+    const variable_vector *weights = &walk->program->graph.weights;
+    for (size_t i = 0; walk->program->operators->strided && i < weights->count; i++) {
+        const struct variable *weight = weights->items[i];
+        if (weight->computed && value_could_size(weight->value) &&
+            (weight->replaced || value_is_overwritten(weight->value)))
+            note_about_graph(walk, YES, "first-call",
+                             formatted(walk->ctx,
+                                       "%s is as the file stores it; the program changes it, and later calls may fail",
+                                       weight->name));
+    }
+}
+
 static void walk_case(struct context *ctx, void *argument)
 {
     struct case_walk *job = argument;
@@ -352,6 +367,7 @@ static void walk_case(struct context *ctx, void *argument)
     for (size_t i = 0; i < program->states.count; i++)
         walk_result(walk, program->states.items[i]);
     require_guards(walk, false);
+    note_changed_weights(walk);
     if (program->operators->shares_buffers)
         claims_check_buffers(walk);
 

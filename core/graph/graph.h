@@ -6,6 +6,12 @@
 
 #include "graph/value.h"
 
+/* Where a file keeps elements that may decide sizes, though they are not read. */
+struct unread_elements {
+    const struct source *record;
+    const char *place; /* within it, as text */
+};
+
 /* A named value: an input, a weight or a node's output. */
 struct variable {
     const char *name;
@@ -13,8 +19,10 @@ struct variable {
     const struct dim *declared_number; /* what it says of an integer, which has no `declared`; or NULL */
     const struct value *value;         /* a weight's is set by the reader, and every other by the walker */
 
-    bool overridable; /* a weight that is among the program's `defaults` */
-    bool tied;        /* a weight whose bytes another has too */
+    bool overridable;                     /* a weight that is among the program's `defaults` */
+    bool tied;                            /* a weight whose bytes another has too */
+    bool replaced;                        /* a weight that the program gives a new value, for its next call */
+    const struct unread_elements *unread; /* of a weight, or NULL */
 
     /* The walker's own. */
     bool computed; /* its elements follow from sizes and constants alone, whether or not they are followed */

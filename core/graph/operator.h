@@ -50,6 +50,10 @@ struct operator_set {
     /* Optional. Without it, every operator uses elements as data. */
     enum element_use (*element_use)(const struct node *node);
 
+    /* Optional. Whether the node may read only the type of an argument, so that data in that does not reach its result.
+     */
+    bool (*may_ignore_data)(const struct node *node);
+
     /* Optional. The axis of size 1 that the framework's exporter wrongly adds to this declared result, or -1. */
     int (*spurious_axis)(struct context *ctx, const struct node *node, const struct tensor *declared);
 

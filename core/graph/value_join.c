@@ -52,7 +52,9 @@ static const struct value *join_tensors(struct context *ctx, const struct value 
         }
     }
     joined.positions = a->positions == b->positions ? a->positions : NULL;
-    bool covered = both->dtype == left->dtype && both->device == left->device && both->rank == left->rank &&
+    joined.curve = a->curve == b->curve ? a->curve : NULL;
+    bool covered = joined.curve == a->curve && both->dtype == left->dtype && both->device == left->device &&
+                   both->rank == left->rank &&
                    (both->rank <= 0 || (both->shape == left->shape && both->strides == left->strides)) &&
                    joined.integers == a->integers && joined.reals == a->reals && joined.positions == a->positions;
     return covered ? a : value_copy(ctx, joined);

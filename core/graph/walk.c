@@ -323,11 +323,10 @@ static void visit_node(struct walk *walk, const struct node *node)
         walk->last = *step;
 }
 
-/* A weight whose elements are known needs a storage, so that a write through a view of it is seen. It is no activation.
- */
+/* A weight that is no data needs a storage, so that a write through a view of it is seen. It is no activation. */
 static const struct value *writable(struct walk *walk, const struct value *weight)
 {
-    if (!walk->program->operators->strided || weight->kind != VALUE_TENSOR || !value_is_followed(weight))
+    if (!walk->program->operators->strided || weight->kind != VALUE_TENSOR || !value_is_computed(weight))
         return weight;
     struct value *copy = value_copy(walk->ctx, *weight);
     copy->storage = scratch_copy(walk->ctx, &(struct storage){&copy->tensor, .counted = true}, sizeof *copy->storage);

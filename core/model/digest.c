@@ -2,8 +2,8 @@
  *
  * That is its operators, attributes and wiring, the types of its weights, its integer constants and its guards. Names
  * within it do not count, nor declared types. Floats count only where they reach an operator that makes sizes of them,
- * so a model that is trained again keeps its digest. Saved interfaces hold digests: to change the recipe is to lose
- * only their shortcut. */
+ * or for a buffer where integers are made of it without data, so a model that is trained again keeps its digest. Saved
+ * interfaces hold digests: to change the recipe is to lose only their shortcut. */
 #include "model/behaviour.h"
 
 #include "base/text.h"
@@ -17,11 +17,18 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+/* Some of the job's `unread`, from `first` to before `end`. */
+struct span {
+    size_t first, end;
+};
+
 /* What is known of a variable, or of all that a node reads. */
 struct trace {
     int64_t ordinal;
-    uint64_t numbers; /* a hash of the constants that went into it and are not yet in the digest */
-    bool is_data;     /* so it decides no size */
+    uint64_t numbers;   /* a hash of the constants that went into it and are not yet in the digest */
+    bool is_data;       /* so it decides no size */
+    bool has_data;      /* data surely went into its elements */
+    struct span unread; /* it covers the weights that went into it */
 };
 
 struct digesting {
@@ -30,6 +37,7 @@ struct digesting {
     const variable_vector *states;
     struct text bytes;
     struct table traces;
+    VECTOR(const struct unread_elements *) unread; /* each is NULL once it is in the digest */
     bool floats_decide;
     bool is_fitted; /* the node being added has weights for attributes */
 };
@@ -55,6 +63,19 @@ static uint64_t bits_of(double real)
     uint64_t bits;
     memcpy(&bits, &real, sizeof bits);
     return bits;
+}
+
+static uint64_t hash_of(struct context *ctx, const struct source *source)
+{
+    enum { PIECE = 1 << 16 };
+    char *piece = scratch(ctx, source->size < PIECE ? (size_t)source->size : PIECE);
+    uint64_t hash = 0;
+    for (uint64_t at = 0; at < source->size; at += PIECE) {
+        size_t size = source->size - at < PIECE ? (size_t)(source->size - at) : PIECE;
+        source_fill(ctx, source, at, piece, size);
+        hash = XXH3_64bits_withSeed(piece, size, hash);
+    }
+    return hash;
 }
 
 static bool counts_always(const struct value *value)
@@ -99,6 +120,26 @@ static void add_stored(struct digesting *job, const struct stored_list *list, bo
     add_number(job, (int64_t)hash);
 }
 
+static struct span covering(struct span a, struct span b)
+{
+    if (!a.end || !b.end)
+        return a.end ? a : b;
+    return (struct span){a.first < b.first ? a.first : b.first, a.end > b.end ? a.end : b.end};
+}
+
+static void add_unread(struct digesting *job, struct span span)
+{
+    spend(job->ctx, (int64_t)(span.end - span.first) / 8);
+    for (size_t i = span.first; i < span.end; i++) {
+        const struct unread_elements *elements = job->unread.items[i];
+        if (!elements)
+            continue;
+        add_text(job, elements->place);
+        add_number(job, (int64_t)hash_of(job->ctx, elements->record));
+        job->unread.items[i] = NULL;
+    }
+}
+
 static void add_graph(struct digesting *job, const struct graph *graph);
 
 static struct trace add_value(struct digesting *job, const struct value *value)
@@ -139,8 +180,17 @@ static struct trace add_variable(struct digesting *job, struct variable *const *
 {
     const struct trace *trace = table_get(job->ctx, &job->traces, variable, sizeof *variable);
     const struct value *stored = (*variable)->stored ? (*variable)->stored : &value_unknown;
-    if (!trace)
-        trace = define(job, variable, add_value(job, stored));
+    if (!trace) {
+        struct trace first = add_value(job, stored);
+        first.has_data = stored->kind == VALUE_TENSOR && first.is_data && !stored->computed;
+        if ((*variable)->unread) {
+            PUSH(job->ctx, &job->unread, (*variable)->unread);
+            first.unread = (struct span){job->unread.count - 1, job->unread.count};
+        }
+        if (stored->kind == VALUE_TENSOR && dtype_category(stored->tensor.dtype) < CATEGORY_FLOAT)
+            add_unread(job, first.unread);
+        trace = define(job, variable, first);
+    }
     add_number(job, trace->ordinal);
     return *trace;
 }
@@ -167,7 +217,22 @@ static void add_arguments(struct digesting *job, const struct argument *argument
         }
         all->numbers = mixed(all->numbers, trace.numbers);
         all->is_data |= trace.is_data;
+        all->has_data |= trace.has_data;
+        all->unread = covering(all->unread, trace.unread);
     }
+}
+
+/* Whether all that it makes is floats, and new: what is written in place shows under other names too. */
+static bool makes_only_floats(const struct node *node)
+{
+    bool floats = !strstr(node->op, "_.");
+    for (size_t i = 0; i < node->named_count + node->argument_count; i++)
+        floats &= !argument_graph(i < node->named_count ? &node->named[i] : &node->arguments[i - node->named_count]);
+    for (size_t i = 0; i < node->output_count; i++) {
+        const struct type *type = node->outputs[i] ? node->outputs[i]->declared : NULL;
+        floats &= type && type->kind == KIND_TENSOR && dtype_category(type->tensor.dtype) >= CATEGORY_FLOAT;
+    }
+    return floats;
 }
 
 static void add_node(struct digesting *job, const struct node *node)
@@ -184,8 +249,15 @@ static void add_node(struct digesting *job, const struct node *node)
     job->is_fitted = use == USES_AS_FITTED;
     add_arguments(job, node->named, node->named_count, use == USES_AS_SIZES, &read);
     job->is_fitted = false;
-    if (use == USES_SHAPES_ONLY || read.is_data)
-        read = (struct trace){.is_data = use != USES_SHAPES_ONLY};
+    read.has_data &= !(job->operators->may_ignore_data && job->operators->may_ignore_data(node));
+    if (read.has_data)
+        read.unread = (struct span){0};
+    if (read.unread.end && !makes_only_floats(node))
+        add_unread(job, read.unread);
+    if (use == USES_SHAPES_ONLY || read.is_data) {
+        read.numbers = 0;
+        read.is_data = use != USES_SHAPES_ONLY;
+    }
     for (size_t i = 0; i < node->output_count; i++)
         add_number(job, node->outputs[i] ? define(job, &node->outputs[i], read)->ordinal : -1);
 }
@@ -202,7 +274,9 @@ static void add_graph(struct digesting *job, const struct graph *graph)
     for (size_t i = 0; i < graph->inputs.count; i++) {
         const struct type *type = graph->inputs.items[i]->declared;
         bool is_scalar = type && type->kind == KIND_TENSOR && contents_count(&type->tensor) == 1;
-        define(job, &graph->inputs.items[i], (struct trace){.is_data = outermost && !is_scalar});
+        bool is_data = outermost && !is_scalar;
+        define(job, &graph->inputs.items[i],
+               (struct trace){.is_data = is_data, .has_data = is_data && type && type->kind == KIND_TENSOR});
     }
     for (size_t i = 0; outermost && i < job->states->count; i++)
         define(job, &job->states->items[i], (struct trace){.is_data = true});
@@ -233,19 +307,6 @@ static void add_guards(struct digesting *job, const struct program *program, con
         const struct type *type = type_substitute(job->ctx, opening->inputs.items[i].type, by_place, (void *)opening);
         add_text(job, type ? brief_text(job->ctx, type) : NULL);
     }
-}
-
-static uint64_t hash_of(struct context *ctx, const struct source *source)
-{
-    enum { PIECE = 1 << 16 };
-    char *piece = scratch(ctx, PIECE);
-    uint64_t hash = 0;
-    for (uint64_t at = 0; at < source->size; at += PIECE) {
-        size_t size = source->size - at < PIECE ? (size_t)(source->size - at) : PIECE;
-        source_fill(ctx, source, at, piece, size);
-        hash = XXH3_64bits_withSeed(piece, size, hash);
-    }
-    return hash;
 }
 
 const char *model_digest(struct context *ctx, struct model *model)

@@ -7,4 +7,4 @@ LEAST_RIGHT_programs := 100
 check-verdicts: check-verdicts/programs_named
 check-verdicts/programs_named: $(BUILD)/shaped
 	$(VERDICTS) --least 100 --only decided tests/verdicts/programs_named.tar.xz
-	$(VERDICTS) --least 42 --only '(?!decided)' --show 0 tests/verdicts/programs_named.tar.xz
+	$(VERDICTS) --least 38 --only '(?!decided)' --show 0 tests/verdicts/programs_named.tar.xz

@@ -71,6 +71,8 @@ static void read_positions(struct context *ctx, const struct onnx_tensor *found,
                            struct value *value)
 {
     enum dtype dtype = found->tensor.dtype;
+    /* Weights are never int64, so a table that is too long to be read does not pass for data. */
+    value->computed = dtype == DTYPE_INT64 && !found->external && element_total(&found->tensor) > MAX_POSITIONS;
     if ((dtype != DTYPE_INT64 && dtype != DTYPE_INT32 && dtype != DTYPE_BOOL) || found->external ||
         !takes_positions(&found->tensor))
         return;

@@ -66,9 +66,12 @@ struct pt2_stored {
 /* Fills in `stored`. Fails if a record is missing or too short, since PyTorch would not load the file. */
 void pt2_read_stored(struct context *ctx, struct pt2 *pt2, bool flat);
 
-/* Gives a value of the stored type its contents or its positions, if they are there and few enough. Too many wide ones
- * still do not pass for data. */
-void pt2_read_elements(struct context *ctx, const struct pt2_stored *stored, struct value *value);
+/* Gives a value of the stored type its contents or its positions, if they are there and few enough. Returns whether it
+ * did. */
+bool pt2_read_elements(struct context *ctx, const struct pt2_stored *stored, struct value *value);
+
+/* Where the elements lie; NULL if the archive has none. */
+const struct unread_elements *pt2_locate_elements(struct context *ctx, const struct pt2_stored *stored);
 
 /* ---- pt2_call.c ---- */
 

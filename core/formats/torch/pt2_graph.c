@@ -25,6 +25,7 @@ struct reader {
     struct names names;
     struct table read_names; /* of the variables that anything reads */
     struct table stored_files;
+    struct table mutated;  /* the stored names of the weights that the program gives new values */
     struct table wrappers; /* a weight's name to its struct wrapper */
     const char *flaw;      /* the first since it was last taken */
 };
@@ -300,9 +301,23 @@ static bool may_decide_sizes(const struct tree *spec, const char *name, const st
     int long_axes = 0;
     for (int axis = 0; axis < tensor->rank; axis++)
         long_axes += !dim_is(tensor->shape[axis], 1);
-    return !tree_get(spec, "parameter") && (tensor->dtype == DTYPE_INT64 || tensor->dtype == DTYPE_BOOL ||
-                                            (dtype_category(tensor->dtype) <= CATEGORY_INT && long_axes < 2) ||
+    if (tensor->dtype == DTYPE_INT64 || tensor->dtype == DTYPE_BOOL)
+        return true;
+    return !tree_get(spec, "parameter") && ((dtype_category(tensor->dtype) <= CATEGORY_INT && long_axes < 2) ||
                                             (tensor->dtype == DTYPE_INT32 && takes_contents(tensor)));
+}
+
+/* Neither those nor a buffer of floats pass for data, even where their elements are not read. */
+static void load_elements(struct context *ctx, struct variable *weight, const char *name, const struct tree *spec,
+                          const struct pt2_stored *stored, struct value *value)
+{
+    bool decides = may_decide_sizes(spec, name, &value->tensor);
+    enum dtype dtype = value->tensor.dtype;
+    if (!decides && (tree_get(spec, "parameter") || dtype_category(dtype) != CATEGORY_FLOAT || dtype_bits(dtype) < 16))
+        return;
+    if (!decides || !pt2_read_elements(ctx, stored, value))
+        weight->unread = pt2_locate_elements(ctx, stored);
+    value->computed = stored->archive != NULL;
 }
 
 /* Tied weights are stored once. Those from the meta device all share one empty record, tied or not; there, the sign of
@@ -329,14 +344,26 @@ static void load_weight(struct reader *reader, struct variable *weight, const ch
     const struct type *type = stored->tensor ? walked_type(ctx, *stored->tensor) : weight->declared;
     if (type) {
         struct value *value = value_copy(ctx, *value_of_type(ctx, type));
-        if (table_get_name(ctx, &reader->read_names, weight->name) && may_decide_sizes(spec, name, &value->tensor))
-            pt2_read_elements(ctx, stored, value);
+        if (table_get_name(ctx, &reader->read_names, weight->name))
+            load_elements(ctx, weight, name, spec, stored, value);
         weight->value = value;
     }
+    weight->replaced = table_get_name(ctx, &reader->mutated, name);
     weight->tied = stored->record && type && reader->pt2->lists_all && is_tied(reader, weight, stored, type);
     table_put_name(ctx, &reader->wrappers, weight->name,
                    scratch_copy(ctx, &(struct wrapper){stored->subclass}, sizeof(struct wrapper)));
     PUSH(ctx, &program->graph.weights, weight);
+}
+
+static void note_mutations(struct reader *reader)
+{
+    const struct tree *specs = pt2_member(reader->ctx, reader->pt2->signature, "output_specs", TREE_ARRAY);
+    for (size_t i = 0; i < tree_length(specs); i++) {
+        const struct tree *spec = tree_at(specs, i), *name = tree_get(tree_get(spec, "buffer_mutation"), "buffer_name");
+        name = name ? name : tree_get(tree_get(spec, "parameter_mutation"), "parameter_name");
+        if (tree_string(name))
+            table_put_name(reader->ctx, &reader->mutated, tree_string(name), spec);
+    }
 }
 
 static void sort_inputs(struct reader *reader, struct program *program)
@@ -446,6 +473,7 @@ void pt2_read_program(struct context *ctx, struct model_file *file, struct progr
     const char *flaw = read_graph(&reader, &program->graph);
     if (flaw)
         PUSH(ctx, &program->flaws, flaw);
+    note_mutations(&reader);
     sort_inputs(&reader, program);
     unwrap_weights(&reader, &program->graph);
     keep_user_outputs(ctx, pt2, &program->graph.outputs);

@@ -180,16 +180,28 @@ static int64_t *read_bits(struct context *ctx, const struct pt2_stored *stored, 
     return bits;
 }
 
-void pt2_read_elements(struct context *ctx, const struct pt2_stored *stored, struct value *value)
+bool pt2_read_elements(struct context *ctx, const struct pt2_stored *stored, struct value *value)
 {
     int64_t span = stored->archive ? span_of(stored->tensor) : 0;
-    value->computed = span > 0 && dtype_bits(value->tensor.dtype) >= 32;
     if (span < 1 || span > MAX_POSITIONS || !(takes_contents(&value->tensor) || takes_positions(&value->tensor)))
-        return;
+        return false;
     size_t count = (size_t)element_total(&value->tensor);
     int64_t *bits = read_bits(ctx, stored, count);
     if (takes_contents(&value->tensor))
         set_contents(ctx, value, bits, count);
     else
         set_positions(ctx, value, bits, count);
+    return true;
+}
+
+const struct unread_elements *pt2_locate_elements(struct context *ctx, const struct pt2_stored *stored)
+{
+    if (!stored->archive || span_of(stored->tensor) < 1)
+        return NULL;
+    struct text place = {.ctx = ctx};
+    text_int(&place, stored->offset);
+    for (int axis = 0; axis < stored->tensor->rank; axis++)
+        text_printf(&place, " %" PRId64, stored->tensor->strides[axis].value);
+    struct unread_elements unread = {archive_source(ctx, stored->archive, stored->record), text_end(&place)};
+    return scratch_copy(ctx, &unread, sizeof unread);
 }

@@ -127,6 +127,7 @@ static void write_in_place(struct step *step)
     struct value *written = emit_view(step, *self, self);
     if (result != argument(step, 0)) {
         written->positions = result->positions;
+        written->curve = result->tensor.dtype == self->dtype ? result->curve : NULL;
         written->computed = result->computed;
     }
 }

@@ -1,6 +1,7 @@
 /* ops/aten/positions.c: following positions through ATen's operators, and holding those that index to their tables. */
 #include "ops/rules/positions.h"
 #include "ops/aten/call.h"
+#include "ops/aten/curves.h"
 #include "ops/rules/loops.h"
 #include "tensor/sum.h"
 
@@ -27,9 +28,11 @@ static bool has_plain_operands(struct step *step, int operation)
 
 static const struct positions *computed(struct step *step, int operation)
 {
-    return has_plain_operands(step, operation)
-               ? positions_computed(step, (enum fold_operation)operation, step->arguments, result_of(step))
-               : NULL;
+    if (!has_plain_operands(step, operation))
+        return NULL;
+    const struct positions *known =
+        positions_computed(step, (enum fold_operation)operation, step->arguments, result_of(step));
+    return !known && operation == FOLD_WHERE ? curves_chosen(step) : known;
 }
 
 static const struct positions *between(struct step *step, const struct positions *least, const struct positions *most,
@@ -225,11 +228,10 @@ static void subscripts_exist(struct step *step, __attribute__((unused)) int unus
     }
 }
 
-/* What is random is as good as data. So is a matrix of logarithms, by which relative positions are put in buckets that
- * no size overruns. The variant is the least rank. */
-static void count_as_data(struct step *step, int rank)
+/* What is random is as good as data. */
+static void count_as_data(struct step *step, __attribute__((unused)) int unused)
 {
-    step->keeps_origin = result_of(step)->rank < rank;
+    step->keeps_origin = false;
 }
 
 /* ---- The table ---- */
@@ -257,8 +259,8 @@ static const struct position_row rows[] = {
     {" div floor_divide ", computed, NULL, FOLD_DIV},
     {" remainder ", computed, NULL, FOLD_MOD},
     {" fmod ", computed, NULL, FOLD_FMOD},
-    {" minimum clamp_max ", computed, NULL, FOLD_MIN},
-    {" maximum clamp_min ", computed, NULL, FOLD_MAX},
+    {" min minimum clamp_max ", computed, NULL, FOLD_MIN},
+    {" max maximum clamp_min ", computed, NULL, FOLD_MAX},
     {" lt ", computed, NULL, FOLD_LESS},
     {" le ", computed, NULL, FOLD_LESS_OR_EQUAL},
     {" gt ", computed, NULL, FOLD_GREATER},
@@ -269,7 +271,7 @@ static const struct position_row rows[] = {
     {" clamp clip ", clamped},
     {" rand randn rand_like randn_like randint randint_like normal uniform exponential bernoulli multinomial dropout "
      "native_dropout ", NULL, count_as_data},
-    {" log ", NULL, count_as_data, 2},
+    {" log ", computed, NULL, FOLD_NONE},
     {" zeros zeros_like new_zeros zero ", filled, NULL, 0},
     {" ones ones_like new_ones ", filled, NULL, 1},
     {" scalar_tensor ", filled_from, NULL, 0},
@@ -398,6 +400,8 @@ void aten_follow_positions(struct step *step, const struct position_row *row)
     bool by_data = reads_data(step, row);
     /* Floats have no bounds, but integers that are made of them must not pass for data. */
     followed->computed = !by_data && !value_has_fresh_size(followed);
+    if (row->make == computed && has_plain_operands(step, row->variant))
+        followed->curve = curve_after(step, (enum fold_operation)row->variant, &followed->tensor);
     if (dtype_category(followed->tensor.dtype) < CATEGORY_FLOAT) {
         const struct positions *known = row->make(step, row->variant);
         struct positions *own = known ? scratch_copy(step->ctx, known, sizeof *known) : NULL;

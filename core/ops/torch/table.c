@@ -108,5 +108,15 @@ static enum element_use element_use(__attribute__((unused)) const struct node *n
     return USES_AS_SIZES;
 }
 
+static bool may_ignore_data(const struct node *node)
+{
+    static const char *const marks[] = {"sym_", "_like", ".new_", "_as.", "to.other", ".copy", ".fill", ".zero"};
+    for (size_t i = 0; i < COUNT(marks); i++)
+        if (strstr(node->op, marks[i]))
+            return true;
+    return false;
+}
+
 const struct operator_set torch_operators = {
-    "torch", find, list, torch_cast_arguments, element_use, .spurious_axis = spurious_axis, .strided = true};
+    "torch",        find, list, torch_cast_arguments, element_use, may_ignore_data, .spurious_axis = spurious_axis,
+    .strided = true};

@@ -81,6 +81,26 @@ class Records(unittest.TestCase):
         self.assert_refused(flat, '"serialized_state_dict.pt" is missing', "")
 
 
+class Buffers(unittest.TestCase):
+    def ask(self, command, *files):
+        with tempfile.TemporaryDirectory() as folder:
+            paths = [Path(folder, f"{at}.pt2") for at in range(len(files))]
+            for path, members in zip(paths, files):
+                path.write_bytes(zipped(members))
+            return json.loads(shaped(command, "--json", *paths).stdout)
+
+    def test_one_that_the_program_changes_is_pointed_out(self):
+        for name in "advancing-in-place", "advanced-decomposed":
+            answer = self.ask("verify", from_suite("programs_named", f"decided/{name}"))
+            self.assertEqual([found["rule"] for found in answer["assumed"]], ["first-call"], name)
+
+    def test_floats_are_part_of_the_graph_only_where_they_become_integers(self):
+        near, far = (from_suite("programs_named", f"unfollowed/float-places-{name}") for name in ("near", "far"))
+        self.assertIsNone(self.ask("compat", near, far)["ok"])
+        table = next(name for name, data in near.items() if data == bytes(8 * 4 * 4))
+        self.assertTrue(self.ask("compat", near, near | {table: b"\1" * len(near[table])})["ok"])
+
+
 class Conventions(unittest.TestCase):
     def test_to_waive_an_added_argument_hides_no_change_of_container(self):
         def interface(call, *names):

@@ -100,6 +100,11 @@ class Comparisons(Judging):
         paths = [self.file(str(at), [X], nodes, weights=[table, integers("i", 1)]) for at, table in enumerate(tables)]
         self.assert_exits(3, "compat", *paths, says="no formula")
 
+    def test_a_table_too_long_to_read_is_no_data(self):
+        nodes = ["n = Shape(x)", "r = Gather(n, zero)", "i = Gather(t, r)", "y = Gather(table, i)"]
+        path = self.file("long", [X], nodes, weights=[integers("t", *range(70000)), TABLE, scalar("zero", 0)])
+        self.assert_exits(3, "fits", path, "x=f32[9,4]", says="not followed")
+
     def test_a_size_that_data_decides_is_shown_as_assumed(self):
         twice = self.file("twice", [X], ["k = NonZero(x)", node("y = Concat(k, k)", axis=1)])
         self.assert_exits(

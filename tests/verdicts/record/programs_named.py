@@ -46,6 +46,13 @@ def written_at_a_buffer(self: nn.Module, x: Tensor) -> Tensor:
     return self.table.sum(0)
 
 
+def buckets(x: Tensor, last: int, exact: int = 4) -> Tensor:
+    """As T5 makes them of relative positions."""
+    apart = (count(x)[:, None] - count(x)).abs()
+    far = 4 + (torch.log(apart.float() / 4) * 3.0).long()
+    return torch.where(apart < exact, apart, torch.min(far, torch.full_like(far, last)))
+
+
 def followed() -> Iterator[Family]:
     yield with_tables("buffer-start", written_at_a_buffer, 3, 6, 7, 14, 15, start=torch.tensor(2))
     forwards: dict[str, Forward] = {
@@ -63,6 +70,7 @@ def followed() -> Iterator[Family]:
     }
     for name, forward in forwards.items():
         yield with_tables(name, forward)
+    yield with_tables("buckets", lambda self, x: self.table[buckets(x, 7)], 3, 300)
 
     def looked_up(self: nn.Module, x: Tensor) -> Tensor:
         return self.table[self.places[0, : x.shape[0]].long()]
@@ -84,6 +92,24 @@ def stored() -> Iterator[Family]:
     yield Family("buffer-mask", models, rows(3), "two=others")
 
 
+class Advancing(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.table, self.start = nn.Buffer(torch.zeros(8, 4)), nn.Buffer(torch.tensor(0))
+
+    def forward(self, x: Tensor) -> Tensor:
+        result = self.table[count(x) + self.start]
+        self.start.add_(x.shape[0])
+        return result
+
+
+def changing() -> Iterator[Family]:
+    """Each call moves the buffer on, so there is only one."""
+    program = torch.export.export(Advancing(), *torch_arguments(EXAMPLE), dynamic_shapes=BY_ROWS)
+    yield Family("advanced", {"decomposed": Pt2(program.run_decompositions())}, rows(3))
+    yield Family("advancing", {"in-place": Pt2(program)}, rows(3))
+
+
 def shifted_in_place(self: nn.Module, x: Tensor) -> Tensor:
     places = count(x)
     places[1:] += 2
@@ -98,6 +124,9 @@ def unfollowed() -> Iterator[Family]:
         "scaled-by-literal": lambda self, x: self.table[(count(x) * torch.tensor(1.5)).long()],
         "squared": lambda self, x: self.table[(count(x).float() ** 2).long()],
         "grid": lambda self, x: self.table[torch.meshgrid(*[count(x).float()] * 2, indexing="ij")[0].long()],
+        "logarithms": lambda self, x: self.table[(torch.log(count(x)[None] + 1.0) * 4).long()],
+        "many-buckets": lambda self, x: self.table[buckets(x, 8)],
+        "negative-buckets": lambda self, x: F.embedding(buckets(x, 7, 0), self.table),
         "last-flipped": lambda self, x: self.table[count(x).flip(0)[:2]],
         "triangle": lambda self, x: x.masked_scatter(torch.ones_like(x, dtype=torch.bool).tril(), self.table),
     }
@@ -106,6 +135,16 @@ def unfollowed() -> Iterator[Family]:
 
     many = torch.arange(70000).clamp(max=99)
     yield with_tables("huge-buffer", lambda self, x: self.table[self.places[: x.shape[0]]], 3, 9, places=many)
+
+    def looking_up(places: Tensor) -> Pt2:
+        def forward(self: nn.Module, x: Tensor) -> Tensor:
+            return self.table[self.places[: x.shape[0]].long()]
+
+        return export(forward, EXAMPLE, BY_ROWS, table=torch.zeros(8, 4), places=places)
+
+    for name, places in {"huge": many, "huge-narrow": many.short(), "float": many[:99].float()}.items():
+        models = {"near": looking_up(places.clamp(max=7)), "far": looking_up(places)}
+        yield Family(f"{name}-places", models, rows(3, 9))
 
     def first(length: int) -> Pt2:
         return export(lambda self, x: x[count(x) < length], EXAMPLE, BY_ROWS)
@@ -199,7 +238,7 @@ def conventions() -> Iterator[Family]:
 
 
 def families() -> Iterator[Family]:
-    for kind in followed, stored, conventions:
+    for kind in followed, stored, changing, conventions:
         yield from kind()
 
 
