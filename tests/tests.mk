@@ -48,7 +48,7 @@ $(BUILD)/tools/bin/ruff:
 	if command -v micromamba >/dev/null; then micromamba create -y -q -p $(abspath $(BUILD))/tools -c conda-forge ruff; \
 	else deploy/packages.sh install venv && $(PYTHON) -m venv $(BUILD)/tools && $(BUILD)/tools/bin/pip install -q ruff; fi
 
-lint: ## Check formatting, layers, clang-tidy and ruff
+lint: ## Check formatting, layers, messages and types, and run clang-tidy and ruff
 	@deploy/packages.sh install build test python lint
 	@$(MAKE) lint-format lint-layers lint-messages lint-python $(LINT_MORE) $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 
@@ -69,5 +69,8 @@ lint-python: $(RUFF)
 	$(RUFF) check api tests tools
 	$(RUFF) format --check -q api tests tools
 
+# How far the analyser follows each function. Its own default, 225000, takes five times as long.
+ANALYSER_NODES ?= 40000
 tidy/%:
-	@clang-tidy --quiet $* -- $(PROJECT_FLAGS) -Werror -fno-caret-diagnostics
+	@clang-tidy --quiet $* -- $(PROJECT_FLAGS) -Werror -fno-caret-diagnostics \
+		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYSER_NODES)

@@ -242,9 +242,10 @@ const char *intern_name(struct context *ctx, const char *bytes, size_t size) __a
     } while (0)
 
 /* Points `item` at each of a vector's items in turn. The vector must not grow meanwhile. */
-// NOLINTNEXTLINE(bugprone-macro-parentheses): `type` and `item` make a declaration
+// NOLINTBEGIN(bugprone-macro-parentheses): `type` and `item` make a declaration
 #define FOR_EACH(type, item, vector)                                                                                   \
     for (type *item = (vector)->items; item && item < (vector)->items + (vector)->count; item++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 typedef VECTOR(const char *) name_vector;
 

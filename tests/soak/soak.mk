@@ -8,7 +8,7 @@ soak: $(BUILD)/shaped ## Hold the daemon under load, for a few minutes
 	@deploy/packages.sh install test soak
 	SHAPED=$(abspath $<) PYTHONPATH=tests:tests/support $(PYTHON) -m unittest discover -v -s tests/soak -p '$(or $(ONLY),test_*).py'
 
-test-race: ## Run the tests of the doors under TSan
+test-race: ## Run the tests of the daemon, the command and the library under TSan
 	@$(MAKE) BUILD=$(BUILD)/race OPTIMIZE=-O1 VARIANT=-fsanitize=thread all
 	PYTHONPATH=tests:tests/support SHAPED=$(abspath $(BUILD)/race/shaped) TSAN_OPTIONS=$(TSAN_OPTIONS) \
 		$(PYTHON) -m unittest system.cli.test_batch $(addprefix system.http.test_,threads under_pressure operating forms root)
