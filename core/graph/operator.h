@@ -54,6 +54,9 @@ struct operator_set {
      */
     bool (*may_ignore_data)(const struct node *node);
 
+    /* Optional. What a step's `keeps_origin` is before its rule runs. */
+    bool (*keeps_origin)(const struct node *node);
+
     /* Optional. The axis of size 1 that the framework's exporter wrongly adds to this declared result, or -1. */
     int (*spurious_axis)(struct context *ctx, const struct node *node, const struct tensor *declared);
 

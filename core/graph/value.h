@@ -63,7 +63,7 @@ struct value {
             const struct real *reals;   /* of a floating-point tensor */
 
             const struct positions *positions; /* of an integer tensor of any length, or NULL */
-            const struct curve *curve;         /* see ops/aten/curves.h; or NULL */
+            const struct curve *curve;         /* see ops/rules/curves.h; or NULL */
 
             /* Set by the walker. */
             struct storage *storage; /* views share it */

@@ -169,6 +169,8 @@ static void apply_node(struct context *ctx, void *argument)
         bind_step(step);
     if (step->walk->setting)
         step->walk->program->operators->prepare(step, step->walk->setting);
+    step->keeps_origin =
+        step->walk->program->operators->keeps_origin && step->walk->program->operators->keeps_origin(node);
     step->operation->apply(step);
     match_outputs(step);
 }

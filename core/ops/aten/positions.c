@@ -1,7 +1,7 @@
 /* ops/aten/positions.c: following positions through ATen's operators, and holding those that index to their tables. */
 #include "ops/rules/positions.h"
 #include "ops/aten/call.h"
-#include "ops/aten/curves.h"
+#include "ops/rules/curves.h"
 #include "ops/rules/loops.h"
 #include "tensor/sum.h"
 
@@ -28,11 +28,9 @@ static bool has_plain_operands(struct step *step, int operation)
 
 static const struct positions *computed(struct step *step, int operation)
 {
-    if (!has_plain_operands(step, operation))
-        return NULL;
-    const struct positions *known =
-        positions_computed(step, (enum fold_operation)operation, step->arguments, result_of(step));
-    return !known && operation == FOLD_WHERE ? curves_chosen(step) : known;
+    return has_plain_operands(step, operation)
+               ? positions_computed(step, (enum fold_operation)operation, step->arguments, result_of(step))
+               : NULL;
 }
 
 static const struct positions *between(struct step *step, const struct positions *least, const struct positions *most,
@@ -400,8 +398,9 @@ void aten_follow_positions(struct step *step, const struct position_row *row)
     bool by_data = reads_data(step, row);
     /* Floats have no bounds, but integers that are made of them must not pass for data. */
     followed->computed = !by_data && !value_has_fresh_size(followed);
-    if (row->make == computed && has_plain_operands(step, row->variant))
-        followed->curve = curve_after(step, (enum fold_operation)row->variant, &followed->tensor);
+    bool rounds = row->variant == FOLD_DIV && (given(step, 2) || strstr(step->operation->name, "floor_divide"));
+    if (row->make == computed && has_plain_operands(step, row->variant) && !rounds)
+        followed->curve = curve_after(step, (enum fold_operation)row->variant, step->arguments, &followed->tensor);
     if (dtype_category(followed->tensor.dtype) < CATEGORY_FLOAT) {
         const struct positions *known = row->make(step, row->variant);
         struct positions *own = known ? scratch_copy(step->ctx, known, sizeof *known) : NULL;

@@ -47,10 +47,21 @@ static enum element_use element_use(const struct node *node)
     return strcmp(node->op, "Shape") != 0 && strcmp(node->op, "Size") != 0 ? USES_AS_DATA : USES_SHAPES_ONLY;
 }
 
+/* What is random is as good as data, and so are the weights that a Constant holds. */
+static bool keeps_origin(const struct node *node)
+{
+    static const char *const marks[] = {"Random", "Bernoulli", "Multinomial", "Dropout"};
+    for (size_t i = 0; i < COUNT(marks); i++)
+        if (strstr(node->op, marks[i]))
+            return false;
+    return node->argument_count;
+}
+
 const struct operator_set onnx_operators = {"onnx",
                                             find,
                                             list,
                                             .element_use = element_use,
+                                            .keeps_origin = keeps_origin,
                                             .is_placeholder = onnx_is_placeholder,
                                             .is_nominal = onnx_is_nominal,
                                             .enforces_dtypes = true,

@@ -1,10 +1,16 @@
 /* ops/onnx/pointwise.c: operators that work element by element. A row's variant is its `enum fold_operation`. */
 #include "ops/onnx/onnx.h"
-#include "ops/rules/contents.h"
+#include "ops/rules/curves.h"
 
 static void unary(struct step *step)
 {
     fold_elements(step, variant(step), result(step, *any_tensor(step, 0)), step->arguments, 1);
+}
+
+static void logarithm(struct step *step)
+{
+    struct value *output = result(step, *any_tensor(step, 0));
+    output->curve = curve_after(step, FOLD_NONE, step->arguments, &output->tensor);
 }
 
 /* Before opset 7, B must have A's shape, or with `broadcast` a part of it that starts at `axis`. */
@@ -165,7 +171,7 @@ const struct schema_row onnx_pointwise[] = {
      "detect_negative:int detect_positive:int", unary},
     {"IsNaN@9", "X:T -> Y:bool", REAL_13 " float8@20", "", unary},
     {"LeakyRelu", UNARY, "T: floats bfloat16@16", "alpha:float", unary},
-    {"Log", UNARY, REAL_13, "", unary},
+    {"Log", UNARY, REAL_13, "", logarithm},
     {"Mish@18", UNARY, REAL_22, "", unary},
     {"Neg", UNARY, REAL_13 " signed@6", "", unary, FOLD_NEG},
     {"Not", UNARY, "T: bool", "", unary, FOLD_NOT},

@@ -4,6 +4,7 @@
  * Overflow and division by zero are facts about data, not shapes: they leave the contents unknown. */
 #include "ops/rules/contents.h"
 
+#include "ops/rules/curves.h"
 #include "ops/rules/positions.h"
 #include "ops/rules/rules.h"
 #include "tensor/sum.h"
@@ -391,8 +392,10 @@ void fold_elements(struct step *step, enum fold_operation operation, struct valu
     struct folding folding = {step, operation, result, operands, count};
     if (can_fold(&folding))
         try_folding(fold_pointwise, &folding);
-    bool applies = count >= 1 + (size_t)(operation >= FOLD_ADD) + (operation == FOLD_WHERE) && !result->integers;
-    result->positions = applies ? positions_computed(step, operation, operands, &result->tensor) : NULL;
+    bool applies = count >= 1 + (size_t)(operation >= FOLD_ADD) + (operation == FOLD_WHERE);
+    result->curve = applies && operation != FOLD_NONE ? curve_after(step, operation, operands, &result->tensor) : NULL;
+    result->positions =
+        applies && !result->integers ? positions_computed(step, operation, operands, &result->tensor) : NULL;
 }
 
 void fold_running(struct step *step, enum fold_operation operation, struct value *result, const struct value *input,

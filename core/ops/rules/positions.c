@@ -1,6 +1,7 @@
 /* ops/rules/positions.c: bounds on the elements of integer tensors, through the operators that compute positions. */
 #include "ops/rules/positions.h"
 
+#include "ops/rules/curves.h"
 #include "tensor/sum.h"
 
 static const struct positions *made(struct step *step, struct positions positions)
@@ -253,6 +254,7 @@ static void compute(__attribute__((unused)) struct context *ctx, void *argument)
         bool chosen = a && is_constant(a) && dim_is_static(a->least);
         job->positions = chosen ? positions_moved(step, operands[a->least.value ? 1 : 2], job->result, MOVE_REARRANGES)
                                 : either(step, positions_of(step, operands[1]), positions_of(step, operands[2]), false);
+        job->positions = job->positions ? job->positions : curves_chosen(step, operands);
     } else if (operation == FOLD_CAST || operation == FOLD_NEG || operation == FOLD_ABS) {
         bool negative = a && job->result->dtype == DTYPE_BOOL && holds(step, a->least, AT_LEAST, dim_of(0)) != YES;
         job->positions = a && !negative ? of_one(job, a) : NULL;

@@ -93,6 +93,15 @@ class Values(Judging):
             self.assert_exits(1, "fits", path, "x=f32[5,4]", "k=0", says="k != 0")
 
 
+class Floats(Judging):
+    def test_positions_that_pass_through_them_are_no_data(self):
+        nodes = ["s = Shape(x)", "n = Gather(s, zero)", "p = Range(zero, n, one)", node("f = Cast(p)", to=1)]
+        nodes += ["g = Mul(f, by)", node("i = Cast(g)", to=INT64), "y = Gather(table, i)"]
+        path = self.file("scaled", [X], nodes, weights=[TABLE, floats("by", 1.5), scalar("zero", 0), scalar("one", 1)])
+        self.assert_exits(3, "verify", path, says="not followed")
+        self.assert_exits(3, "fits", path, "x=f32[40,4]")
+
+
 class Comparisons(Judging):
     def test_a_long_table_is_part_of_the_graph(self):
         nodes = ["s = Gather(t, i)", "y = ConstantOfShape(s)"]
