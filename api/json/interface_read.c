@@ -85,7 +85,7 @@ static struct entry read_entry(struct request *request, struct field field)
     read_object(request, field,
                 FIELDS("name", "type", "text", "encoding", "shapes", "image", "key", "within", "constant", "value",
                        "decides_sizes", "default_shape", "lengths", "leading_axes", "index", "quantisation",
-                       "placement"));
+                       "placement", "labels"));
     struct field type = field_member(field, "type"), value = field_member(field, "value");
     const char *name = optional_string(request, field, "name");
     struct entry entry = {.name = name ? name : ""};
@@ -102,6 +102,7 @@ static struct entry read_entry(struct request *request, struct field field)
                                    sizeof *entry.index);
     entry.quantisation = optional_string(request, field, "quantisation");
     entry.placement = optional_string(request, field, "placement");
+    entry.labels = read_strings(request, field_member(field, "labels"));
     entry.key = optional_string(request, field, "key");
     entry.within = optional_string(request, field, "within");
     entry.constant = optional_string(request, field, "constant");

@@ -118,6 +118,12 @@ static void write_entry(const struct writer *to, const struct entry *entry)
         write_raw(to, SAME_LINE, "index", formatted(out->ctx, "%" PRId64, *entry->index));
     write_string(to, SAME_LINE, "quantisation", entry->quantisation);
     write_string(to, SAME_LINE, "placement", entry->placement);
+    if (entry->labels.count) {
+        write_raw(to, SAME_LINE, "labels", "[");
+        for (size_t i = 0; i < entry->labels.count; i++)
+            put_string(out, NULL, entry->labels.items[i]);
+        text_char(out, ']');
+    }
     write_string(to, SAME_LINE, "key", entry->key);
     write_string(to, SAME_LINE, "within", entry->within);
     write_string(to, SAME_LINE, "constant", entry->constant);

@@ -29,6 +29,8 @@ struct entry {
     const char *key; /* where a .pt2's caller passes or finds it, "logits" or "1.0"; NULL if that is its position */
     const struct encoding *encoding; /* how a weight is stored, if not as its dtype; or NULL */
 
+    name_vector labels; /* the keys of an output's maps, as text, where the file lists them */
+
     const struct shape *default_shape; /* of a flexible tensor, for which Core ML loads the model; or NULL */
     const struct range *lengths;       /* that a list may have, or NULL for any */
     bool leading_axes;                 /* a batch axis may come before its own, and a sequence axis before that */

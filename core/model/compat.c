@@ -144,6 +144,24 @@ static void compare_placements(struct comparing *job, enum entry_role role, cons
 
 /* ---- All entries ---- */
 
+static void compare_labels(struct comparing *job, enum entry_role role, const struct entry_pair *pair)
+{
+    struct context *ctx = job->ctx;
+    const name_vector *promised = &pair->promised->labels, *kept = &pair->kept->labels;
+    struct table keys = {0};
+    for (size_t i = 0; i < kept->count; i++)
+        table_put_name(ctx, &keys, kept->items[i], kept);
+    for (size_t i = 0; kept->count && i < promised->count; i++) {
+        if (table_get_name(ctx, &keys, promised->items[i]))
+            continue;
+        report_entry(job, role, "labels", pair,
+                     formatted(ctx, " has the key \"%s\" in the %s model, but not in the %s one", promised->items[i],
+                               job->promise_word, job->keeper_word),
+                     "fit the model to the same classes");
+        return;
+    }
+}
+
 static struct entry_side side_of(struct context *ctx, struct model *model, enum entry_role role)
 {
     const struct opening *opening = model_opening(ctx, model);
@@ -178,6 +196,7 @@ static size_t compare_entries(struct comparing *job, enum entry_role role)
     for (size_t i = 0; i < pairing->pairs.count; i++) {
         compare_places(job, role, &pairing->pairs.items[i]);
         compare_images(job, role, &pairing->pairs.items[i]);
+        compare_labels(job, role, &pairing->pairs.items[i]);
         if (job->promise->interface.format != job->keeper->interface.format)
             continue;
         compare_leading_axes(job, role, &pairing->pairs.items[i]);

@@ -4,13 +4,14 @@
 #include "formats/onnx/loading.h"
 #include "formats/onnx/values.h"
 #include "formats/wire/outline.h"
+#include "graph/stored.h"
 #include "tensor/scope.h"
 
 #include <inttypes.h>
 
 enum { MODEL_IR_VERSION = 1, MODEL_GRAPH = 7 };
 enum { GRAPH_NODE = 1, GRAPH_INITIALIZER = 5, GRAPH_INPUT = 11, GRAPH_OUTPUT = 12, GRAPH_SPARSE_INITIALIZER = 15 };
-enum { NODE_OP_TYPE = 4, NODE_ATTRIBUTE = 5, NODE_DOMAIN = 7 };
+enum { NODE_OUTPUT = 2, NODE_OP_TYPE = 4, NODE_ATTRIBUTE = 5, NODE_DOMAIN = 7 };
 enum { ATTRIBUTE_TENSOR = 5, ATTRIBUTE_FLOATS = 7, ATTRIBUTE_INTS = 8, ATTRIBUTE_STRINGS = 9 };
 enum { ATTRIBUTE_NAME = 1, ATTRIBUTE_SPARSE_TENSOR = 22 };
 enum { VALUE_NAME = 1, VALUE_TYPE = 2 };
@@ -262,6 +263,41 @@ struct proto onnx_model(struct context *ctx, struct model_file *file)
     return *(const struct proto *)file->parsed;
 }
 
+/* No operator takes what ZipMap gives, so that goes straight to an output. */
+static void read_labels(struct context *ctx, const struct source *source, struct proto node, entry_vector *outputs)
+{
+    if (!proto_is(proto_find(ctx, node, PROTO_BYTES(NODE_OP_TYPE)).data, "ZipMap"))
+        return;
+    struct proto name = proto_find(ctx, node, PROTO_BYTES(NODE_OUTPUT)).data;
+    name_vector labels = {0};
+    for (struct proto_field field; proto_next(ctx, &node, &field);) {
+        const struct value *list =
+            field.tag == PROTO_BYTES(NODE_ATTRIBUTE) ? onnx_read_attribute(ctx, source, field.data).value : NULL;
+        if (!list || !list->stored || list->stored->kind == VALUE_FLOAT)
+            continue;
+        struct stored_cursor *cursor = list->stored->open(ctx, list->stored);
+        for (struct stored_item item; cursor->next(cursor, &item);)
+            PUSH(ctx, &labels,
+                 list->stored->kind == VALUE_INT
+                     ? formatted(ctx, "%" PRId64, item.integer)
+                     : proto_string(ctx, (struct proto){item.string.bytes, item.string.size}));
+    }
+    spend(ctx, (int64_t)outputs->count);
+    for (size_t i = 0; i < outputs->count; i++)
+        if (proto_is(name, outputs->items[i].name))
+            outputs->items[i].labels = labels;
+}
+
+static void find_labels(struct context *ctx, const struct source *source, struct proto graph, entry_vector *outputs)
+{
+    bool all_tensors = true;
+    for (size_t i = 0; i < outputs->count; i++)
+        all_tensors &= outputs->items[i].type->kind == KIND_TENSOR;
+    for (struct proto_field field; !all_tensors && proto_next(ctx, &graph, &field);)
+        if (field.tag == PROTO_BYTES(GRAPH_NODE))
+            read_labels(ctx, source, field.data, outputs);
+}
+
 static void read_signature(struct context *ctx, struct model_file *file, struct interface *interface)
 {
     struct proto model = onnx_model(ctx, file), graph = proto_message(ctx, model, MODEL_GRAPH);
@@ -279,6 +315,7 @@ static void read_signature(struct context *ctx, struct model_file *file, struct 
             table_put(ctx, &stored, name.size ? name.bytes : "", name.size, file);
         }
     }
+    find_labels(ctx, file->source, proto_message(ctx, model, MODEL_GRAPH), &interface->outputs);
     /* Until IR version 4 every weight had to be listed as an input, so listing one meant nothing. */
     bool overridable = proto_find(ctx, model, PROTO_VARINT(MODEL_IR_VERSION)).value >= 4;
     for (size_t i = 0; i < inputs.count; i++) {

@@ -252,6 +252,21 @@ class Maps(Classical):
         for output in (sequence(INT64, FLOAT), sequence(STRING, INT64), onnx_value("y", None)):
             self.assert_exits(1, "fits", self.file("false", [X], [self.ZIP], [output]), "x=f32[3,4]", says="declared")
 
+    def test_callers_find_the_keys_that_they_did(self):
+        def zipping(name, key, **labels):
+            output = declared("y", field(4, field(1, map_type(key, FLOAT))))
+            return self.file(name, [X], [ml("y = ZipMap(x)", **labels)], [output])
+
+        for key, name, lists in [
+            (STRING, "classlabels_strings", (list("abcd"), list("dcba"), list("abce"))),
+            (INT64, "classlabels_int64s", ((0, 1, 2, 3), (3, 2, 1, 0), (1, 2, 3, 4))),
+        ]:
+            first, turned, other = (zipping(str(at), key, **{name: labels}) for at, labels in enumerate(lists))
+            for old in self.both(first):
+                self.assert_exits(0, "compat", old, turned)
+                for new in self.both(other):
+                    self.assert_exits(1, "compat", old, new, says="output-labels")
+
     def test_other_operators_take_no_maps(self):
         for call in ("z = Identity(y)", "z = SequenceLength(y)", "z = Relu(y)"):
             self.assert_verifies(1, "but is List[Dict[str, f32[]]]", [X], [self.ZIP, call], ["z"])
