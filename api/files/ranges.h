@@ -7,7 +7,7 @@
 
 /* Adds the files of a listing, {PATH: {"size": N, "ranges": [[START, END], ...]}}. The ranges' bytes follow one another
  * in that order, and fill `bytes` of the store's body exactly. */
-void ranges_read(struct context *ctx, struct sent_store *store, struct file listing, struct span bytes);
+void ranges_read(struct context *ctx, struct sent_store *store, struct file text, struct span bytes);
 
 /* For a store that has missed a read, writes a whole answer with the ranges to add. There is at least one, and none
  * has been sent. */

@@ -94,7 +94,7 @@ static void repeat_hops(struct plan *plan, size_t earlier, size_t guesses)
     size_t last = plan->file->trail.count - 1, period = last - earlier;
     int64_t start = (int64_t)trail[last].span.start, size = (int64_t)plan->file->source.size;
     for (size_t i = 0; i <= guesses && start >= 0 && start < size; i++) {
-        int64_t margin = i ? 2 * ALIKE_WITHIN + 4 * (int64_t)i : 0;
+        int64_t margin = i ? 2 * (ALIKE_WITHIN + 2 * (int64_t)i) : 0;
         int64_t extent = extent_of(&trail[earlier + i % period]);
         /* An archive's directory, at its end, says nothing of the size of what it lists. */
         if ((int64_t)trail[earlier + i % period].span.end < size)

@@ -9,7 +9,7 @@
 
 /* Calls `work` with the store, which lives until the job ends. If a path was refused meanwhile, it then fails with
  * that: a reader takes a refused file for a missing one, so its verdict would be about another folder. */
-void with_root_store(struct context *ctx, const char *root,
+void with_root_store(struct context *ctx, const char *path,
                      void (*work)(struct context *ctx, struct store *store, void *argument), void *argument);
 
 #endif

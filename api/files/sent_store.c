@@ -3,6 +3,7 @@
 
 #include "api/files/local_store.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <stdlib.h>
 
@@ -51,8 +52,8 @@ struct span sent_first_gap(const struct sent_file *file, struct span span)
 /* A read may not unwind, so the trail never grows: it forgets its older half. */
 static void extend_trail(struct sent_file *file, struct span read)
 {
-    struct stretch *all = file->trail.items, *last = file->trail.count ? &all[file->trail.count - 1] : NULL;
-    if (last && read.start >= last->span.start && read.start <= last->span.end) {
+    struct stretch *all = file->trail.items, *last = all + file->trail.count - (file->trail.count > 0);
+    if (file->trail.count && read.start >= last->span.start && read.start <= last->span.end) {
         if (read.end > last->span.end)
             *last = (struct stretch){{last->span.start, read.end}, last->reads + 1};
         return;
@@ -184,6 +185,7 @@ static void set_pieces(struct sent_file *file, piece_vector pieces)
 static void add_name(struct context *ctx, struct sent_folder *folder, const char *step, size_t size,
                      struct sent_name name)
 {
+    assert(folder);
     const char *key = scratch_string(ctx, step, size);
     table_put(ctx, &folder->by_name, key, size, scratch_copy(ctx, &name, sizeof name));
     PUSH(ctx, &folder->names, key);

@@ -14,7 +14,7 @@ struct asking {
 
 static const struct query *given_query(struct context *ctx, const char *name)
 {
-    given_pointer(ctx, name, "the query's name");
+    name = given_pointer(ctx, name, "the query's name");
     return query_named(ctx, name, strlen(name));
 }
 
@@ -73,7 +73,8 @@ static struct reply answer_request(struct context *ctx, void *argument)
     shaped_ask_options options;
     READ_SIZED(ctx, shaped_ask_options, &options, asking->options);
     for (size_t i = 0; i < options.held_count; i++) {
-        given_pointer(ctx, options.held ? options.held[i].name : NULL, "the name of a held file");
+        options.held = given_pointer(ctx, options.held, "the list of held files");
+        given_pointer(ctx, options.held[i].name, "the name of a held file");
         if (options.held[i].size)
             given_pointer(ctx, options.held[i].bytes, "the content of a held file");
     }

@@ -64,7 +64,7 @@ static void add_paths(struct context *ctx, struct folded_finding *fold, const st
 
 finding_vector findings_folded(struct context *ctx, const finding_vector *findings)
 {
-    finding_vector folded = {0};
+    finding_vector folded = {scratch(ctx, findings->count * sizeof *folded.items), 0, findings->count};
     struct table folds = {0};
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->items[i];

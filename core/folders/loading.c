@@ -49,7 +49,7 @@ static const char *converted_name(struct loader *job, struct scoped_conversion r
     const char *rest = name;
     if (rule.scope) {
         const char *unprefixed = name_inside(name, job->blueprint->prefix);
-        rest = unprefixed ? name_inside(unprefixed, rule.scope) : NULL;
+        rest = name_inside(unprefixed ? unprefixed : name, rule.scope);
         rest = rest ? rest : name_inside(name, rule.scope);
     }
     struct pattern_match first = {SIZE_MAX}, match;
@@ -102,7 +102,7 @@ bool is_packed(const struct entry *tensor)
 
 int first_other_size(struct shape wanted, struct shape found)
 {
-    for (int axis = 0; axis < wanted.rank && wanted.rank == found.rank; axis++)
+    for (int axis = 0; axis < found.rank && wanted.rank == found.rank && found.dims; axis++)
         if (!dim_same(wanted.dims[axis], found.dims[axis]) && !dim_is_unknown(wanted.dims[axis]))
             return axis;
     return -1;

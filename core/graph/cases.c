@@ -389,11 +389,11 @@ static void walk_case(struct context *ctx, void *argument)
 
 /* ---- All cases ---- */
 
-static struct graph_case unwalked_case(struct context *ctx, const struct graph_case *first, struct pending_case left)
+static struct graph_case unwalked_case(struct context *ctx, size_t output_count, struct pending_case left)
 {
     struct graph_case found = {left.when, .runs = UNKNOWN, .unusual = left.unusual};
-    found.outputs = NEW(ctx, const struct type *, first->details->output_count);
-    for (size_t i = 0; i < first->details->output_count; i++)
+    found.outputs = NEW(ctx, const struct type *, output_count);
+    for (size_t i = 0; i < output_count; i++)
         found.outputs[i] = type_plain(KIND_ANY);
     PUSH(ctx, &found.findings,
          {UNKNOWN, RULE_NO_FORMULA, .path = "", .reason = "sizes choose between too many cases to walk them all",
@@ -411,7 +411,8 @@ case_vector walk_cases(struct context *ctx, const struct program *program, struc
     PUSH(ctx, &pending, {0});
     for (size_t next = 0; next < pending.count; next++) {
         if (next >= MOST_CASES || visits > MOST_VISITS || (next && context_held(ctx) > MAX_MEMORY / 2)) {
-            PUSH(ctx, &cases, unwalked_case(ctx, cases.items, pending.items[next]));
+            size_t outputs = cases.count ? cases.items[0].details->output_count : program->graph.outputs.count;
+            PUSH(ctx, &cases, unwalked_case(ctx, outputs, pending.items[next]));
             continue;
         }
         struct walk *walk = scratch(ctx, sizeof *walk);

@@ -423,7 +423,7 @@ static void check_claim(struct context *ctx, void *argument)
     const struct variable *variable = claim->variable;
     const struct dim *number = claim->declared ? NULL : variable->declared_number;
     if (number ? size_fits(check, declared_size(check->walk, *number), claim->value->integer, -1)
-               : fits(check, claim->declared, claim->value))
+               : !claim->declared || fits(check, claim->declared, claim->value))
         return;
     claim->refuted = true;
     if ((claim->upstream && claim->upstream->refuted) || is_excused(check))

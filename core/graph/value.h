@@ -53,7 +53,8 @@ struct pieces {
 
 struct value {
     enum value_kind kind;
-    bool computed; /* its elements follow from sizes and constants alone, though they may not be followed */
+    bool computed;        /* its elements follow from sizes and constants alone, though they may not be followed */
+    uint32_t fingerprint; /* a hash of stored elements that are too many to follow, or 0 */
     union {
         struct {
             struct tensor tensor; /* its shape holds no run */

@@ -234,8 +234,8 @@ static void compare_arrangements(struct comparing *job)
     if (!promised || !kept)
         return;
     /* An argument that came or went has been reported, and changes the call by itself. */
-    if (job->report.findings.count ? strcmp(containers_of(job->ctx, promised), containers_of(job->ctx, kept))
-                                   : strcmp(promised, kept))
+    if (job->report.findings.count ? strcmp(containers_of(job->ctx, promised), containers_of(job->ctx, kept)) != 0
+                                   : strcmp(promised, kept) != 0)
         comparing_report(job,
                          (struct finding){NO, "input-container", .path = "/call", .old = promised, .new = kept,
                                           .reason = formatted(job->ctx, "the call%s", in_each(job, promised, kept)),

@@ -88,13 +88,16 @@ static struct trace add_tensor(struct digesting *job, const struct value *value)
 {
     struct trace trace = {.is_data = !value_is_followed(value)};
     add_text(job, tensor_text(job->ctx, &value->tensor));
-    for (int i = 0; (value->integers || value->reals) && i < contents_count(&value->tensor); i++) {
-        if (value->integers && counts_always(value))
-            add_number(job, value->integers[i].value);
+    const struct dim *integers = value->integers;
+    const struct real *reals = value->reals;
+    for (int i = 0; (integers || reals) && i < contents_count(&value->tensor); i++) {
+        if (integers && counts_always(value))
+            add_number(job, integers[i].value);
         else
-            trace.numbers = mixed(trace.numbers + 1,
-                                  value->reals ? bits_of(value->reals[i].factor) : (uint64_t)value->integers[i].value);
+            trace.numbers = mixed(trace.numbers + 1, reals ? bits_of(reals[i].factor) : (uint64_t)integers[i].value);
     }
+    if (value->fingerprint)
+        add_number(job, value->fingerprint);
     if (value->positions) {
         add_number(job, value->positions->least.value);
         add_number(job, value->positions->most.value);

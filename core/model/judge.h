@@ -14,7 +14,7 @@ struct named_size {
 typedef VECTOR(struct named_size) size_vector;
 
 /* Fails on a name that no input has. */
-struct dim dimension_named(struct context *ctx, const struct opening *opening, const char *name);
+struct dim dimension_named(struct context *ctx, const struct opening *opening, const char *wanted);
 
 /* A size that the inputs cannot have is an error, and fixes nothing. */
 struct model_call call_at_sizes(struct context *ctx, const struct opening *opening, size_vector fixed,

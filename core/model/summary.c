@@ -393,13 +393,14 @@ dim_vector summary_peak(const struct summary *summary)
 /* A branch that can never run is an error wherever it was seen. */
 static void merge_findings(struct merging *job, const struct behaviour *behaviour, bool runs)
 {
+    const struct graph_case *leading = job->summary->cases.count ? job->summary->cases.items[0] : NULL;
     struct table seen = {0};
     for (size_t i = 0; i < behaviour->cases.count; i++) {
         const struct graph_case *found = &behaviour->cases.items[i];
         for (size_t j = 0; j < found->findings.count; j++) {
             const struct finding *finding = &found->findings.items[j];
             if (runs ? found->runs == NO && strcmp(finding->rule, RULE_DECLARED_BRANCH) != 0
-                     : found != job->summary->cases.items[0] || !strcmp(finding->rule, RULE_DECLARED_BRANCH))
+                     : found != leading || !strcmp(finding->rule, RULE_DECLARED_BRANCH))
                 continue;
             /* A reason speaks of sizes, which differ from case to case. */
             const char *key = behaviour->cases.count == 1

@@ -58,8 +58,10 @@ static void check_lists_agree(struct context *ctx, struct specification *found)
     const struct entry *first = NULL;
     for (size_t i = 0; i < inputs->count; i++) {
         const struct entry *input = &inputs->items[i];
-        first = first || !input->shape_count ? first : input;
-        if (input->shape_count && input->shape_count != first->shape_count)
+        if (!input->shape_count)
+            continue;
+        first = first ? first : input;
+        if (input->shape_count != first->shape_count)
             PUSH(ctx, &found->flaws,
                  formatted(ctx, "\"%s\" has %zu enumerated shapes and \"%s\" has %zu, but they pair by index",
                            first->name, first->shape_count, input->name, input->shape_count));

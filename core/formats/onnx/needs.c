@@ -216,6 +216,7 @@ name_vector onnx_list_needs(struct context *ctx, const struct program *program, 
             !onnx_always_loads(ctx, need.data))
             PUSH(ctx, &needs, need.data);
     }
-    qsort(needs.items + program->needs.count, needs.count - program->needs.count, sizeof *needs.items, bytewise);
+    if (needs.items)
+        qsort(needs.items + program->needs.count, needs.count - program->needs.count, sizeof *needs.items, bytewise);
     return needs;
 }

@@ -228,8 +228,8 @@ static struct entry weight_of(struct context *ctx, struct onnx_tensor tensor)
 /* A table of positions decides sizes, and so is read. Weights are never int64. */
 static bool holds_positions(struct context *ctx, struct proto before, uint64_t size)
 {
-    return dtype_from_onnx(proto_find(ctx, before, PROTO_VARINT(TENSOR_DTYPE)).value) == DTYPE_INT64 &&
-           size <= 10 * (uint64_t)ONNX_MAX_LISTED;
+    enum { LARGEST = 128 << 20 };
+    return dtype_from_onnx(proto_find(ctx, before, PROTO_VARINT(TENSOR_DTYPE)).value) == DTYPE_INT64 && size <= LARGEST;
 }
 
 struct proto onnx_model(struct context *ctx, struct model_file *file)

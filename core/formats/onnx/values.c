@@ -8,6 +8,9 @@
 
 #include <math.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 enum { TENSOR_FLOATS = 4, TENSOR_INT32S = 5, TENSOR_INT64S = 7, TENSOR_RAW = 9, TENSOR_DOUBLES, TENSOR_UINT64S };
 enum { ATTRIBUTE_NAME = 1, ATTRIBUTE_KIND = 20, ATTRIBUTE_REFERENCE = 21 };
 
@@ -73,6 +76,9 @@ static void read_positions(struct context *ctx, const struct onnx_tensor *found,
     enum dtype dtype = found->tensor.dtype;
     /* Weights are never int64, so a table that is too long to be read does not pass for data. */
     value->computed = dtype == DTYPE_INT64 && !found->external && element_total(&found->tensor) > MAX_POSITIONS;
+    struct proto elements = found->raw.bytes ? found->raw : message;
+    if (value->computed)
+        value->fingerprint = (uint32_t)XXH3_64bits(elements.bytes, elements.size) | 1;
     if ((dtype != DTYPE_INT64 && dtype != DTYPE_INT32 && dtype != DTYPE_BOOL) || found->external ||
         !takes_positions(&found->tensor))
         return;

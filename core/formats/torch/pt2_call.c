@@ -51,9 +51,20 @@ static const char *step_to(struct context *ctx, const struct tree *keys, size_t 
     return key ? key : formatted(ctx, "%zu", index);
 }
 
+static bool has_no_leaf(const struct tree *tree)
+{
+    TREE_FOR_EACH (child, tree_get(tree, "children_spec"))
+        if (!has_no_leaf(child))
+            return false;
+    return container_of(tree);
+}
+
+static void write_members(struct text *out, const struct pt2 *pt2, const struct tree *tree);
+
 /* What callers rely on of a container, beyond the keys of its leaves: "tuple[2]", "namedtuple[p,q]", "dict[int]". An
  * empty member has no leaf to stand for it, so it is named too: "dict[losses=list()]". */
-static const char *container_text(struct context *ctx, const struct tree *tree, const struct tree *keys)
+static const char *container_text(struct context *ctx, const struct pt2 *pt2, const struct tree *tree,
+                                  const struct tree *keys)
 {
     const struct tree *children = tree_get(tree, "children_spec");
     struct text facts = {.ctx = ctx};
@@ -63,10 +74,13 @@ static const char *container_text(struct context *ctx, const struct tree *tree, 
         text_put(&facts, ",int");
     for (size_t index = 0; index < tree_length(children); index++) {
         const struct tree *child = &children->items[index];
-        if (container_of(child) && !tree_length(tree_get(child, "children_spec")))
-            text_printf(&facts, ",%s=%s()", step_to(ctx, keys, index), container_of(child));
-        else if (keys && is_named(tree, "namedtuple"))
+        if (has_no_leaf(child)) {
+            text_printf(&facts, ",%s=%s(", step_to(ctx, keys, index), container_of(child));
+            write_members(&facts, pt2, child);
+            text_char(&facts, ')');
+        } else if (keys && is_named(tree, "namedtuple")) {
             text_printf(&facts, ",%s", step_to(ctx, keys, index));
+        }
     }
     return facts.size ? formatted(ctx, "%s[%s]", container_of(tree), text_end(&facts) + 1) : container_of(tree);
 }
@@ -80,7 +94,7 @@ static void add_leaves(struct context *ctx, const struct pt2 *pt2, const struct 
         return;
     }
     const struct tree *keys = keys_of(ctx, pt2, tree);
-    const char *within = joined(ctx, place.within, container_text(ctx, tree, keys));
+    const char *within = joined(ctx, place.within, container_text(ctx, pt2, tree, keys));
     const struct tree *children = tree_get(tree, "children_spec");
     for (size_t index = 0; index < tree_length(children); index++)
         add_leaves(ctx, pt2, &children->items[index],

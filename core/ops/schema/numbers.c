@@ -46,7 +46,8 @@ struct dim count_nonzero(struct step *step, size_t index, struct dim most)
     const struct positions *bounds = value->integers ? NULL : positions_of(step, value);
     if (bounds && holds(step, bounds->least, AT_LEAST, dim_of(1)) == YES)
         return dim_min(step->ctx, most, element_count(step, &value->tensor));
-    if (!value->integers || !all_static(known) || holds(step, most, AT_LEAST, dim_of(known.count)) != YES)
+    if (!value->integers || !known.items || !all_static(known) ||
+        holds(step, most, AT_LEAST, dim_of(known.count)) != YES)
         return dim_fresh(step->ctx, (struct range){0, dim_range(most).max});
     int count = 0;
     for (int at = 0; at < known.count; at++)

@@ -179,7 +179,7 @@ static void run_along(struct step *step, size_t carried, struct tensors tensors)
                               carried,
                               body->outputs.count - carried,
                               .most = value_int(ctx, length)};
-    for (size_t i = 0; i < tensors.count; i++)
+    for (size_t i = 0; carried + i < operands.all.count && i < tensors.count; i++)
         loop.numbered |= value_is_computed(operands.all.items[carried + i]);
     struct loop_end end = walk_loop(&loop);
     for (size_t i = 0; i < carried; i++)

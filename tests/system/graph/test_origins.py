@@ -113,6 +113,9 @@ class Comparisons(Judging):
         nodes = ["n = Shape(x)", "r = Gather(n, zero)", "i = Gather(t, r)", "y = Gather(table, i)"]
         path = self.file("long", [X], nodes, weights=[integers("t", *range(70000)), TABLE, scalar("zero", 0)])
         self.assert_exits(3, "fits", path, "x=f32[9,4]", says="not followed")
+        other = self.file("other", [X], nodes, weights=[integers("t", *range(1, 70001)), TABLE, scalar("zero", 0)])
+        self.assert_exits(0, "compat", path, path)
+        self.assert_exits(3, "compat", path, other)
 
     def test_a_size_that_data_decides_is_shown_as_assumed(self):
         twice = self.file("twice", [X], ["k = NonZero(x)", node("y = Concat(k, k)", axis=1)])
