@@ -26,7 +26,7 @@ static inline const char *name_join(struct context *ctx, const char *module, con
 }
 
 /* What follows the module's name and a dot, or NULL if the name is not inside it. Every name is inside "". */
-static inline const char *name_inside(const char *name, const char *module)
+__attribute__((nonnull)) static inline const char *name_inside(const char *name, const char *module)
 {
     size_t size = strlen(module);
     return !size ? name : !strncmp(name, module, size) && name[size] == '.' ? name + size + 1 : NULL;

@@ -27,9 +27,6 @@ struct onnx_tensor onnx_read_tensor(struct context *ctx, struct proto tensor);
 /* A SparseTensorProto, as the dense tensor that it stands for. `raw` is empty. */
 struct onnx_tensor onnx_read_sparse_tensor(struct context *ctx, struct proto sparse);
 
-/* A longer table of positions is not read. */
-enum { ONNX_MAX_LISTED = MAX_POSITIONS };
-
 /* The file's ModelProto, without the elements of large tensors. */
 struct proto onnx_model(struct context *ctx, struct model_file *file);
 
