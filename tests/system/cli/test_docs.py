@@ -14,7 +14,7 @@ import unittest
 from pathlib import Path
 from urllib.parse import unquote
 
-from harness import CASES, ROOT, SHAPED, Daemon
+from harness import ROOT, SHAPED, Daemon
 
 PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/**/*.md")])
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
@@ -46,8 +46,7 @@ def anchors(page):
 
 def copy_example_files(folder):
     """Examples name files as from the repository's root, and may write more."""
-    for source in (ROOT / "docs", CASES):
-        shutil.copytree(source, folder / source.relative_to(ROOT))
+    shutil.copytree(ROOT / "docs", folder / "docs")
 
 
 class Docs(unittest.TestCase):
@@ -80,6 +79,14 @@ class Docs(unittest.TestCase):
                 ).stdout
                 self.assertTrue(shows(shown, output), f"\nThe page shows:\n{shown}It prints:\n{output:.3000}")
 
+    def test_examples_use_no_file_of_the_tests(self):
+        """Commands for contributors, which do run the tests, are in `sh` blocks."""
+        for page in PAGES:
+            for language, block in FENCED.findall(page.read_text()):
+                if language != "sh":
+                    with self.subTest(page.name):
+                        self.assertEqual(re.findall(r"\btests/\S*", block), [], "put the file under docs/examples")
+
     def test_only_an_ellipsis_is_loose(self):
         self.assertTrue(shows('{"ok":true,...}\n...\nend\n', '{"ok":true,"a":[1]}\none\ntwo\nend\n'))
         self.assertFalse(shows("f32[2,3]\n", "f32[2,3]\nmore\n"))
@@ -94,6 +101,11 @@ class Docs(unittest.TestCase):
                     self.assertTrue(target.exists())
                     if anchor:
                         self.assertIn(anchor, anchors(target))
+
+    def test_the_readme_lists_every_page(self):
+        readme = (ROOT / "README.md").read_text()
+        for page in ROOT.glob("docs/**/*.md"):
+            self.assertTrue(f"]({page.relative_to(ROOT)})" in readme, f"README.md has no link to {page.name}")
 
     def test_every_query_has_an_example_or_a_heading(self):
         text = "\n".join(page.read_text() for page in PAGES if page.name != "README.md")
