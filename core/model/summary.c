@@ -390,6 +390,34 @@ dim_vector summary_peak(const struct summary *summary)
 
 /* ---- All together ---- */
 
+static bool refuses_at(const struct graph_case *found, const char *path)
+{
+    FOR_EACH (const struct finding, finding, &found->findings)
+        if (finding->verdict == NO && finding->path && !strcmp(finding->path, path))
+            return true;
+    return false;
+}
+
+/* Whether a declaration is false only in cases that the values of inputs choose, as when a loop makes no trip. */
+static bool only_data_refutes(struct merging *job, const char *path)
+{
+    bool ever_holds = false;
+    for (size_t i = 0; i < job->summary->cases.count; i++) {
+        const struct graph_case *found = job->summary->cases.items[i];
+        spend(job->ctx, (int64_t)found->findings.count);
+        bool by_data = false, refuted = refuses_at(found, path);
+        dim_vector names = {0};
+        for (size_t k = 0; refuted && k < found->when.count; k++)
+            condition_collect_symbols(job->ctx, &found->when.items[k].condition, &names);
+        FOR_EACH (const struct dim, name, &names)
+            by_data |= is_data(job->ctx, job->opening, job->call, *name);
+        if (refuted && (!by_data || !i))
+            return false;
+        ever_holds |= !refuted;
+    }
+    return ever_holds;
+}
+
 /* A branch that can never run is an error wherever it was seen. */
 static void merge_findings(struct merging *job, const struct behaviour *behaviour, bool runs)
 {
@@ -402,6 +430,15 @@ static void merge_findings(struct merging *job, const struct behaviour *behaviou
             if (runs ? found->runs == NO && strcmp(finding->rule, RULE_DECLARED_BRANCH) != 0
                      : found != leading || !strcmp(finding->rule, RULE_DECLARED_BRANCH))
                 continue;
+            if (finding->verdict == NO && !strcmp(finding->rule, RULE_DECLARED_TYPE) &&
+                only_data_refutes(job, finding->path)) {
+                const char *reason = formatted(job->ctx, "data does not make %s; there, %s",
+                                               requirements_text(job->ctx, &found->when), finding->reason);
+                finding = scratch_copy(job->ctx,
+                                       &(struct finding){YES, finding->rule, .path = finding->path, .reason = reason,
+                                                         .node = finding->node, .op = finding->op},
+                                       sizeof *finding);
+            }
             /* A reason speaks of sizes, which differ from case to case. */
             const char *key = behaviour->cases.count == 1
                                   ? ""

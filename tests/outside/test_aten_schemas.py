@@ -1,5 +1,6 @@
 """The schemas of the ATen operator tables, and of the forms derived from them, against those that PyTorch registers."""
 
+import json
 import os
 import unittest
 from pathlib import Path
@@ -10,8 +11,7 @@ from harness import shaped
 class Schemas(unittest.TestCase):
     def test_each_is_registered_as_written(self):
         registered = set((Path(os.environ["SHAPED_DATA"]) / "files/aten-schemas.txt").read_text().splitlines())
-        listed = [
-            line[line.index("aten::") :] for line in shaped("ops").stdout.decode().splitlines() if "aten::" in line
-        ]
+        details = [operator.get("detail", "") for operator in json.loads(shaped("ops", "--json").stdout)["torch"]]
+        listed = [schema for schema in details if schema.startswith("aten::")]
         self.assertGreater(len(listed), 700)
         self.assertEqual([schema for schema in listed if schema not in registered], [])

@@ -28,6 +28,8 @@ class OnnxVerify(unittest.TestCase):
     def test_no_model_gets_a_no(self):
         with tarfile.open(DATA / "files/onnx-tests.tar.xz") as archive:
             models = {item.name: archive.extractfile(item).read() for item in archive if item.name.endswith(".onnx")}
-        answers = dict(zip(models, ask_all(("verify", request(data)) for data in models.values()), strict=True))
+        answers = dict(
+            zip(models, ask_all(("verify", request(data, runtime="onnx")) for data in models.values()), strict=True)
+        )
         self.assertEqual({name: answer for name, answer in answers.items() if answer.get("ok", False) is False}, {})
         self.assertGreater(sum(answer["ok"] is True for answer in answers.values()), 0.98 * len(models))

@@ -38,6 +38,13 @@ class Loops(Judging):
             self.assert_exits(0, "fits", path, "x=f32[100001,4]", says="f32[50001,8]")
         self.assert_exits(1, "compat", self.counting("3", 1, "r = Identity(table)"), other, says="output-size")
 
+    def test_a_declaration_that_only_data_makes_false(self):
+        body = graph(untyped("i", "c"), ["d = Identity(c)", "r = Identity(table)"], ["d", "r"])
+        inputs, nodes = [onnx_value("go", [], BOOL)], [node("y = Loop(five, go)", body=body)]
+        for code, shape in (0, [5, 8]), (1, [5, 9]), (1, [4, 8]):
+            path = self.file(str(shape), inputs, nodes, [onnx_value("y", shape)], weights=[TABLE, scalar("five", 5)])
+            self.assert_exits(code, "verify", path)
+
     def test_a_counter_overruns_a_table(self):
         path = self.counting("while", 1, "r = Gather(table, j)")
         self.assert_exits(0, "fits", path, "x=f32[8,4]")
