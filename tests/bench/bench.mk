@@ -3,7 +3,7 @@
 # Another fragment adds a program that its rows need with `bench: $(BUILD)/bench/NAME`.
 
 .PHONY: bench
-bench: $(BUILD)/shaped $(addprefix $(BUILD)/bench/,floor empty query) ## Time every interface beside its floor and its peers
+bench: $(BUILD)/shaped python $(addprefix $(BUILD)/bench/,floor empty query) ## Time every interface beside its floor and its peers
 	@deploy/packages.sh install bench
 	@SHAPED=$(abspath $(BUILD)/shaped) PYTHONPATH=tests/support $(PYTHON) tests/bench/run.py $(ONLY) \
 		$(if $(BENCH_SEED),--seed $(BENCH_SEED)) $(if $(PEER_PYTHON),--peer-python $(PEER_PYTHON))

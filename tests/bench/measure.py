@@ -6,11 +6,14 @@ import os
 import random
 import re
 import shlex
+import socket
+import statistics
 import subprocess
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import SHAPED, encoded, free_port, wait_for_port
+from harness import SHAPED, encoded, free_port, read_response, request_head, wait_for_port
 from peak_memory import peak_memory
 
 HERE = Path(__file__).parent
@@ -69,6 +72,21 @@ class Server:
 
     def resident_bytes(self):
         return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{self.pid}/status").read_text())[1]) * 1024
+
+    def posting_time(self, path, body):
+        """The median time of one request after another, on one connection."""
+        times = []
+        with socket.create_connection(("127.0.0.1", self.port)) as client:
+            message = request_head(path, len(body)) + body
+            while len(times) < 3 or (sum(times) < 0.3 and len(times) < 500):
+                start = time.perf_counter()
+                client.sendall(message)
+                client.recv(1, socket.MSG_PEEK)
+                first_byte = time.perf_counter()
+                response = read_response(client)
+                times.append((time.perf_counter() if response.chunked else first_byte) - start)
+                assert response.status == 200, response.data
+        return statistics.median(times)
 
     def request_time(self, path, bodies, seconds=2, connections=32):
         """The time per request while wrk posts the lines of a file. Every answer must be a success."""

@@ -3,7 +3,7 @@
 import subprocess
 
 from harness import CASES, ask
-from measure import PROGRAMS, Row, best_in_turns
+from measure import PROGRAMS, Row, best_in_turns, daemon
 from model_files import onnx_value
 from onnx_builder import graph, integers, model
 
@@ -28,7 +28,10 @@ def rows(bench):
         path = CASES / "onnx" / f"{name}.onnx"
         data = path.read_bytes()
         theirs = bench.peer("onnx_peer.py", path) / ask("verify", data)["nodes"] if bench.has_peer("onnx") else None
-        yield Row(f"verify {name}, per node", node_time(data), "onnx.shape_inference", theirs, reach=4)
+        yield Row(f"verify {name}, per node: library", node_time(data), "onnx.shape_inference", theirs)
+        with daemon("--memo=0") as running:
+            posted = running.posting_time("/v1/verify", data) / ask("verify", data)["nodes"]
+        yield Row("  HTTP", posted, "onnx.shape_inference", theirs, reach=6)
     yield Row(
         "verify 100,000 ONNX nodes, per node",
         node_time(chain(100_000)),

@@ -41,10 +41,14 @@ const char *metadata_tensor_name(const struct metadata *job, const char *name)
 
 static const char *key_name(struct metadata *job, const char *key)
 {
-    const char *whole = *key == '.' ? table_get_name(job->ctx, &job->keys, key) : key;
+    if (*key != '.')
+        return key;
+    const char *whole = table_get_name(job->ctx, &job->keys, key);
     if (!whole) {
-        whole = formatted(job->ctx, "%s%s", job->architecture->name, key);
-        table_put_name(job->ctx, &job->keys, key, whole);
+        struct text name = {.ctx = job->ctx};
+        text_put(&name, job->architecture->name);
+        text_put(&name, key);
+        table_put_name(job->ctx, &job->keys, key, whole = text_end(&name));
     }
     return whole;
 }
