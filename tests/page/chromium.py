@@ -18,6 +18,7 @@ FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    "--disable-ipc-flooding-protection",  # tests change the address faster than a person can
     *(["--no-sandbox"] if os.geteuid() == 0 else []),
 ]
 PATHS = {

@@ -16,6 +16,8 @@ PREFERENCES = {
     "network.captive-portal-service.enabled": False,
     "network.connectivity-service.enabled": False,
     "network.dns.disablePrefetch": True,
+    "dom.navigation.locationChangeRateLimit.count": 0,
+    "dom.navigation.navigationRateLimit.count": 0,
     "browser.newtabpage.enabled": False,
     "dom.ipc.processPrelaunch.enabled": False,
     "fission.autostart": False,
