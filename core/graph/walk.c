@@ -265,7 +265,9 @@ static void assign_outputs(struct walk *walk, const struct visit *visit, size_t 
         if (!output->computed &&
             ((by_sizes && value_could_size(output->value)) || (step->keeps_origin && !visit->reads_data))) {
             output->computed = true;
-            output->value = step->outputs.items[i] = value_with_origin(walk->ctx, output->value, true);
+            output->value = value_with_origin(walk->ctx, output->value, true);
+            if (i < step->outputs.count)
+                step->outputs.items[i] = output->value;
         }
         /* Bounds on its elements do not make a tensor follow from sizes, if data decides how many it has. */
         if (step->reads_data_size && !step->lost_formula && value_has_fresh_size(output->value))

@@ -7,6 +7,8 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
 /* What a job may hold uncharged, so that small requests go on when large ones have taken the whole budget. */
@@ -93,6 +95,9 @@ void engine_set_up(void)
 {
     json_set_alloc_funcs(take, leave);
     json_object_seed(0);
+    /* Nothing here shows local time, but libzip converts each member's, and without TZ each looks at a file. */
+    setenv("TZ", "UTC0", 1);
+    tzset();
 }
 
 struct context *engine_open(void)

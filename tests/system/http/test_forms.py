@@ -306,7 +306,7 @@ class Ranges(WithFolder):
         final = dropped.ask(self.daemon, "verify", request).data
         with Daemon() as other:
             self.assertEqual(dropped.send(other, "verify", request).data, final)
-            self.assertEqual(other.metrics()['shaped_requests_total{query="verify",outcome="needs_ranges"}'], 0)
+            self.assertEqual(other.metrics().get('shaped_requests_total{query="verify",outcome="needs_ranges"}', 0), 0)
         self.assertEqual(Dropped(self.folder).send(self.daemon, "verify", request).data, first)
         self.assertGreater(self.daemon.metrics()['shaped_requests_total{query="verify",outcome="needs_ranges"}'], 2)
 
