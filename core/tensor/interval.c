@@ -33,7 +33,7 @@ static int64_t end_of_stretch(struct context *ctx, struct question *question, in
     for (int64_t leap = 1; outside == inside; leap *= 2) {
         if (inside == most || leap > FARTHEST)
             return most;
-        outside = most - inside > leap ? inside + leap : most;
+        outside = inside + leap < most ? inside + leap : most;
         if (holds_within(ctx, question, outside, outside) == truth)
             inside = outside;
     }
