@@ -22,7 +22,7 @@ def rows(bench):
         return server(bench.peer_python, HERE / "fastapi_peer.py")
 
     ours, theirs = best_in_turns(lambda: timing(daemon, fresh), lambda: timing(floor, fresh))
-    yield Row("HTTP unify, never seen", ours, "fixed reply", theirs, reach=0.8)
+    yield Row("HTTP unify, never seen", ours, "fixed reply", theirs, reach=0.9)
     again, theirs = best_in_turns(lambda: timing(daemon, repeated), lambda: timing(floor, repeated))
     yield Row("HTTP unify, repeated", again, "fixed reply", theirs, reach=0.95)
 
