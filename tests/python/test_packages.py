@@ -70,7 +70,7 @@ def test_the_wheel_brings_its_libraries(wheel, tmp_path):
         ("libzip", [prefix / "bin/python", "-m", "shaped", "verify", program]),
         ("libmicrohttpd", [prefix / "bin/shaped", "serve", "--socket", tmp_path / "no/such/folder"]),
     ):
-        loaded = re.findall(r"calling init: (\S+)", run(*command, LD_DEBUG="libs").stderr)
+        loaded = re.findall(r"calling init: (\S+)", run(*command, LD_DEBUG="libs").stdout)
         assert [path.startswith(str(prefix)) for path in loaded if library in path] == [True], loaded
 
 
