@@ -41,7 +41,9 @@ void parallel_check(struct context *ctx, const struct blueprint *blueprint, int6
         if (split->size % devices == 0 || table_put(ctx, &reported, &split->size, sizeof split->size, split))
             continue;
         key_reading_vector keys = keys_behind(&blueprint->evaluator, split->source.formula, split->source.variables);
-        const char *what = split->noun ? split->noun : formatted(ctx, "features of %s", split->module);
+        const char *what = split->noun      ? split->noun
+                           : *split->module ? formatted(ctx, "features of %s", split->module)
+                                            : "features";
         PUSH(ctx, findings,
              {NO, "tensor-parallel", .path = formatted(ctx, "/config/%s", keys.count ? keys.items[0].name : ""),
               .reason = formatted(ctx, "%" PRId64 " devices cannot share the %" PRId64 " %s evenly%s%s", devices,

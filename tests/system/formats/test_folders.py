@@ -314,6 +314,7 @@ class Folders(unittest.TestCase):
         waiver = "--waive", "tensor-parallel:/config/num_key_value_heads"
         self.assertIn("vocab_size is 50", self.verify(1, folder, "--tensor-parallel", 6, *waiver)["reason"])
         self.verify(0, folder, "--tensor-parallel", 6, *waiver, "--waive", "tensor-parallel:/config/vocab_size")
+        self.assertIn("the 50 features evenly", self.verify(1, folder, "--tensor-parallel", 6, *waiver)["reason"])
         self.verify(2, folder, "--tensor-parallel", 0)
 
     def test_waivers_formats_and_check_files(self):
