@@ -3,6 +3,7 @@
 #define SHAPED_BASE_SORT_H
 
 #include <stdlib.h>
+#include <string.h>
 
 /* As qsort(), but `items` may be NULL if there are none. */
 static inline void sort_items(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
@@ -12,6 +13,16 @@ static inline void sort_items(void *items, size_t count, size_t size, int (*comp
         ordered++;
     if (ordered < count)
         qsort(items, count, size, compare);
+}
+
+static inline int bytewise(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static inline void sort_names(const char **names, size_t count)
+{
+    sort_items(names, count, sizeof *names, bytewise);
 }
 
 #endif

@@ -1,6 +1,7 @@
 /* base/store.c: reading sources, and making paths. */
 #include "base/store.h"
 
+#include "base/sort.h"
 #include "base/text.h"
 
 #include <libgen.h>
@@ -38,19 +39,13 @@ struct file source_read(struct context *ctx, const struct source *source, uint64
     return (struct file){bytes, size};
 }
 
-static int bytewise(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 name_vector store_names(struct context *ctx, struct store *store, const char *folder)
 {
     name_vector all = store->list(ctx, store, folder), names = {0};
     for (size_t i = 0; i < all.count; i++)
         if (all.items[i][0] != '.')
             PUSH(ctx, &names, all.items[i]);
-    if (names.count)
-        qsort(names.items, names.count, sizeof *names.items, bytewise);
+    sort_names(names.items, names.count);
     return names;
 }
 

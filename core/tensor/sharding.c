@@ -1,5 +1,6 @@
 /* tensor/sharding.c: interning shardings by their text, and dividing a tensor over a mesh. */
 #include "tensor/sharding.h"
+#include "base/sort.h"
 
 #include <stdlib.h>
 
@@ -24,11 +25,6 @@ void sharding_write_roles(struct text *out, const struct sharding *sharding)
 
 /* ---- Interning ---- */
 
-static int bytewise(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static struct mesh_axes checked_axes(struct context *ctx, struct mesh_axes axes, struct table *used, bool sorted)
 {
     const char **names = NEW(ctx, const char *, axes.count);
@@ -41,7 +37,7 @@ static struct mesh_axes checked_axes(struct context *ctx, struct mesh_axes axes,
                  names[i]);
     }
     if (sorted)
-        qsort(names, axes.count, sizeof *names, bytewise);
+        sort_names(names, axes.count);
     return (struct mesh_axes){axes.count, names};
 }
 

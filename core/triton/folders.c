@@ -1,16 +1,12 @@
 /* triton/folders.c: what Triton makes of a model's folder: its backend, its versions, and the files that it names. */
 #include "triton/rules.h"
 
+#include "base/sort.h"
 #include "base/suggest.h"
 #include "base/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-
-static int bytewise(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
 
 name_vector triton_subfolders(struct context *ctx, struct store *store, const char *folder)
 {
@@ -19,8 +15,7 @@ name_vector triton_subfolders(struct context *ctx, struct store *store, const ch
         if (strcmp(all.items[i], ".") != 0 && strcmp(all.items[i], "..") != 0 &&
             store_has_folder(ctx, store, path_join(ctx, folder, all.items[i])))
             PUSH(ctx, &names, all.items[i]);
-    if (names.count)
-        qsort(names.items, names.count, sizeof *names.items, bytewise);
+    sort_names(names.items, names.count);
     return names;
 }
 

@@ -1,6 +1,7 @@
 /* formats/jax/placement.c: where a result lies, as far as that is part of its type to JAX. */
 #include "formats/jax/jax.h"
 
+#include "base/sort.h"
 #include "tensor/sharding.h"
 
 #include <inttypes.h>
@@ -30,11 +31,6 @@ static struct table write_mesh(struct text *out, struct flat_table mesh)
     return explicit;
 }
 
-static int bytewise(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* Nothing unless one of the axes is explicit. Those of a set are stored in any order. */
 static void write_axes(struct text *out, const char *role, struct flat_vector axes, const struct table *explicit,
                        bool is_set)
@@ -48,7 +44,7 @@ static void write_axes(struct text *out, const char *role, struct flat_vector ax
     if (!names.count)
         return;
     if (is_set)
-        qsort(names.items, names.count, sizeof *names.items, bytewise);
+        sort_names(names.items, names.count);
     text_printf(out, ", %s ", role);
     mesh_axes_write(out, (struct mesh_axes){names.count, names.items});
 }

@@ -1,6 +1,7 @@
 /* formats/onnx/needs.c: what a graph's nodes need of a runtime. */
 #include "formats/onnx/loading.h"
 
+#include "base/sort.h"
 #include "base/text.h"
 #include "graph/step.h"
 #include "graph/walk.h"
@@ -182,11 +183,6 @@ static void write_dtypes(struct text *out, const uint8_t *dtypes, size_t count)
     }
 }
 
-static int bytewise(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* An operator with no rule has `?` for its dtypes. */
 name_vector onnx_list_needs(struct context *ctx, const struct program *program, const use_vector *uses)
 {
@@ -217,6 +213,6 @@ name_vector onnx_list_needs(struct context *ctx, const struct program *program, 
             PUSH(ctx, &needs, need.data);
     }
     if (needs.items)
-        qsort(needs.items + program->needs.count, needs.count - program->needs.count, sizeof *needs.items, bytewise);
+        sort_names(needs.items + program->needs.count, needs.count - program->needs.count);
     return needs;
 }

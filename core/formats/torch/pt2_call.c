@@ -1,6 +1,7 @@
 /* formats/torch/pt2_call.c: where callers pass and find each value, from the serialised pytrees of an export. */
 #include "formats/torch/pt2.h"
 
+#include "base/sort.h"
 #include "parse/parse.h"
 
 #include <inttypes.h>
@@ -110,11 +111,6 @@ static void place_entries(struct context *ctx, const entry_vector *leaves, entry
     }
 }
 
-static int bytewise(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* The members of a container, with `_` for a leaf. PyTorch takes a dict's in any order, so those are sorted. */
 static void write_members(struct text *out, const struct pt2 *pt2, const struct tree *tree)
 {
@@ -136,7 +132,7 @@ static void write_members(struct text *out, const struct pt2 *pt2, const struct 
         members[index] = text_end(&member);
     }
     if (is_named(tree, "dict"))
-        qsort(members, tree_length(children), sizeof *members, bytewise);
+        sort_names(members, tree_length(children));
     for (size_t i = 0; i < tree_length(children); i++)
         text_printf(out, "%s%s", out->data[out->size - 1] == '(' ? "" : ", ", members[i]);
 }

@@ -51,8 +51,5 @@ const struct dim *coreml_list_attribute(struct step *step, const char *name, int
         need_entries(step, listed, count, name);
         return listed.items;
     }
-    struct dim *items = new_dims(step->ctx, (size_t)count);
-    for (int i = 0; i < count; i++)
-        items[i] = dim_of(fallback);
-    return items;
+    return uniform_entries(step, count, fallback);
 }

@@ -128,6 +128,14 @@ bool all_static(struct dims dims)
     return true;
 }
 
+const struct dim *uniform_entries(struct step *step, int count, int64_t entry)
+{
+    struct dim *items = new_dims(step->ctx, (size_t)count);
+    for (int i = 0; i < count; i++)
+        items[i] = dim_of(entry);
+    return items;
+}
+
 void need_entries(struct step *step, struct dims entries, int count, const char *what)
 {
     EXPECT(step, entries.count == count, "%s has %d entries, but needs %d", what, entries.count, count);

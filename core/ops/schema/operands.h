@@ -75,6 +75,9 @@ bool all_static(struct dims dims);
 /* Needs exactly `count` entries. */
 void need_entries(struct step *step, struct dims entries, int count, const char *what);
 
+/* The default of a list that is left out: `count` entries, all alike. */
+const struct dim *uniform_entries(struct step *step, int count, int64_t entry);
+
 /* The axes that a list of them names, counted from the front, or the first `count` if it is NULL. Refuses a repeat.
  * Returns NULL if they depend on data. */
 const int *chosen_axes(struct step *step, const struct value *axes, int rank, int count, const char *what);

@@ -12,10 +12,7 @@ static const struct dim *per_axis(struct step *step, const char *name, int each,
         need_entries(step, listed, count, name);
         return listed.items;
     }
-    struct dim *items = new_dims(step->ctx, (size_t)count);
-    for (int i = 0; i < count; i++)
-        items[i] = dim_of(fallback);
-    return items;
+    return uniform_entries(step, count, fallback);
 }
 
 /* With `gap` more elements between each two. */
