@@ -40,15 +40,16 @@ static const char *note_on(struct context *ctx, const struct entry *entry)
 }
 
 /* What entries must share to be folded: a type, and the encoding if there is one. */
-static const void *likeness_of(struct context *ctx, const struct entry *entry, struct table *encoded)
+static const void *likeness_of(struct context *ctx, const struct entry *entry, struct table *known)
 {
-    const void *parts[] = {type_outline(ctx, entry->type), entry->encoding};
-    if (!entry->encoding)
-        return parts[0];
-    const void *likeness = table_get(ctx, encoded, parts, sizeof parts);
+    const void *given[] = {entry->type, entry->encoding};
+    const void *likeness = table_get(ctx, known, given, sizeof given);
     if (!likeness) {
-        likeness = scratch_copy(ctx, parts, sizeof parts);
-        table_put(ctx, encoded, likeness, sizeof parts, likeness);
+        const void *shown[] = {type_outline(ctx, entry->type), entry->encoding};
+        const void *key = scratch_copy(ctx, shown, sizeof shown), *first = table_get(ctx, known, key, sizeof shown);
+        likeness = first ? first : key;
+        table_put(ctx, known, key, sizeof shown, likeness);
+        table_put(ctx, known, scratch_copy(ctx, given, sizeof given), sizeof given, likeness);
     }
     return likeness;
 }
@@ -79,13 +80,13 @@ static int gap_after(const char *text, int width)
 static row_vector rows_of(struct context *ctx, const entry_vector *entries, struct entry_table table)
 {
     struct folded_name *folds = NEW(ctx, struct folded_name, entries->count);
-    struct table encoded = {0};
+    struct table known = {0};
     for (size_t i = 0; i < entries->count; i++) {
         const struct entry *entry = &entries->items[i];
         /* An entry with a note of its own is like no other. */
         bool apart = table.noted && (entry->image || entry->shape_count || entry->lengths || entry->constant);
         const char *name = *entry->name || table.colons ? entry_label(ctx, entries, i) : "(unnamed)";
-        folds[i] = (struct folded_name){name, apart ? entry : likeness_of(ctx, entry, &encoded), i, 1};
+        folds[i] = (struct folded_name){name, apart ? entry : likeness_of(ctx, entry, &known), i, 1};
     }
     size_t count = table.unfolded ? entries->count : fold_names(ctx, folds, entries->count);
     if (!table.natural_order)

@@ -20,13 +20,13 @@ static void start_block(struct arena *arena, struct arena_block *block)
     ASAN_POISON_MEMORY_REGION(block->bytes, block->size);
 }
 
-/* A job that has come to the largest blocks would spend much of its time in faults on small pages. */
+/* A job that has come to large blocks would spend much of its time in faults on small pages. */
 static struct arena_block *new_block(size_t size)
 {
 #ifdef MADV_HUGEPAGE
     void *block;
-    if (size == LARGEST_BLOCK && posix_memalign(&block, HUGE_PAGE, size) == 0) {
-        madvise(block, size, MADV_HUGEPAGE);
+    if (size >= HUGE_PAGE && posix_memalign(&block, HUGE_PAGE, size) == 0) {
+        madvise(block, size - size % HUGE_PAGE, MADV_HUGEPAGE);
         return block;
     }
 #endif

@@ -45,7 +45,8 @@ static void find_number(struct group *group)
         if (alone && digits <= MOST_DIGITS && (digits == 1 || name[at] != '0')) {
             group->start = at;
             group->end = at + digits;
-            group->least = strtoll(name + at, NULL, 10);
+            for (group->least = 0; at < group->end; at++)
+                group->least = 10 * group->least + (name[at] - '0');
             return;
         }
         at += digits ? digits : 1;

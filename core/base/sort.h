@@ -15,6 +15,22 @@ static inline void sort_items(void *items, size_t count, size_t size, int (*comp
         qsort(items, count, size, compare);
 }
 
+/* The same. Returns the first item that equals the one before it, or NULL. */
+static inline void *sort_to_repeat(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
+{
+    char *all = items;
+    size_t at = 1;
+    while (at < count && compare(all + (at - 1) * size, all + at * size) < 0)
+        at++;
+    if (at >= count)
+        return NULL;
+    qsort(items, count, size, compare);
+    for (at = 1; at < count; at++)
+        if (!compare(all + (at - 1) * size, all + at * size))
+            return all + at * size;
+    return NULL;
+}
+
 static inline int bytewise(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);

@@ -96,35 +96,50 @@ static void escape(struct text *text, uint32_t point)
         text_printf(text, "\\u%04x", point);
 }
 
-/* Whether all of eight bytes are printable ASCII that needs no escape. Each test sets a bad byte's top bit; '"' and '#'
- * differ only in their lowest. */
-static bool eight_are_plain(const char *bytes)
+/* ---- Most strings need no care, which is found eight bytes at a time. A test sets the top bit of each odd byte. ---- */
+
+static const uint64_t ones = 0x0101010101010101;
+
+/* A NUL borrows, and so counts too. */
+static inline uint64_t not_ascii(uint64_t word)
 {
-    const uint64_t ones = 0x0101010101010101;
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-    uint64_t outside = word | (word + ones) | (word - ones * ' ');
-    uint64_t special = (((word | ones) ^ ones * '#') - ones) | ((word ^ ones * '\\') - ones);
-    return !((outside | special) & ones * 0x80);
+    return word | (word - ones);
 }
 
-static bool eight_are_ascii(const char *bytes)
+/* Anything but printable ASCII that needs no escape. '"' and '#' differ only in their lowest bit. */
+static inline uint64_t not_plain(uint64_t word)
 {
-    const uint64_t ones = 0x0101010101010101;
+    uint64_t outside = word | (word + ones) | (word - ones * ' ');
+    return outside | (((word | ones) ^ ones * '#') - ones) | ((word ^ ones * '\\') - ones);
+}
+
+static inline uint64_t word_at(const char *bytes)
+{
     uint64_t word;
     memcpy(&word, bytes, sizeof word);
-    return !((word | (word - ones)) & ones * 0x80); /* a NUL borrows, and so sets a top bit too */
+    return word;
+}
+
+static inline bool has_none(const char *bytes, size_t size, uint64_t (*test)(uint64_t))
+{
+    uint64_t odd = 0, few = ones * 'a';
+    for (size_t at = 0; at + 8 < size; at += 8)
+        odd |= test(word_at(bytes + at));
+    for (size_t at = 0; size < 8 && at < size; at++)
+        few = few << 8 | (unsigned char)bytes[at];
+    return !((odd | test(size < 8 ? few : word_at(bytes + size - 8))) & ones * 0x80);
+}
+
+bool is_ascii_text(const char *bytes, size_t size)
+{
+    return has_none(bytes, size, not_ascii);
 }
 
 size_t utf8_span(const char *bytes, size_t size)
 {
-    size_t at = 0;
-    for (size_t length = 1; at < size && length; at += length) {
-        if (size - at >= 8 && eight_are_ascii(bytes + at))
-            length = 8;
-        else
-            length = (unsigned char)bytes[at] < 0x80 ? bytes[at] != 0 : utf8_length(bytes + at, size - at);
-    }
+    size_t at = is_ascii_text(bytes, size) ? size : 0;
+    for (size_t length = 1; at < size && length; at += length)
+        length = bytes[at] ? utf8_length(bytes + at, size - at) : 0;
     return at;
 }
 
@@ -168,8 +183,8 @@ void text_quoted(struct text *text, const char *bytes, size_t size)
 {
     text_char(text, '"');
     size_t written = 0;
-    for (size_t at = 0; at < size;) {
-        if (size - at >= 8 && eight_are_plain(bytes + at)) {
+    for (size_t at = has_none(bytes, size, not_plain) ? size : 0; at < size;) {
+        if (size - at >= 8 && has_none(bytes + at, 8, not_plain)) {
             at += 8;
             continue;
         }

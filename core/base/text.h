@@ -56,6 +56,9 @@ char *formatted(struct context *ctx, const char *format, ...) PRINTF_LIKE(2) __a
 /* The length of the well-formed UTF-8 character that starts the `size` (at least 1) bytes, or 0. */
 size_t utf8_length(const char *bytes, size_t size);
 
+/* Whether the bytes are all ASCII, and none is a NUL. */
+bool is_ascii_text(const char *bytes, size_t size);
+
 /* How many of the bytes, from the start, are well-formed UTF-8 without a NUL. */
 size_t utf8_span(const char *bytes, size_t size);
 

@@ -34,12 +34,13 @@ struct building {
     struct file *recent; /* what was stored last, by its hash */
     size_t slots;
 
+    bool needs_care; /* the text so far has an escape, or a byte that is not ASCII */
     size_t escape_step; /* how much of a pair of escaped surrogates the text so far ends in */
 };
 
 /* ---- Memory ---- */
 
-static void *lend(struct building *job, size_t size)
+static inline void *lend(struct building *job, size_t size)
 {
     size = (size + 7) & ~(size_t)7;
     if (size > job->lent_size - job->lent_used) {
@@ -56,16 +57,20 @@ static void *take_memory(struct building *job, size_t size)
     return job->stream_depth == NOT_STREAMING ? scratch(job->ctx, size) : lend(job, size);
 }
 
-/* A copy with a NUL after it, which may be an earlier one. */
-static const void *stored(struct building *job, const void *bytes, size_t size)
+static inline const char *copied(void *room, const void *bytes, size_t size)
 {
-    bool lasts = job->stream_depth == NOT_STREAMING;
-    struct file *slot = lasts ? &job->recent[XXH3_64bits(bytes, size) & (job->slots - 1)] : &(struct file){0};
-    if (!slot->bytes || slot->size != size || memcmp(slot->bytes, bytes, size) != 0) {
-        char *copy = memcpy(take_memory(job, size + 1), bytes, size);
-        copy[size] = '\0';
-        *slot = (struct file){copy, size};
-    }
+    ((char *)room)[size] = '\0';
+    return memcpy(room, bytes, size);
+}
+
+/* A copy with a NUL after it, which may be an earlier one. */
+static inline const void *stored(struct building *job, const void *bytes, size_t size)
+{
+    if (job->stream_depth != NOT_STREAMING)
+        return copied(lend(job, size + 1), bytes, size);
+    struct file *slot = &job->recent[XXH3_64bits(bytes, size) & (job->slots - 1)];
+    if (!slot->bytes || slot->size != size || memcmp(slot->bytes, bytes, size) != 0)
+        *slot = (struct file){copied(scratch(job->ctx, size + 1), bytes, size), size};
     return slot->bytes;
 }
 
@@ -93,11 +98,9 @@ static int refuse(struct building *job, const char *why)
     return false;
 }
 
-/* The last pending value is whole. */
-static int finish(struct building *job)
+/* Shows the reader the last pending value, which is whole. */
+static int offer(struct building *job)
 {
-    if (job->depth != job->stream_depth)
-        return true;
     const char *within = job->pending.items[job->opened[job->depth - 1]].key;
     if (job->reader->take(job->ctx, job->reader, within, &job->pending.items[job->pending.count - 1])) {
         job->pending.count--;
@@ -109,17 +112,17 @@ static int finish(struct building *job)
     return true;
 }
 
-static void push(struct building *job, struct tree value)
+/* Inline, so that the value is written straight into its place. */
+static inline __attribute__((always_inline)) void push(struct building *job, struct tree value)
 {
-    value.key = job->key;
+    PUSH(job->ctx, &job->pending, {value.kind, value.count, job->key, .integer = value.integer});
     job->key = NULL;
-    PUSH(job->ctx, &job->pending, value);
 }
 
-static int add(struct building *job, struct tree value)
+static inline __attribute__((always_inline)) int add(struct building *job, struct tree value)
 {
     push(job, value);
-    return finish(job);
+    return job->depth != job->stream_depth || offer(job);
 }
 
 static int on_null(void *job)
@@ -138,7 +141,7 @@ static int on_number(void *argument, const char *text, size_t size)
     struct building *job = argument;
     size_t at = *text == '-';
     int64_t magnitude = 0;
-    while (at < size && size <= SAFE_DIGITS && text[at] >= '0' && text[at] <= '9')
+    for (size_t end = size <= SAFE_DIGITS ? size : 0; at < end && text[at] >= '0' && text[at] <= '9';)
         magnitude = magnitude * 10 + (text[at++] - '0');
     if (at == size && *text == '-' && !magnitude)
         return add(job, (struct tree){TREE_REAL, .real = -0.0});
@@ -153,11 +156,8 @@ static int on_number(void *argument, const char *text, size_t size)
     return add(job, value);
 }
 
-/* Sets `*size`, since a NUL grows. Returns NULL if the bytes are not UTF-8. */
-static const char *stored_text(struct building *job, const char *bytes, size_t *size)
+static const char *mended_text(struct building *job, const char *bytes, size_t *size)
 {
-    if (utf8_span(bytes, *size) == *size)
-        return stored(job, bytes, *size);
     struct text mended = {.ctx = job->ctx};
     for (size_t at = 0, span; at < *size; at += span + 1) {
         text_add(&mended, bytes + at, span = utf8_span(bytes + at, *size - at));
@@ -167,6 +167,13 @@ static const char *stored_text(struct building *job, const char *bytes, size_t *
     }
     *size = mended.size;
     return text_end(&mended);
+}
+
+/* Sets `*size`, since a NUL grows. Returns NULL if the bytes are not UTF-8. */
+static inline const char *stored_text(struct building *job, const char *bytes, size_t *size)
+{
+    bool sound = !job->needs_care || utf8_span(bytes, *size) == *size;
+    return sound ? stored(job, bytes, *size) : mended_text(job, bytes, size);
 }
 
 static int on_key(void *argument, const unsigned char *bytes, size_t size)
@@ -250,7 +257,9 @@ static int on_close(void *argument)
                                                         : stored(job, container + 1, count * sizeof *container);
     job->pending.count = at + 1;
     const char *repeat = is_object ? repeated_key(container) : NULL;
-    return repeat ? refuse(job, formatted(job->ctx, "repeats a key, \"%.120s\",", repeat)) : finish(job);
+    if (repeat)
+        return refuse(job, formatted(job->ctx, "repeats a key, \"%.120s\",", repeat));
+    return job->depth != job->stream_depth || offer(job);
 }
 
 /* ---- Reading ---- */
@@ -303,7 +312,8 @@ static size_t paired_span(struct building *job, struct file chunk)
  * a vertical tab or a form feed for a space. */
 static size_t feed(struct building *job, yajl_handle parser, struct file chunk, bool *sound)
 {
-    size_t size = paired_span(job, chunk);
+    job->needs_care = job->needs_care || !is_ascii_text(chunk.bytes, chunk.size) || memchr(chunk.bytes, '\\', chunk.size);
+    size_t size = job->needs_care ? paired_span(job, chunk) : chunk.size;
     for (const char *stray = "\v\f", *found; *stray; stray++)
         if ((found = memchr(chunk.bytes, *stray, size)))
             size = (size_t)(found - chunk.bytes);

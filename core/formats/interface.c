@@ -103,9 +103,9 @@ static int by_name(const void *a, const void *b)
     return strcmp(((const struct entry *)a)->name, ((const struct entry *)b)->name);
 }
 
-void sort_entries(entry_vector *entries)
+const struct entry *sort_entries(entry_vector *entries)
 {
-    sort_items(entries->items, entries->count, sizeof *entries->items, by_name);
+    return sort_to_repeat(entries->items, entries->count, sizeof *entries->items, by_name);
 }
 
 void interface_finish(struct context *ctx, struct interface *interface)
@@ -113,7 +113,8 @@ void interface_finish(struct context *ctx, struct interface *interface)
     check_names(ctx, &interface->inputs, "inputs");
     check_names(ctx, &interface->outputs, "outputs");
     check_names(ctx, &interface->states, "states");
-    sort_entries(&interface->weights);
+    if (!sort_entries(&interface->weights))
+        return;
     const struct entry *weights = interface->weights.items;
     for (size_t i = 1; i < interface->weights.count; i++)
         if (!strcmp(weights[i - 1].name, weights[i].name))

@@ -90,8 +90,8 @@ void require_whole_blocks(struct context *ctx, const struct entry *entry);
 
 struct totals interface_weight_totals(struct context *ctx, const struct interface *interface);
 
-/* Bytewise by name. */
-void sort_entries(entry_vector *entries);
+/* Bytewise by name. Returns the first entry whose name repeats, or NULL. */
+const struct entry *sort_entries(entry_vector *entries);
 
 /* Sorts the weights. Fails if a list gives one name two types; a model may well return one value twice. */
 void interface_finish(struct context *ctx, struct interface *interface);

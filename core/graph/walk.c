@@ -167,10 +167,10 @@ static void apply_node(struct context *ctx, void *argument)
         step_stop(step, NODE_SKIPPED, NULL);
     if (step->operation->signature)
         bind_step(step);
+    const struct operator_set *operators = step->walk->program->operators;
     if (step->walk->setting)
-        step->walk->program->operators->prepare(step, step->walk->setting);
-    step->keeps_origin =
-        step->walk->program->operators->keeps_origin && step->walk->program->operators->keeps_origin(node);
+        operators->prepare(step, step->walk->setting);
+    step->keeps_origin = !visit->reads_data && operators->keeps_origin && operators->keeps_origin(node);
     step->operation->apply(step);
     match_outputs(step);
 }

@@ -115,10 +115,9 @@ struct interface shards_read(struct context *ctx, struct store *store, struct sh
     const struct promise *promises = index->promises.items;
     if (!count)
         fail(ctx, "the index names no tensors; expected \"weight_map\" to be an object from tensor to file");
-    sort_items(index->promises.items, count, sizeof *promises, by_tensor);
-    for (size_t i = 1; i < count; i++)
-        if (!by_tensor(&promises[i - 1], &promises[i]))
-            fail(ctx, "the index repeats a key, \"%.120s\"", promises[i].tensor);
+    const struct promise *repeat = sort_to_repeat(index->promises.items, count, sizeof *promises, by_tensor);
+    if (repeat)
+        fail(ctx, "the index repeats a key, \"%.120s\"", repeat->tensor);
     require_files(ctx, store, index, folder);
     struct gathering job = {store, index, .whole.weights = {NEW(ctx, struct entry, count), count, count}};
     for (size_t i = 0; i < index->shards.count; i++) {

@@ -62,6 +62,7 @@ struct scope {
     struct names *names;
     struct names *attributes; /* of the enclosing function, or NULL */
     const struct table *opsets;
+    int default_opset; /* set by read_nodes() */
 };
 
 static void read_graph(struct scope outer, struct proto message, struct graph *graph);
@@ -336,7 +337,7 @@ static void name_operator(struct scope scope, struct node *node, const struct pr
     node->op = proto_string(ctx, strings[NODE_OP_TYPE]);
     node->label = label.size ? scratch_string(ctx, label.bytes, label.size) : NULL;
     node->domain = is_default_domain(domain) ? NULL : proto_string(ctx, domain);
-    node->version = opset_of(scope, node->domain ? node->domain : "");
+    node->version = node->domain ? opset_of(scope, node->domain) : scope.default_opset;
     if (reader->functions.count)
         link_function(reader, node, function_key(ctx, domain, strings[NODE_OP_TYPE], strings[NODE_OVERLOAD]));
     if (!node->domain && !node->version && !node->operation)
@@ -402,6 +403,7 @@ static void read_nodes(struct scope scope, const proto_vector *nodes, size_t spa
     graph->nodes.count = nodes->count;
     graph->nodes.capacity = nodes->count + spare;
     PUSH(ctx, &scope.reader->graphs, graph);
+    scope.default_opset = opset_of(scope, "");
     descend(ctx);
     for (size_t i = 0; i < nodes->count; i++)
         read_node(scope, nodes->items[i], &graph->nodes.items[i]);

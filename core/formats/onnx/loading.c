@@ -115,7 +115,15 @@ static struct releases with_kernel(struct context *ctx, const char *op)
 
 bool onnx_always_loads(struct context *ctx, const char *need)
 {
-    return with_kernel(ctx, next_word(need)).cpu == all_releases();
+    static const bool answers[] = {false, true};
+    struct table *cache = &ctx->caches[CACHE_KERNELS];
+    size_t size = strlen(need);
+    const bool *answer = table_get(ctx, cache, need, size);
+    if (!answer) {
+        answer = &answers[with_kernel(ctx, next_word(need)).cpu == all_releases()];
+        table_put(ctx, cache, lasting_copy(ctx, need, size), size, answer);
+    }
+    return *answer;
 }
 
 name_vector onnx_forms_of(struct context *ctx, const char *op)

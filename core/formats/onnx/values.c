@@ -200,6 +200,7 @@ static struct holdings holdings_of(struct context *ctx, struct proto attribute)
     return held;
 }
 
+/* Its items are not counted yet. */
 static struct list_in_file *held_list(struct context *ctx, const struct source *source, const struct holdings *held)
 {
     static const struct {
@@ -211,29 +212,34 @@ static struct list_in_file *held_list(struct context *ctx, const struct source *
         [HOLDS_STRINGS] = {DTYPE_STRING, PROTO_OF_STRINGS},
     };
     struct proto_repeated elements = {{ctx, source}, held->message, held->holder, lists[held->holder].width};
-    struct list_in_file *list = list_in_file(ctx, elements, lists[held->holder].dtype);
-    list->list.count = count_rest(&elements);
-    return list;
+    return list_in_file(ctx, elements, lists[held->holder].dtype);
 }
 
-static const struct value *list_value(struct context *ctx, const struct list_in_file *list)
+static const struct value *list_value(struct context *ctx, struct list_in_file *list)
 {
-    size_t count = list->list.count;
-    if (count > MAX_UNPACKED)
-        return stored_sequence(ctx, &list->list);
-    struct cursor_in_file cursor = {{next_item}, list->elements, list};
-    const struct value **items = scratch(ctx, count * sizeof *items);
-    for (size_t i = 0; i < count; i++) {
-        struct stored_item item = stored_next(&cursor.cursor);
-        items[i] = stored_item_value(ctx, list->list.kind, &item);
+    struct proto_repeated elements = list->elements;
+    const struct value *items[MAX_UNPACKED];
+    size_t count = 0;
+    for (struct proto_field element = {0}; proto_next_element(&elements, &element);) {
+        if (count == MAX_UNPACKED) {
+            list->list.count = count + 1 + count_rest(&elements);
+            return stored_sequence(ctx, &list->list);
+        }
+        struct stored_item item = item_from(list, &element);
+        items[count++] = stored_item_value(ctx, list->list.kind, &item);
     }
-    return value_copy(ctx, (struct value){VALUE_LIST, .count = count, .items = items, .stored = &list->list});
+    list->list.count = count;
+    return value_copy(ctx, (struct value){VALUE_LIST, .count = count, .stored = &list->list,
+                                          .items = scratch_copy(ctx, items, count * sizeof *items)});
 }
 
 size_t onnx_list_length(struct context *ctx, const struct source *source, struct proto attribute)
 {
     struct holdings held = holdings_of(ctx, attribute);
-    return held.holder >= HOLDS_FLOATS && held.holder <= HOLDS_STRINGS ? held_list(ctx, source, &held)->list.count : 0;
+    if (held.holder < HOLDS_FLOATS || held.holder > HOLDS_STRINGS)
+        return 0;
+    struct proto_repeated elements = held_list(ctx, source, &held)->elements;
+    return count_rest(&elements);
 }
 
 /* These two tables of a TreeEnsemble decide whether it loads. */

@@ -17,6 +17,18 @@ struct extent {
 
 typedef VECTOR(struct extent) extent_vector;
 
+struct sized_type {
+    const struct type *type;
+    int64_t nbytes;
+};
+
+struct reading {
+    struct tree_reader reader; /* first, so that a reader leads here */
+    entry_vector *weights;
+    extent_vector extents;
+    struct sized_type recent[64]; /* by a hash, since many tensors have few types between them */
+};
+
 static bool recognises(__attribute__((unused)) struct context *ctx, struct model_file *file)
 {
     struct file head = file->head;
@@ -42,7 +54,24 @@ static size_t read_sizes(struct context *ctx, const struct tree *header, const c
     return list->count;
 }
 
-static const struct type *read_type(struct context *ctx, const struct tree *header)
+static struct sized_type new_type(struct context *ctx, const char *name, enum dtype dtype, const int64_t *sizes, size_t rank)
+{
+    uint64_t elements = 1;
+    /* The library multiplies in this order, so a 0 further on does not help. */
+    for (size_t i = 0; i < rank; i++)
+        if (__builtin_mul_overflow(elements, (uint64_t)sizes[i], &elements))
+            fail(ctx, "the safetensors header is damaged: the size of \"%.120s\" does not fit in 64 bits", name);
+    struct shape shape = static_shape(ctx, sizes, rank);
+    const struct type *type = type_tensor(ctx, &(struct tensor){.dtype = dtype, .rank = shape.rank, .shape = shape.dims});
+    struct totals needed = {0};
+    totals_add(ctx, &needed, &type->tensor);
+    if (needed.elements % 8 * dtype_bits(dtype) % 8)
+        fail(ctx, "the safetensors header is damaged: the %" PRId64 " elements of \"%.120s\" do not fill whole bytes",
+             needed.elements, name);
+    return (struct sized_type){type, needed.nbytes};
+}
+
+static struct sized_type read_type(struct context *ctx, struct reading *job, const struct tree *header)
 {
     const struct tree *spelling = tree_get(header, "dtype");
     if (!tree_is(spelling, TREE_STRING))
@@ -53,27 +82,24 @@ static const struct type *read_type(struct context *ctx, const struct tree *head
              spelling->string);
     int64_t sizes[MAX_RANK];
     size_t rank = read_sizes(ctx, header, "shape", sizes);
-    uint64_t elements = 1;
-    /* The library multiplies in this order, so a 0 further on does not help. */
+    uint64_t hash = dtype;
     for (size_t i = 0; i < rank; i++)
-        if (__builtin_mul_overflow(elements, (uint64_t)sizes[i], &elements))
-            fail(ctx, "the safetensors header is damaged: the size of \"%.120s\" does not fit in 64 bits", header->key);
-    struct shape shape = static_shape(ctx, sizes, rank);
-    return type_tensor(ctx, &(struct tensor){.dtype = dtype, .rank = shape.rank, .shape = shape.dims});
+        hash = (hash + (uint64_t)sizes[i]) * 0x9e3779b97f4a7c15;
+    struct sized_type *recent = &job->recent[(hash >> 48) % COUNT(job->recent)];
+    bool same = recent->type && recent->type->tensor.dtype == dtype && recent->type->tensor.rank == (int)rank;
+    for (size_t i = 0; same && i < rank; i++)
+        same = dim_is(recent->type->tensor.shape[i], sizes[i]);
+    if (!same)
+        *recent = new_type(ctx, header->key, dtype, sizes, rank);
+    return *recent;
 }
 
-static struct extent read_extent(struct context *ctx, const char *name, const struct tree *header,
-                                 const struct tensor *tensor)
+static struct extent read_extent(struct context *ctx, const char *name, const struct tree *header, int64_t nbytes)
 {
     int64_t offsets[MAX_RANK];
-    struct totals needed = {0};
-    totals_add(ctx, &needed, tensor);
-    if (needed.elements % 8 * dtype_bits(tensor->dtype) % 8)
-        fail(ctx, "the safetensors header is damaged: the %" PRId64 " elements of \"%.120s\" do not fill whole bytes",
-             needed.elements, name);
-    if (read_sizes(ctx, header, "data_offsets", offsets) != 2 || offsets[1] - offsets[0] != needed.nbytes)
+    if (read_sizes(ctx, header, "data_offsets", offsets) != 2 || offsets[1] - offsets[0] != nbytes)
         fail(ctx, "the safetensors header is damaged: the offsets of \"%.120s\" do not span its %" PRId64 " bytes",
-             name, needed.nbytes);
+             name, nbytes);
     return (struct extent){offsets[0], offsets[1], name};
 }
 
@@ -114,32 +140,19 @@ static void check_metadata(struct context *ctx, const struct tree *metadata)
                  member->key);
 }
 
-struct header {
-    struct tree_reader reader; /* first, so that a reader leads here */
-    entry_vector *weights;
-    extent_vector extents;
-};
-
 static bool take_tensor(struct context *ctx, struct tree_reader *reader, __attribute__((unused)) const char *within,
                         const struct tree *member)
 {
-    struct header *header = (struct header *)reader;
-    if (!strcmp(member->key, "__metadata__")) {
+    struct reading *job = (struct reading *)reader;
+    if (*member->key == '_' && !strcmp(member->key, "__metadata__")) {
         check_metadata(ctx, member);
         return false;
     }
-    struct entry weight = {scratch_string(ctx, member->key, strlen(member->key)), read_type(ctx, member)};
-    PUSH(ctx, &header->extents, read_extent(ctx, weight.name, member, &weight.type->tensor));
-    PUSH(ctx, header->weights, weight);
+    const char *name = scratch_string(ctx, member->key, strlen(member->key));
+    struct sized_type found = read_type(ctx, job, member);
+    PUSH(ctx, &job->extents, read_extent(ctx, name, member, found.nbytes));
+    PUSH(ctx, job->weights, {name, found.type});
     return true;
-}
-
-static void require_one_of_each(struct context *ctx, entry_vector *weights)
-{
-    sort_entries(weights);
-    for (size_t i = 1; i < weights->count; i++)
-        if (!strcmp(weights->items[i - 1].name, weights->items[i].name))
-            fail(ctx, "the safetensors header repeats a key, \"%.120s\"; save it again", weights->items[i].name);
 }
 
 static void read_weights(struct context *ctx, struct model_file *file, struct interface *interface)
@@ -149,10 +162,12 @@ static void read_weights(struct context *ctx, struct model_file *file, struct in
     if (length > LONGEST_HEADER)
         fail(ctx, "the safetensors header has %" PRIu64 " bytes, and the library reads at most %d; save it in shards",
              length, LONGEST_HEADER);
-    struct header header = {{"the safetensors header", .take = take_tensor}, &interface->weights};
-    tree_read(ctx, file->source, LENGTH_SIZE, length, &header.reader);
-    require_one_of_each(ctx, &interface->weights);
-    uint64_t start = LENGTH_SIZE + length, filled = require_packed(ctx, &header.extents);
+    struct reading job = {{"the safetensors header", .take = take_tensor}, &interface->weights};
+    tree_read(ctx, file->source, LENGTH_SIZE, length, &job.reader);
+    const struct entry *repeat = sort_entries(&interface->weights);
+    if (repeat)
+        fail(ctx, "the safetensors header repeats a key, \"%.120s\"; save it again", repeat->name);
+    uint64_t start = LENGTH_SIZE + length, filled = require_packed(ctx, &job.extents);
     require_bytes(ctx, "safetensors", size, start, filled);
     if (filled < size - start)
         fail(ctx, "the safetensors file is damaged: %" PRIu64 " bytes follow its last tensor; copy it again",

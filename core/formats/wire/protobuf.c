@@ -99,11 +99,6 @@ enum proto_step proto_step_head(struct proto *message, struct proto_field *field
     return take_field(message, field, true);
 }
 
-bool proto_next(struct context *ctx, struct proto *message, struct proto_field *field)
-{
-    return proto_stepped(ctx, proto_step(message, field));
-}
-
 bool proto_stepped(struct context *ctx, enum proto_step step)
 {
     if (step == PROTO_CUT_OFF)

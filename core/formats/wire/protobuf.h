@@ -37,13 +37,26 @@ enum proto_step { PROTO_FIELD, PROTO_END, PROTO_CUT_OFF, PROTO_DAMAGED };
 /* Takes the next field off the message. With PROTO_CUT_OFF, `tag` is the field's if that much is there, or else 0. */
 enum proto_step proto_step(struct proto *message, struct proto_field *field);
 
-/* The same, but returns false at the end, and fails on a message that is cut off or damaged. */
-bool proto_next(struct context *ctx, struct proto *message, struct proto_field *field);
-
 /* For outline.c: proto_step() that stops after a length, which it gives as `value`; and what proto_next() makes of a
  * step. */
 enum proto_step proto_step_head(struct proto *message, struct proto_field *field);
 bool proto_stepped(struct context *ctx, enum proto_step step);
+
+/* As proto_step(), but returns false at the end, and fails on a message that is cut off or damaged. */
+static inline bool proto_next(struct context *ctx, struct proto *message, struct proto_field *field)
+{
+    if (!message->size)
+        return false;
+    /* Most fields have one byte of tag, and one of number or length. */
+    const unsigned char *at = (const unsigned char *)message->bytes;
+    uint32_t tag = at[0], number = message->size > 1 ? at[1] : 0x80;
+    size_t size = tag & 7 ? number : 0;
+    if ((tag | number) & 0x80 || tag < PROTO_VARINT(1) || tag & 5 || size + 2 > message->size)
+        return proto_stepped(ctx, proto_step(message, field));
+    *field = tag & 7 ? (struct proto_field){tag, 0, {message->bytes + 2, size}} : (struct proto_field){tag, number};
+    *message = (struct proto){message->bytes + 2 + size, message->size - 2 - size};
+    return true;
+}
 
 /* The last field with this tag, which is the one that counts. If there is none the result is all zero, and so reads as
  * protobuf's default: 0, or an empty string or message whose `bytes` is NULL. */

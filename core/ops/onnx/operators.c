@@ -51,7 +51,7 @@ static enum element_use element_use(const struct node *node)
 static bool keeps_origin(const struct node *node)
 {
     static const char *const marks[] = {"Random", "Bernoulli", "Multinomial", "Dropout"};
-    for (size_t i = 0; i < COUNT(marks); i++)
+    for (size_t i = 0; node->argument_count && i < COUNT(marks); i++)
         if (strstr(node->op, marks[i]))
             return false;
     return node->argument_count;
