@@ -96,7 +96,8 @@ static void escape(struct text *text, uint32_t point)
         text_printf(text, "\\u%04x", point);
 }
 
-/* ---- Most strings need no care, which is found eight bytes at a time. A test sets the top bit of each odd byte. ---- */
+/* ---- Most strings need no care, which is found eight bytes at a time. A test sets the top bit of each odd byte. ----
+ */
 
 static const uint64_t ones = 0x0101010101010101;
 

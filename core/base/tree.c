@@ -34,7 +34,7 @@ struct building {
     struct file *recent; /* what was stored last, by its hash */
     size_t slots;
 
-    bool needs_care; /* the text so far has an escape, or a byte that is not ASCII */
+    bool needs_care;    /* the text so far has an escape, or a byte that is not ASCII */
     size_t escape_step; /* how much of a pair of escaped surrogates the text so far ends in */
 };
 
@@ -312,7 +312,8 @@ static size_t paired_span(struct building *job, struct file chunk)
  * a vertical tab or a form feed for a space. */
 static size_t feed(struct building *job, yajl_handle parser, struct file chunk, bool *sound)
 {
-    job->needs_care = job->needs_care || !is_ascii_text(chunk.bytes, chunk.size) || memchr(chunk.bytes, '\\', chunk.size);
+    job->needs_care =
+        job->needs_care || !is_ascii_text(chunk.bytes, chunk.size) || memchr(chunk.bytes, '\\', chunk.size);
     size_t size = job->needs_care ? paired_span(job, chunk) : chunk.size;
     for (const char *stray = "\v\f", *found; *stray; stray++)
         if ((found = memchr(chunk.bytes, *stray, size)))

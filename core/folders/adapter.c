@@ -363,7 +363,8 @@ static const struct block *class_for_task(json_t *config, const struct architect
 struct adapter_fit adapter_check(struct context *ctx, json_t *config, const entry_vector *tensors,
                                  const struct design *base)
 {
-    struct adapter_fit fit = {.findings = settings_obstacles(ctx, config, "lora", "PEFT's LoRA")};
+    struct adapter_fit fit = {.findings =
+                                  settings_obstacles(ctx, architecture_shared(ctx), config, "lora", "PEFT's LoRA")};
     /* Each line of that part relies on those before it. */
     if (fit.findings.count > 1)
         fit.findings.count = 1;

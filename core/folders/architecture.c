@@ -307,8 +307,9 @@ static struct block *read_block(struct reader *reader)
     return block;
 }
 
-void architecture_extend(struct context *ctx, struct architecture *architecture, struct file text)
+struct architecture *architecture_parse(struct context *ctx, struct file text)
 {
+    struct architecture *architecture = NEW(ctx, struct architecture, 1);
     size_t skipped = has_bom(text.bytes, text.size) ? 3 : 0;
     if (utf8_span(text.bytes, text.size) != text.size)
         fail(ctx, "it is not UTF-8 text");
@@ -337,6 +338,7 @@ void architecture_extend(struct context *ctx, struct architecture *architecture,
             PUSH(ctx, &architecture->statements, read_statement(&reader));
         }
     }
+    return architecture;
 }
 
 const struct block *architecture_class(const struct architecture *architecture, const char *name)
@@ -345,4 +347,18 @@ const struct block *architecture_class(const struct architecture *architecture, 
         if (!strcmp(architecture->classes.items[i]->name, name))
             return architecture->classes.items[i];
     return NULL;
+}
+
+const struct definition *architecture_definition(const struct context *ctx, const struct architecture *architecture,
+                                                 const char *name)
+{
+    const struct definition *own = table_get_name(ctx, &architecture->definitions, name);
+    return own || !architecture->shared ? own : architecture_definition(ctx, architecture->shared, name);
+}
+
+const struct block *architecture_part(const struct context *ctx, const struct architecture *architecture,
+                                      const char *name)
+{
+    const struct block *own = table_get_name(ctx, &architecture->parts, name);
+    return own || !architecture->shared ? own : architecture_part(ctx, architecture->shared, name);
 }

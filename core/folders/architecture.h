@@ -88,13 +88,17 @@ struct architecture {
     statement_vector statements; /* that all its classes share */
     VECTOR(struct block *) classes;
     struct table definitions, parts;
+    const struct architecture *shared; /* has those that it lacks; NULL in the shared one itself */
 };
+
+/* Reads the definitions and parts that all architectures have. (catalog.c) */
+const struct architecture *architecture_shared(struct context *ctx);
 
 /* Reads a user's template, which may use what the built-in architectures share. Fails with the line at fault. */
 const struct architecture *architecture_read(struct context *ctx, struct file text);
 
-/* Adds the text's lines to an architecture. */
-void architecture_extend(struct context *ctx, struct architecture *architecture, struct file text);
+/* The text's own lines, without those that are shared. */
+struct architecture *architecture_parse(struct context *ctx, struct file text);
 
 /* NULL if none is built in for the model type. (catalog.c) */
 const struct architecture *architecture_named(struct context *ctx, const char *model_type);
@@ -102,7 +106,11 @@ const struct architecture *architecture_named(struct context *ctx, const char *m
 /* The model types that are built in, in order. (catalog.c) */
 name_vector architecture_names(struct context *ctx);
 
-/* NULL if it has no such class. */
+/* Each gives NULL if it has none of that name. */
+const struct definition *architecture_definition(const struct context *ctx, const struct architecture *architecture,
+                                                 const char *name);
+const struct block *architecture_part(const struct context *ctx, const struct architecture *architecture,
+                                      const char *name);
 const struct block *architecture_class(const struct architecture *architecture, const char *name);
 
 #endif

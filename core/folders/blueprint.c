@@ -342,7 +342,7 @@ static void run_member(struct drawing *job, const struct statement *statement, s
 
 static void run_part(struct drawing *job, const char *name, struct spot at)
 {
-    const struct block *part = table_get_name(job->ctx, &job->blueprint->evaluator.architecture->parts, name);
+    const struct block *part = architecture_part(job->ctx, job->blueprint->evaluator.architecture, name);
     if (!part)
         fail(job->ctx, "there is no part called %.80s", name);
     run_all(job, &part->body, at);

@@ -21,11 +21,15 @@ static const char *name_under(struct context *ctx, const char *heading)
 }
 
 /* What comes before the first heading is for all of them. */
+const struct architecture *architecture_shared(struct context *ctx)
+{
+    return architecture_parse(ctx, (struct file){catalog, (size_t)(next_heading(catalog) - catalog)});
+}
+
 static struct architecture *with_shared(struct context *ctx, struct file text)
 {
-    struct architecture *architecture = NEW(ctx, struct architecture, 1);
-    architecture_extend(ctx, architecture, (struct file){catalog, (size_t)(next_heading(catalog) - catalog)});
-    architecture_extend(ctx, architecture, text);
+    struct architecture *architecture = architecture_parse(ctx, text);
+    architecture->shared = architecture_shared(ctx);
     return architecture;
 }
 

@@ -156,12 +156,11 @@ static struct blueprint *draw(struct evaluator evaluator, const struct design *d
     return blueprint;
 }
 
-finding_vector settings_obstacles(struct context *ctx, json_t *settings, const char *part, const char *reader)
+finding_vector settings_obstacles(struct context *ctx, const struct architecture *shared, json_t *settings,
+                                  const char *part, const char *reader)
 {
-    struct architecture shared = *architecture_read(ctx, (struct file){""});
-    shared.name = reader;
-    shared.is_template = false;
-    struct blueprint *blueprint = blueprint_draw((struct evaluator){ctx, &shared, settings}, NULL);
+    struct architecture named = {reader, .shared = shared};
+    struct blueprint *blueprint = blueprint_draw((struct evaluator){ctx, &named, settings}, NULL);
     blueprint->obstacles = NEW(ctx, finding_vector, 1);
     blueprint_add_part(blueprint, part, "", NULL, NULL);
     return *blueprint->obstacles;

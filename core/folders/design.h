@@ -21,7 +21,8 @@ struct design design_of(struct context *ctx, json_t *config, const struct archit
 
 /* Holds settings to a part of shared.txt that has no weights. It gives every line's obstacle, so that to waive one
  * hides no other. `reader` is how a reason names what reads them. */
-finding_vector settings_obstacles(struct context *ctx, json_t *settings, const char *part, const char *reader);
+finding_vector settings_obstacles(struct context *ctx, const struct architecture *shared, json_t *settings,
+                                  const char *part, const char *reader);
 
 /* With its layers as they are before any quantization. */
 struct blueprint *design_plain(struct context *ctx, const struct design *design);

@@ -79,7 +79,7 @@ static struct datum read_name(struct evaluator *evaluator, const char *name, con
     struct datum *value = table_get_name(evaluator->ctx, &evaluator->known, name);
     if (value)
         return *value;
-    const struct definition *definition = table_get_name(evaluator->ctx, &evaluator->architecture->definitions, name);
+    const struct definition *definition = architecture_definition(evaluator->ctx, evaluator->architecture, name);
     value = remember(evaluator, name, strlen(name));
     if (!definition || definition->is_key || definition->parameters.count)
         return *value = read_key(evaluator, name, definition && definition->is_key ? definition->formula : NULL, NULL);
@@ -138,7 +138,7 @@ static struct datum apply(struct evaluator *evaluator, const struct formula *for
         operands[i] = evaluate(evaluator, formula->parts.items[i], variables);
     if (formula->operation)
         return datum_apply(ctx, formula->operation, operands, count);
-    const struct definition *definition = table_get_name(ctx, &evaluator->architecture->definitions, formula->name);
+    const struct definition *definition = architecture_definition(ctx, evaluator->architecture, formula->name);
     if (!definition || definition->parameters.count != count || count > MOST_PARAMETERS)
         fail(ctx, "there is no function %.80s that takes %zu", formula->name, count);
     if (evaluator->depth > DEEPEST / 2 && !evaluator->catching_up) {

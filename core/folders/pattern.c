@@ -303,6 +303,11 @@ static bool looks_right(struct matcher *m, const struct thread *thread, const st
     return (thread->place >= back && run(m, &inner, false)) != look->negated;
 }
 
+static bool may_take(const struct instruction *instruction, unsigned char byte)
+{
+    return instruction->action != TAKE_BYTE || instruction->byte == byte;
+}
+
 /* Carries out one instruction. Returns false if the thread ends there. */
 static bool advance(struct matcher *m, struct thread *thread)
 {
@@ -316,7 +321,7 @@ static bool advance(struct matcher *m, struct thread *thread)
         thread->place++;
         break;
     case FORK:
-        if ((alive = is_new(m, thread)))
+        if ((alive = is_new(m, thread)) && may_take(instruction + instruction->second, byte))
             PUSH(m->ctx, &m->pattern->pending,
                  {thread->at + instruction->second, thread->place, thread->group_start, thread->group_end});
         break;
@@ -370,7 +375,7 @@ bool pattern_find(struct context *ctx, struct pattern *pattern, const char *text
     bool anchored = span != PATTERN_ANYWHERE || pattern->code.items[0].action == AT_START;
     for (size_t start = 0; start <= (anchored ? 0 : size); start++) {
         struct thread thread = {0, start};
-        if (!run(&m, &thread, span == PATTERN_WHOLE))
+        if (!may_take(pattern->code.items, m.text[start]) || !run(&m, &thread, span == PATTERN_WHOLE))
             continue;
         if (match)
             *match = (struct pattern_match){start, thread.place, thread.group_start, thread.group_end};

@@ -6,10 +6,10 @@
 
 #define GENERATION_CONFIG "generation_config.json"
 
-static void check_part(struct context *ctx, json_t *settings, const char *part, const char *reader,
-                       finding_vector *findings)
+static void check_part(struct context *ctx, const struct design *design, json_t *settings, const char *part,
+                       const char *reader, finding_vector *findings)
 {
-    finding_vector obstacles = settings_obstacles(ctx, settings, part, reader);
+    finding_vector obstacles = settings_obstacles(ctx, design->architecture->shared, settings, part, reader);
     FOR_EACH (struct finding, found, &obstacles)
         found->rule = found->verdict == UNKNOWN ? "setting-unknown" : found->rule;
     findings_append(ctx, findings, &obstacles);
@@ -28,13 +28,14 @@ static void read_generation(struct context *ctx, void *argument)
 }
 
 /* After those among the config's keys, the settings are read from a file of their own. */
-static void check_generation(struct context *ctx, const struct model *model, finding_vector *findings)
+static void check_generation(struct context *ctx, const struct model *model, const struct design *design,
+                             finding_vector *findings)
 {
     struct generation_reading reading = {model->file.store, file_beside(ctx, model, GENERATION_CONFIG)};
     if (!reading.path)
         return;
     if (attempt(ctx, read_generation, &reading))
-        check_part(ctx, reading.settings, "generation", GENERATION_CONFIG, findings);
+        check_part(ctx, design, reading.settings, "generation", GENERATION_CONFIG, findings);
     else if (ctx->fault.kind != FAULT_INVALID)
         fail_again(ctx);
     else
@@ -67,11 +68,11 @@ static bool finds_dtype(const struct model *model, json_t *config)
 void check_settings(struct context *ctx, const struct model *model, const struct design *design,
                     finding_vector *findings)
 {
-    check_part(ctx, design->config, "loader", "from_pretrained()", findings);
-    check_part(ctx, design->config, "generation", "generation", findings);
+    check_part(ctx, design, design->config, "loader", "from_pretrained()", findings);
+    check_part(ctx, design, design->config, "generation", "generation", findings);
     if (!model)
         return;
-    check_generation(ctx, model, findings);
+    check_generation(ctx, model, design, findings);
     if (!finds_dtype(model, design->config))
         PUSH(ctx, findings,
              {UNKNOWN, "setting-unknown", .path = "/config/dtype", .fix = "set dtype in " CONFIG,

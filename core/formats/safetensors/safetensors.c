@@ -54,7 +54,8 @@ static size_t read_sizes(struct context *ctx, const struct tree *header, const c
     return list->count;
 }
 
-static struct sized_type new_type(struct context *ctx, const char *name, enum dtype dtype, const int64_t *sizes, size_t rank)
+static struct sized_type new_type(struct context *ctx, const char *name, enum dtype dtype, const int64_t *sizes,
+                                  size_t rank)
 {
     uint64_t elements = 1;
     /* The library multiplies in this order, so a 0 further on does not help. */
@@ -62,7 +63,8 @@ static struct sized_type new_type(struct context *ctx, const char *name, enum dt
         if (__builtin_mul_overflow(elements, (uint64_t)sizes[i], &elements))
             fail(ctx, "the safetensors header is damaged: the size of \"%.120s\" does not fit in 64 bits", name);
     struct shape shape = static_shape(ctx, sizes, rank);
-    const struct type *type = type_tensor(ctx, &(struct tensor){.dtype = dtype, .rank = shape.rank, .shape = shape.dims});
+    const struct type *type =
+        type_tensor(ctx, &(struct tensor){.dtype = dtype, .rank = shape.rank, .shape = shape.dims});
     struct totals needed = {0};
     totals_add(ctx, &needed, &type->tensor);
     if (needed.elements % 8 * dtype_bits(dtype) % 8)

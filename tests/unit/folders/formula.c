@@ -8,9 +8,9 @@ static const char *value_of(struct context *ctx, const char *formula)
                                  " \"top\": {\"__float__\": \"Infinity\"}}";
     static const char definitions[] =
         "key absent = n + 1\nlet twice(i) = 1 if i < 1 else (2*twice(i - 1))%1000\nlet loop = loop";
-    struct architecture architecture = {0};
-    architecture_extend(ctx, &architecture, (struct file){definitions, sizeof definitions - 1});
-    struct evaluator evaluator = {ctx, &architecture, json_parse(ctx, config, sizeof config - 1, "the config")};
+    const struct architecture *architecture =
+        architecture_parse(ctx, (struct file){definitions, sizeof definitions - 1});
+    struct evaluator evaluator = {ctx, architecture, json_parse(ctx, config, sizeof config - 1, "the config")};
     struct line_reader line = {ctx, formula};
     const char *text = datum_text(ctx, evaluate(&evaluator, line_formula(&line), NULL));
     cr_assert_eq(line_peek(&line), 0, "%s", formula);
