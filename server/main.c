@@ -47,9 +47,9 @@ static void report_fault(struct context *ctx, void *argument)
     if (call->command && option_given(call, "json"))
         print_reply(&problem);
     else if (call->command && option_value(call, "format"))
-        print_report(call, &problem, call->operand_count ? call->operands[0] : call->command->name);
+        print_report(call, &problem, NULL, call->operand_count ? call->operands[0] : call->command->name);
     else
-        print_problem(ctx, &problem, NULL);
+        print_error(ctx, report_of(ctx, &problem, NULL)->findings.items[0].reason);
 }
 
 int main(int argc, char **argv)

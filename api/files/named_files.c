@@ -76,10 +76,20 @@ const struct source *read_source(struct request *request, struct field object)
     return source;
 }
 
+/* JSON files that are given for a model by mistake, each by a key that no interface has. */
+static const char *const other_json[][2] = {
+    {"model_type", "it is a model's config; give the folder that holds it and the weights"},
+    {"peft_type", "it is an adapter's config; give the folder that holds it and the weights"},
+    {"checks", "it is a check file, not a model; run it with shaped check"},
+};
+
 /* The file is a request of its own, so that a fault can point into it. */
 static void read_saved(struct context *ctx, void *argument)
 {
     struct model *model = argument;
+    for (size_t i = 0; i < COUNT(other_json); i++)
+        if (json_object_get(model->written, other_json[i][0]))
+            fail(ctx, "%s", other_json[i][1]);
     struct request saved = {ctx, .root.json = model->written, .blame.json = model->written};
     if (try_interface(&saved, saved.root, model))
         return;

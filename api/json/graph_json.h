@@ -32,6 +32,7 @@ _Noreturn void fail_in_walk(struct request *request, const struct model *model, 
 struct verify_report {
     struct report report;
     struct model *model;
+    size_vector fixed;
     struct verification found;
     bool with_values;
     bool is_request; /* the graph was spelt out in the request */

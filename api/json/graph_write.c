@@ -156,16 +156,10 @@ static void put_verification(struct text *out, const struct report *report)
         put_values(out, &own->model->program->graph, found->values);
 }
 
-struct verifying {
-    struct verify_report *own;
-    size_vector fixed;
-};
-
 static void verify(struct context *ctx, void *argument)
 {
-    struct verifying *job = argument;
-    job->own->found =
-        model_verify(ctx, job->own->model, job->fixed, WITH_BYTES | (job->own->with_values ? WITH_VALUES : 0));
+    struct verify_report *own = argument;
+    own->found = model_verify(ctx, own->model, own->fixed, WITH_BYTES | (own->with_values ? WITH_VALUES : 0));
 }
 
 struct verify_report *verify_report(struct request *request, struct model *model, size_vector fixed, struct field calls)
@@ -173,9 +167,10 @@ struct verify_report *verify_report(struct request *request, struct model *model
     struct verify_report *own = NEW(request->ctx, struct verify_report, 1);
     *own = (struct verify_report){{put_verification, say_verification},
                                   model,
+                                  fixed,
                                   .is_request = calls.json,
                                   .with_values = read_switch(request, request_field(request, "values"), true)};
-    if (!attempt(request->ctx, verify, &(struct verifying){own, fixed}))
+    if (!attempt(request->ctx, verify, own))
         fail_in_walk(request, model, calls);
     own->report.findings = own->found.summary.findings;
     return own;

@@ -103,7 +103,7 @@ static struct report *report_cost(struct request *request)
                                      field_given(solve) ? read_string(request, solve) : NULL,
                                      read_switch(request, request_field(request, "memory"), false)};
     if (question.solve && !question.budget)
-        field_fail(request, solve, "to solve for a size, give a budget too");
+        field_fail(request, solve, "to solve for \"%.80s\", give a budget too", question.solve);
     struct cost_report *own = NEW(ctx, struct cost_report, 1);
     *own = (struct cost_report){
         {put_cost, say_cost}, read_function(request, read_model(request, request->root)), question.budget};

@@ -54,10 +54,24 @@ static const void *likeness_of(struct context *ctx, const struct entry *entry, s
     return likeness;
 }
 
+/* As type_text() writes a tensor, but without the ranges of its names. */
+static const char *rangeless_text(struct context *ctx, const struct type *type)
+{
+    const struct tensor *tensor = &type->tensor;
+    if (type->kind != KIND_TENSOR || tensor->rank < 1 || !tensor->dtype)
+        return type_text(ctx, type);
+    struct text text = {.ctx = ctx};
+    text_put(&text, dtype_name_in(tensor->dtype, NAMING_SHORT));
+    for (int axis = 0; axis < tensor->rank; axis++)
+        text_printf(&text, "%c%s", axis ? ',' : '[', dim_text(ctx, tensor->shape[axis]));
+    text_char(&text, ']');
+    return text_end(&text);
+}
+
 static const char *type_cell(struct context *ctx, const struct entry *entry, bool brief)
 {
     const struct type *type = type_outline(ctx, entry->type);
-    const char *text = visible(ctx, brief ? brief_text(ctx, type) : type_text(ctx, type));
+    const char *text = visible(ctx, brief ? rangeless_text(ctx, type) : type_text(ctx, type));
     return entry->encoding ? formatted(ctx, "%s as %s", text, entry->encoding->name) : text;
 }
 

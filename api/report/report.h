@@ -71,7 +71,7 @@ struct entry_table {
     const char *title;  /* or NULL */
     bool unfolded;      /* names that differ only in a number keep a row each */
     bool natural_order; /* and not the file's */
-    bool brief;         /* types have no ranges */
+    bool brief;         /* tensors have no ranges */
     bool noted;         /* rows have their keys, images and enumerated shapes */
     bool colons;        /* "name: type", in place of columns */
 };

@@ -20,14 +20,25 @@ static void say_rest(struct lines *out, size_t count, size_t most)
         say_line(out, STYLE_DIM, "  and %zu more, which --json lists", count - most);
 }
 
-/* The ranges that the file gives its names. Those that allow any size say nothing. */
-static void say_ranges(struct lines *out, const struct opening *opening)
+static bool is_fixed(const struct model_call *call, struct dim symbol)
 {
+    for (size_t i = 0; i < call->fixed.symbols.count; i++)
+        if (dim_same(call->fixed.symbols.items[i], symbol))
+            return true;
+    return false;
+}
+
+/* The ranges that the file gives the names that are left open. Those that allow any size say nothing. */
+static void say_ranges(struct lines *out, const struct opening *opening, size_vector fixed)
+{
+    struct model_call call = call_at_sizes(out->text.ctx, opening, fixed, &(finding_vector){0});
     bool first = true;
     for (size_t i = 0; i < opening->names.count; i++) {
-        const char *name = dim_name(opening->names.items[i]->symbol);
-        struct range range = dim_range(opening->names.items[i]->symbol);
-        if (opening->names.items[i]->kind != OPEN_SIZE || (range.min <= 1 && range.max == INT64_MAX))
+        struct dim symbol = opening->names.items[i]->symbol;
+        const char *name = dim_name(symbol);
+        struct range range = dim_range(symbol);
+        if (opening->names.items[i]->kind != OPEN_SIZE || (range.min <= 1 && range.max == INT64_MAX) ||
+            is_fixed(&call, symbol))
             continue;
         if (first)
             say_line(out, STYLE_BOLD, "ranges");
@@ -88,7 +99,7 @@ void say_verification(struct lines *out, const struct report *report)
         say_types(out, formatted(ctx, "where %s", summary->alternatives.items[i].when), &interface->outputs,
                   summary->alternatives.items[i].outputs);
     say_rest(out, summary->alternatives.count, MOST_CASES_SHOWN);
-    say_ranges(out, own->model->opening);
+    say_ranges(out, own->model->opening, own->fixed);
     say_clauses(out, "requires", &summary->requires);
     say_clauses(out, "a branch, if it runs, requires", &summary->branches);
     if (found->details) {

@@ -24,7 +24,7 @@ static const struct wording {
     {"asarray", "the array is %s", "text"},
     {"broadcast", "they broadcast to %s", "shape"},
     {"signature", "%s", "text"},
-    {"call", "the call returns %s", "texts", FIELDS("returns")},
+    {"call", "the call returns %s", "texts", FIELDS("returns", "overloads")},
     {"infer", "it returns %s", "texts", FIELDS("outputs")},
     {"model", "format: %s", "format", FIELDS("version", "graph")},
 };
@@ -85,6 +85,17 @@ static const char *items_phrase(struct context *ctx, json_t *array)
     return text_end(&items);
 }
 
+static const char *members_phrase(struct context *ctx, json_t *object, bool with_unknown)
+{
+    struct text members = {.ctx = ctx};
+    const char *key;
+    json_t *member;
+    json_object_foreach (object, key, member)
+        if (with_unknown || !json_is_null(member))
+            text_printf(&members, "%s%s = %s", members.size ? ", " : "", key, phrase(ctx, member));
+    return text_end(&members);
+}
+
 static const char *object_phrase(struct context *ctx, json_t *object)
 {
     const char *name = string_in(object, "name"), *text = string_in(object, "text");
@@ -105,13 +116,7 @@ static const char *object_phrase(struct context *ctx, json_t *object)
         return formatted(ctx, "%s%s (%s)", string_in(object, "dtype"),
                          json_is_true(json_object_get(object, "weak")) ? ", weakly typed" : "",
                          string_in(object, "rule"));
-    struct text members = {.ctx = ctx};
-    const char *key;
-    json_t *member;
-    json_object_foreach (object, key, member)
-        if (!json_is_null(member))
-            text_printf(&members, "%s%s = %s", members.size ? ", " : "", key, phrase(ctx, member));
-    return text_end(&members);
+    return members_phrase(ctx, object, false);
 }
 
 static const char *phrase(struct context *ctx, json_t *value)
@@ -134,9 +139,11 @@ static const char *phrase(struct context *ctx, json_t *value)
     }
 }
 
-/* A list of types needs no brackets, as a shape does. */
+/* The keys of `dims` and `bindings` are the user's names. A list of types needs no brackets, as a shape does. */
 static const char *member_phrase(struct context *ctx, const char *key, json_t *value)
 {
+    if (is_among(key, FIELDS("dims", "bindings")))
+        return members_phrase(ctx, value, true);
     if (strcmp(key, "texts") != 0)
         return phrase(ctx, value);
     return json_array_size(value) ? items_phrase(ctx, value) : "nothing";

@@ -4,6 +4,7 @@
 #include "api/files/named_files.h"
 #include "api/problem.h"
 #include "server/cli/files.h"
+#include "server/cli/rewording.h"
 #include "server/runtime/engine.h"
 
 enum report_format chosen_format(const struct invocation *call)
@@ -71,26 +72,28 @@ static void say_problem(struct lines *out, const struct report *report)
     say_line(out, STYLE_NO, "%s", report->findings.items[0].reason);
 }
 
-const struct report *problem_report(struct context *ctx, const struct reply *problem)
+const struct report *report_of(struct context *ctx, const struct reply *reply, json_t *request)
 {
+    if (reply->status == 200)
+        return reply->report;
     struct report *report = scratch_copy(ctx, &(struct report){.say = say_problem}, sizeof *report);
-    const char *detail = string_in(json_parse(ctx, problem->body, problem->size, "the problem"), "detail");
-    PUSH(ctx, &report->findings, {NO, problem->in_file ? "file-unreadable" : NULL, .reason = detail});
+    PUSH(ctx, &report->findings,
+         {NO, reply->in_file ? "file-unreadable" : NULL, .reason = problem_at_prompt(ctx, reply, request)});
     return report;
 }
 
-int print_report(const struct invocation *call, const struct reply *reply, const char *subject)
+int print_report(const struct invocation *call, const struct reply *reply, json_t *request, const char *subject)
 {
     enum report_format format = chosen_format(call);
     if (format == REPORT_JSON)
         return print_reply(reply);
+    const struct report *report = report_of(call->ctx, reply, request);
     if (reply->status != 200)
-        print_problem(call->ctx, reply, NULL);
+        print_error(call->ctx, report->findings.items[0].reason);
     /* A program that reads the report should learn of a problem too. */
     if (reply->status == 200 || format != REPORT_TEXT) {
         struct lines out = output_lines(call->ctx);
-        render_report(&out, reply->status == 200 ? reply->report : problem_report(call->ctx, reply),
-                      call->command->name, path_shown(subject), format);
+        render_report(&out, report, call->command->name, path_shown(subject), format);
         print_lines(&out);
     }
     return reply_exit_code(reply);
@@ -100,7 +103,7 @@ int ask_and_print(const struct invocation *call, json_t *request, const char *su
 {
     add_option_fields(call, request);
     struct reply reply = ask_with_files(call, command_own_query(call), request, NULL);
-    return print_report(call, &reply, subject);
+    return print_report(call, &reply, request, subject);
 }
 
 void with_holder(struct context *ctx, void (*work)(struct context *holder, void *argument), void *argument)

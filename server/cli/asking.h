@@ -52,11 +52,11 @@ const struct query *command_own_query(const struct invocation *call);
 struct reply ask_with_files(const struct invocation *call, const struct query *query, json_t *request,
                             const char *folder);
 
-/* A report that fails, with the problem as its one finding. */
-const struct report *problem_report(struct context *ctx, const struct reply *problem);
+/* The reply's report. That of a problem has it as its one finding. `request` is NULL unless it was made of operands. */
+const struct report *report_of(struct context *ctx, const struct reply *reply, json_t *request);
 
 /* Prints the reply in the chosen format, and returns the exit code. `subject` is the file that was checked. */
-int print_report(const struct invocation *call, const struct reply *reply, const char *subject);
+int print_report(const struct invocation *call, const struct reply *reply, json_t *request, const char *subject);
 
 /* Adds the options' fields, asks the command's own query, and prints its report. */
 int ask_and_print(const struct invocation *call, json_t *request, const char *subject);

@@ -1,12 +1,12 @@
-/* server/cli/command_table.c: the commands. Each row is defined in server/commands. */
+/* server/cli/command_table.c: the commands. Each row is defined in server/cli/commands. */
 #include "server/cli/command.h"
 
 #include "base/suggest.h"
 
 // clang-format off
 #define COMMANDS(X) \
-    X(query) X(batch) X(model) X(verify) X(compat) X(fits) X(cost) X(check) \
-    X(ops) X(serve) X(health) X(manual) X(completion) \
+    X(model) X(verify) X(compat) X(fits) X(cost) X(check) X(ops) \
+    X(query) X(batch) X(serve) X(health) X(manual) X(completion) \
     X(type) X(equal) X(subtype) X(unify) X(subtract) X(match) X(tensor) \
     X(dtype) X(promote) X(asarray) X(broadcast) X(signature) X(call) X(infer)
 // clang-format on

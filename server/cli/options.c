@@ -19,11 +19,13 @@ const struct command_option *option_find(const struct command *command, const ch
 static _Noreturn void fail_unknown(const struct invocation *call, const char *argument)
 {
     struct context *ctx = call->ctx;
-    struct suggestion nearest = suggest_start(argument, strcspn(argument, "="));
+    const char *name = argument + strspn(argument, "-");
+    struct suggestion nearest = suggest_start(name, strcspn(name, "="));
     for (const struct command_option *option = call->command->options; option && option->name; option++)
-        suggest_offer(&nearest, formatted(ctx, "--%s", option->name));
+        suggest_offer(&nearest, option->name);
     fail(ctx, "unknown option \"%.80s\"%s", argument,
-         nearest.best ? suggest_phrase(ctx, &nearest) : formatted(ctx, "; see shaped %s --help", call->command->name));
+         nearest.best ? formatted(ctx, "; did you mean \"--%s\"?", nearest.best)
+                      : formatted(ctx, "; see shaped %s --help", call->command->name));
 }
 
 /* Returns whether the option took `next`, which may be NULL, as its value. */
@@ -146,10 +148,9 @@ int64_t option_number(const struct invocation *call, const char *name, int64_t l
     int64_t number = strtoll(text, &end, 10);
     bool wrong = errno || end == text;
     const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
-    if (unit)
-        wrong |= __builtin_mul_overflow(number, (int64_t)1024 << (10 * (unit - units)), &number);
-    /* 4M is also written 4Mi, 4MB and 4MiB. */
     if (unit) {
+        wrong |= __builtin_mul_overflow(number, (int64_t)1024 << (10 * (unit - units)), &number);
+        /* 4M is also written 4Mi, 4MB and 4MiB. */
         end += 1 + (end[1] == 'i');
         end += toupper((unsigned char)*end) == 'B';
     }

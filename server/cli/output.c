@@ -46,17 +46,8 @@ int print_reply(const struct reply *reply)
     return reply_exit_code(reply);
 }
 
-int print_problem(struct context *ctx, const struct reply *problem, const char *subject)
+void print_error(struct context *ctx, const char *message)
 {
-    json_t *json = json_parse(ctx, problem->body, problem->size, "the problem");
-    const char *pointer = json_string_value(json_object_get(json, "pointer"));
-    struct text line = {.ctx = ctx};
-    if (subject)
-        text_printf(&line, "%s: ", subject);
-    if (subject && pointer && *pointer)
-        text_printf(&line, "at %s: ", pointer);
-    text_put(&line, json_string_value(json_object_get(json, "detail")));
     fflush(stdout);
-    fprintf(stderr, "shaped: %s\n", visible(ctx, text_end(&line)));
-    return EXIT_PROBLEM;
+    fprintf(stderr, "shaped: %s\n", visible(ctx, message));
 }

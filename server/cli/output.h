@@ -16,9 +16,8 @@ void print_line(struct context *ctx, enum style style, const char *text);
 /* Prints the bytes that the daemon would send, a problem's too, and returns the exit code. */
 int print_reply(const struct reply *reply);
 
-/* Prints a problem in words on standard error, after `subject`: the file that holds the request. If that is
- * NULL the command made the request, and its pointer is left out. Returns EXIT_PROBLEM. */
-int print_problem(struct context *ctx, const struct reply *problem, const char *subject);
+/* Prints one line on standard error, after all that standard output has been given. */
+void print_error(struct context *ctx, const char *message);
 
 /* Fills `bytes` with the `size` bytes that stand at `offset` in a filler. */
 void filler_copy(const struct filler *filler, uint64_t offset, char *bytes, size_t size);

@@ -28,8 +28,7 @@ static const char *held(struct context *holder, const char *text)
 static void find_remarks(struct context *ctx, void *argument)
 {
     struct series *series = argument;
-    const struct reply *reply = &series->reply;
-    series->remarks = report_remarks(ctx, reply->status == 200 ? reply->report : problem_report(ctx, reply));
+    series->remarks = report_remarks(ctx, report_of(ctx, &series->reply, NULL));
 }
 
 static void answer_file(struct context *ctx, void *argument)

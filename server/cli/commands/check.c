@@ -26,21 +26,61 @@ static size_t line_of(struct context *ctx, struct locator *locator, const char *
     return found ? locator->line : 0;
 }
 
+struct check_file {
+    const char *path;
+    struct file text;
+    json_t *request;
+};
+
+static void read_checks(struct context *ctx, void *argument)
+{
+    struct check_file *file = argument;
+    file->text = command_file(ctx, file->path);
+    file->request = json_parse(ctx, file->text.bytes, file->text.size, path_shown(file->path));
+    earn(ctx, file->text.size);
+}
+
+static void open_as_model(struct context *ctx, void *path)
+{
+    struct store *store = command_store(ctx);
+    if (!store_has_file(ctx, store, path) || model_open(ctx, store, path)->written)
+        fail(ctx, "it is no model file");
+}
+
+/* Passes on the fault of reading a check file, unless the file is a model. */
+static _Noreturn void fail_unreadable(struct context *ctx, const char *path)
+{
+    struct fault fault = ctx->fault;
+    context_forget(ctx);
+    if (attempt(ctx, open_as_model, (char *)path))
+        fail(ctx, "%.200s is a model, not a check file or a Triton repository; run shaped verify on it", path);
+    ctx->fault = fault;
+    fail_again(ctx);
+}
+
+static int print_problem(struct context *ctx, const char *path, const struct reply *problem)
+{
+    json_t *fields = json_parse(ctx, problem->body, problem->size, "the problem");
+    const char *pointer = string_in(fields, "pointer");
+    const char *place = *pointer ? formatted(ctx, "at %s: ", pointer) : "";
+    print_error(ctx, formatted(ctx, "%s: %s%s", path_shown(path), place, string_in(fields, "detail")));
+    return EXIT_PROBLEM;
+}
+
 static int check_file(struct invocation *call, const char *path)
 {
     struct context *ctx = call->ctx;
-    struct file file = command_file(ctx, path);
-    json_t *request = json_parse(ctx, file.bytes, file.size, path_shown(path));
-    earn(ctx, file.size);
+    struct check_file file = {path};
+    if (!attempt(ctx, read_checks, &file))
+        fail_unreadable(ctx, path);
     for (const char *const *name = FIELDS("waive", "operators", "runtime"); *name; name++)
         if (*option_values(call, *name))
             fail(ctx, "--%s is for a model repository; in a check file, give a check the field \"%s\"", *name, *name);
-    struct reply reply =
-        ask_with_files(call, query_named(ctx, "check", strlen("check")), request, path_folder(ctx, path));
+    struct reply reply = ask_with_files(call, command_own_query(call), file.request, path_folder(ctx, path));
     if (reply.status != 200 && chosen_format(call) == REPORT_TEXT)
-        return print_problem(ctx, &reply, path_shown(path));
+        return print_problem(ctx, path, &reply);
 
-    struct locator locator = {file.bytes, file.bytes + file.size, 1};
+    struct locator locator = {file.text.bytes, file.text.bytes + file.text.size, 1};
     for (size_t i = 0; reply.status == 200 && i < reply.report->sections.count; i++) {
         const struct section *section = &reply.report->sections.items[i];
         size_t line = line_of(ctx, &locator, section->name);
@@ -49,7 +89,7 @@ static int check_file(struct invocation *call, const char *path)
             section->findings.items[j].line = line;
         }
     }
-    return print_report(call, &reply, path);
+    return print_report(call, &reply, NULL, path);
 }
 
 /* A model is named after its folder, so "." and ".." will not do for one. */
@@ -76,7 +116,7 @@ static int run(struct invocation *call)
     json_t *request = json_own(ctx, file_reference(ctx, named_folder(ctx, store, path)));
     add_option_fields(call, request);
     struct reply reply = ask_with_files(call, &query_repository, request, NULL);
-    return print_report(call, &reply, path);
+    return print_report(call, &reply, request, path);
 }
 
 const struct command command_check = {

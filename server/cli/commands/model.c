@@ -106,9 +106,9 @@ const struct command command_model = {
     .options = OPTIONS({"json", NULL, "print the interface as JSON, to commit as a baseline"},
                        {"as", "triton", "print a config.pbtxt with which Triton serves the ONNX file"},
                        {"all", NULL, "list every tensor, without folding repeated layers"}, OPERATORS_OPTION),
-    .details = "PATH is an ONNX, Core ML, .pt2, PyTorch checkpoint, safetensors, GGUF, .npy or .npz file, an\n"
-               ".mlpackage, a folder of shards or its index, a distributed checkpoint, a diffusers pipeline, or a\n"
-               "saved interface. PATH#PREFIX is the weights under a prefix, and FOLDER@fp16 is a variant.\n"
+    .details = "PATH is an ONNX, Core ML, TensorFlow Lite, jax.export, .pt2, PyTorch checkpoint, safetensors, GGUF,\n"
+               ".npy or .npz file, a folder of shards or its index, a distributed checkpoint, a diffusers pipeline,\n"
+               "or a saved interface. PATH#PREFIX is the weights under a prefix, and FOLDER@fp16 is a variant.\n"
                "Only headers are read, and no code is run.",
     .examples = FIELDS("shaped model net.onnx", "shaped model checkpoint/ --json > interface.json",
                        "shaped model net/1/model.onnx --as triton > net/config.pbtxt"),

@@ -1,9 +1,9 @@
 /* server/cli/commands/types.c: the queries about types as commands, with operands for a request and words for an
  * answer. */
-#include "api/json/pointer.h"
 #include "api/report/words.h"
 #include "parse/parse.h"
 #include "server/cli/asking.h"
+#include "server/cli/rewording.h"
 
 /* ---- Operands ---- */
 
@@ -41,6 +41,40 @@ static json_t *argument_value(struct context *ctx, const char *text)
     return typed_value(ctx, text);
 }
 
+/* The length of the text up to a comma or a closing bracket that is outside all brackets. */
+static size_t item_length(const char *text)
+{
+    size_t length = 0;
+    for (int depth = 0; text[length] && (depth || !strchr(",)]", text[length])); length++)
+        depth += (strchr("([{", text[length]) != NULL) - (strchr(")]}", text[length]) != NULL);
+    return length;
+}
+
+/* An operator's argument may be a list or a tuple as Python writes it, with no quotes: [n, -1], (f32[2], f32[3]). */
+static json_t *operator_argument(struct context *ctx, const char *text)
+{
+    json_t *value = argument_value(ctx, text);
+    if (!json_is_string(value) || (*text != '[' && *text != '('))
+        return value;
+    json_t *items = json_own(ctx, json_array());
+    const char *at = text;
+    descend(ctx);
+    do {
+        at += 1 + strspn(at + 1, " ");
+        size_t length = item_length(at);
+        if (length || *at == ',')
+            json_array_append_new(items, operator_argument(ctx, scratch_string(ctx, at, length)));
+        at += length;
+    } while (*at == ',');
+    ascend(ctx);
+    /* A formula may start with a bracket too: (h+1)//2. */
+    bool is_list = *text == '[' ? !strcmp(at, "]") : !strcmp(at, ")") && text[1 + item_length(text + 1)] == ',';
+    if (!is_list)
+        return value;
+    json_decref(value);
+    return json_incref(items);
+}
+
 /* ---- Requests ---- */
 
 /* A field of the request that operands fill. */
@@ -68,7 +102,7 @@ static const struct form {
     {"broadcast", {{"shapes", THE_REST, shape_value}}},
     {"signature", {{"signature"}}},
     {"call", {{"signatures", ONE_IN_A_LIST}, {"args", THE_REST, argument_value}}, "kwargs"},
-    {"infer", {{"op"}, {"args", THE_REST, argument_value}}, "kwargs"},
+    {"infer", {{"op"}, {"args", THE_REST, operator_argument}}, "kwargs"},
 };
 
 static json_t *container_at(json_t *request, const char *field, json_t *(*make)(void))
@@ -117,14 +151,6 @@ static void add_options(const struct invocation *call, const struct query *query
     }
 }
 
-/* A fault's pointer leads into a request that the user never saw, so the message shows the text that it points at. */
-static const char *text_at_fault(struct context *ctx, json_t *request, const struct reply *problem)
-{
-    const char *pointer = string_in(json_parse(ctx, problem->body, problem->size, "the problem"), "pointer");
-    json_t *part = json_at(ctx, request, pointer);
-    return json_is_string(part) ? formatted(ctx, "\"%.80s\"", json_string_value(part)) : NULL;
-}
-
 static int run(struct invocation *call)
 {
     struct context *ctx = call->ctx;
@@ -141,12 +167,13 @@ static int run(struct invocation *call)
     add_options(call, query, request);
 
     struct reply reply = query_run_with_files(ctx, query, request, NULL, true);
-    const char *text = reply.status == 200 ? NULL : text_at_fault(ctx, request, &reply);
-    if (text && chosen_format(call) == REPORT_TEXT)
-        fail(ctx, "in %s: %s", text, problem_report(ctx, &reply)->findings.items[0].reason);
-    if (reply.status == 200)
-        reply.report = answer_report(ctx, query->name, json_parse(ctx, reply.body, reply.size, "the answer"));
-    return print_report(call, &reply, query->name);
+    if (reply.status == 200) {
+        json_t *answer = json_parse(ctx, reply.body, reply.size, "the answer");
+        if (string_in(answer, "fix"))
+            json_object_set_new(answer, "fix", json_string(with_option_names(ctx, string_in(answer, "fix"))));
+        reply.report = answer_report(ctx, query->name, answer);
+    }
+    return print_report(call, &reply, request, query->name);
 }
 
 /* ---- The commands ---- */

@@ -26,9 +26,9 @@ const struct command command_verify = {
                        {"base", "FOLDER", "the model that an adapter is for"},
                        {"tensor-parallel", "N", "check that the weights can be divided among N devices"},
                        {"template", "FILE", "the weights of a model type of your own"}, WAIVE_OPTION, FORMAT_OPTIONS),
-    .details = "For an ONNX or .pt2 graph, works out every type from the inputs alone, and holds it against what\n"
-               "the file declares. Weights are held against the config.json beside them, and an adapter against\n"
-               "its base.",
+    .details = "For an ONNX, .pt2, Core ML or TensorFlow Lite graph, works out every type from the inputs alone, and\n"
+               "compares it with what the file declares. Weights are compared with the config.json beside them, a\n"
+               "GGUF file's with its metadata, and an adapter with its base.",
     .examples = FIELDS("shaped verify model.onnx", "shaped verify model.onnx --dim batch=8",
                        "shaped verify model.pt2 --operators ops.txt --json",
                        "shaped verify Llama-3-8B/ --tensor-parallel 4", "shaped verify adapter/ --base Llama-3-8B/"),

@@ -30,11 +30,78 @@ class Types(unittest.TestCase):
                 self.assertEqual(found, code)
                 self.assertIn(words, output)
 
+    def test_each_thing_is_said_once_and_none_is_left_blank(self):
+        for arguments, output in [
+            (["call", "def f(a: int)", "str"], 'no: argument "a": expected int, found str\n'),
+            (["match", "f32[n]", "f32[?]"], "yes, they match\n  dims: n = ?\n"),
+            (["match", "f32[kind,reason]", "f32[a,b]"], "yes, they match\n  dims: kind = a, reason = b\n"),
+        ]:
+            with self.subTest(arguments):
+                self.assertEqual(said(*arguments)[1], output)
+
+    def test_an_operator_takes_lists_as_python_writes_them(self):
+        for arguments, result in [
+            (["view", "f32[n,8]", "(-1, 4)"], "f32[2*n,4]"),
+            (["view", "f32[n,8]", "[n,2,4]"], "f32[n,2,4]"),
+            (["view", "f32[n,8]", "(8*n,)"], "f32[8*n]"),
+            (["cat", "[f32[2,3], f32[2,n]]", "dim=1"], "f32[2,n + 3]"),
+            (["index", "f32[2,3]", "[None, i64[5]]"], "f32[2,5]"),
+            (["narrow", "f32[n]", "0", "0", "(n+1)//2"], "f32[(n + 1)//2]"),
+            (["narrow", "f32[n]", "0", "0", "(n)"], "f32[n]"),
+        ]:
+            with self.subTest(arguments):
+                self.assertIn(f"it returns {result}", said("infer", *arguments)[1])
+        for broken in "[n,8", "[n,8)", "[n,,8]", "[" * 5000:
+            self.assertNotEqual(said("infer", "view", "f32[n,8]", broken)[0], 0)
+
     def test_json_is_the_querys_answer(self):
         types = ["f32[2,3]", "f32[4,3]"]
         self.assertEqual(
             shaped("unify", *types, "--json").stdout, shaped("query", "unify", stdin={"types": types}).stdout
         )
+
+
+class Messages(unittest.TestCase):
+    def test_they_name_what_was_typed_and_what_to_type(self):
+        interface = 'Interface[m.I](def "run() -> int")'
+        for arguments, words in [
+            (["unify", "int", "float"], "fix: pass --default-to-union to"),
+            (["unify", "Class[m.A]()", "Class[m.B]()"], "as --hint, or pass --default-to-union"),
+            (["unify", "int", "--hint", f"{interface}]"], f'in "{interface}]": column'),
+            (["subtype", "f32[3]", "f32[n]"], "use shaped match"),
+            (["asarray", "Literal[5000000000]", "--rules", "jax"], "fix: pass --x64"),
+            (["asarray", "float"], "shaped: --rules is missing"),
+            (["dtype", "float"], "or pass --rules"),
+            (["dtype", "f32", "--rules", "tf"], 'shaped: unknown value "tf"'),
+            (["cost", NET, "--solve", "batch"], "pass --budget too"),
+            (["fits", NET, "image=f32[1,3"], 'in "f32[1,3": column 8'),
+            (["verify", NET, "--tensor-parallel", "2"], "shaped: --tensor-parallel is only for weights"),
+            (["verify", NET, "--base", "folders/llama"], "shaped: --base is only for weights"),
+            (["verify", NET, "--template", "folders/own.txt"], "shaped: --template is only for weights"),
+            (["verify", "folders/llama", "--dim", "n=1"], "shaped: --dim is only for a graph"),
+            (["verify", "folders/llama", "--runtime", "onnx"], "shaped: --runtime is only for a graph"),
+            (["verify", "folders/llama", "--operators", "onnx/operators.txt"], "shaped: --operators is only for"),
+            (["verify", "folders/llama/config.json"], "it is a model's config; give the folder"),
+            (["verify", "folders/adapter/adapter_config.json"], "it is an adapter's config"),
+            (["verify", "shapes.json"], "run it with shaped check"),
+            (["check", NET], "is a model, not a check file"),
+            (["check", "old_schemas.txt"], "is not valid JSON at line 1"),
+            (["model", NET, "--format", "json"], "see shaped model --help"),
+        ]:
+            with self.subTest(arguments):
+                done = shaped(*arguments, cwd=ROOT / "docs/examples")
+                self.assertIn(words, (done.stdout + done.stderr).decode())
+
+    def test_json_names_the_fields(self):
+        self.assertIn("set default_to_union", said("unify", "int", "float", "--json")[1])
+
+    def test_verify_writes_types_as_model_does(self):
+        for command in "verify", "model":
+            self.assertIn("  image  f32[batch,3,4,4]\n", said(command, NET)[1])
+
+    def test_verify_gives_ranges_only_for_the_sizes_left_open(self):
+        self.assertIn("ranges\n  3 <= s81 <= 364\nbytes", said("verify", "torch/linear.pt2", "--dim", "batch=8")[1])
+        self.assertNotIn("ranges", said("verify", "torch/linear.pt2", "--dim", "batch=8", "--dim", "input[1]=5")[1])
 
 
 class Paths(unittest.TestCase):

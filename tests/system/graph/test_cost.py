@@ -111,7 +111,7 @@ class Budgets(Judging):
 
     def test_what_cannot_be_asked(self):
         self.assert_exits(2, "cost", UNET, "--budget", "1GiB", "--solve", "h", says="is open too")
-        self.assert_exits(2, "cost", UNET, "--solve", "h", says="give a budget too")
+        self.assert_exits(2, "cost", UNET, "--solve", "h", says='for "h", pass --budget too')
         self.assert_exits(2, "cost", UNET, "--budget", "1GiB", "--solve", "h", "--dim", "h=8", says="h is fixed")
         for budget in ("24G", "lots", "-1", "nan", "1e30"):
             self.assert_exits(2, "cost", UNET, f"--budget={budget}", says="a budget is a number of bytes")

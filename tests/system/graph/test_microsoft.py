@@ -38,7 +38,7 @@ def step(batch, length, past, total):
 class Conditions(Judging):
     def test_a_cache_grows_or_is_shared(self):
         for path in self.both(GROUPED):
-            self.assert_exits(0, "verify", path, says="f32[batch, 1, max(past, total), 16]")
+            self.assert_exits(0, "verify", path, says="f32[batch,1,max(past, total),16]")
             self.assert_exits(0, "fits", path, *step(2, 7, 0, 7), says="f32[2,1,7,16]")
             self.assert_exits(0, "fits", path, *step(3, 1, 9, 10), says="f32[3,1,10,16]")
             self.assert_exits(0, "fits", path, *step(1, 4, 50, 9), says="f32[1,1,50,16]")

@@ -103,7 +103,7 @@ class Trees(Classical):
                 self.file(f"forest-{last}", [X], [stumps([0] * trees + [last], integer_list=integer_list)])
                 for last in (3, 4)
             )
-            self.assert_exits(0, "verify", good, says="f32[n, 1]")
+            self.assert_exits(0, "verify", good, says="f32[n,1]")
             self.assert_exits(1, "verify", bad, says="read feature 4, counted from 0, but input 0 (x) has 4 features")
             self.assert_exits(1, "compat", good, bad, says="read feature 4")
             # The command leaves the lists in the file, and a request has them in memory.
@@ -139,7 +139,7 @@ class Trees(Classical):
             self.assert_exits(1, "verify", bad, says=f"nodes_modes[{count - 1}] tests for membership")
 
     def test_without_its_import_the_domain_is_at_its_newest(self):
-        self.assert_verifies(0, "f32[n, 1]", [X], [sets(1, 1)], version=None)
+        self.assert_verifies(0, "f32[n,1]", [X], [sets(1, 1)], version=None)
         self.assert_verifies(1, "was withdrawn after opset 4", [X], [stumps([0])], version=None)
 
 
@@ -274,8 +274,8 @@ class Maps(Classical):
     def test_maps_that_python_cannot_pass(self):
         vectorizer = ml("y = DictVectorizer(x)", int64_vocabulary=(1, 2), string_vocabulary=["a", "b", "c"])
         for key, dtype, code, says in [
-            (INT64, STRING, 0, "y string[1, 2]"),
-            (STRING, INT64, 0, "y i64[1, 3]"),
+            (INT64, STRING, 0, "y string[1,2]"),
+            (STRING, INT64, 0, "y i64[1,3]"),
             (INT64, INT64, 1, "are both int64"),
             (INT32, FLOAT, 1, "keys must be int64 or string"),
         ]:
@@ -290,7 +290,7 @@ class Maps(Classical):
 class Encoders(Classical):
     def test_a_category_that_is_not_listed_stops_the_run(self):
         encoder = [ml("y = OneHotEncoder(x)", cats_int64s=(3, 5), zeros=0)]
-        self.assert_verifies(0, "f32[2, 2]", [], encoder, weights=[integers("x", 5, 3)])
+        self.assert_verifies(0, "f32[2,2]", [], encoder, weights=[integers("x", 5, 3)])
         self.assert_verifies(1, "holds 4, which is not among", [], encoder, weights=[integers("x", 5, 4)])
         for shape in ([1], ["n"]):
             self.assert_verifies(0, "are all among cats_int64s", [onnx_value("x", shape, INT64)], encoder)
@@ -306,7 +306,7 @@ class LongLists(Classical):
         words = tuple(range(70000))
         options = {"mode": "TF", "min_gram_length": 1, "max_gram_length": 1, "max_skip_count": 0, "ngram_counts": (0,)}
         counted = node("y = TfIdfVectorizer(x)", ngram_indexes=words, pool_int64s=words, **options)
-        self.assert_verifies(0, "f32[n, 70000]", [onnx_value("x", ["n", 9], INT64)], [counted])
+        self.assert_verifies(0, "f32[n,70000]", [onnx_value("x", ["n", 9], INT64)], [counted])
 
     def test_operators_of_the_default_domain_still_read_them(self):
         for count in (65, 70000):

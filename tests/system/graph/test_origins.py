@@ -33,7 +33,7 @@ class Loops(Judging):
 
     def test_trips_have_a_formula(self):
         every, other = self.counting("1", 1, "r = Gather(x, j)"), self.counting("2", 2, "r = Identity(table)")
-        self.assert_exits(0, "verify", every, says="y f32[n, 4]")
+        self.assert_exits(0, "verify", every, says="y f32[n,4]")
         for path in self.both(other):
             self.assert_exits(0, "fits", path, "x=f32[100001,4]", says="f32[50001,8]")
         self.assert_exits(1, "compat", self.counting("3", 1, "r = Identity(table)"), other, says="output-size")
@@ -78,7 +78,7 @@ class Sequences(Judging):
             self.assert_exits(0, "fits", path, "x=f32[2,4]", says="f32[1,2,4]")
             self.assert_exits(1, "fits", path, "x=f32[1000,4]")
         self.assert_exits(
-            0, "verify", self.split("join", 3, node("y = ConcatFromSequence(q)", axis=0)), says="y f32[n, 4]"
+            0, "verify", self.split("join", 3, node("y = ConcatFromSequence(q)", axis=0)), says="y f32[n,4]"
         )
         self.assert_exits(1, "compat", *(self.split(str(size), size, "y = SequenceAt(q, i)") for size in (3, 5)))
 
