@@ -76,6 +76,16 @@ const struct source *read_source(struct request *request, struct field object)
     return source;
 }
 
+static void fail_with(struct context *ctx, void *reason)
+{
+    fail(ctx, "%s", (const char *)reason);
+}
+
+void refuse_model(struct context *ctx, const struct model *model, const char *reason)
+{
+    with_path(ctx, model->path, fail_with, (char *)reason);
+}
+
 /* JSON files that are given for a model by mistake, each by a key that no interface has. */
 static const char *const other_json[][2] = {
     {"model_type", "it is a model's config; give the folder that holds it and the weights"},

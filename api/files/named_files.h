@@ -1,5 +1,5 @@
-/* api/files/named_files.h: files and models inside a request: {"base64": ...} anywhere, and {"file": PATH} where a door
- * lends a store.
+/* api/files/named_files.h: files and models inside a request: {"base64": ...} anywhere, and {"file": PATH} where the
+ * front end lends a store.
  *
  * A model may have "select" beside either, and a folder "variant". PATH@VARIANT#SELECT says the same, unless there is a
  * file of that whole name. */
@@ -30,5 +30,8 @@ const struct source *read_source(struct request *request, struct field object);
 /* A model file, a folder or a saved interface in either of those forms; or an interface written in place. The root of
  * a file query stands for its file. */
 struct model *read_model(struct request *request, struct field field);
+
+/* Fails with a fault in the model's file. */
+void refuse_model(struct context *ctx, const struct model *model, const char *reason);
 
 #endif

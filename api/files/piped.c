@@ -55,6 +55,12 @@ static bool append(struct piped *piped, size_t size)
     return ftruncate(piped->copy, (off_t)piped->source.size) == 0;
 }
 
+const char *temporary_folder(void)
+{
+    const char *chosen = getenv("TMPDIR");
+    return chosen && *chosen ? chosen : "/var/tmp";
+}
+
 const struct source *piped_source(struct context *ctx, int descriptor, const char *name)
 {
     struct piped *piped = scratch_copy(ctx, &(struct piped){.copy = -1}, sizeof *piped);
@@ -65,7 +71,7 @@ const struct source *piped_source(struct context *ctx, int descriptor, const cha
     if (size < HELD)
         return source_of_bytes(ctx, (struct file){piped->buffer, size});
 
-    const char *chosen = getenv("TMPDIR"), *folder = chosen && *chosen ? chosen : "/var/tmp";
+    const char *folder = temporary_folder();
     char *path = formatted(ctx, "%s/shaped-XXXXXX", folder);
     bool kept = (piped->copy = mkstemp(path)) >= 0 && unlink(path) == 0;
     while (kept && (kept = append(piped, size)) && size == HELD) {

@@ -6,8 +6,11 @@
 
 enum { MAX_PIPED_GIB = 16 };
 
-/* Reads the descriptor to its end. What is too long to hold goes to a file with no name, in $TMPDIR or else /var/tmp,
- * which lasts until the job ends. Fails with `name`, also past MAX_PIPED_GIB. */
+/* $TMPDIR, or else /var/tmp. Not /tmp, which is often in memory. */
+const char *temporary_folder(void);
+
+/* Reads the descriptor to its end. What is too long to hold goes to a file with no name, in that folder, which
+ * lasts until the job ends. Fails with `name`, also past MAX_PIPED_GIB. */
 const struct source *piped_source(struct context *ctx, int descriptor, const char *name);
 
 #endif

@@ -30,7 +30,7 @@ enum {
 struct plan {
     struct context *ctx;
     const struct sent_file *file;
-    span_vector wanted;
+    piece_vector wanted; /* only their spans count */
 };
 
 /* Any part that is outside the file is dropped. */
@@ -40,24 +40,17 @@ static void want(struct plan *plan, int64_t start, int64_t end)
     start = start > 0 ? start : 0;
     end = end < size ? end : size;
     if (start < end)
-        PUSH(plan->ctx, &plan->wanted, {(uint64_t)start, (uint64_t)end});
-}
-
-static int by_start(const void *one, const void *other)
-{
-    const struct span *a = one, *b = other;
-    return (a->start > b->start) - (a->start < b->start);
+        PUSH(plan->ctx, &plan->wanted, {{(uint64_t)start, (uint64_t)end}});
 }
 
 static span_vector still_lacking(const struct plan *plan)
 {
-    span_vector wanted = plan->wanted, lacking = {0};
-    if (wanted.count)
-        qsort(wanted.items, wanted.count, sizeof *wanted.items, by_start);
+    piece_vector wanted = pieces_in_order(plan->wanted);
+    span_vector lacking = {0};
     for (size_t i = 0; i < wanted.count;) {
-        struct span joined = wanted.items[i];
-        for (; i < wanted.count && wanted.items[i].start <= joined.end; i++)
-            joined.end = wanted.items[i].end > joined.end ? wanted.items[i].end : joined.end;
+        struct span joined = wanted.items[i++].span;
+        while (i < wanted.count && wanted.items[i].span.start == joined.end)
+            joined.end = wanted.items[i++].span.end;
         for (struct span gap; (gap = sent_first_gap(plan->file, joined)).end; joined.start = gap.end)
             PUSH(plan->ctx, &lacking, gap);
     }

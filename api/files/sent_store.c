@@ -165,11 +165,11 @@ static int by_start(const void *one, const void *other)
     return (a->at > b->at) - (a->at < b->at);
 }
 
-static void set_pieces(struct sent_file *file, piece_vector pieces)
+piece_vector pieces_in_order(piece_vector pieces)
 {
     if (pieces.count)
         qsort(pieces.items, pieces.count, sizeof *pieces.items, by_start);
-    file->pieces = (piece_vector){pieces.items, 0, pieces.capacity};
+    size_t kept = 0;
     uint64_t reached = 0;
     for (size_t i = 0; i < pieces.count; i++) {
         struct piece piece = pieces.items[i];
@@ -177,9 +177,10 @@ static void set_pieces(struct sent_file *file, piece_vector pieces)
         if (start >= piece.span.end)
             continue;
         reached = piece.span.end;
-        pieces.items[file->pieces.count++] = (struct piece){{start, reached}, piece.at + (start - piece.span.start)};
-        file->held += reached - start;
+        pieces.items[kept++] = (struct piece){{start, reached}, piece.at + (start - piece.span.start)};
     }
+    pieces.count = kept;
+    return pieces;
 }
 
 static void add_name(struct context *ctx, struct sent_folder *folder, const char *step, size_t size,
@@ -221,8 +222,9 @@ void sent_add(struct context *ctx, struct sent_store *store, const char *path, u
              "two files are sent as \"%.200s\"; give each its path, which for curl is -F 'NAME=@FILE;filename=PATH'",
              path);
     struct sent_file *file = NEW(ctx, struct sent_file, 1);
-    *file = (struct sent_file){{size, .read = read_sent}, store, path, folder};
-    set_pieces(file, pieces);
+    *file = (struct sent_file){{size, .read = read_sent}, store, path, folder, pieces_in_order(pieces)};
+    FOR_EACH (const struct piece, piece, &file->pieces)
+        file->held += piece->span.end - piece->span.start;
     add_name(ctx, folder, step, strlen(step), (struct sent_name){.file = file});
     PUSH(ctx, &store->files, file);
 }

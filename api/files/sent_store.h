@@ -20,6 +20,9 @@ struct piece {
 
 typedef VECTOR(struct piece) piece_vector;
 
+/* Sorts them in place, and cuts off what overlaps an earlier one. */
+piece_vector pieces_in_order(piece_vector pieces);
+
 /* Reads that followed one another with nothing skipped. */
 struct stretch {
     struct span span;

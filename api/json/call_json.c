@@ -1,7 +1,9 @@
-/* api/json/call_json.c: reading `args` and `kwargs`. */
+/* api/json/call_json.c: reading `args` and `kwargs`, and writing results. */
 #include "api/json/call_json.h"
 
+#include "api/json/answer.h"
 #include "api/json/type_json.h"
+#include "types/print.h"
 
 #include <stdlib.h>
 
@@ -47,4 +49,16 @@ const struct type *read_argument_type(struct request *request, struct field fiel
     if (json_is_real(field.json) || json_is_null(field.json))
         return type_plain(json_is_real(field.json) ? KIND_FLOAT : KIND_NONE);
     return read_type(request, field);
+}
+
+void put_results(struct text *out, const char *key, const struct type *const *types, size_t count)
+{
+    put_open(out, key, '[');
+    for (size_t i = 0; i < count; i++)
+        put_type(out, NULL, types[i]);
+    put_close(out, ']');
+    put_open(out, "texts", '[');
+    for (size_t i = 0; i < count; i++)
+        put_string(out, NULL, type_text(out->ctx, types[i]));
+    put_close(out, ']');
 }

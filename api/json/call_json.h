@@ -1,4 +1,4 @@
-/* api/json/call_json.h: the arguments of a call in a request. */
+/* api/json/call_json.h: the arguments of a call in a request, and its results in an answer. */
 #ifndef SHAPED_API_JSON_CALL_JSON_H
 #define SHAPED_API_JSON_CALL_JSON_H
 
@@ -17,6 +17,9 @@ struct written_call read_written_call(struct request *request);
 
 /* A type. A bare boolean or integer is a literal; a bare real number or null has its Python type. */
 const struct type *read_argument_type(struct request *request, struct field field);
+
+/* The types as objects under `key`, and as strings under `texts`. */
+void put_results(struct text *out, const char *key, const struct type *const *types, size_t count);
 
 /* An object's keys in code point order, in scratch. */
 const char **sorted_keys(struct context *ctx, json_t *object);

@@ -171,7 +171,7 @@ static void read_declared(struct context *ctx, void *argument)
     const struct reading *job = argument;
     struct request *request = job->request;
     struct field root = job->root, version = field_member(root, "version");
-    /* An answer of `model` had no version until there was a second. */
+    /* In version 1, an answer of `model` states no version. */
     bool is_first = read_version(request, version) == 1 || (!field_given(version) && field_member(root, "ok").json);
     read_object(request, root,
                 FIELDS("ok", "version", "format", "inputs", "outputs", "states", "overridable", "call", "forward",

@@ -82,13 +82,13 @@ const void *given_pointer(struct context *ctx, const void *pointer, const char *
     return pointer;
 }
 
-void read_sized(struct context *ctx, void *into, size_t known_size, const void *given, size_t given_size,
-                const char *what)
+void read_sized(struct context *ctx, void *into, size_t known_size, const void *given, const char *what)
 {
     enum { LARGEST = 4096 };
     memset(into, 0, known_size);
     if (!given)
         return;
+    size_t given_size = *(const size_t *)given;
     if (given_size < sizeof(size_t) || given_size > LARGEST || given_size % sizeof(size_t))
         fail(ctx, "the size of a %s is given as %zu; set it to the struct's sizeof", what, given_size);
     for (size_t i = known_size; i < given_size; i++)

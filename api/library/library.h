@@ -72,14 +72,10 @@ static inline const struct signature *given_signature(struct context *ctx, const
 /* Returns `pointer`. `what` names the argument. */
 const void *given_pointer(struct context *ctx, const void *pointer, const char *what) __attribute__((returns_nonnull));
 
-/* Copies a caller's struct, which may be NULL or of another release, into ours. What it lacks is zero. Fails if it sets
- * what ours lacks. `what` names its type. */
-void read_sized(struct context *ctx, void *into, size_t known_size, const void *given, size_t given_size,
-                const char *what);
-
-/* The same, for a struct that starts with its size. */
-#define READ_SIZED(ctx, type, into, given)                                                                             \
-    read_sized(ctx, into, sizeof(type), given, (given) ? (given)->size : 0, #type)
+/* Copies a caller's struct, which starts with its size, into ours. It may be NULL or of another release: what it lacks
+ * is zero. Fails if it sets what ours lacks. */
+#define READ_SIZED(ctx, type, into, given) read_sized(ctx, into, sizeof(type), given, #type)
+void read_sized(struct context *ctx, void *into, size_t known_size, const void *given, const char *what);
 
 /* Arrays of `count` items, which may be NULL if that is 0. */
 const struct type *const *given_types(struct context *ctx, const shaped_type *const *types, size_t count);

@@ -1,4 +1,4 @@
-/* api/library/query.c: any query by name, with the bytes that the other doors give. */
+/* api/library/query.c: any query by name, with the bytes that the daemon and the command give. */
 #include "api/files/lent_store.h"
 #include "api/json/pointer.h"
 #include "api/library/asking.h"

@@ -46,30 +46,19 @@ static void set_type(const shaped_type **place, const struct type *type)
         *place = public_type(type);
 }
 
-shaped_verdict shaped_unify_sized(size_t options_size, shaped_context *context, const shaped_type *const *types,
-                                  size_t count, const shaped_unify_options *options, const shaped_type **unified,
-                                  shaped_why *why)
+shaped_verdict shaped_unify(shaped_context *context, const shaped_type *const *types, size_t count,
+                            const shaped_unify_options *options, const shaped_type **unified, shaped_why *why)
 {
     /* `unified` may be one of `types`, so it is only written once they are read. */
     ENTER(context, (set_type(unified, NULL), SHAPED_FAILED));
     if (!count)
         fail(ctx, "there are no types to unify");
-    shaped_unify_options given;
-    read_sized(ctx, &given, sizeof given, options, options_size, "shaped_unify_options");
+    shaped_unify_options given = options ? *options : (shaped_unify_options){0};
     struct unify_options inner = {given.default_to_union, given.keep_first_shape, inner_type(given.hint)};
     struct why reason = {0};
     const struct type *result = type_unify(ctx, given_types(ctx, types, count), count, inner, why ? &reason : NULL);
     set_type(unified, result);
     return result ? SHAPED_YES : why ? no_because(context, &reason, why) : SHAPED_NO;
-}
-
-/* A caller that goes round the macro has the members up to `hint`. */
-#undef shaped_unify
-shaped_verdict shaped_unify(shaped_context *context, const shaped_type *const *types, size_t count,
-                            const shaped_unify_options *options, const shaped_type **unified, shaped_why *why)
-{
-    return shaped_unify_sized(offsetof(shaped_unify_options, hint) + sizeof options->hint, context, types, count,
-                              options, unified, why);
 }
 
 shaped_verdict shaped_subtract(shaped_context *context, const shaped_type *type, const shaped_type *const *remove,

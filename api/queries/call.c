@@ -4,7 +4,6 @@
 #include "api/json/type_json.h"
 #include "api/query.h"
 #include "call/overload.h"
-#include "types/print.h"
 
 static struct call read_call(struct request *request)
 {
@@ -13,18 +12,6 @@ static struct call read_call(struct request *request)
     for (size_t i = 0; i < written.count; i++)
         types[i] = read_argument_type(request, written.values[i]);
     return (struct call){written.form, types};
-}
-
-static void put_returns(struct text *out, const struct type *const *returns, size_t count)
-{
-    put_open(out, "returns", '[');
-    for (size_t i = 0; i < count; i++)
-        put_type(out, NULL, returns[i]);
-    put_close(out, ']');
-    put_open(out, "texts", '[');
-    for (size_t i = 0; i < count; i++)
-        put_string(out, NULL, type_text(out->ctx, returns[i]));
-    put_close(out, ']');
 }
 
 /* The one overload's reason, or else all of them in a line. */
@@ -58,7 +45,7 @@ static bool put_split(struct text *out, const struct signature *const *overloads
         if (chosen[i])
             put_int(out, NULL, (int64_t)i);
     put_close(out, ']');
-    put_returns(out, &result, 1);
+    put_results(out, "returns", &result, 1);
     return true;
 }
 
@@ -87,7 +74,7 @@ static enum truth answer_call(struct request *request)
         put_requirements(out, &resolution.application.requirements);
     }
     put_int(out, "index", (int64_t)resolution.index);
-    put_returns(out, resolution.application.returns, resolution.application.return_count);
+    put_results(out, "returns", resolution.application.returns, resolution.application.return_count);
     return verdict;
 }
 

@@ -11,8 +11,6 @@
 /* Of a check file. It rises only when an older release would misread one. */
 enum { CHECK_VERSION = 1 };
 
-static const char *const verdict_words[] = {[YES] = "yes", [NO] = "no", [UNKNOWN] = "cannot tell"};
-
 struct check_report {
     struct report report;
     name_vector reasons, answers; /* of each section: why it does not hold, or NULL; and the query's answer */
@@ -31,8 +29,8 @@ static const char *shortfall(struct request *request, struct field expect, const
     if (*own || reply->status != 200)
         return reason;
     if (reply->verdict != wanted)
-        return formatted(ctx, "expected %s, but the answer is %s%s%s", verdict_words[wanted],
-                         verdict_words[reply->verdict], reason ? ": " : "", reason ? reason : "");
+        return formatted(ctx, "expected %s, but the answer is %s%s%s", verdict_word(wanted),
+                         verdict_word(reply->verdict), reason ? ": " : "", reason ? reason : "");
     struct why why = {0};
     if (!expect.json || meets_expectation(request, expect, answer, &why))
         return NULL;

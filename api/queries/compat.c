@@ -1,9 +1,10 @@
 /* api/queries/compat.c: whether a change breaks anyone, between signatures, lists of them, or models. */
 #include "api/files/named_files.h"
 #include "api/json/answer.h"
-#include "api/json/graph_json.h"
+#include "api/json/model_options.h"
 #include "api/json/type_json.h"
 #include "api/query.h"
+#include "api/report/report.h"
 #include "call/signature_compat.h"
 #include "folders/folder.h"
 #include "tensor/scope.h"
@@ -96,7 +97,7 @@ static void put_compat(struct text *out, const struct report *report)
 {
     const struct compat_report *own = (const struct compat_report *)report;
     put_breaks(out, "breaks", &report->findings);
-    put_known(out, "needs", findings_verdict(&report->findings) == YES ? own->models.needs : NULL);
+    put_needs(out, report);
     put_open(out, "compared", '{');
     for (const struct compared *row = compared_of(out->ctx, own); row->noun; row++)
         put_int(out, formatted(out->ctx, "%ss", row->noun), (int64_t)row->count);
@@ -118,7 +119,6 @@ static void say_compat(struct lines *out, const struct report *report)
     finding_vector folded = findings_folded(ctx, &report->findings);
     enum truth verdict = findings_verdict(&folded);
     say_breaks(out, &report->findings, (struct finding_labels){"old", "new", "example"});
-    say_needs(out, report, ((const struct compat_report *)report)->models.needs);
     say_granted(out, report);
     say(out, style_of(verdict), "%s",
         verdict == NO    ? counted(ctx, (int64_t)findings_count(&folded, NO), "break")
@@ -150,6 +150,7 @@ static struct report *report_compat(struct request *request)
         before->runtime = after->runtime = read_runtime(request);
         own->models = folders_compat(ctx, before, after, direction == FORWARD);
         *findings = own->models.findings;
+        own->report.needs = own->models.needs;
     } else if (old.kind == SIDE_LIST) {
         signature_vector first = read_list(request, &old);
         own->lists = compare_signature_lists(ctx, first, read_list(request, &new), direction, findings);

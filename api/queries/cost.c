@@ -1,9 +1,10 @@
 /* api/queries/cost.c: `cost`: the operations and bytes of a model file's graph. */
 #include "api/files/named_files.h"
 #include "api/json/answer.h"
-#include "api/json/graph_json.h"
+#include "api/json/model_options.h"
 #include "api/query.h"
 #include "api/report/cost_text.h"
+#include "api/report/verify_report.h"
 #include "parse/parse.h"
 
 #include <stdlib.h>
@@ -88,12 +89,6 @@ static void put_cost(struct text *out, const struct report *report)
         put_memory(out, cost);
 }
 
-static void refuse_graphless(struct context *ctx, __attribute__((unused)) void *argument)
-{
-    fail(ctx,
-         "it holds no graph whose cost can be counted; give the model's own file, in a format that `verify` walks");
-}
-
 static struct report *report_cost(struct request *request)
 {
     struct context *ctx = request->ctx;
@@ -108,7 +103,9 @@ static struct report *report_cost(struct request *request)
     *own = (struct cost_report){
         {put_cost, say_cost}, read_function(request, read_model(request, request->root)), question.budget};
     if (!model_program(ctx, own->model))
-        with_path(ctx, own->model->path, refuse_graphless, NULL);
+        refuse_model(
+            ctx, own->model,
+            "it holds no graph whose cost can be counted; give an ONNX, .pt2, Core ML or TensorFlow Lite file");
     own->model->options.declared = operators;
     own->cost = model_cost(ctx, own->model, question);
     own->report.findings = own->cost.summary.findings;

@@ -1,10 +1,12 @@
 /* api/queries/fits.c: whether a model accepts these inputs, and what comes out. */
 #include "api/files/named_files.h"
 #include "api/json/answer.h"
-#include "api/json/graph_json.h"
+#include "api/json/call_json.h"
 #include "api/json/interface_json.h"
+#include "api/json/model_options.h"
 #include "api/json/type_json.h"
 #include "api/query.h"
+#include "api/report/report.h"
 #include "parse/parse.h"
 
 struct fits_report {
@@ -16,12 +18,8 @@ struct fits_report {
 static struct entry read_input(struct request *request, struct field field)
 {
     struct context *ctx = request->ctx;
-    if (json_is_integer(field.json))
-        return (struct entry){field.key,
-                              type_literal(ctx, (struct literal){KIND_INT, .number = json_integer_value(field.json)})};
-    if (json_is_boolean(field.json))
-        return (struct entry){field.key,
-                              type_literal(ctx, (struct literal){KIND_BOOL, .number = json_is_true(field.json)})};
+    if (json_is_integer(field.json) || json_is_boolean(field.json))
+        return (struct entry){field.key, read_argument_type(request, field)};
     if (json_is_real(field.json))
         return (struct entry){field.key, type_plain(KIND_FLOAT),
                               .constant = real_text(ctx, json_real_value(field.json))};
@@ -39,7 +37,7 @@ static void put_fit(struct text *out, const struct report *report)
     put_breaks(out, "breaks", &report->findings);
     if (findings_verdict(&report->findings) == NO)
         return;
-    put_known(out, "needs", findings_verdict(&report->findings) == YES ? fit->needs : NULL);
+    put_needs(out, report);
     put_entries(out, "outputs", &fit->outputs);
     put_open(out, "dims", '{');
     for (size_t i = 0; i < fit->sizes.count; i++) {
@@ -54,7 +52,6 @@ static void say_fit(struct lines *out, const struct report *report)
     static const char *const words[] = {[YES] = "fits", [NO] = "does not fit", [UNKNOWN] = "cannot tell"};
     enum truth verdict = findings_verdict(&report->findings);
     say_breaks(out, &report->findings, (struct finding_labels){"takes", "given", "such as"});
-    say_needs(out, report, ((const struct fits_report *)report)->fit.needs);
     say_granted(out, report);
     say_line(out, style_of(verdict), "%s", words[verdict]);
     if (verdict != NO)
@@ -77,7 +74,7 @@ static struct report *report_fits(struct request *request)
     model->runtime = read_runtime(request);
     struct fits_report *own = NEW(ctx, struct fits_report, 1);
     own->fit = model_fits(ctx, model, &inputs);
-    own->report = (struct report){put_fit, say_fit, own->fit.findings};
+    own->report = (struct report){put_fit, say_fit, own->fit.findings, .needs = own->fit.needs};
     return &own->report;
 }
 

@@ -1,11 +1,13 @@
 /* api/queries/graphs.c: `infer` and `graph`: what comes out of one PyTorch operator, or of many. */
 #include "api/json/answer.h"
+#include "api/json/call_json.h"
 #include "api/json/graph_json.h"
+#include "api/json/model_options.h"
 #include "api/json/type_json.h"
 #include "api/query.h"
+#include "api/report/verify_report.h"
 #include "base/suggest.h"
 #include "ops/sets.h"
-#include "types/print.h"
 
 static struct walk_options read_options(struct request *request)
 {
@@ -56,18 +58,6 @@ static void suggest_operator(struct context *ctx, finding_vector *findings)
     finding->reason = formatted(ctx, "%s%s", finding->reason, suggest_phrase(ctx, &nearest));
 }
 
-static void put_results(struct text *out, const struct type *const *types, size_t count)
-{
-    put_open(out, "outputs", '[');
-    for (size_t i = 0; i < count; i++)
-        put_type(out, NULL, types[i]);
-    put_close(out, ']');
-    put_open(out, "texts", '[');
-    for (size_t i = 0; i < count; i++)
-        put_string(out, NULL, type_text(out->ctx, types[i]));
-    put_close(out, ']');
-}
-
 struct inferring {
     struct model model;
     struct summary summary;
@@ -106,7 +96,7 @@ static enum truth answer_infer(struct request *request)
     if (verdict == YES)
         put_string(out, "op", details->operation->name);
     if (verdict != NO)
-        put_results(out, job.summary.outputs, job.model.interface.outputs.count);
+        put_results(out, "outputs", job.summary.outputs, job.model.interface.outputs.count);
     put_verdict(out, &job.summary.findings, &job.summary.requires);
     if (verdict == NO)
         put_error_path(out, details, "");

@@ -1,8 +1,8 @@
 /* api/queries/model.c: the `model` query. */
 #include "api/files/named_files.h"
 #include "api/json/answer.h"
-#include "api/json/graph_json.h"
 #include "api/json/interface_json.h"
+#include "api/json/model_options.h"
 #include "api/query.h"
 #include "api/report/report.h"
 

@@ -2,7 +2,7 @@
 #include "api/queries/repository.h"
 
 #include "api/json/answer.h"
-#include "api/json/graph_json.h"
+#include "api/json/model_options.h"
 #include "triton/triton.h"
 
 static void put_repository(struct text *out, const struct report *report)

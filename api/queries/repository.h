@@ -1,4 +1,4 @@
-/* api/queries/repository.h: checking a Triton model repository, which only a door with files can ask for. */
+/* api/queries/repository.h: checking a Triton model repository, for a request that may name files. */
 #ifndef SHAPED_API_QUERIES_REPOSITORY_H
 #define SHAPED_API_QUERIES_REPOSITORY_H
 

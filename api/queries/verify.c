@@ -2,17 +2,12 @@
  * what describes them. */
 #include "api/files/named_files.h"
 #include "api/json/answer.h"
-#include "api/json/graph_json.h"
+#include "api/json/model_options.h"
 #include "api/query.h"
+#include "api/report/verify_report.h"
 #include "api/report/weights_report.h"
 
 #include <stdlib.h>
-
-static void refuse_graphless(struct context *ctx, void *argument)
-{
-    (void)argument;
-    fail(ctx, "it holds no graph and no weights that can be verified; give the model's own file");
-}
 
 struct template_reading {
     struct file text;
@@ -92,7 +87,8 @@ static struct report *report_verify(struct request *request)
     }
     if (!model_has_graph(model) && !format_has(model->interface.format, PROVED_BY_EXPORTER) &&
         !(model->outdated && model->interface.format->read_program))
-        with_path(request->ctx, model->path, refuse_graphless, model);
+        refuse_model(request->ctx, model,
+                     "it holds no graph and no weights that can be verified; give the model's own file");
     refuse_fields(request, FIELDS("base", "template", "tensor_parallel"), "weights, and this model is a graph");
     model->options.declared = operators;
     model->runtime = read_runtime(request);

@@ -1,7 +1,7 @@
 /* api/report/cost_text.c: a model's cost, and where it goes. */
 #include "api/report/cost_text.h"
 
-#include "api/json/graph_json.h"
+#include "api/report/verify_report.h"
 #include "tensor/range.h"
 
 #include <inttypes.h>
@@ -102,5 +102,5 @@ void say_cost(struct lines *out, const struct report *report)
     else if (own->budget && verdict == YES)
         say_line(out, STYLE_YES, "within the budget");
     if (verdict != YES)
-        say_line(out, style_of(verdict), "%s", verdict == NO ? "no" : "cannot tell");
+        say_line(out, style_of(verdict), "%s", verdict_word(verdict));
 }

@@ -3,9 +3,6 @@
 
 #include "api/json/answer.h"
 
-/* Of each list for people, but the errors. */
-enum { MOST_SHOWN = 20 };
-
 static finding_vector selected(struct context *ctx, const finding_vector *findings, enum truth verdict)
 {
     finding_vector some = {0};
@@ -22,6 +19,11 @@ static finding_vector waived(struct context *ctx, const finding_vector *findings
         if (findings->items[i].waived)
             PUSH(ctx, &some, findings->items[i]);
     return findings_folded(ctx, &some);
+}
+
+static const char *needs_of(const struct report *report)
+{
+    return findings_verdict(&report->findings) == YES ? report->needs : NULL;
 }
 
 static const char *whole_reason(struct context *ctx, const struct finding *finding)
@@ -87,6 +89,11 @@ void put_any_findings(struct text *out, const char *key, const finding_vector *f
         put_list(out, key, selected(out->ctx, findings, verdict), whole);
 }
 
+void put_needs(struct text *out, const struct report *report)
+{
+    put_known(out, "needs", needs_of(report));
+}
+
 void put_waived(struct text *out, const struct report *report)
 {
     if (!report->waivers.count)
@@ -147,7 +154,7 @@ void say_breaks(struct lines *out, const finding_vector *findings, struct findin
 
 static void say_list(struct lines *out, enum style style, const char *heading, finding_vector findings)
 {
-    size_t shown = style == STYLE_NO || findings.count < MOST_SHOWN ? findings.count : MOST_SHOWN;
+    size_t shown = style == STYLE_NO || findings.count < MOST_LISTED ? findings.count : MOST_LISTED;
     if (findings.count)
         say_line(out, style, "%s", heading);
     for (const struct finding *found = findings.items; found < findings.items + shown; found++) {
@@ -156,8 +163,7 @@ static void say_list(struct lines *out, enum style style, const char *heading, f
             say_line(out, STYLE_DIM, "    %s%s%s%s%s", found->rule, *found->path ? ":" : "", found->path,
                      found->fix && !found->waived ? "; " : "", found->fix && !found->waived ? found->fix : "");
     }
-    if (shown < findings.count)
-        say_line(out, STYLE_DIM, "  and %zu more, which --json lists", findings.count - shown);
+    say_rest(out, findings.count, shown);
 }
 
 void say_findings(struct lines *out, const char *heading, const finding_vector *findings, enum truth verdict)
@@ -167,17 +173,13 @@ void say_findings(struct lines *out, const char *heading, const finding_vector *
 
 void say_granted(struct lines *out, const struct report *report)
 {
+    if (needs_of(report)) {
+        say(out, STYLE_BOLD, "needs: ");
+        say_line(out, STYLE_PLAIN, "%s", report->needs);
+    }
     say_findings(out, "assumed", &report->findings, YES);
     say_list(out, STYLE_BOLD, "waived", waived(out->text.ctx, &report->findings));
     FOR_EACH (const struct waiver, waiver, &report->waivers)
         if (!waiver->used)
             say_line(out, STYLE_UNKNOWN, "this waiver matches nothing: %s:%s", waiver->rule, waiver->path);
-}
-
-void say_needs(struct lines *out, const struct report *report, const char *needs)
-{
-    if (!needs || findings_verdict(&report->findings) != YES)
-        return;
-    say(out, STYLE_BOLD, "needs: ");
-    say_line(out, STYLE_PLAIN, "%s", needs);
 }

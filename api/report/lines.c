@@ -94,6 +94,17 @@ void say_line(struct lines *out, enum style style, const char *format, ...)
     *out = (struct lines){out->text, out->styled};
 }
 
+void say_rest(struct lines *out, size_t count, size_t shown)
+{
+    if (count > shown)
+        say_line(out, STYLE_DIM, "  and %zu more, which --json lists", count - shown);
+}
+
+const char *verdict_word(enum truth verdict)
+{
+    return verdict == YES ? "yes" : verdict == NO ? "no" : "cannot tell";
+}
+
 enum style style_of(enum truth verdict)
 {
     return verdict == YES ? STYLE_YES : verdict == NO ? STYLE_NO : STYLE_UNKNOWN;

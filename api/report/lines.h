@@ -24,6 +24,11 @@ struct lines {
 void say(struct lines *out, enum style style, const char *format, ...) PRINTF_LIKE(3);
 void say_line(struct lines *out, enum style style, const char *format, ...) PRINTF_LIKE(3);
 
+/* Ends a list of `count` items, if there are more than were `shown`. */
+void say_rest(struct lines *out, size_t count, size_t shown);
+
+/* "yes", "no" or "cannot tell". */
+const char *verdict_word(enum truth verdict);
 enum style style_of(enum truth verdict);
 
 /* The text with what text_visible() escapes. */

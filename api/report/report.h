@@ -24,6 +24,7 @@ struct report {
 
     finding_vector findings;
     waiver_vector waivers;
+    const char *needs;       /* what a runtime must be, or NULL; it is told only with a yes */
     section_vector sections; /* only if it has parts that pass or fail by themselves */
 };
 
@@ -40,6 +41,8 @@ finding_vector report_remarks(struct context *ctx, const struct report *report);
 void put_any_findings(struct text *out, const char *key, const finding_vector *findings, enum truth verdict,
                       bool whole);
 
+void put_needs(struct text *out, const struct report *report);
+
 /* `waived` and `unused_waivers`, if there are waivers. */
 void put_waived(struct text *out, const struct report *report);
 
@@ -47,6 +50,9 @@ void put_waived(struct text *out, const struct report *report);
 void put_breaks(struct text *out, const char *key, const finding_vector *findings);
 
 /* ---- For people (findings.c) ---- */
+
+/* Of each list, but the errors. */
+enum { MOST_LISTED = 20 };
 
 /* What a finding's `old`, `new` and `example` are called in one command's output. */
 struct finding_labels {
@@ -59,10 +65,7 @@ void say_breaks(struct lines *out, const finding_vector *findings, struct findin
 /* The findings with one verdict under a heading, one to a line. */
 void say_findings(struct lines *out, const char *heading, const finding_vector *findings, enum truth verdict);
 
-/* What a runtime must be, if that is not NULL and the verdict is yes. */
-void say_needs(struct lines *out, const struct report *report, const char *needs);
-
-/* What was assumed and waived, and the waivers that matched nothing. */
+/* What a runtime must be, what was assumed and waived, and the waivers that matched nothing. */
 void say_granted(struct lines *out, const struct report *report);
 
 /* ---- Tables of entries (entries.c) ---- */

@@ -1,9 +1,9 @@
 /* api/report/verify_text.c: what `verify` found, for people. */
-#include "api/json/graph_json.h"
+#include "api/report/verify_report.h"
 
 #include <inttypes.h>
 
-enum { MOST_SHOWN = 20, MOST_CASES_SHOWN = 4, LONGEST_EXPRESSION = 200 };
+enum { MOST_CASES_SHOWN = 4, LONGEST_EXPRESSION = 200 };
 
 static void say_types(struct lines *out, const char *title, const entry_vector *entries,
                       const struct type *const *types)
@@ -12,12 +12,6 @@ static void say_types(struct lines *out, const char *title, const entry_vector *
     for (size_t i = 0; i < entries->count; i++)
         PUSH(out->text.ctx, &typed, {entries->items[i].name, types[i]});
     say_entries(out, &typed, (struct entry_table){title, .brief = true});
-}
-
-static void say_rest(struct lines *out, size_t count, size_t most)
-{
-    if (count > most)
-        say_line(out, STYLE_DIM, "  and %zu more, which --json lists", count - most);
 }
 
 static bool is_fixed(const struct model_call *call, struct dim symbol)
@@ -54,12 +48,12 @@ void say_clauses(struct lines *out, const char *heading, const clause_vector *cl
 {
     if (clauses->count)
         say_line(out, STYLE_BOLD, "%s", heading);
-    for (size_t i = 0; i < clauses->count && i < MOST_SHOWN; i++) {
+    for (size_t i = 0; i < clauses->count && i < MOST_LISTED; i++) {
         const char *node = clauses->items[i].node;
         say(out, STYLE_PLAIN, "  %s", clauses->items[i].text);
         say_line(out, STYLE_DIM, "%s%s", node ? "  at " : "", node ? node : "");
     }
-    say_rest(out, clauses->count, MOST_SHOWN);
+    say_rest(out, clauses->count, MOST_LISTED);
 }
 
 const char *greatest_text(struct context *ctx, const struct dim *sizes, size_t count)
@@ -87,7 +81,6 @@ const char *amount_text(struct context *ctx, const struct dim *sizes, size_t cou
 
 void say_verification(struct lines *out, const struct report *report)
 {
-    static const char *const words[] = {[YES] = "yes", [NO] = "no", [UNKNOWN] = "cannot tell"};
     struct context *ctx = out->text.ctx;
     const struct verify_report *own = (const struct verify_report *)report;
     const struct verification *found = &own->found;
@@ -108,12 +101,11 @@ void say_verification(struct lines *out, const struct report *report)
         say_line(out, STYLE_PLAIN, "  peak activations  %s",
                  amount_text(ctx, found->peak_activation_bytes.items, found->peak_activation_bytes.count));
     }
-    say_needs(out, report, found->needs);
     say_granted(out, report);
     say_findings(out, "unchecked", &report->findings, UNKNOWN);
     say_findings(out, "errors", &report->findings, NO);
     enum truth verdict = findings_verdict(&report->findings);
-    say(out, style_of(verdict), "%s", words[verdict]);
+    say(out, style_of(verdict), "%s", verdict_word(verdict));
     if (found->details)
         say_line(out, STYLE_PLAIN, ": %zu of %zu nodes checked", found->details->checked, found->details->nodes);
     else if (own->model->file.source)

@@ -168,7 +168,7 @@ static const char *say_verdict(struct lines *out, const struct worded_report *ow
     json_t *lead = wording->lead ? json_object_get(own->answer, wording->lead) : NULL;
     if (own->report.findings.count) {
         const struct finding *finding = own->report.findings.items;
-        say(out, style_of(finding->verdict), "%s", finding->verdict == NO ? "no" : "cannot tell");
+        say(out, style_of(finding->verdict), "%s", verdict_word(finding->verdict));
         say_line(out, STYLE_PLAIN, ": %s", finding->reason);
         if (finding->fix)
             say_member(out, "fix", json_object_get(own->answer, "fix"));
@@ -195,7 +195,7 @@ static void say_answer(struct lines *out, const struct report *report)
     }
 }
 
-finding_vector answer_findings(struct context *ctx, const json_t *answer)
+static finding_vector answer_findings(struct context *ctx, const json_t *answer)
 {
     finding_vector findings = {0};
     const char *reason = string_in(answer, "reason");

@@ -4,10 +4,7 @@
 
 #include "api/report/report.h"
 
-/* Why such an answer is not yes. There is none if it is. */
-finding_vector answer_findings(struct context *ctx, const json_t *answer);
-
-/* A report with those findings, whose text is the answer in words. It has no `put`. */
+/* A report whose text is the answer in words, with one finding unless that is a yes. It has no `put`. */
 struct report *answer_report(struct context *ctx, const char *query, json_t *answer);
 
 #endif

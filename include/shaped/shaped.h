@@ -302,7 +302,7 @@ SHAPED_API shaped_verdict shaped_equal(shaped_context *context, const shaped_typ
 SHAPED_API shaped_verdict shaped_subtype(shaped_context *context, const shaped_type *sub, const shaped_type *super,
                                          shaped_why *why);
 
-/* All zero is the default, also of the members that later releases add. */
+/* All zero is the default. */
 typedef struct shaped_unify_options {
     bool default_to_union;
     bool keep_first_shape;   /* merge tensors without merging their sizes */
@@ -313,13 +313,6 @@ typedef struct shaped_unify_options {
 SHAPED_API shaped_verdict shaped_unify(shaped_context *context, const shaped_type *const *types, size_t count,
                                        const shaped_unify_options *options, const shaped_type **unified,
                                        shaped_why *why);
-
-/* The same, told the size of the caller's options, so that the struct can grow. The macro passes it for you. */
-SHAPED_API shaped_verdict shaped_unify_sized(size_t options_size, shaped_context *context,
-                                             const shaped_type *const *types, size_t count,
-                                             const shaped_unify_options *options, const shaped_type **unified,
-                                             shaped_why *why);
-#define shaped_unify(...) shaped_unify_sized(sizeof(shaped_unify_options), __VA_ARGS__)
 
 /* Sets `*rest` to the members of `type` that `remove` does not cover. If there are none, it is NULL and a no. */
 SHAPED_API shaped_verdict shaped_subtract(shaped_context *context, const shaped_type *type,

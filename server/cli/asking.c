@@ -12,7 +12,8 @@ enum report_format chosen_format(const struct invocation *call)
     return option_given(call, "json") ? REPORT_JSON : (enum report_format)option_choice(call, "format");
 }
 
-json_t *json_text(struct context *ctx, const char *text, size_t size, const char *what)
+/* A new string. Fails, calling it `what`, if it is not UTF-8. */
+static json_t *json_text(struct context *ctx, const char *text, size_t size, const char *what)
 {
     json_t *string = size && memchr(text, 0, size) ? NULL : json_stringn(size ? text : "", size);
     if (!string)
@@ -31,6 +32,13 @@ json_t *file_reference(struct context *ctx, const char *path)
     return json_pack("{so}", "file", json_text(ctx, path, strlen(path), formatted(ctx, "the path \"%.200s\"", path)));
 }
 
+json_t *container_at(json_t *request, const char *field, json_t *(*make)(void))
+{
+    if (!json_object_get(request, field))
+        json_object_set_new(request, field, make());
+    return json_object_get(request, field);
+}
+
 void add_option_fields(const struct invocation *call, json_t *request)
 {
     static const char *const names[] = {"dim", "operators", "waive", "runtime", "budget", "solve", "function"};
@@ -39,10 +47,8 @@ void add_option_fields(const struct invocation *call, json_t *request)
         bool names_files = !strcmp(names[i], "operators");
         for (const char *const *value = option_values(call, names[i]); *value; value++) {
             struct file text = names_files ? command_file(ctx, *value) : (struct file){*value, strlen(*value)};
-            if (!json_object_get(request, names[i]))
-                json_object_set_new(request, names[i], json_array());
             json_array_append_new(
-                json_object_get(request, names[i]),
+                container_at(request, names[i], json_array),
                 json_text(ctx, text.bytes, text.size, names_files ? *value : formatted(ctx, "--%s", names[i])));
         }
     }

@@ -31,17 +31,16 @@
 
 enum report_format chosen_format(const struct invocation *call);
 
-/* A new string. Fails, calling it `what`, if it is not UTF-8. */
-json_t *json_text(struct context *ctx, const char *text, size_t size, const char *what);
-
 /* A new value for an operand: the JSON that it spells, or else the text itself. */
 json_t *typed_value(struct context *ctx, const char *text);
 
 /* A new {"file": path}. */
 json_t *file_reference(struct context *ctx, const char *path);
 
-/* Gives the request the fields `dim`, `operators`, `waive`, `runtime`, `budget` and `solve`, for those of the options
- * that are given. */
+/* The request's member `field`, which `make` gives if there is none yet. */
+json_t *container_at(json_t *request, const char *field, json_t *(*make)(void));
+
+/* For each option that the commands about models share, gives the request an array of the values given, if any. */
 void add_option_fields(const struct invocation *call, json_t *request);
 
 /* The query of the command's own name. */

@@ -1,6 +1,6 @@
 /* server/cli/command.h: the command table, and what a command is given when it runs.
  *
- * A command is `const struct command command_NAME` in server/commands/NAME.c. Its parsing, its help, the manual page
+ * A command is `const struct command command_NAME` in server/cli/commands. Its parsing, its help, the manual page
  * and shell completion all come from that row. See also server/cli/asking.h and server/cli/output.h. */
 #ifndef SHAPED_SERVER_CLI_COMMAND_H
 #define SHAPED_SERVER_CLI_COMMAND_H

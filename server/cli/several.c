@@ -5,7 +5,7 @@
 #include "api/json/answer.h"
 #include "api/problem.h"
 #include "server/cli/asking.h"
-#include "server/runtime/engine.h"
+#include "server/runtime/slice.h"
 
 struct series {
     const struct invocation *call;
@@ -94,7 +94,6 @@ static void print_all(struct context *holder, struct series *series)
 
 static void ask_each(struct context *holder, void *argument)
 {
-    static const int badness[] = {[EXIT_YES] = 0, [EXIT_CANNOT_TELL] = 1, [EXIT_NO] = 2, [EXIT_PROBLEM] = 3};
     struct series *series = argument;
     const struct invocation *call = series->call;
     series->request.bytes = scratch_copy(holder, series->request.bytes, series->request.size);
@@ -106,8 +105,7 @@ static void ask_each(struct context *holder, void *argument)
         add_section(holder, series);
         if (series->format == REPORT_JSON)
             add_result(series);
-        if (badness[reply_exit_code(&series->reply)] > badness[series->exit_code])
-            series->exit_code = reply_exit_code(&series->reply);
+        series->exit_code = worse_exit_code(series->exit_code, reply_exit_code(&series->reply));
     }
     print_all(holder, series);
 }

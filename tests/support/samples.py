@@ -1,4 +1,4 @@
-"""Requests that the tests of the doors share."""
+"""Requests that the tests of the command and the daemon share."""
 
 import json
 

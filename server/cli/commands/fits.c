@@ -9,9 +9,7 @@ static json_t *input_value(struct context *ctx, const char *text)
 {
     bool path = !strcmp(text, "-") || !fnmatch("/dev/*", text, 0) || !fnmatch("*.npy", text, 0) || path_is_url(text) ||
                 store_has_file(ctx, local_store(ctx), text);
-    if (path)
-        return file_reference(ctx, text);
-    return typed_value(ctx, text);
+    return path ? file_reference(ctx, text) : typed_value(ctx, text);
 }
 
 static int run(struct invocation *call)

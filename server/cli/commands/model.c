@@ -1,7 +1,7 @@
 /* server/cli/commands/model.c: `shaped model`, a model's interface as a table or as a file to commit. */
 #include "api/files/named_files.h"
-#include "api/json/graph_json.h"
 #include "api/json/interface_json.h"
+#include "api/json/model_options.h"
 #include "model/functions.h"
 #include "server/cli/asking.h"
 #include "server/cli/files.h"
@@ -71,8 +71,7 @@ static int print_triton_config(struct context *ctx, struct model *model)
             fprintf(stderr, "%s: [%s] %s\n", finding->verdict == NO ? "fails" : "cannot tell", finding->rule,
                     visible(ctx, finding->reason));
     }
-    enum truth verdict = findings_verdict(&proposal.findings);
-    return verdict == YES ? EXIT_YES : verdict == NO ? EXIT_NO : EXIT_CANNOT_TELL;
+    return reply_exit_code(&(struct reply){200, findings_verdict(&proposal.findings)});
 }
 
 static int run(struct invocation *call)

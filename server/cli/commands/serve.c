@@ -1,5 +1,6 @@
 /* server/cli/commands/serve.c: `shaped serve`, the daemon's options. */
 #include "api/files/local_store.h"
+#include "api/files/piped.h"
 #include "server/cli/output.h"
 #include "server/http/address.h"
 #include "server/http/service.h"
@@ -9,8 +10,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 /* The file's one word, copied so that the file may be replaced while the daemon runs. */
 static struct file read_token(struct context *ctx, const char *path)
@@ -41,13 +40,6 @@ static const char *folder_option(const struct invocation *call, const char *name
     return path;
 }
 
-/* Not /tmp, which is often in memory. */
-static const char *spool_folder(const struct invocation *call)
-{
-    const char *given = folder_option(call, "spool"), *usual = getenv("TMPDIR");
-    return given ? given : usual && *usual ? usual : "/var/tmp";
-}
-
 static size_t bytes_option(const struct invocation *call, const char *name, int64_t least)
 {
     return (size_t)option_number(call, name, least, INT64_C(1) << 40);
@@ -61,7 +53,7 @@ static int64_t seconds_option(const struct invocation *call, const char *name, i
 
 static struct settings read_settings(const struct invocation *call)
 {
-    const char *token_file = option_value(call, "token-file");
+    const char *token_file = option_value(call, "token-file"), *spool = folder_option(call, "spool");
     return (struct settings){
         .threads = thread_count(call),
         .max_connections = (size_t)option_number(call, "max-connections", 1, 1 << 20),
@@ -76,7 +68,7 @@ static struct settings read_settings(const struct invocation *call)
         .drain_timeout = seconds_option(call, "drain-timeout", 1),
         .token = token_file ? read_token(call->ctx, token_file) : (struct file){0},
         .root = folder_option(call, "root"),
-        .spool = spool_folder(call),
+        .spool = spool ? spool : temporary_folder(),
         .access_log = option_given(call, "access-log"),
     };
 }

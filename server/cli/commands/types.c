@@ -105,13 +105,6 @@ static const struct form {
     {"infer", {{"op"}, {"args", THE_REST, operator_argument}}, "kwargs"},
 };
 
-static json_t *container_at(json_t *request, const char *field, json_t *(*make)(void))
-{
-    if (!json_object_get(request, field))
-        json_object_set_new(request, field, make());
-    return json_object_get(request, field);
-}
-
 /* The length of NAME if the operand is NAME=VALUE, and otherwise 0. */
 static size_t keyword_length(const char *operand)
 {

@@ -15,7 +15,7 @@ class Batch(unittest.TestCase):
         cls.addClassCleanup(cls.daemon.stop)
 
     def answers(self, text):
-        """The answers, which every door must agree on."""
+        """The answers, which the command and the daemon must agree on."""
         output = shaped("batch", "--threads", 3, stdin=text).stdout
         self.assertEqual(shaped("batch", "--threads", 1, stdin=text).stdout, output)
         self.assertEqual(self.daemon.request("POST", "/v1/batch", text).data, output)

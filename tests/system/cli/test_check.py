@@ -1,4 +1,4 @@
-"""`check`: expectations, waivers, named files and the four outputs."""
+"""`check`: expectations, waivers, named files and the formats of its report."""
 
 import json
 import os
@@ -84,7 +84,7 @@ class Waivers(unittest.TestCase):
         self.assertIs(result_of(UNTOLD, waive=[{"rule": "nothing-compared", "path": "*"}])["ok"], True)
 
 
-class Doors(unittest.TestCase):
+class FilesAndOutputs(unittest.TestCase):
     HOSTILE = 'a <b> & "c"\n::error::50%, \x1b[31m\uffff'
 
     def setUp(self):
@@ -115,7 +115,7 @@ class Doors(unittest.TestCase):
         check = {"query": "model", "request": {"file": "shards"}, "expect": {"parameters": 12}}
         self.assertEqual(self.run_checks({"size": check}).returncode, 0)
 
-    def test_no_other_door_opens_a_named_file(self):
+    def test_a_daemon_without_a_root_opens_no_named_file(self):
         file = {"file": str(CASES / "models/convnet.pt")}
         with Daemon() as daemon:
             for query, request in [("model", file), ("compat", {"old": file, "new": file})]:

@@ -144,7 +144,7 @@ class Laws(unittest.TestCase):
             if fit["ok"]:
                 self.assertTrue(all(map(leaves_open, shapes(report), shapes(fit))), (call, fit, report["outputs"]))
 
-    def test_every_door_gives_the_same_bytes(self):
+    def test_every_front_end_gives_the_same_bytes(self):
         calls = self.random.sample(list(self.calls(1)), 12)
         with Daemon() as daemon, tempfile.TemporaryDirectory() as folder:
             path, baseline = Path(folder, "model"), Path(folder, "baseline.json")

@@ -1,4 +1,4 @@
-"""Every path between threads at once. `make test-race` runs this, and the other tests of the doors, under TSan."""
+"""Every path between threads at once. `make test-race` runs this, and the daemon's other tests, under TSan."""
 
 import json
 import random

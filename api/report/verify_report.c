@@ -1,11 +1,9 @@
-/* api/json/graph_write.c: the report of a walk, and the list of operators. */
-#include "api/json/graph_json.h"
+/* api/report/verify_report.c: verifying a graph, and what was found in JSON. */
+#include "api/report/verify_report.h"
 
 #include "api/json/answer.h"
+#include "api/json/graph_json.h"
 #include "api/json/type_json.h"
-#include "ops/sets.h"
-
-#include <stdlib.h>
 
 static void put_clauses(struct text *out, const clause_vector *clauses)
 {
@@ -135,7 +133,7 @@ static void put_verification(struct text *out, const struct report *report)
     }
     put_known(out, "node", error ? error->node : NULL);
     put_any_findings(out, "errors", &report->findings, NO, false);
-    put_known(out, "needs", findings_verdict(&report->findings) == YES ? found->needs : NULL);
+    put_needs(out, report);
     if (details) {
         put_int(out, "nodes", (int64_t)details->nodes);
         put_int(out, "checked", (int64_t)details->checked);
@@ -173,35 +171,6 @@ struct verify_report *verify_report(struct request *request, struct model *model
     if (!attempt(request->ctx, verify, own))
         fail_in_walk(request, model, calls);
     own->report.findings = own->found.summary.findings;
+    own->report.needs = own->found.needs;
     return own;
-}
-
-/* ---- Operators ---- */
-
-static int by_name(const void *a, const void *b)
-{
-    return strcmp(((const struct listed_operator *)a)->name, ((const struct listed_operator *)b)->name);
-}
-
-void put_operators(struct text *out)
-{
-    static const struct operator_set *const sets[] = {&torch_operators, &onnx_operators, &coreml_operators,
-                                                      &tflite_operators};
-    put_open(out, NULL, '{');
-    put_bool(out, "ok", true);
-    for (size_t i = 0; i < COUNT(sets); i++) {
-        operator_listing listing = {0};
-        sets[i]->list(out->ctx, &listing);
-        qsort(listing.items, listing.count, sizeof *listing.items, by_name);
-        put_open(out, sets[i]->name, '[');
-        for (size_t j = 0; j < listing.count; j++) {
-            put_open(out, NULL, '{');
-            put_string(out, "name", listing.items[j].name);
-            if (listing.items[j].detail)
-                put_string(out, "detail", listing.items[j].detail);
-            put_close(out, '}');
-        }
-        put_close(out, ']');
-    }
-    text_put(out, "}\n");
 }
