@@ -327,15 +327,7 @@ static struct adapter_fit check_on(struct context *ctx, json_t *config, const en
     for (size_t i = 0; i < tensors->count; i++)
         place_tensor(&job, &tensors->items[i]);
     note_empty_slots(&job);
-    const char *weightless = weightless_target(&job.targets, job.base, &job.adapted);
-    if (weightless)
-        PUSH(ctx, &job.fit.findings,
-             {UNKNOWN, "target-unknown", .path = "/config/target_modules",
-              .reason = formatted(ctx,
-                                  "target_modules would also take a module without weights, such as %.120s, and PEFT "
-                                  "refuses that if the base has one",
-                                  weightless),
-              .fix = "let target_modules name the layers exactly; or if the base has no such module, waive this"});
+    check_weightless_targets(&job.targets, job.base, &job.fit.findings);
     return finish(&job);
 }
 

@@ -1,101 +1,86 @@
-/* folders/adapter_weightless.c: a listed name is judged by its words, and a pattern is tried on the usual names. */
+/* folders/adapter_weightless.c: target_modules is tried on each listed module, under every parent that may have it. */
 #include "folders/adapter_weightless.h"
 
 #include "folders/names.h"
 
-/* For the last step of a name. A number is a place in a Sequential. */
-static const char weightless_words[] =
-    "(^|_)(act|drop|pad|loss|glu|l?r?elu|gelu|silu|tanh|sigmoid|rotary|rope|ln)\\d*($|_)|activation|dropout|[pP]ool|"
-    "norm|softmax|softplus|shuffle|sampl|flatten|unfold|identity|criterion|shortcut|embed_positions|pos_emb|^\\d+$";
+#include <ctype.h>
+#include <strings.h>
 
-static const struct {
-    const char *name, *beside; /* it occurs only beside that module; or NULL */
-} usual_modules[] = {
-    {"act"},
-    {"act_fn"},
-    {"activation"},
-    {"activation_fn"},
-    {"intermediate_act_fn", "dense"},
-    {"drop"},
-    {"dropout"},
-    {"drop_path"},
-    {"attn_dropout"},
-    {"attention_dropout"},
-    {"resid_dropout"},
-    {"proj_drop", "proj"},
-    {"rotary_emb"},
-    {"rotary_pos_emb"},
-    {"softmax"},
-    {"pool"},
-    {"pooler"},
-    {"v_norm", "k_norm"},
-    {"0", "1"},
-    {"1", "0"},
-    {"2", "0"},
-    {"3", "2"},
+/* Numbered modules are taken to end after so many in a row that have no weights. Those nest only so deep. */
+enum { LONGEST_GAP = 8, DEEPEST = 3 };
+
+struct search {
+    struct context *ctx;
+    struct adapter_targets *targets;
+    const struct blueprint *base;
+    const char *found;
 };
 
-static bool names_weights(const struct blueprint *base, const char *steps)
+static void search_within(struct search *search, const char *parent, int depth);
+
+/* Returns false if the base has weights there. */
+static bool try_module(struct search *search, const char *parent, const char *step, int depth)
 {
-    spend(base->evaluator.ctx, (int64_t)base->modules.count);
+    const char *name = name_join(search->ctx, parent, step);
+    if (blueprint_module(search->base, name))
+        return false;
+    if (!search->found && adapter_adapts(search->targets, search->base, &(struct wanted_module){name}))
+        search->found = name;
+    if (depth < DEEPEST)
+        search_within(search, name, depth + 1);
+    return true;
+}
+
+static void search_within(struct search *search, const char *parent, int depth)
+{
+    const name_vector *listed = &search->base->weightless;
+    const char *own = isdigit((unsigned char)*name_last_step(parent)) ? "*" : name_last_step(parent);
+    spend(search->ctx, (int64_t)listed->count);
+    for (size_t i = 0; !search->found && i < listed->count; i++) {
+        const char *step = name_inside(listed->items[i], own);
+        if (!step || strchr(step, '.'))
+            continue;
+        if (*step != '*')
+            try_module(search, parent, step, depth);
+        for (int number = 0, gap = 0; *step == '*' && gap < LONGEST_GAP; number++)
+            gap = try_module(search, parent, formatted(search->ctx, "%d", number), depth) ? gap + 1 : 0;
+    }
+}
+
+static bool names_weights(struct context *ctx, const struct blueprint *base, const char *steps)
+{
+    spend(ctx, (int64_t)base->modules.count);
     for (size_t i = 0; i < base->modules.count; i++)
         if (name_ends_in(base->modules.items[i]->name, steps))
             return true;
     return false;
 }
 
-static const char *listed_target(const struct blueprint *base, json_t *listed)
+/* Where no such modules are listed: a pattern, or a name that no module with weights has; or NULL. */
+static const char *open_target(struct context *ctx, const struct blueprint *base, json_t *targets)
+{
+    const char *pattern = json_string_value(targets);
+    for (size_t i = 0; i < json_array_size(targets); i++)
+        if (!names_weights(ctx, base, json_string_value(json_array_get(targets, i))))
+            return json_string_value(json_array_get(targets, i));
+    return pattern && strcasecmp(pattern, "all-linear") != 0 ? pattern : NULL;
+}
+
+void check_weightless_targets(struct adapter_targets *targets, const struct blueprint *base, finding_vector *findings)
 {
     struct context *ctx = base->evaluator.ctx;
-    struct pattern *words = pattern_compile(ctx, weightless_words);
-    for (size_t i = 0; i < json_array_size(listed); i++) {
-        const char *name = json_string_value(json_array_get(listed, i)), *dot = strrchr(name, '.');
-        if (pattern_find(ctx, words, dot ? dot + 1 : name, PATTERN_ANYWHERE, NULL) && !names_weights(base, name))
-            return name;
-    }
-    return NULL;
-}
-
-static const char *target_within(struct adapter_targets *targets, const struct blueprint *base, const char *parent)
-{
-    struct context *ctx = base->evaluator.ctx;
-    for (size_t i = 0; i < COUNT(usual_modules); i++) {
-        const char *name = name_join(ctx, parent, usual_modules[i].name), *beside = usual_modules[i].beside;
-        if (!blueprint_module(base, name) && (!beside || blueprint_module(base, name_join(ctx, parent, beside))) &&
-            adapter_adapts(targets, base, &(struct wanted_module){name}))
-            return name;
-    }
-    return NULL;
-}
-
-/* Whether the table had no name that differs from this one only in its digits. */
-static bool is_first_of_kind(struct context *ctx, struct table *kinds, const char *name)
-{
-    struct text kind = {.ctx = ctx};
-    for (; *name; name++)
-        text_add(&kind, name, *name < '0' || *name > '9');
-    return !table_put_name(ctx, kinds, text_end(&kind), kinds);
-}
-
-/* Layers repeat, so it tries the first parent of each kind, and the first that has a member which is adapted. */
-static const char *matched_target(struct adapter_targets *targets, const struct blueprint *base,
-                                  const struct table *adapted)
-{
-    struct context *ctx = base->evaluator.ctx;
-    struct table kinds[2] = {0};
-    const char *found = NULL;
-    for (size_t i = 0; !found && i < base->modules.count; i++) {
-        const char *name = base->modules.items[i]->name, *dot = strrchr(name, '.');
-        const char *parent = scratch_string(ctx, name, dot ? (size_t)(dot - name) : 0);
-        if (is_first_of_kind(ctx, &kinds[table_get_name(ctx, adapted, name) != NULL], parent))
-            found = target_within(targets, base, parent);
-    }
-    return found;
-}
-
-const char *weightless_target(struct adapter_targets *targets, const struct blueprint *base,
-                              const struct table *adapted)
-{
-    json_t *listed = json_object_get(targets->config, "target_modules");
-    return json_is_string(listed) ? matched_target(targets, base, adapted) : listed_target(base, listed);
+    struct search search = {ctx, targets, base};
+    if (!base->lists_weightless)
+        search.found = open_target(ctx, base, json_object_get(targets->config, "target_modules"));
+    search_within(&search, "", 1);
+    for (size_t i = 0; i < base->modules.count; i++)
+        search_within(&search, base->modules.items[i]->name, 1);
+    if (search.found)
+        PUSH(ctx, findings,
+             {UNKNOWN, "target-unknown", .path = "/config/target_modules",
+              .reason = formatted(ctx,
+                                  "target_modules would also take a module without weights, such as %.120s, and PEFT "
+                                  "refuses that if the base has one",
+                                  search.found),
+              .fix = "let target_modules name the layers exactly; or if the base has no such module, waive this"});
 }

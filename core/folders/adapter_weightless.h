@@ -1,13 +1,11 @@
-/* folders/adapter_weightless.h: PEFT refuses to adapt a module that has no weights, and an architecture lists none of
- * those. So they are told by the names that transformers gives them. */
+/* folders/adapter_weightless.h: PEFT refuses to adapt a module that has no weights. An architecture lists those that
+ * some config gives it, so whether this base has one is not known. */
 #ifndef SHAPED_FOLDERS_ADAPTER_WEIGHTLESS_H
 #define SHAPED_FOLDERS_ADAPTER_WEIGHTLESS_H
 
 #include "folders/adapter_targets.h"
 
-/* The name of such a module that the base may have and that target_modules would take; or NULL. `adapted`
- * has the names of the modules with weights that it takes. */
-const char *weightless_target(struct adapter_targets *targets, const struct blueprint *base,
-                              const struct table *adapted);
+/* Adds a "cannot tell" if target_modules would take such a module. */
+void check_weightless_targets(struct adapter_targets *targets, const struct blueprint *base, finding_vector *findings);
 
 #endif

@@ -122,6 +122,15 @@ static void read_typed(struct line_reader *line, struct statement *statement)
         PUSH(line->ctx, &statement->keys, line_name(line));
 }
 
+/* weightless mlp.act_fn *.dropout */
+static void read_weightless(struct line_reader *line, struct statement *statement)
+{
+    for (size_t size; line_peek(line); line->at += size) {
+        size = strcspn(line->at, " \t");
+        PUSH(line->ctx, &statement->keys, scratch_string(line->ctx, line->at, size));
+    }
+}
+
 static struct conversion_step read_step(struct line_reader *line)
 {
     static const char *const words[] = {"stack", "join", "cut", "transpose", "align", "shuffle", "unknown"};
@@ -178,6 +187,7 @@ static const struct {
     {"ignore", STATEMENT_IGNORE, read_formula},
     {"unquantized", STATEMENT_UNQUANTIZED, read_formula},
     {"head", STATEMENT_HEAD, read_string},
+    {"weightless", STATEMENT_WEIGHTLESS, read_weightless},
     {"rename", STATEMENT_CONVERT, read_conversion},
     {"convert", STATEMENT_CONVERT, read_conversion},
 };

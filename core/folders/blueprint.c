@@ -388,6 +388,11 @@ static void run(struct drawing *job, const struct statement *statement, struct s
     case STATEMENT_TIE:
         add_tie(job, statement, at);
         break;
+    case STATEMENT_WEIGHTLESS:
+        job->blueprint->lists_weightless = true;
+        for (size_t i = 0; i < statement->keys.count; i++)
+            PUSH(job->ctx, &job->blueprint->weightless, statement->keys.items[i]);
+        break;
     case STATEMENT_CONVERT:
         add_conversion(job, statement, at);
         break;

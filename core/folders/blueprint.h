@@ -75,6 +75,10 @@ struct blueprint {
     name_vector unquantized;
     VECTOR(struct split_size) splits;
 
+    /* Modules that may have no weights, each after the last step of its parent's name, with * for a number. */
+    name_vector weightless;
+    bool lists_weightless; /* otherwise any name may be one */
+
     /* Private. */
     struct table weight_places, module_table;
 };

@@ -32,6 +32,13 @@ __attribute__((nonnull)) static inline const char *name_inside(const char *name,
     return !size ? name : !strncmp(name, module, size) && name[size] == '.' ? name + size + 1 : NULL;
 }
 
+/* What follows its last dot, or all of it. */
+static inline const char *name_last_step(const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    return dot ? dot + 1 : name;
+}
+
 /* Whether its last steps are these. */
 static inline bool name_ends_in(const char *name, const char *steps)
 {

@@ -14,13 +14,14 @@ import formulas as f
 import stand_ins_torch  # noqa: F401 (it registers them)
 import transformers
 from interpreter import Interpreter
-from notation import Group, Line, architecture_text, formulas_in
+from notation import Group, Line, architecture_text, formulas_in, rows_of
 from outline import Outliner, demand_lines
 from stand_ins_transformers import LAYER_SETTINGS, PLAIN_ACTIVATIONS, ROPE_TYPES, TEXT_SECTIONS
 from tracing import Demand, Ended, Raised, Section, Store, Table, Unsupported
 from transformers import PreTrainedModel, configuration_utils
 from transformers.models.auto import modeling_auto
 from transformers.models.auto.configuration_auto import model_type_to_module_name
+from weightless import traced_weightless
 
 Config = dict[str, Any]
 Model = type[PreTrainedModel]
@@ -81,6 +82,7 @@ def classes_of(model_type: str) -> list[Model]:
 class Traced:
     lines: list[Any]
     demands: list[Demand]
+    weightless: set[str]
 
 
 class Description:
@@ -102,7 +104,8 @@ class Description:
 
     def trace(self, cls: Model) -> Traced:
         self.run.demands = []
-        return Traced(Outliner(self.run).model(self.run.call(cls, (self.config,))), self.run.demands)
+        model = self.run.call(cls, (self.config,))
+        return Traced(Outliner(self.run).model(model), self.run.demands, traced_weightless(model))
 
     def confine(self, cls: Model, condition: f.Value) -> None:
         """Leaves the configs of which this is not true undecided."""
@@ -127,8 +130,12 @@ class Description:
             for cls, traced in self.classes.items()
         ]
 
+    def weightless_text(self) -> str:
+        names = sorted(set().union(*(traced.weightless for traced in self.classes.values())))
+        return "".join(f"weightless {row}\n" for row in rows_of(names)) or "weightless\n"
+
     def text(self) -> str:
-        return architecture_text(self.model_type, *self.lines(), self.run.names, LISTS)
+        return f"{architecture_text(self.model_type, *self.lines(), self.run.names, LISTS)}\n{self.weightless_text()}"
 
     def formulas(self) -> list[f.Formula]:
         common, classes = self.lines()

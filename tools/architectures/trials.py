@@ -19,6 +19,7 @@ from describing import Config, Description, Model
 from formulas import KeyPath
 from transformers import PreTrainedModel
 from transformers.core_model_loading import revert_weight_conversion
+from weightless import built_weightless
 
 Tensors = dict[str, torch.Tensor]
 Change = tuple[KeyPath, Any]
@@ -207,6 +208,7 @@ class Trials:
         if answer["ok"] is None:
             score.undecided += 1
             return None
+        self.description.classes[cls].weightless |= built_weightless(model)
         wanted = {
             "wanted": len(model.state_dict()),
             "loaded": len(tensors),

@@ -370,14 +370,39 @@ class Folders(unittest.TestCase):
         base = "--base", self.folder()
         for targets in (
             ["k_proj", "act_fn"],
-            ["k_proj", "attn.softmax"],
+            ["k_proj", "model.rotary_emb"],
             r".*(k_proj|mlp\..*)",
             r".*(k_proj|s\.1\.mlp\..*)",
             ".*(k_proj|_emb)",
         ):
             self.assertEqual(self.doubt(self.adapter(LORA | {"target_modules": targets}), *base), "target-unknown")
-        for targets in (["k_proj", "fc1", "proj"], ".*_proj", ".*proj.*", "all-linear"):
+        for targets in (["k_proj", "fc1", "proj", "attn.softmax"], ".*_proj", ".*proj.*", "all-linear"):
             self.verify(0, self.adapter(LORA | {"target_modules": targets}), *base)
+
+    def test_each_type_has_its_own_modules_without_weights(self):
+        config = {"model_type": "bert", "architectures": ["BertForMaskedLM"], "hidden_size": 24}
+        base = "--base", self.folder(config, file=None)
+        module = "base_model.model.cls.predictions.transform.dense"
+        tensors = {f"{module}.lora_A.weight": [4, 24], f"{module}.lora_B.weight": [24, 4]}
+        self.verify(0, self.adapter(LORA | {"target_modules": r".*transform\.dense"}, tensors), *base)
+        targets = r".*transform\.(dense|transform.*)"
+        answer = self.verify(3, self.adapter(LORA | {"target_modules": targets}, tensors), *base)
+        self.assertIn("cls.predictions.transform.transform_act_fn", answer["reason"])
+
+    def test_a_template_may_list_its_modules_without_weights(self):
+        base = "--base", self.folder({}, file=None)
+        tensors = {"base_model.model.net.0.lora_A.weight": [4, 3], "base_model.model.net.0.lora_B.weight": [5, 4]}
+        for code, targets, listed in [
+            (0, ["net.0"], ""),
+            (3, ["net.0", "gate"], ""),
+            (3, r"net\.\d", ""),
+            (0, r"net\.\d", "weightless"),
+            (3, r"net\.\d", "weightless net.*"),
+            (0, r"net\.0|.*gate", "weightless net.* side side.act"),
+            (3, r"net\.0|.*act", "weightless net.* side side.act"),
+        ]:
+            template = self.template(f"net.0: linear [5, 3]\n{listed}")
+            self.verify(code, self.adapter(LORA | {"target_modules": targets}, tensors), *base, *template)
 
     def test_an_adapter_that_peft_would_fill_with_values_of_its_own(self):
         for change, tensors in [
