@@ -8,6 +8,9 @@
 /* The most elements of a table of positions, or of a mask, that are read. */
 enum { MAX_POSITIONS = 1 << 16 };
 
+/* A reader may pass over the bytes of a table that has more elements than this. */
+enum { MAX_FINGERPRINTED = 1 << 23 };
+
 /* Of a float of 16 bits or more; and of a boolean or an integer, which is unknown past 63 bits. */
 double element_double(uint64_t bits, enum dtype dtype);
 struct real element_real(uint64_t bits, enum dtype dtype);
