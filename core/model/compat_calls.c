@@ -110,6 +110,11 @@ static void pass_on(struct comparing *job, const struct graph_case *found, bool 
             finding =
                 (struct finding){UNKNOWN,          RULE_NO_FORMULA,         .path = finding.path, .node = finding.node,
                                  .op = finding.op, .reason = finding.reason};
+        /* The keeper may run out of places in a cache after fewer calls than the promise did. */
+        if (!strcmp(finding.rule, "first-call")) {
+            finding.verdict = UNKNOWN;
+            finding.fix = "waive this if it allows as many calls in a row as the other model";
+        }
         if (finding.verdict != YES && strcmp(finding.rule, RULE_OUTDATED) != 0)
             finding.reason = formatted(job->ctx, "in the %s model, %s",
                                        is_keeper ? job->keeper_word : job->promise_word, finding.reason);

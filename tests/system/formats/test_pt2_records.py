@@ -94,6 +94,13 @@ class Buffers(unittest.TestCase):
             answer = self.ask("verify", from_suite("programs_named", f"decided/{name}"))
             self.assertEqual([found["rule"] for found in answer["assumed"]], ["first-call"], name)
 
+    def test_another_graph_that_changes_one_may_allow_fewer_calls(self):
+        old = from_suite("programs_named", "decided/advancing-in-place")
+        self.assertTrue(self.ask("compat", old, old)["ok"])
+        program = old["models/model.json"].replace(b"aten.add_.", b"aten.mul_.")
+        answer = self.ask("compat", old, old | {"models/model.json": program})
+        self.assertEqual((answer["ok"], [found["rule"] for found in answer["unchecked"]]), (None, ["first-call"]))
+
     def test_floats_are_part_of_the_graph_only_where_they_become_integers(self):
         near, far = (from_suite("programs_named", f"unfollowed/float-places-{name}") for name in ("near", "far"))
         self.assertIsNone(self.ask("compat", near, far)["ok"])
