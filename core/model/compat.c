@@ -114,16 +114,16 @@ static void compare_indices(struct comparing *job, enum entry_role role, const s
                           : "keep the order of inputs and outputs");
 }
 
-/* Each calibration gives other scales, which callers are meant to read from the file. */
+/* Each calibration gives other scales. Callers that read them from the file go on working, and others get wrong numbers
+ * without an error. */
 static void compare_quantisations(struct comparing *job, enum entry_role role, const struct entry_pair *pair)
 {
     const char *was = pair->promised->quantisation, *is = pair->kept->quantisation;
     if (was && is && strcmp(was, is) != 0)
-        judge_entry(job, YES, role, "quantisation", pair,
-                    formatted(job->ctx,
-                              " has %s in the %s model and %s in the %s one, and callers read them from the file", was,
-                              job->promise_word, is, job->keeper_word),
-                    NULL);
+        judge_entry(job, UNKNOWN, role, "quantisation", pair,
+                    formatted(job->ctx, " has %s in the %s model and %s in the %s one", was, job->promise_word, is,
+                              job->keeper_word),
+                    "waive this if every caller reads the scale and zero point from the file");
     else if (!was != !is && pair->promised->type->kind == KIND_TENSOR && pair->kept->type->kind == KIND_TENSOR &&
              pair->promised->type->tensor.dtype == pair->kept->type->tensor.dtype)
         report_entry(job, role, "quantisation", pair,
@@ -341,6 +341,7 @@ static void check_loading(struct comparing *job)
     job->report.needs = behaviour_loads(job->ctx, job->keeper, &kept, &job->report.findings);
     if (behaviour_runs(&kept) != NO)
         check_default_shapes(job->ctx, job->keeper, UNKNOWN, &job->report.findings);
+    check_other_functions(job->ctx, job->keeper, &job->report.findings);
 }
 
 /* A caller may load any function by its name. A model of another format stands for the only one. */

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/why.h"
 #include "graph/facts.h"
+#include "model/functions.h"
 #include "model/stated_shapes.h"
 #include "tensor/layout.h"
 #include "tensor/range.h"
@@ -323,6 +324,7 @@ struct cost model_cost(struct context *ctx, struct model *model, struct cost_que
     findings_append(ctx, &findings, &cost.summary.findings);
     if (behaviour_runs(&behaviour) != NO)
         check_default_shapes(ctx, model, UNKNOWN, &findings);
+    check_other_functions(ctx, model, &findings);
     cost.summary.findings = findings;
     const struct summary *summary = &cost.summary;
     const struct walk_details *details = summary->cases.items[0]->details;

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "model/entry_pairs.h"
 #include "model/fitting.h"
+#include "model/functions.h"
 #include "model/stated_shapes.h"
 #include "parse/parse.h"
 #include "types/map.h"
@@ -230,6 +231,7 @@ struct fit model_fits(struct context *ctx, struct model *model, const entry_vect
         add_open_conditions(&fitting, &summary.branches, "a branch that data may choose", &fit.findings);
         check_default_shapes(ctx, model, UNKNOWN, &fit.findings);
     }
+    check_other_functions(ctx, model, &fit.findings);
     fit.needs = behaviour_loads(ctx, model, &behaviour, &fit.findings);
     add_results(ctx, model, &call, &summary, &fit);
     for (size_t i = 0; fitting_has_leading_axes(&fitting) && i < fit.outputs.count; i++)

@@ -4,6 +4,7 @@
 #include "base/suggest.h"
 #include "base/text.h"
 #include "base/why.h"
+#include "model/behaviour.h"
 
 static struct model *read_function(struct context *ctx, struct model *model, const char *name)
 {
@@ -37,8 +38,12 @@ struct model *model_function_named(struct context *ctx, struct model *model, con
 {
     enum { MOST_LISTED = 8 };
     struct model *function = model_function(ctx, model, name);
-    if (function)
-        return function;
+    if (function) {
+        struct model *chosen = scratch_copy(ctx, function, sizeof *function);
+        chosen->walks = (__typeof__(chosen->walks)){0};
+        chosen->whole = model;
+        return chosen;
+    }
     if (!model->interface.function)
         fail(ctx, "the model has no named functions; leave out the function \"%.80s\"", name);
     const name_vector *others = &model->interface.other_functions;
@@ -52,6 +57,24 @@ struct model *model_function_named(struct context *ctx, struct model *model, con
     }
     fail(ctx, "the model has no function \"%.80s\"; it has %s%s", name, text_end(&known),
          suggest_phrase(ctx, &nearest));
+}
+
+void check_other_functions(struct context *ctx, struct model *model, finding_vector *findings)
+{
+    struct model *whole = model->whole ? model->whole : model;
+    const name_vector *others = &whole->interface.other_functions;
+    for (size_t i = 0; others->count && i <= others->count; i++) {
+        const char *name = i ? others->items[i - 1] : whole->interface.function;
+        if (!strcmp(name, model->interface.function))
+            continue;
+        struct behaviour open = behaviour_when_open(ctx, model_function(ctx, whole, name), 0);
+        if (behaviour_runs(&open) == NO)
+            PUSH(ctx, findings,
+                 {UNKNOWN, "function-broken", .path = formatted(ctx, "/functions%s", pointer_step(ctx, name)),
+                  .reason = formatted(ctx, "the model may not load, since its function \"%s\" cannot run: %s", name,
+                                      finding_text(ctx, case_refusal(leading_case(&open)))),
+                  .fix = "mend that function, or leave it out of the model"});
+    }
 }
 
 static bool is_said(struct context *ctx, const finding_vector *findings, const struct finding *finding)

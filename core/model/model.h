@@ -40,6 +40,7 @@ struct model {
 
     const struct program *program; /* NULL until model_program() */
     struct table functions;        /* by name, those that have been read: see model/functions.h */
+    struct model *whole;           /* the model of which the user chose this function; or NULL */
 
     /* Private. */
     const char *variant;

@@ -179,10 +179,10 @@ class Signatures(TensorFlowLite):
         for path in self.both(scaled("old", 0.5, 0)):
             self.assertNotIn("quantisation", str(self.answer("compat", path, scaled("same", 0.5, 0))))
             for scale in (0.25, 0), (0.5, 3):
-                answer = self.answer("compat", path, scaled("new", *scale))
-                self.assertEqual(
-                    [one["rule"] for one in answer["assumed"]], ["input-quantisation", "output-quantisation"]
-                )
+                new = scaled("new", *scale)
+                self.assert_exits(3, "compat", path, new, says="input-quantisation")
+                self.assert_exits(3, "compat", path, new, "--waive", "input-quantisation", says="output-quantisation")
+                self.assert_exits(0, "compat", path, new, "--waive=input-quantisation", "--waive=output-quantisation")
             self.assert_exits(1, "compat", path, scaled("plain"), says="input-quantisation")
             self.assert_exits(1, "compat", scaled("plain"), path, says="output-quantisation")
 
