@@ -158,7 +158,7 @@ static void scale_blocks(struct step *step)
     }
     for (int axis = 0; scales->rank == input->rank && axis < input->rank; axis++)
         if (!dim_same(scales->shape[axis], input->shape[axis])) {
-            need_that(step, scales->shape[axis], AT_LEAST, dim_of(1), "axis %d of %N is empty", axis, scales);
+            need_not_empty(step, scales, axis);
             need_multiple(step, input, axis, scales->shape[axis]);
         }
     struct tensor result = *input;

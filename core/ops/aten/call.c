@@ -91,35 +91,6 @@ void need_not_negative(struct step *step, size_t index)
            argument(step, index));
 }
 
-void need_filled(struct step *step, const struct tensor *tensor, int first)
-{
-    for (int axis = first; axis < tensor->rank; axis++)
-        need_that(step, tensor->shape[axis], AT_LEAST, dim_of(1), "axis %d of %N must be at least 1, but is %D", axis,
-                  tensor, tensor->shape[axis]);
-}
-
-void need_size(struct step *step, const struct tensor *tensor, int axis, struct dim size)
-{
-    need_that(step, axis_size(tensor, axis), EQUAL, size, "axis %d of %N must be %D, but is %D", axis, tensor, size,
-              axis_size(tensor, axis));
-}
-
-void need_exact_shape(struct step *step, const struct tensor *tensor, const struct tensor *wanted)
-{
-    EXPECT(step, tensor->rank == wanted->rank, "%N must have shape %s, but is %T", tensor,
-           shape_text(step->ctx, wanted->shape, wanted->rank), tensor);
-    for (int axis = 0; axis < tensor->rank; axis++)
-        need_size(step, tensor, axis, wanted->shape[axis]);
-}
-
-void need_broadcast_pair(struct step *step, const struct tensor *a, int a_axis, const struct tensor *b, int b_axis)
-{
-    struct dim left = a->shape[a_axis], right = b->shape[b_axis], one = dim_of(1);
-    if (!dim_same(left, right))
-        need(step, (struct condition){3, {{left, EQUAL, right}, {left, EQUAL, one}, {right, EQUAL, one}}},
-             "%N has size %D at axis %d, but %N has %D at axis %d", a, left, a_axis, b, right, b_axis);
-}
-
 void need_batches_broadcast(struct step *step, const struct tensor *a, const struct tensor *b, int spared)
 {
     for (int here = a->rank - spared - 1, there = b->rank - spared - 1; here >= 0 && there >= 0; here--, there--)
@@ -130,12 +101,6 @@ void need_pickable(struct step *step, const struct tensor *tensor, int axis, str
 {
     need(step, (struct condition){2, {{axis_size(tensor, axis), AT_LEAST, dim_of(1)}, {picks, EQUAL, dim_of(0)}}},
          "%N has size 0 at axis %d, so there is nothing to index", tensor, axis);
-}
-
-void need_element_count(struct step *step, const struct tensor *tensor, struct dim count)
-{
-    struct dim found = element_count(step, tensor);
-    need_that(step, found, EQUAL, count, "%N must have %D elements, but %T has %D", tensor, count, tensor, found);
 }
 
 void need_dtype(struct step *step, const struct tensor *tensor, enum dtype dtype)
@@ -156,13 +121,6 @@ void need_dtype_in(struct step *step, size_t index, enum dtype dtype, const enum
                                           : " or ",
                     dtype_name(choices[choice]));
     refuse(step, "%A must be %s, but is %Y", (int)index, text_end(&known), dtype);
-}
-
-struct dim need_multiple(struct step *step, const struct tensor *tensor, int axis, struct dim unit)
-{
-    need_that(step, dim_mod(step->ctx, tensor->shape[axis], unit), EQUAL, dim_of(0),
-              "axis %d of %N must be a multiple of %D, but is %D", axis, tensor, unit, tensor->shape[axis]);
-    return dim_floordiv(step->ctx, tensor->shape[axis], unit);
 }
 
 void need_packed_rows(struct step *step, const struct tensor *tensor)
@@ -246,20 +204,4 @@ void emit_gradients(struct step *step, const struct tensor *gradients)
         else
             emit(step, &value_none);
     }
-}
-
-struct dim rounded_up(struct step *step, struct dim size, int64_t unit)
-{
-    return dim_mul(step->ctx, dim_ceildiv(step->ctx, size, dim_of(unit)), dim_of(unit));
-}
-
-struct dim data_dependent_size(struct step *step)
-{
-    return dim_fresh(step->ctx, RANGE_ANY_SIZE);
-}
-
-struct dim some_of(struct step *step, const struct tensor *tensor)
-{
-    int64_t most = dim_range(element_count(step, tensor)).max;
-    return most ? dim_fresh(step->ctx, (struct range){0, most}) : dim_of(0);
 }

@@ -89,17 +89,6 @@ static inline bool flag_argument(struct step *step, size_t index)
     return given(step, index) && bool_argument(step, index);
 }
 
-/* PyTorch lets a tensor of rank 0 pass for one with a single axis of size 1. */
-static inline int axis_count(const struct tensor *tensor)
-{
-    return tensor->rank ? tensor->rank : 1;
-}
-
-static inline struct dim axis_size(const struct tensor *tensor, int axis)
-{
-    return tensor->rank ? tensor->shape[axis] : dim_of(1);
-}
-
 /* Whether it is known to be on this kind of device, such as "cuda". */
 static inline bool is_on(const struct tensor *tensor, const char *kind)
 {
@@ -151,24 +140,13 @@ struct tensors some_tensors_argument(struct step *step, size_t index);
 /* Of a floating-point argument, as far as it is known. */
 void need_not_negative(struct step *step, size_t index);
 
-/* Needs each axis from `first` on to have at least one element. */
-void need_filled(struct step *step, const struct tensor *tensor, int first);
-
-void need_size(struct step *step, const struct tensor *tensor, int axis, struct dim size);
-
-/* Needs the rank and the sizes of `wanted`, which is no argument. */
-void need_exact_shape(struct step *step, const struct tensor *tensor, const struct tensor *wanted);
-
-/* Needs two axes to be equal, or one of them to be 1. */
-void need_broadcast_pair(struct step *step, const struct tensor *a, int a_axis, const struct tensor *b, int b_axis);
-
-/* The same of all their axes but the last `spared`. A product would refuse the same, but cannot name a changed copy. */
+/* need_broadcast_pair() for all axes but the last `spared`. Call it before a product of changed copies, whose own
+ * message could not name the arguments. */
 void need_batches_broadcast(struct step *step, const struct tensor *a, const struct tensor *b, int spared);
 
 /* Needs an axis to have elements, unless `picks` of them are none. */
 void need_pickable(struct step *step, const struct tensor *tensor, int axis, struct dim picks);
 
-void need_element_count(struct step *step, const struct tensor *tensor, struct dim count);
 void need_dtype(struct step *step, const struct tensor *tensor, enum dtype dtype);
 
 /* Needs the dtype to be one of a list that ends with DTYPE_UNKNOWN. `index` is the argument that has it, or is it. */
@@ -176,9 +154,6 @@ void need_dtype_in(struct step *step, size_t index, enum dtype dtype, const enum
 
 #define DTYPES(...) ((const enum dtype[]){__VA_ARGS__, DTYPE_UNKNOWN})
 #define KERNEL_FLOATS DTYPES(DTYPE_FLOAT32, DTYPE_FLOAT16, DTYPE_BFLOAT16)
-
-/* Needs an axis to be a multiple of `unit`, which must be at least 1, and returns how many it holds. */
-struct dim need_multiple(struct step *step, const struct tensor *tensor, int axis, struct dim unit);
 
 /* Needs the last axis to have stride 1, if the strides are known. */
 void need_packed_rows(struct step *step, const struct tensor *tensor);
@@ -222,14 +197,5 @@ void emit_gradients(struct step *step, const struct tensor *gradients);
 
 /* For a pointwise call in which a rank or a dtype is not known: emits the rest, and cannot tell. Otherwise returns. */
 void emit_if_partial(struct step *step, struct aten_call *call);
-
-/* The least multiple of `unit` that is at least `size`. */
-struct dim rounded_up(struct step *step, struct dim size, int64_t unit);
-
-/* A size that depends on the tensors' values. */
-struct dim data_dependent_size(struct step *step);
-
-/* The same, for some of a tensor's elements. */
-struct dim some_of(struct step *step, const struct tensor *tensor);
 
 #endif

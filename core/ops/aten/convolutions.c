@@ -74,10 +74,8 @@ static void convolution(struct step *step)
     const struct tensor *bias = optional_tensor_argument(step, 2);
     struct tensor result = convolved(step, input, weight);
     int channel_axis = input->rank - weight->rank + 1;
-    if (bias) {
-        need_rank(step, bias, 1, 1);
-        need_size(step, bias, 0, result.shape[channel_axis]);
-    }
+    if (bias)
+        need_sizes(step, bias, DIMS(result.shape[channel_axis]));
     emit_result(step, channels_last_if(step, runs_channels_last(step, input, weight), result, channel_axis));
 }
 
@@ -87,7 +85,7 @@ static void convolution_backward(struct step *step)
     const struct tensor *input = tensor_argument(step, 1), *weight = tensor_argument(step, 2);
     int passes = wants_gradient(step, 0) + wants_gradient(step, 1);
     struct tensor result = convolved(step, input, weight);
-    need_exact_shape(step, tensor_argument(step, 0), &result);
+    need_sizes(step, tensor_argument(step, 0), shape_of(&result));
     if (passes != 1)
         count_products(step, bool_argument(step, position_of(step, ROLE_TRANSPOSED)) ? input : &result,
                        dim_mul(step->ctx, dim_of(passes - 1),
@@ -134,13 +132,10 @@ static void columns_to_image(struct step *step)
     need_rank(step, self, 2, 3);
     int channel_axis = self->rank - 2;
     need_filled(step, self, channel_axis);
-    struct dim rows = self->shape[channel_axis], area = kernel_area(step, &windows);
-    need_that(step, dim_mod(step->ctx, rows, area), EQUAL, dim_of(0),
-              "%N has size %D at axis %d, which is no multiple of the kernel's %D elements", self, rows, channel_axis,
-              area);
+    struct dim channels = need_multiple(step, self, channel_axis, kernel_area(step, &windows));
     struct tensor plane = shape_argument(step, 1), places = pool_shape(step, &plane, windows.along, 2);
     need_size(step, self, channel_axis + 1, element_count(step, &places));
-    struct dim shape[] = {self->shape[0], dim_floordiv(step->ctx, rows, area), plane.shape[0], plane.shape[1]};
+    struct dim shape[] = {self->shape[0], channels, plane.shape[0], plane.shape[1]};
     emit_contiguous(step, tensor_of(step, shape + 1 - channel_axis, self->rank + 1));
 }
 

@@ -108,21 +108,21 @@ static void copy(struct step *step)
 static void select_scatter(struct step *step)
 {
     struct tensor part = selected(step, 2);
-    need_exact_shape(step, tensor_argument(step, 1), &part);
+    need_sizes(step, tensor_argument(step, 1), shape_of(&part));
     emit_overwritten(step);
 }
 
 static void slice_scatter(struct step *step)
 {
     struct tensor part = sliced(step, 2);
-    need_exact_shape(step, tensor_argument(step, 1), &part);
+    need_sizes(step, tensor_argument(step, 1), shape_of(&part));
     emit_overwritten(step);
 }
 
 static void diagonal_scatter(struct step *step)
 {
     struct tensor part = diagonal_of(step, 2);
-    need_exact_shape(step, tensor_argument(step, 1), &part);
+    need_sizes(step, tensor_argument(step, 1), shape_of(&part));
     emit_overwritten(step);
 }
 

@@ -106,7 +106,7 @@ static void arange(struct step *step)
     if (!integral && call_of(step)->dtype == DTYPE_INT64)
         length = integer_range_length(step, bounds);
     if (dim_is_unknown(length))
-        length = data_dependent_size(step);
+        length = any_size(step);
     emit_contiguous(step, tensor_of(step, &length, 1));
 }
 
@@ -123,7 +123,7 @@ static void diag_embed(struct step *step)
     need_rank(step, self, 1, MAX_RANK);
     int rank = self->rank + 1, row = axis_argument(step, 2, rank), column = axis_argument(step, 3, rank);
     EXPECT(step, row != column, "%A and %A must differ, but both are axis %d", 2, 3, row);
-    struct dim side = diagonal_span(step, self->shape[self->rank - 1], dim_argument(step, 1));
+    struct dim side = diagonal_span(step, last_size(self), dim_argument(step, 1));
     struct dim *shape = new_dims(step->ctx, (size_t)rank);
     for (int axis = 0, own = 0; axis < rank; axis++)
         shape[axis] = axis == row || axis == column ? side : self->shape[own++];

@@ -8,16 +8,6 @@
 /* Variants: what the transform takes and gives. A real signal's spectrum is stored as its first half. */
 enum { COMPLEX_TO_COMPLEX, REAL_TO_HALF, HALF_TO_REAL };
 
-static struct dim half_of(struct step *step, struct dim length)
-{
-    return dim_add(step->ctx, dim_floordiv(step->ctx, length, dim_of(2)), dim_of(1));
-}
-
-static struct dim whole_of(struct step *step, struct dim half)
-{
-    return dim_mul(step->ctx, dim_sub(step->ctx, half, dim_of(1)), dim_of(2));
-}
-
 /* As with MKL, the transformed axes are the fastest, led by one that is halved or doubled. Otherwise axes keep the
  * order of their strides, 0 first, once the input is converted and padded. */
 static struct tensor transform_layout(struct step *step, struct tensor result, axis_set axes, int last,
@@ -57,12 +47,12 @@ static struct dim transformed_size(struct step *step, int axis, struct dim lengt
     const struct tensor *self = tensor_argument(step, 0);
     bool from_half = last && variant_of(step) == HALF_TO_REAL;
     if (dim_is(length, -1))
-        length = from_half ? whole_of(step, self->shape[axis]) : self->shape[axis];
+        length = from_half ? whole_signal(step, self->shape[axis]) : self->shape[axis];
     need_that(step, length, AT_LEAST, dim_of(1), "the signal along axis %d of %N would have length %D", axis, self,
               length);
-    enum truth long_enough = holds(step, from_half ? half_of(step, length) : length, AT_MOST, self->shape[axis]);
+    enum truth long_enough = holds(step, from_half ? half_spectrum(step, length) : length, AT_MOST, self->shape[axis]);
     *padded = truth_or(*padded, truth_not(long_enough));
-    return last && variant_of(step) == REAL_TO_HALF ? half_of(step, length) : length;
+    return last && variant_of(step) == REAL_TO_HALF ? half_spectrum(step, length) : length;
 }
 
 static void need_normalization(struct step *step)
@@ -119,7 +109,7 @@ static void transform_kernel(struct step *step)
     if (variant_of(step) == HALF_TO_REAL)
         size = bounded_argument(step, 3, 1);
     else if (variant_of(step) == REAL_TO_HALF && bool_argument(step, 3))
-        size = half_of(step, size);
+        size = half_spectrum(step, size);
     emit_transformed(step, with_size(step, self, last, size), transformed, last, NO);
 }
 

@@ -45,7 +45,7 @@ static void need_mask(struct step *step, const struct attention *call, const str
     if (variant_of(step) == CPU_FLASH)
         EXPECT(step, mask->rank == 2 || mask->rank == 4, "%N must have rank 2 or 4, but is %T", mask, mask);
     if (variant_of(step) == EFFICIENT)
-        need_exact_shape(step, mask, scores);
+        need_sizes(step, mask, shape_of(scores));
     else
         need_broadcasts_to(step, mask, scores);
     if (mask->dtype != DTYPE_FLOAT32 || variant_of(step) == EFFICIENT)
@@ -202,7 +202,7 @@ static void backward(struct step *step)
     const struct tensor *outputs[] = {tensor_argument(step, 0), tensor_argument(step, position_named(step, "out"))};
     for (size_t i = 0; i < COUNT(outputs); i++) {
         need_same_dtype(step, call.query, outputs[i]);
-        need_exact_shape(step, outputs[i], &call.output);
+        need_sizes(step, outputs[i], shape_of(&call.output));
     }
     need_row_sums(step, call.query);
     const struct tensor *inputs[] = {call.query, call.key, call.value};

@@ -19,7 +19,7 @@ static bool check_element_index(struct step *step)
     EXPECT(step, axis_count(self) == axis_count(index), "%N is %T, but %N is %T; their ranks must be the same", self,
            self, index, index);
     if (self->rank && index->rank)
-        gather_elements_shape(step, self, axis, index);
+        need_element_indices_fit(step, self, axis, index);
     need_pickable(step, self, axis, picks);
     return true;
 }
@@ -40,9 +40,7 @@ static void scatter(struct step *step)
         EXPECT(step, axis_count(source) == axis_count(index), "%N is %T, but %N is %T; their ranks must be the same",
                index, index, source, source);
         for (int axis = 0; axis < index->rank; axis++)
-            need_that(step, index->shape[axis], AT_MOST, axis_size(source, axis),
-                      "%N has size %D at axis %d, but %N has only %D", index, index->shape[axis], axis, source,
-                      axis_size(source, axis));
+            need_at_most(step, index, source, axis);
     }
     emit_contiguous(step, *self);
 }
@@ -81,8 +79,7 @@ static void take_along_dim(struct step *step)
         return;
     }
     need_dtype(step, indices, DTYPE_INT64);
-    EXPECT(step, self->rank == indices->rank, "%N is %T, but %N is %T; their ranks must be the same", self, self,
-           indices, indices);
+    need_same_rank(step, self, indices);
     int axis = axis_argument(step, 2, self->rank);
     for (int other = 0; other < self->rank; other++)
         if (other != axis)
@@ -119,7 +116,7 @@ static void write_slices(struct step *step)
     struct tensor slices = picked_slices(step);
     need_same_dtype(step, self, source);
     if (self->rank > 1 || source->rank > 1)
-        need_exact_shape(step, source, &slices);
+        need_sizes(step, source, shape_of(&slices));
     else
         need_size(step, source, 0, axis_size(tensor_argument(step, 2), 0));
     emit_contiguous(step, *self);
@@ -169,7 +166,7 @@ static void embedding_backward(struct step *step)
     const struct tensor *gradient = tensor_argument(step, 0), *indices = tensor_argument(step, 1);
     need_rank(step, gradient, 1, MAX_RANK);
     need_index_dtype(step, indices);
-    struct dim width = gradient->shape[gradient->rank - 1];
+    struct dim width = last_size(gradient);
     need_element_count(step, gradient, dim_mul(step->ctx, element_count(step, indices), width));
     emit_contiguous(step, SHAPED(step, bounded_argument(step, 2, 0), width));
 }
@@ -219,7 +216,7 @@ static void embedding_bag(struct step *step)
     struct dim sizes[] = {tensor_argument(step, 1)->shape[0], bags, bags};
     if (variant_of(step) == BAG_FUNCTION || off_cpu(weight))
         for (size_t i = 0; i < COUNT(sizes); i++)
-            sizes[i] = data_dependent_size(step);
+            sizes[i] = any_size(step);
     else if (sums_directly(step, weight, optional_tensor_argument(step, 6)))
         sizes[0] = dim_of(0);
     emit_contiguous(step, result);
@@ -234,7 +231,7 @@ static void one_hot(struct step *step)
     const struct tensor *self = tensor_argument(step, 0);
     need_dtype(step, self, DTYPE_INT64);
     bool counted = dim_is(dim_argument(step, 1), -1) && !dim_is(element_count(step, self), 0);
-    struct dim classes = counted ? data_dependent_size(step) : bounded_argument(step, 1, 1);
+    struct dim classes = counted ? any_size(step) : bounded_argument(step, 1, 1);
     emit_contiguous(step, axis_appended(step, self, classes, dim_of(1)));
 }
 

@@ -56,7 +56,7 @@ static struct tensor grouped_shape(struct step *step, enum dtype dtype)
     if (left->rank == 3 || right->rank == 3)
         need_same_size(step, left, left->rank - 1, right, right->rank - 2);
     struct dim groups = count_groups(step, left, right);
-    struct dim rows = left->shape[left->rank - 2], columns = right->shape[right->rank - 1];
+    struct dim rows = left->shape[left->rank - 2], columns = last_size(right);
     struct tensor result =
         left->rank == right->rank ? SHAPED(step, groups, rows, columns) : SHAPED(step, rows, columns);
     struct tensor padded = with_size(step, &result, result.rank - 1, rounded_up(step, columns, alignment_of(dtype)));
@@ -83,7 +83,7 @@ static void grouped_product(struct step *step)
     need_dtype_in(step, 0, left->dtype, KERNEL_FLOATS);
     need_dtype_in(step, 4, dtype_argument(step, 4, left->dtype), DTYPES(left->dtype));
     struct tensor result = grouped_shape(step, left->dtype);
-    emit_grouped(step, result, left->shape[left->rank - 1]);
+    emit_grouped(step, result, last_size(left));
 }
 
 /* ---- With scales ---- */
@@ -98,15 +98,13 @@ static void need_group_scales(struct step *step, const struct tensor *scales, in
     need_dtype(step, scales, recipe == BY_ROW ? DTYPE_FLOAT32 : DTYPE_FLOAT8_E8M0FNU);
     if (factor->rank == 3) {
         struct dim each = recipe == BY_ROW ? rows : tiled_scale_count(step, rows, scaled_depth(step), 32);
-        struct tensor wanted = SHAPED(step, factor->shape[0], each);
-        need_exact_shape(step, scales, &wanted);
+        need_sizes(step, scales, DIMS(factor->shape[0], each));
         need_packed_rows(step, scales);
         return;
     }
     need_contiguous(step, scales);
     if (recipe == BY_ROW) {
-        struct tensor wanted = SHAPED(step, result->rank == 3 ? dim_mul(step->ctx, result->shape[0], rows) : rows);
-        need_exact_shape(step, scales, &wanted);
+        need_sizes(step, scales, DIMS(result->rank == 3 ? dim_mul(step->ctx, result->shape[0], rows) : rows));
     } else {
         need_rank(step, scales, 2, 2);
         assume(step, "%N has a scale for each block of the groups that %A gives", scales, variant_of(step));
@@ -187,7 +185,7 @@ static void experts_backward(struct step *step)
     const struct tensor *input = tensor_argument(step, 0), *gradient = tensor_argument(step, 3);
     struct tensor result = experts_shape(step);
     need_same_dtype(step, input, gradient);
-    need_exact_shape(step, gradient, &result);
+    need_sizes(step, gradient, shape_of(&result));
     count_products(step, &result, input->shape[1]);
     emit_result(step, compacted(step, input));
     emit_result(step, compacted(step, tensor_argument(step, 1)));

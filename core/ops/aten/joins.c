@@ -73,8 +73,7 @@ static void stack(struct step *step)
     int axis = axis_argument(step, 1, first->rank + 1);
     for (size_t i = 1; i < tensors.count; i++)
         need_same_shape(step, first, tensors.items[i]);
-    struct tensor result = axis_inserted(step, first, axis);
-    result = with_size(step, &result, axis, dim_of((int64_t)tensors.count));
+    struct tensor result = with_new_axis(step, first, axis, dim_of((int64_t)tensors.count));
     enum truth channels_last = NO;
     if (result.rank == 4 || result.rank == 5)
         channels_last = all_channels_last(step, raised_to_rank(step, tensors, result.rank, axis));
@@ -169,7 +168,7 @@ static struct dim repeated_size(struct step *step, struct dim size)
     struct dim count = axis_size(repeats, 0);
     need(step, (struct condition){2, {{count, EQUAL, size}, {count, EQUAL, dim_of(1)}}},
          "%N has %D counts, but there are %D elements to repeat", repeats, count, size);
-    return stated ? bounded_argument(step, 3, 0) : data_dependent_size(step);
+    return stated ? bounded_argument(step, 3, 0) : any_size(step);
 }
 
 static void repeat_interleave(struct step *step)
@@ -184,7 +183,7 @@ static void repeat_indices(struct step *step)
 {
     need_index_dtype(step, tensor_argument(step, 0));
     need_rank(step, tensor_argument(step, 0), 1, 1);
-    struct dim size = given(step, 1) ? bounded_argument(step, 1, 0) : data_dependent_size(step);
+    struct dim size = given(step, 1) ? bounded_argument(step, 1, 0) : any_size(step);
     emit_contiguous(step, tensor_of(step, &size, 1));
 }
 

@@ -106,7 +106,7 @@ static void nll_loss(struct step *step)
     if (self->rank == 1 && target->rank == 1)
         need_size(step, target, 0, dim_of(1));
     else
-        need_exact_shape(step, target, &samples);
+        need_sizes(step, target, shape_of(&samples));
     if (given(step, 2))
         need_same_dtype(step, self, tensor_argument(step, 2));
     emit_loss(step, contiguous(step, samples), self->dtype);

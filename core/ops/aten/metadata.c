@@ -20,7 +20,7 @@ static void stride(struct step *step)
 {
     const struct tensor *self = tensor_argument(step, 0);
     int axis = axis_argument(step, 1, self->rank);
-    emit_integer(step, self->strides ? self->strides[axis] : data_dependent_size(step));
+    emit_integer(step, self->strides ? self->strides[axis] : any_size(step));
 }
 
 static void numel(struct step *step)
@@ -36,7 +36,7 @@ static void rank(struct step *step)
 /* A type does not hold it. */
 static void storage_offset(struct step *step)
 {
-    emit_integer(step, data_dependent_size(step));
+    emit_integer(step, any_size(step));
 }
 
 static void contiguity(struct step *step)
@@ -82,7 +82,7 @@ static void assert_metadata(struct step *step)
     const struct tensor *tensor = tensor_argument(step, 0);
     if (given(step, 1)) {
         struct tensor wanted = shape_argument(step, 1);
-        need_exact_shape(step, tensor, &wanted);
+        need_sizes(step, tensor, shape_of(&wanted));
     }
     need_dtype(step, tensor, call_of(step)->dtype);
     const char *device = call_of(step)->device;

@@ -223,7 +223,7 @@ static struct tensor normalized_shape(struct step *step, const struct tensor *in
                   input->shape[axis], axis, (int)index, shape.shape[i]);
     for (size_t i = 0; i < COUNT(parameter_roles); i++)
         if (parameter_tensor(step, parameter_roles[i]))
-            need_exact_shape(step, parameter_tensor(step, parameter_roles[i]), &shape);
+            need_sizes(step, parameter_tensor(step, parameter_roles[i]), shape_of(&shape));
     return shape;
 }
 

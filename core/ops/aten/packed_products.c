@@ -18,10 +18,10 @@ static void emit_product(struct step *step, const struct tensor *input, struct d
     emit_contiguous(step, result);
 }
 
-static void need_scales(struct step *step, const struct tensor *scales, struct tensor wanted)
+static void need_scales(struct step *step, const struct tensor *scales, struct dims wanted)
 {
     need_same_dtype(step, tensor_argument(step, 0), scales);
-    need_exact_shape(step, scales, &wanted);
+    need_sizes(step, scales, wanted);
 }
 
 /* ---- int8 ---- */
@@ -83,7 +83,7 @@ static void int4_product_on_cpu(struct step *step)
     struct dim groups = count_int4_groups(step, DTYPE_UINT8, 2);
     need_depth(step, dim_mul(step->ctx, weight->shape[1], dim_of(2)));
     need_multiple(step, weight, 0, dim_of(16));
-    need_scales(step, tensor_argument(step, 3), SHAPED(step, groups, weight->shape[0], dim_of(2)));
+    need_scales(step, tensor_argument(step, 3), DIMS(groups, weight->shape[0], dim_of(2)));
     emit_product(step, tensor_argument(step, 0), weight->shape[0]);
 }
 
@@ -97,7 +97,7 @@ static void int4_product_in_tiles(struct step *step)
     struct dim groups = count_int4_groups(step, DTYPE_INT32, 4), columns = dim_mul(ctx, weight->shape[0], dim_of(8));
     need_size(step, weight, 2, dim_of(32));
     need_depth(step, dim_product(ctx, weight->shape + 1, 3));
-    need_scales(step, tensor_argument(step, 3), SHAPED(step, groups, columns, dim_of(2)));
+    need_scales(step, tensor_argument(step, 3), DIMS(groups, columns, dim_of(2)));
     emit_product(step, tensor_argument(step, 0), columns);
 }
 
@@ -106,7 +106,7 @@ static void int4_product_with_zeros(struct step *step)
     const struct tensor *weight = tensor_argument(step, 1), *scales = tensor_argument(step, 3);
     struct dim groups = count_int4_groups(step, DTYPE_INT32, 2);
     need_depth(step, dim_mul(step->ctx, weight->shape[1], dim_of(8)));
-    need_scales(step, scales, SHAPED(step, groups, weight->shape[0]));
+    need_scales(step, scales, DIMS(groups, weight->shape[0]));
     need_same_shape(step, scales, tensor_argument(step, 4));
     emit_product(step, tensor_argument(step, 0), weight->shape[0]);
 }

@@ -176,10 +176,7 @@ static void glu(struct step *step)
     const struct tensor *self = tensor_argument(step, 0);
     need_rank(step, self, 1, MAX_RANK);
     int axis = axis_argument(step, 1, self->rank);
-    struct dim size = self->shape[axis];
-    need_that(step, dim_mod(step->ctx, size, dim_of(2)), EQUAL, dim_of(0), "axis %d of %N must be even, but is %D",
-              axis, self, size);
-    struct tensor half = axis_resized(step, self, axis, dim_floordiv(step->ctx, size, dim_of(2)), dim_of(1));
+    struct tensor half = axis_resized(step, self, axis, need_multiple(step, self, axis, dim_of(2)), dim_of(1));
     emit_result(step, ordered_as(step, &half));
 }
 

@@ -112,10 +112,10 @@ static void pool_backward(struct step *step)
     const struct tensor *gradient = tensor_argument(step, 0), *self = tensor_argument(step, 1);
     struct tensor result = pooled(step, self);
     need_same_dtype(step, gradient, self);
-    need_exact_shape(step, gradient, &result);
+    need_sizes(step, gradient, shape_of(&result));
     if (argument(step, 7)->kind == VALUE_TENSOR) {
         need_dtype(step, tensor_argument(step, 7), DTYPE_INT64);
-        need_exact_shape(step, tensor_argument(step, 7), &result);
+        need_sizes(step, tensor_argument(step, 7), shape_of(&result));
     } else {
         need_float_or(step, self, DTYPE_INT64);
         need_divisor(step, 7);

@@ -191,7 +191,7 @@ static void inverse(struct step *step)
 {
     const struct tensor *matrices = tensor_argument(step, 0);
     need_rank(step, matrices, 2, MAX_RANK);
-    need_same_size(step, matrices, matrices->rank - 2, matrices, matrices->rank - 1);
+    need_square(step, matrices);
     EXPECT(step, dtype_bits(dtype_real_of(matrices->dtype)) >= 32, "%N must be at least as wide as float32, but is %Y",
            matrices, matrices->dtype);
     emit_result(step, in_columns(step, matrices));
@@ -202,7 +202,7 @@ static void solve_triangular(struct step *step)
     const struct tensor *matrices = tensor_argument(step, 0), *sides = tensor_argument(step, 1);
     need_rank(step, matrices, 2, MAX_RANK);
     need_rank(step, sides, 2, MAX_RANK);
-    need_same_size(step, matrices, matrices->rank - 2, matrices, matrices->rank - 1);
+    need_square(step, matrices);
     need_same_size(step, matrices, matrices->rank - 1, sides, sides->rank - 1 - bool_argument(step, 3));
     need_dtype_in(step, 0, matrices->dtype, DTYPES(DTYPE_FLOAT32, DTYPE_FLOAT64, DTYPE_COMPLEX64, DTYPE_COMPLEX128));
     need_batches_broadcast(step, matrices, sides, 2);

@@ -11,11 +11,6 @@ struct network {
     int64_t directions;
 };
 
-static void need_sized(struct step *step, const struct tensor *tensor, struct tensor wanted)
-{
-    need_exact_shape(step, tensor, &wanted);
-}
-
 /* Each layer has, for each direction: two weights, two biases if any, and a projection if any. */
 static void check_parameters(struct step *step, const struct network *network, struct dim features)
 {
@@ -29,12 +24,12 @@ static void check_parameters(struct step *step, const struct network *network, s
     struct dim stacked = dim_mul(step->ctx, network->hidden, dim_of(network->directions));
     for (size_t at = 0; at + each <= parameters.count; at += each) {
         const struct tensor *const *own = parameters.items + at;
-        need_sized(step, own[0], SHAPED(step, gates, at < each * (size_t)network->directions ? features : stacked));
-        need_sized(step, own[1], SHAPED(step, gates, network->hidden));
+        need_sizes(step, own[0], DIMS(gates, at < each * (size_t)network->directions ? features : stacked));
+        need_sizes(step, own[1], DIMS(gates, network->hidden));
         for (size_t i = 2; biased && i < 4; i++)
-            need_sized(step, own[i], SHAPED(step, gates));
+            need_sizes(step, own[i], DIMS(gates));
         if (projected)
-            need_sized(step, own[each - 1], SHAPED(step, network->hidden, network->cell));
+            need_sizes(step, own[each - 1], DIMS(network->hidden, network->cell));
     }
 }
 
@@ -94,11 +89,11 @@ static void cell(struct step *step)
         need_same_size(step, states.items[i], 1, states.items[0], 1);
     }
     struct dim hidden = states.items[0]->shape[1], gates = dim_mul(step->ctx, hidden, dim_of(variant_of(step)));
-    need_sized(step, tensor_argument(step, 2), SHAPED(step, gates, input->shape[1]));
-    need_sized(step, tensor_argument(step, 3), SHAPED(step, gates, hidden));
+    need_sizes(step, tensor_argument(step, 2), DIMS(gates, input->shape[1]));
+    need_sizes(step, tensor_argument(step, 3), DIMS(gates, hidden));
     for (size_t index = 4; index < step->count; index++)
         if (given(step, index))
-            need_sized(step, tensor_argument(step, index), SHAPED(step, gates));
+            need_sizes(step, tensor_argument(step, index), DIMS(gates));
     struct tensor sums = with_size(step, input, 1, gates);
     count_products(step, &sums, dim_add(step->ctx, input->shape[1], hidden));
     for (size_t i = 0; i < states.count; i++)

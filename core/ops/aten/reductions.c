@@ -30,8 +30,7 @@ static struct tensor reduced(struct step *step, bool needs_elements)
     axis_set axes = reduced_axes(step, self);
     for (int axis = 0; needs_elements && axis < self->rank; axis++)
         if (has_axis(axes, axis))
-            need_that(step, self->shape[axis], AT_LEAST, dim_of(1),
-                      "axis %d of %N is reduced, so must be at least 1, but is %D", axis, self, self->shape[axis]);
+            need_not_empty(step, self, axis);
     return contiguous(step, reduce_shape(step, self, axes, flag_argument(step, position_of(step, ROLE_KEEPDIM))));
 }
 

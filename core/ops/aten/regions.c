@@ -10,7 +10,7 @@ static void suppress(struct step *step)
     need_rank(step, scores, 1, 1);
     need_size(step, boxes, 1, dim_of(4));
     need_same_size(step, boxes, 0, scores, 0);
-    emit_typed(step, contiguous(step, SHAPED(step, some_of(step, scores))), DTYPE_INT64);
+    emit_typed(step, contiguous(step, SHAPED(step, size_up_to(step, element_count(step, scores)))), DTYPE_INT64);
 }
 
 /* With the variant 1, each cell of the result has channels of its own. A second result says where each element is from.
@@ -51,9 +51,9 @@ static void deformable_convolution(struct step *step)
     struct tensor offsets = with_size(step, &result, 1, dim_mul(step->ctx, taps, dim_of(2))),
                   mask = with_size(step, &result, 1, taps);
     need_multiple(step, input, 1, groups);
-    need_exact_shape(step, tensor_argument(step, OFFSET), &offsets);
+    need_sizes(step, tensor_argument(step, OFFSET), shape_of(&offsets));
     if (bool_argument(step, USE_MASK))
-        need_exact_shape(step, tensor_argument(step, MASK), &mask);
+        need_sizes(step, tensor_argument(step, MASK), shape_of(&mask));
     need_same_dtype(step, input, tensor_argument(step, MASK));
     need_element_count(step, tensor_argument(step, BIAS), weight->shape[0]);
     emit_contiguous(step, result);

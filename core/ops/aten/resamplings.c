@@ -20,7 +20,7 @@ static struct dims scaled_sizes(struct step *step, const struct tensor *input, c
         if (dim_is_unknown(sizes[i]) && !step->reads_data_size)
             no_formula(step);
         if (dim_is_unknown(sizes[i]))
-            sizes[i] = data_dependent_size(step);
+            sizes[i] = any_size(step);
     }
     return (struct dims){count, sizes};
 }
@@ -83,20 +83,12 @@ static void affine_grid(struct step *step)
     struct tensor image = shape_argument(step, 1);
     EXPECT(step, image.rank == 4 || image.rank == 5, "%A must have 4 or 5 entries, but has %d", 1, image.rank);
     struct dim spatial = dim_of(image.rank - 2);
-    struct tensor maps = SHAPED(step, image.shape[0], spatial, dim_of(image.rank - 1)),
-                  places = axis_removed(step, &image, 1);
-    need_exact_shape(step, tensor_argument(step, 0), &maps);
+    struct tensor places = axis_removed(step, &image, 1);
+    need_sizes(step, tensor_argument(step, 0), DIMS(image.shape[0], spatial, dim_of(image.rank - 1)));
     emit_contiguous(step, axis_appended(step, &places, spatial, dim_unknown()));
 }
 
 /* ---- Shuffles ---- */
-
-static struct dim divided(struct step *step, const struct tensor *self, int axis, struct dim divisor)
-{
-    need_that(step, dim_mod(step->ctx, self->shape[axis], divisor), EQUAL, dim_of(0),
-              "%N has size %D at axis %d, which is no multiple of %D", self, self->shape[axis], axis, divisor);
-    return dim_floordiv(step->ctx, self->shape[axis], divisor);
-}
 
 enum { CHANNELS_TO_PIXELS, PIXELS_TO_CHANNELS };
 
@@ -109,7 +101,7 @@ static void pixel_shuffle(struct step *step)
         bool channels = axis == self->rank - 3;
         struct dim scale = channels ? dim_mul(step->ctx, factor, factor) : factor;
         bool shrinks = channels == (variant_of(step) == CHANNELS_TO_PIXELS);
-        shape[axis] = shrinks ? divided(step, self, axis, scale) : dim_mul(step->ctx, shape[axis], scale);
+        shape[axis] = shrinks ? need_multiple(step, self, axis, scale) : dim_mul(step->ctx, shape[axis], scale);
     }
     emit_result(step, formatted_like(step, with_shape(step, self, shape, self->rank), self));
 }
@@ -118,7 +110,7 @@ static void channel_shuffle(struct step *step)
 {
     const struct tensor *self = tensor_argument(step, 0);
     need_rank(step, self, 3, MAX_RANK);
-    divided(step, self, 1, bounded_argument(step, 1, 1));
+    need_multiple(step, self, 1, bounded_argument(step, 1, 1));
     emit_result(step, formatted_like(step, *self, self));
 }
 

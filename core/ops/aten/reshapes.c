@@ -274,10 +274,7 @@ static void view_as_dtype(struct step *step)
     }
     int times = after > before ? after / before : 1, parts = after > before ? 1 : before / after;
     struct tensor rows = rescaled(step, self, without_packed_axis(step, self), times, parts);
-    struct dim size = self->shape[self->rank - 1];
-    need_that(step, dim_mod(step->ctx, size, dim_of(times)), EQUAL, dim_of(0),
-              "the last axis of %N must be a multiple of %d, but is %D", self, times, size);
-    size = dim_floordiv(step->ctx, dim_mul(step->ctx, size, dim_of(parts)), dim_of(times));
+    struct dim size = dim_mul(step->ctx, need_multiple(step, self, self->rank - 1, dim_of(times)), dim_of(parts));
     emit_alias(step, axis_appended(step, &rows, size, dim_of(1)));
 }
 

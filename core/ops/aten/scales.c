@@ -13,7 +13,7 @@ struct dim scaled_depth(struct step *step)
     bool pairs = left->dtype == DTYPE_FLOAT4_E2M1FN_X2;
     if (pairs || right->dtype == DTYPE_FLOAT4_E2M1FN_X2)
         need_same_dtype(step, left, right);
-    return dim_mul(step->ctx, left->shape[left->rank - 1], dim_of(1 + pairs));
+    return dim_mul(step->ctx, last_size(left), dim_of(1 + pairs));
 }
 
 void need_rows_and_columns(struct step *step)
@@ -160,7 +160,7 @@ static void need_block_scales(struct step *step, const struct tensor *scales, st
                                ? SHAPED(step, rounded_up(step, blocks, 4), dim_floordiv(step->ctx, rows, dim_of(128)))
                                : SHAPED(step, rows, blocks);
     need_dtype(step, scales, DTYPE_FLOAT32);
-    need_exact_shape(step, scales, &wanted);
+    need_sizes(step, scales, shape_of(&wanted));
     if (scales->strides)
         need(step, (struct condition){2, {{scales->strides[0], EQUAL, dim_of(1)}, {wanted.shape[0], EQUAL, dim_of(1)}}},
              "%N must be column-major, but has stride %D at axis 0", scales, scales->strides[0]);

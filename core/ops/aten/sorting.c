@@ -25,7 +25,7 @@ static void multinomial(struct step *step)
 {
     const struct tensor *self = tensor_argument(step, 0);
     need_rank(step, self, 1, 2);
-    struct dim count = bounded_argument(step, 1, 1), choices = self->shape[self->rank - 1];
+    struct dim count = bounded_argument(step, 1, 1), choices = last_size(self);
     if (!bool_argument(step, 2))
         need_that(step, count, AT_MOST, choices, "%A is %D, but %N has only %D to draw without replacement", 1, count,
                   self, choices);
@@ -78,7 +78,7 @@ static void isin(struct step *step)
 static void unique(struct step *step)
 {
     const struct tensor *self = tensor_argument(step, 0);
-    struct tensor values = contiguous(step, SHAPED(step, some_of(step, self)));
+    struct tensor values = contiguous(step, SHAPED(step, size_up_to(step, element_count(step, self))));
     struct tensor empty = contiguous(step, SHAPED(step, dim_of(0)));
     emit_result(step, values);
     emit_typed(step, bool_argument(step, 2) ? contiguous(step, *self) : empty, DTYPE_INT64);
@@ -103,7 +103,7 @@ static void bincount(struct step *step)
         dtype = weights->dtype == DTYPE_FLOAT32 ? DTYPE_FLOAT32 : DTYPE_FLOAT64;
     }
     bounded_argument(step, 2, 0);
-    emit_typed(step, contiguous(step, SHAPED(step, data_dependent_size(step))), dtype);
+    emit_typed(step, contiguous(step, SHAPED(step, any_size(step))), dtype);
 }
 
 #define ORDER "int dim=-1, bool descending=False)"

@@ -25,10 +25,8 @@ static struct framing framing_of(struct step *step)
     need_that(step, framing.hop, AT_LEAST, dim_of(1), "%A must be at least 1, but is %D", HOP_LENGTH, framing.hop);
     need_that(step, framing.window, AT_MOST, n_fft, "%A is %D, but %A is only %D", WIN_LENGTH, framing.window, N_FFT,
               n_fft);
-    if (given(step, WINDOW)) {
-        struct tensor wanted = SHAPED(step, framing.window);
-        need_exact_shape(step, tensor_argument(step, WINDOW), &wanted);
-    }
+    if (given(step, WINDOW))
+        need_sizes(step, tensor_argument(step, WINDOW), DIMS(framing.window));
     return framing;
 }
 
@@ -67,7 +65,7 @@ static void stft(struct step *step)
     EXPECT(step, !complex || !flag_argument(step, onesided), "%A must not be true for a complex signal or window",
            (int)onesided);
     struct framing framing = framing_of(step);
-    struct dim length = self->shape[self->rank - 1];
+    struct dim length = last_size(self);
     if (variant_of(step) == CENTERED && bool_argument(step, CENTER)) {
         EXPECT(step, !given(step, align), "%A must be None when %A is true", (int)align, CENTER);
         length = padded_length(step, length, framing.half);
@@ -107,7 +105,7 @@ static void istft(struct step *step)
     bool complex = bool_argument(step, RETURN_COMPLEX);
     EXPECT(step, !complex || halved == NO, "%A must be false, since %N is one-sided", RETURN_COMPLEX, self);
     EXPECT(step, complex || !is_complex(step, WINDOW), "%A must be true, since %A is complex", RETURN_COMPLEX, WINDOW);
-    struct dim hops = dim_mul(ctx, framing.hop, dim_sub(ctx, self->shape[self->rank - 1], dim_of(1)));
+    struct dim hops = dim_mul(ctx, framing.hop, dim_sub(ctx, last_size(self), dim_of(1)));
     struct dim length = dim_add(ctx, hops, framing.n_fft);
     if (given(step, LENGTH))
         length = dim_argument(step, LENGTH);

@@ -297,14 +297,6 @@ struct tensor axis_resized(struct step *step, const struct tensor *tensor, int a
     return with_strides(result, strides);
 }
 
-struct tensor axes_swapped(struct step *step, const struct tensor *tensor, int a, int b)
-{
-    struct dim order[MAX_RANK];
-    for (int axis = 0; axis < tensor->rank; axis++)
-        order[axis] = dim_of(axis == a ? b : axis == b ? a : axis);
-    return permute_shape(step, tensor, (struct dims){tensor->rank, order});
-}
-
 struct tensor broadcast_view(struct step *step, const struct tensor *tensor, struct tensor to)
 {
     if (!tensor->strides && tensor->rank)

@@ -63,8 +63,6 @@ struct tensor axis_appended(struct step *step, const struct tensor *tensor, stru
 /* With one axis of another size, whose elements lie `every` apart. */
 struct tensor axis_resized(struct step *step, const struct tensor *tensor, int axis, struct dim size, struct dim every);
 
-struct tensor axes_swapped(struct step *step, const struct tensor *tensor, int a, int b);
-
 /* Broadcast to the shape of `to`, which the caller has checked. */
 struct tensor broadcast_view(struct step *step, const struct tensor *tensor, struct tensor to);
 

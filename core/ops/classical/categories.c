@@ -3,13 +3,6 @@
 
 /* ---- Encoders ---- */
 
-static void result_retyped(struct step *step, enum dtype dtype)
-{
-    struct tensor tensor = *any_tensor(step, 0);
-    tensor.dtype = dtype;
-    result(step, tensor);
-}
-
 /* Strings become integers, and integers strings. */
 static void swap_dtype(struct step *step)
 {

@@ -7,7 +7,7 @@ static void crop(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
     struct dims border = sizes_of(step, attribute(step, "border"), "border");
-    struct dims kept = integers_of(step, attribute(step, "scale"), "scale");
+    struct dims kept = list_attribute(step, "scale");
     need_entries(step, border, 4, "border");
     if (kept.count == 1)
         need_entries(step, kept, 2, "scale");
@@ -36,13 +36,7 @@ static void scale_image(struct step *step)
     result_shaped(step, (struct dims){4, input->shape});
 }
 
-static void copy(struct step *step)
-{
-    emit(step, argument(step, 0));
-}
-
 #define UNARY "X:T -> Y:T", "T: floats"
-#define COPY "X:T -> Y:T", "T: numbers bool complex bfloat16 float8 sequences", "", copy
 
 /* clang-format off */
 const struct schema_row classical_experimental[] = {
@@ -52,9 +46,6 @@ const struct schema_row classical_experimental[] = {
     {"ParametricSoftplus@..9", UNARY, "alpha:float! beta:float!", same_shape},
     {"Scale@..9", UNARY, "scale:float", same_shape},
     {"ScaledTanh@..9", UNARY, "alpha:float! beta:float!", same_shape},
-    /* A session on another device writes these into the model that it saves. */
-    {"MemcpyFromHost", COPY},
-    {"MemcpyToHost", COPY},
     {0},
 };
 /* clang-format on */

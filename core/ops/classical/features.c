@@ -5,10 +5,10 @@
 static void extract(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0), *indices = tensor_argument(step, 1);
-    struct dim count = element_count(step, indices), width = input->shape[input->rank - 1];
+    struct dim count = element_count(step, indices), width = last_size(input);
     need_that(step, count, AT_LEAST, dim_of(1), "%N is %T, but must hold at least one index", indices, indices);
     need_that(step, width, AT_LEAST, dim_of(1), "%N is %T, so every index is out of range", input, input);
-    need_elements_within(step, 1, dim_of(0), dim_sub(step->ctx, width, dim_of(1)));
+    need_indices_below(step, 1, width);
     struct dims shape = input->rank == 1 ? DIMS(dim_of(1), count) : extended(step, input, input->rank - 1, DIMS(count));
     move_positions(step, result_shaped(step, shape), argument(step, 0), MOVE_PICKS);
 }
@@ -43,11 +43,6 @@ static void impute(struct step *step)
     same_shape(step);
 }
 
-static void normalize(struct step *step)
-{
-    result(step, *tensor_argument(step, 0));
-}
-
 static void scale(struct step *step)
 {
     need_at_least(step, "scale", 1);
@@ -66,7 +61,7 @@ const struct schema_row classical_features[] = {
     {"FeatureVectorizer", "X:T(1..)+ -> Y:float32", NUMERIC, "inputdimensions:ints!", vectorize},
     {"Imputer", "X:T(1..) -> Y:T", NUMERIC,
      "imputed_value_floats:floats imputed_value_int64s:ints replaced_value_float:float replaced_value_int64:int", impute},
-    {"Normalizer", "X:T(1..2) -> Y:float32", NUMERIC, "norm:MAX|L1|L2", normalize},
+    {"Normalizer", "X:T(1..2) -> Y:float32", NUMERIC, "norm:MAX|L1|L2", same_shape},
     {"Scaler", "X:T(1..) -> Y:float32", NUMERIC, "scale:floats! offset:floats!", scale},
     {0},
 };

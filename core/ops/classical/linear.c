@@ -4,8 +4,7 @@
 /* Counts the product of the samples with a matrix of `rows` by `depth`. */
 static void count_matrix(struct step *step, struct samples samples, int64_t rows, struct dim depth)
 {
-    struct dim shape[] = {samples.count, dim_of(rows)};
-    count_products(step, &(struct tensor){.rank = 2, .shape = shape}, depth);
+    count_shaped(step, DIMS(samples.count, dim_of(rows)), depth);
 }
 
 /* ---- Linear models ---- */

@@ -2,59 +2,33 @@
 #include "ops/coreml/coreml.h"
 #include "ops/rules/loops.h"
 
-static const struct graph *block(struct step *step, const char *name, size_t outputs)
-{
-    const struct graph *graph = attribute(step, name)->graph;
-    WELL_FORMED(step, graph->outputs.count == outputs, "its %s gives %zu values, but must give %zu", name,
-                graph->outputs.count, outputs);
-    return graph;
-}
-
 static void cond(struct step *step)
 {
     size_t count = step->node->output_count;
-    struct dim indicator = integer_input(step, 0, 0);
-    const struct value *test = dim_is_unknown(indicator) || dim_has_fresh(indicator)
-                                   ? value_bool(UNKNOWN)
-                                   : value_condition(step->ctx, (struct condition){1, {test_of(step, indicator)}});
+    const struct value *test = truth_of_number(step, integer_input(step, 0, 0));
     struct branching branching = {
-        {block(step, "true_block", count), block(step, "false_block", count)}, test, .loads_both = true};
+        {graph_attribute(step, "true_block", count), graph_attribute(step, "false_block", count)},
+        test,
+        .loads_both = true};
     walk_branches(step, &branching);
-    const struct value *const *first = branching.outputs[!branching.runs[0]];
-    const struct value *const *second = branching.outputs[branching.runs[1]];
-    for (size_t i = 0; i < count; i++) {
-        const struct value *either = value_join(step->ctx, first[i], second[i]);
-        WELL_FORMED(step, either, "output %zu is %V in one block, but %V in the other", i, first[i], second[i]);
-        emit(step, either);
-    }
+    emit_branches(step, &branching);
 }
 
 /* ---- Loops. The state is the block of the test. ---- */
-
-static const struct value *goes_on(struct step *step, const struct graph *test, const struct value *const *carried,
-                                   enum certainty certainty)
-{
-    const struct value *answer = walk_subgraph(step, test, carried, step->count, certainty)[0];
-    WELL_FORMED(step,
-                answer->kind == VALUE_UNKNOWN || (answer->kind == VALUE_TENSOR && answer->tensor.dtype == DTYPE_BOOL),
-                "its test must give a boolean, but gives %V", answer);
-    return answer;
-}
 
 static struct trip walk_body(const struct graph_loop *loop, __attribute__((unused)) const struct value *number,
                              const struct value *const *carried, enum certainty certainty)
 {
     const struct value *const *after = walk_subgraph(loop->step, loop->body, carried, loop->carried, certainty);
-    return (struct trip){goes_on(loop->step, loop->state, after, retest_certainty(loop->step, certainty)), after};
+    return (struct trip){walk_test(loop->step, loop->state, after, retest_certainty(loop->step, certainty)), after};
 }
 
 static void while_loop(struct step *step)
 {
-    const struct graph *test = block(step, "test", 1), *body = block(step, "body", step->count);
+    const struct graph *test = graph_attribute(step, "test", 1), *body = graph_attribute(step, "body", step->count);
     struct loop_end end = walk_loop(&(struct graph_loop){step, body, walk_body, test, step->arguments, step->count,
-                                                         .starts = goes_on(step, test, step->arguments, RUNS)});
-    for (size_t i = 0; i < step->count; i++)
-        emit(step, end.carried[i]);
+                                                         .starts = walk_test(step, test, step->arguments, RUNS)});
+    emit_all(step, end.carried, step->count);
 }
 
 /* ---- Lists. Each is a sequence whose items have the type that it was made with. ---- */
@@ -66,7 +40,7 @@ static void emit_list(struct step *step, const struct value *item, struct dim le
 
 static void make_list(struct step *step)
 {
-    struct dims stated = integers_of(step, attribute(step, "elem_shape"), "elem_shape");
+    struct dims stated = list_attribute(step, "elem_shape");
     struct dim *shape = new_dims(step->ctx, (size_t)stated.count);
     for (int i = 0; i < stated.count; i++)
         shape[i] = stated.items[i].value < 0 ? dim_unknown() : stated.items[i];
@@ -88,8 +62,7 @@ static const struct value *item_of(struct step *step)
 
 static void list_length(struct step *step)
 {
-    struct dim length = length_of(argument(step, 0));
-    result_shaped(step, (struct dims){0})->integers = scratch_copy(step->ctx, &length, sizeof length);
+    result_number(step, length_of(argument(step, 0)));
 }
 
 /* The shape of the indices, and then of an item, with a size of its own for each that the list leaves open. */
@@ -106,7 +79,7 @@ static struct dims items_shape(struct step *step)
 static void list_read(struct step *step)
 {
     struct dims shape = items_shape(step);
-    need_elements_within(step, 1, dim_of(0), dim_sub(step->ctx, length_of(argument(step, 0)), dim_of(1)));
+    need_indices_below(step, 1, length_of(argument(step, 0)));
     for (int axis = variant(step); axis < shape.count; axis++)
         if (dim_has_fresh(shape.items[axis]))
             no_formula(step);
@@ -131,11 +104,6 @@ static void list_write(struct step *step)
 
 /* ---- States. Each is a tensor that lasts for the whole run. ---- */
 
-static void read_state(struct step *step)
-{
-    emit(step, argument(step, 0));
-}
-
 static void write_state(struct step *step)
 {
     need_same_shape(step, tensor_argument(step, 0), tensor_argument(step, 1));
@@ -155,7 +123,7 @@ const struct schema_row coreml_control[] = {
     {"list_gather@5", "ls:[T] indices:int32(1) -> y:T", ITEMS, "", list_read, 1},
     {"list_write@5", "ls:[T] index:int32(one) value:T -> y:[T]", ITEMS, "", list_write},
     {"list_scatter@5", "ls:[T] indices:int32(1) value:T -> y:[T]", ITEMS, "", list_write, 1},
-    {"read_state@8", "input:T -> y:T", "T: numbers", "", read_state},
+    {"read_state@8", "input:T -> y:T", "T: numbers", "", identity},
     {"write_state@8", "input:T data:T ->", "T: numbers", "", write_state},
     {0},
 };

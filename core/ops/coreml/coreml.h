@@ -39,6 +39,8 @@ enum dtype coreml_dtype_attribute(struct step *step, const char *name, enum dtyp
 
 /* An attribute's `count` integers, or if the node lacks it so many of `fallback`. */
 const struct dim *coreml_list_attribute(struct step *step, const char *name, int count, int64_t fallback);
+/* Those that the attribute `axes` names; all of them if the node lacks it. */
+axis_set coreml_axes(struct step *step);
 
 #define FLOATS "float16 float32"
 #define NUMBERS FLOATS " int32"

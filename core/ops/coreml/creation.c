@@ -3,16 +3,14 @@
 
 static void shape(struct step *step)
 {
-    const struct tensor *input = tensor_argument(step, 0);
-    result_shaped(step, DIMS(dim_of(input->rank)))->integers = input->rank ? input->shape : NULL;
+    result_sizes(step, DTYPE_INT32, shape_of(tensor_argument(step, 0)));
 }
 
 /* An input that gives the result its dtype; a float32 zero if it is left out. */
 static const struct value *element_input(const struct step *step, size_t index)
 {
-    static const struct real zero = {0, {1}};
-    static const struct value fallback = {VALUE_TENSOR, .tensor = {DTYPE_FLOAT32}, .reals = &zero};
-    return given(step, index) ? argument(step, index) : &fallback;
+
+    return given(step, index) ? argument(step, index) : &float_zero;
 }
 
 static void fill(struct step *step)
@@ -30,9 +28,8 @@ static void one_hot(struct step *step)
     const struct tensor *indices = tensor_argument(step, 0);
     need_rank(step, indices, 0, MAX_RANK - 1);
     int axis = axis_attribute(step, -1, indices->rank + 1);
-    struct tensor widened = unsqueeze_shape(step, indices, (axis_set)1 << axis);
-    widened.dtype = given(step, 2) ? any_tensor(step, 2)->dtype : DTYPE_INT32;
-    result(step, with_size(step, &widened, axis, size_from(step, integer_input(step, 1, 0), 0, "one_hot_vector_size")));
+    struct tensor hot = with_new_axis(step, indices, axis, size_input(step, 1, 0));
+    result_typed(step, given(step, 2) ? any_tensor(step, 2)->dtype : DTYPE_INT32, shape_of(&hot));
 }
 
 static void random_tensor(struct step *step)

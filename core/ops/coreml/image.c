@@ -77,8 +77,7 @@ static void crop(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
     struct dim height = cropped(step, input->shape[input->rank - 2], coreml_list_attribute(step, "crop_height", 2, 0));
-    resized(step, height,
-            cropped(step, input->shape[input->rank - 1], coreml_list_attribute(step, "crop_width", 2, 0)));
+    resized(step, height, cropped(step, last_size(input), coreml_list_attribute(step, "crop_width", 2, 0)));
 }
 
 static void crop_resize(struct step *step)
@@ -98,7 +97,7 @@ static void crop_resize(struct step *step)
     }
     need_shape(step, 1, DIMS(boxes[0], dim_of(4)));
     need_shape(step, 2, DIMS(boxes[0]));
-    need_elements_within(step, 2, dim_of(0), dim_sub(step->ctx, input[0], dim_of(1)));
+    need_indices_below(step, 2, input[0]);
     result_shaped(step, DIMS(boxes[0], input[1], height, width));
 }
 
@@ -126,12 +125,12 @@ static struct dim block_size(struct step *step)
 
 static void depth_to_space(struct step *step)
 {
-    result_depth_to_space(step, block_size(step));
+    result_depth_to_space(step, block_size(step), 1);
 }
 
 static void space_to_depth(struct step *step)
 {
-    result_space_to_depth(step, block_size(step));
+    result_space_to_depth(step, block_size(step), 1);
 }
 
 static void space_to_batch(struct step *step)

@@ -15,17 +15,6 @@ struct slicing {
     axis_set squeezed;
 };
 
-static struct slice one_element(struct step *step, const struct tensor *input, int axis, struct dim index)
-{
-    if (!dim_is_unknown(index))
-        return (struct slice){wrap_index(step, input, axis, index), dim_of(1)};
-    if (step->reads_unfollowed)
-        leave_unchecked(step, "sizes decide the index at axis %d, but it is not followed", axis);
-    else
-        assume(step, "the index at axis %d, which data decides, is in range", axis);
-    return (struct slice){index, dim_of(1)};
-}
-
 /* Python's slices, in which a mask leaves an end open or makes the start an index. `first` is where `begin` stands. */
 static void read_slicing(struct step *step, size_t first, struct slicing *slicing)
 {
@@ -39,7 +28,7 @@ static void read_slicing(struct step *step, size_t first, struct slicing *slicin
     for (int axis = 0; axis < input->rank; axis++) {
         if (squeezed[axis].value) {
             struct dim index = open_begins[axis].value ? dim_of(0) : begins[axis];
-            slicing->cuts[axis] = (struct cut){axis, one_element(step, input, axis, index), dim_of(1)};
+            slicing->cuts[axis] = (struct cut){axis, slice_at(step, input, axis, index), dim_of(1)};
             slicing->squeezed |= (axis_set)1 << axis;
             continue;
         }
@@ -54,12 +43,9 @@ static void slice_by_index(struct step *step)
 {
     struct slicing slicing;
     read_slicing(step, 1, &slicing);
-    struct value *output = result_sliced(step, slicing.cuts, any_tensor(step, 0)->rank), whole = *output;
-    if (!slicing.squeezed)
-        return;
-    output->tensor = reduce_shape(step, &whole.tensor, slicing.squeezed, false);
-    output->positions = NULL;
-    move_positions(step, output, &whole, MOVE_RESHAPES);
+    struct value *output = result_sliced(step, slicing.cuts, any_tensor(step, 0)->rank);
+    if (slicing.squeezed)
+        reshape_value(step, output, reduce_shape(step, &output->tensor, slicing.squeezed, false));
 }
 
 static void slice_update(struct step *step)
@@ -116,19 +102,7 @@ static int indexed_axis(struct step *step)
 
 static void gather(struct step *step)
 {
-    const struct tensor *data = tensor_argument(step, 0), *indices = tensor_argument(step, 1);
-    int axis = indexed_axis(step);
-    int64_t batch = int_attribute(step, "batch_dims", 0);
-    EXPECT(step, batch >= 0 && batch <= axis && batch <= indices->rank,
-           "batch_dims is %l, but may pass neither the axis, %d, nor the rank of %N, %d", batch, axis, indices,
-           indices->rank);
-    for (int i = 0; i < batch; i++)
-        need_same_size(step, data, i, indices, i);
-    struct tensor each = reduce_shape(step, indices, all_axes((int)batch), false);
-    struct value *output = result(step, gather_shape(step, data, axis, &each));
-    if (!batch)
-        gather_contents(step, output, axis);
-    move_positions(step, output, argument(step, 0), MOVE_PICKS);
+    result_gathered(step, int_attribute(step, "batch_dims", 0), indexing_of(step));
 }
 
 static void scatter(struct step *step)
@@ -151,10 +125,7 @@ static void need_aligned_indices(struct step *step)
 static void gather_along_axis(struct step *step)
 {
     need_aligned_indices(step);
-    struct value *output = result_shaped(step, shape_of(any_tensor(step, 1)));
-    if (output->tensor.rank == 1)
-        gather_contents(step, output, 0);
-    move_positions(step, output, argument(step, 0), MOVE_PICKS);
+    result_gathered_elements(step);
 }
 
 static void scatter_along_axis(struct step *step)
@@ -166,7 +137,7 @@ static void scatter_along_axis(struct step *step)
 
 static void gather_nd(struct step *step)
 {
-    move_positions(step, result_shaped(step, picked_slices(step, indexing_of(step))), argument(step, 0), MOVE_PICKS);
+    result_gathered_slices(step, indexing_of(step));
 }
 
 static void scatter_nd(struct step *step)
@@ -180,27 +151,16 @@ static void scatter_nd(struct step *step)
 static void non_zero(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
-    struct range found = {0, dim_range(element_count(step, input)).max};
-    result_shaped(step, DIMS(found.max > 0 ? dim_fresh(step->ctx, found) : dim_of(0), dim_of(input->rank)));
-}
-
-static void argsort(struct step *step)
-{
-    axis_attribute(step, -1, tensor_argument(step, 0)->rank);
-    same_shape(step);
+    result_shaped(step, DIMS(size_up_to(step, element_count(step, input)), dim_of(input->rank)));
 }
 
 static void topk(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
     int axis = axis_attribute(step, -1, input->rank);
-    struct dim k = size_from(step, integer_input(step, 1, 1), 0, "k");
-    need_that(step, k, AT_MOST, input->shape[axis], "k is %D, but %N has size %D at axis %d", k, input,
-              input->shape[axis], axis);
-    const struct value *values = result(step, with_size(step, input, axis, k));
+    struct tensor top = result_top(step, axis, size_from(step, integer_input(step, 1, 1), 0, "k"));
     if (flag_attribute(step, "return_indices", true))
-        result_typed(step, coreml_dtype_attribute(step, "output_indices_dtype", DTYPE_INT32),
-                     shape_of(&values->tensor));
+        result_typed(step, coreml_dtype_attribute(step, "output_indices_dtype", DTYPE_INT32), shape_of(&top));
 }
 
 #define SLICED "T: " MOVABLE " I: int32 int8@7 int16@7"
@@ -223,7 +183,7 @@ const struct schema_row coreml_indexing[] = {
      scatter_along_axis},
     {"scatter_nd@5", "data:T(1..) indices:int32(1..) updates:T -> y:T", "T: " NUMBERS, MODE, scatter_nd},
     {"non_zero@5", "x:T -> y:int32", "T: " NUMBERS " bool", "", non_zero},
-    {"argsort@5", "x:T -> y:int32", "T: " NUMBERS, "axis:int ascending:int", argsort},
+    {"argsort@5", "x:T -> y:int32", "T: " NUMBERS, "axis:int ascending:int", along_axis},
     {"topk@5", "x:T k:K(one)? -> values:T indices:I?",
      "T: " NUMBERS " bytes@7 shorts@7 K: int32 int8@7 int16@7 I: int32 uint16@7",
      "axis:int ascending:int sort:int@6 return_indices:int@6 output_indices_dtype:string@7", topk},

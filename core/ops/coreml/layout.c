@@ -1,11 +1,6 @@
 /* ops/coreml/layout.c: operators that reshape, reorder, join, split, repeat and pad. */
 #include "ops/coreml/coreml.h"
 
-static void identity(struct step *step)
-{
-    emit(step, argument(step, 0));
-}
-
 /* ---- Reshaping ---- */
 
 /* A 0 copies the input's size. From iOS 17 on the two shapes line up at the back, and past the input's front it is 1.
@@ -48,27 +43,17 @@ static void reshape_like(struct step *step)
                     reshape_shape(step, tensor_argument(step, 0), (struct dims){(int)sizes.count, sizes.items}, false));
 }
 
-static void flatten(struct step *step)
-{
-    const struct tensor *input = tensor_argument(step, 0);
-    int axis = int_attribute(step, "axis", 1) == input->rank ? input->rank : axis_attribute(step, 1, input->rank);
-    struct tensor back = flatten_shape(step, input, axis, input->rank);
-    result_reshaped(step, flatten_shape(step, &back, 0, axis));
-}
-
 /* An axis that is named stays unless its size is 1. */
 static void squeeze(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
-    const struct value *axes = attribute(step, "axes");
-    axis_set among = axes ? axes_in(step, integers_of(step, axes, "axes"), input->rank) : all_axes(input->rank);
-    result_reshaped(step, squeeze_shape(step, input, unit_axes(step, input, among)));
+    result_reshaped(step, squeeze_shape(step, input, unit_axes(step, input, coreml_axes(step))));
 }
 
 static void expand_dims(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
-    struct dims axes = integers_of(step, attribute(step, "axes"), "axes");
+    struct dims axes = list_attribute(step, "axes");
     result_reshaped(step, unsqueeze_shape(step, input, wrap_axes(step, axes, input->rank + axes.count, "axes")));
 }
 
@@ -76,25 +61,12 @@ static void expand_dims(struct step *step)
 
 static void transpose(struct step *step)
 {
-    result_permuted(step, integers_of(step, attribute(step, "perm"), "perm"));
+    result_permuted(step, list_attribute(step, "perm"));
 }
 
 static void reverse(struct step *step)
 {
-    const struct tensor *input = tensor_argument(step, 0);
-    const struct value *listed = attribute(step, "axes");
-    axis_set axes = listed ? axes_in(step, integers_of(step, listed, "axes"), input->rank) : all_axes(input->rank);
-    struct value *output = result(step, *input);
-    move_positions(step, output, argument(step, 0), MOVE_REARRANGES);
-    if (!has_contents(argument(step, 0)))
-        return;
-    struct placement placement = {0};
-    for (int axis = 0; axis < input->rank; axis++) {
-        int64_t stride = elements_after(input, axis);
-        placement.strides[axis] = has_axis(axes, axis) ? -stride : stride;
-        placement.offset += has_axis(axes, axis) ? stride * (input->shape[axis].value - 1) : 0;
-    }
-    copy_placed(step->ctx, output, argument(step, 0), &placement);
+    result_reversed(step, coreml_axes(step));
 }
 
 static void reverse_sequence(struct step *step)
@@ -122,33 +94,15 @@ static void sliding_windows(struct step *step)
     int axis = axis_attribute(step, 0, input->rank);
     struct window window = {positive_attribute(step, "size", 0), positive_attribute(step, "stride", 1), dim_of(1)};
     struct tensor counted = with_size(step, input, axis, window_count(step, input, axis, &window));
-    struct tensor widened = unsqueeze_shape(step, &counted, (axis_set)2 << axis);
-    result(step, with_size(step, &widened, axis + 1, window.kernel));
+    result(step, with_new_axis(step, &counted, axis + 1, window.kernel));
 }
 
 /* ---- Joining and splitting ---- */
 
-/* Joins the inputs along a new axis. */
-static void stack_along(struct step *step, int axis)
-{
-    const struct value **widened = NEW(step->ctx, const struct value *, step->count);
-    for (size_t i = 0; i < step->count; i++) {
-        const struct value *input = argument(step, i);
-        need_same_shape(step, tensor_argument(step, 0), tensor_argument(step, i));
-        struct value *value = value_copy(step->ctx, *input);
-        value->tensor = unsqueeze_shape(step, &input->tensor, (axis_set)1 << axis);
-        value->positions = NULL;
-        move_positions(step, value, input, MOVE_RESHAPES);
-        widened[i] = value;
-    }
-    step->arguments = widened;
-    result_concatenated(step, axis);
-}
-
 static void stack(struct step *step)
 {
     need_rank(step, tensor_argument(step, 0), 0, MAX_RANK - 1);
-    stack_along(step, axis_attribute(step, 0, tensor_argument(step, 0)->rank + 1));
+    result_stacked(step, axis_attribute(step, 0, tensor_argument(step, 0)->rank + 1));
 }
 
 /* Scalars make a vector. */
@@ -156,7 +110,7 @@ static void concat(struct step *step)
 {
     const struct tensor *first = tensor_argument(step, 0);
     if (!first->rank) {
-        stack_along(step, 0);
+        result_stacked(step, 0);
         return;
     }
     int axis = axis_attribute(step, 0, first->rank);
@@ -220,7 +174,7 @@ const struct schema_row coreml_layout[] = {
     {"reshape@5", "x:T shape:I(1) -> y:T", ANYTHING COUNTS, "", reshape},
     {"reshape_like@6", "x:T ref_tensors:A+ -> y:T", ANYTHING " A: " MOVABLE, "begins:ints! ends:ints! end_masks:ints!",
      reshape_like},
-    {"flatten2d@5", "x:T -> y:T", PLAIN, "axis:int", flatten},
+    {"flatten2d@5", "x:T -> y:T", PLAIN, "axis:int", flatten_to_matrix},
     {"squeeze@5", "x:T -> y:T", ANYTHING, "axes:ints", squeeze},
     {"expand_dims@5", "x:T -> y:T", ANYTHING, "axes:ints!", expand_dims},
     {"transpose@5", "x:T -> y:T", ANYTHING, "perm:ints!", transpose},

@@ -10,19 +10,6 @@ static void linear(struct step *step)
     count_products(step, &result(step, with_size(step, input, input->rank - 1, weight->shape[0]))->tensor, depth);
 }
 
-static const struct tensor *factor(struct step *step, size_t index, const char *transposed)
-{
-    const struct tensor *input = tensor_argument(step, index);
-    if (!flag_attribute(step, transposed, false))
-        return input;
-    need_rank(step, input, 2, MAX_RANK);
-    struct dim *shape = copy_of_shape(step, input);
-    shape[input->rank - 2] = input->shape[input->rank - 1];
-    shape[input->rank - 1] = input->shape[input->rank - 2];
-    struct tensor turned = with_shape(step, input, shape, input->rank);
-    return scratch_copy(step->ctx, &turned, sizeof turned);
-}
-
 static bool is_constant(const struct step *step, size_t index)
 {
     const struct variable *variable = step->node->arguments[index].variable;
@@ -34,7 +21,8 @@ static void matmul(struct step *step)
 {
     if (is_constant(step, 0) == is_constant(step, 1))
         need_same_dtype(step, tensor_argument(step, 0), tensor_argument(step, 1));
-    struct tensor product = matmul_shape(step, factor(step, 0, "transpose_x"), factor(step, 1, "transpose_y"));
+    struct tensor product =
+        matmul_shape(step, matrix_input(step, 0, "transpose_x"), matrix_input(step, 1, "transpose_y"));
     product.dtype = any_tensor(step, is_constant(step, 0))->dtype;
     emit_tensor(step, product);
 }
@@ -46,7 +34,7 @@ static void einsum(struct step *step)
     const struct tensor *a = tensor_argument(step, 0), *b = tensor_argument(step, 1);
     need_rank(step, b, a->rank, a->rank);
     need_same_size(step, a, a->rank - 1, b, b->rank - 3);
-    result(step, einsum_shape(step, attribute(step, "equation")->string, all_tensors(step)));
+    result(step, einsum_plan(step, attribute(step, "equation")->string, all_tensors(step)).result);
 }
 
 static void attention(struct step *step)
@@ -87,8 +75,7 @@ static void need_weights(struct step *step, size_t first, struct dim hidden)
     need_shape(step, first + 2, DIMS(gates));
     need_shape(step, first + 3,
                DIMS(variant(step) == LSTM_GATES ? dim_mul(ctx, hidden, dim_of(LSTM_PEEPHOLES)) : gates));
-    count_products(step, &(struct tensor){.rank = 3, .shape = DIMS(input[0], input[1], gates).items},
-                   dim_add(ctx, input[2], hidden));
+    count_shaped(step, DIMS(input[0], input[1], gates), dim_add(ctx, input[2], hidden));
 }
 
 static void recurrent(struct step *step)

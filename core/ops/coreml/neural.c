@@ -9,23 +9,10 @@ static void per_channel(struct step *step)
     same_shape(step);
 }
 
-static void along_axis(struct step *step)
-{
-    axis_attribute(step, -1, tensor_argument(step, 0)->rank);
-    same_shape(step);
-}
-
-/* All of them if the node names none. */
-static axis_set named_axes(struct step *step, int rank)
-{
-    const struct value *axes = attribute(step, "axes");
-    return axes ? axes_in(step, integers_of(step, axes, "axes"), rank) : all_axes(rank);
-}
-
 static void layer_norm(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
-    struct tensor normalised = reduce_shape(step, input, all_axes(input->rank) & ~named_axes(step, input->rank), false);
+    struct tensor normalised = reduce_shape(step, input, all_axes(input->rank) & ~coreml_axes(step), false);
     need_shape(step, 1, shape_of(&normalised));
     need_shape(step, 2, shape_of(&normalised));
     same_shape(step);
@@ -34,11 +21,7 @@ static void layer_norm(struct step *step)
 /* The variant is how it folds. */
 static void reduce(struct step *step)
 {
-    const struct tensor *input = tensor_argument(step, 0);
-    axis_set axes = named_axes(step, input->rank);
-    struct value *output = result(step, reduce_shape(step, input, axes, flag_attribute(step, "keep_dims", false)));
-    if (variant(step) != FOLD_NONE && contents_count(&output->tensor) == 1)
-        fold_all(step, variant(step), output, argument(step, 0));
+    result_reduced(step, variant(step), coreml_axes(step), flag_attribute(step, "keep_dims", false));
 }
 
 static void reduce_to_index(struct step *step)

@@ -47,9 +47,15 @@ enum dtype coreml_dtype_attribute(struct step *step, const char *name, enum dtyp
 const struct dim *coreml_list_attribute(struct step *step, const char *name, int count, int64_t fallback)
 {
     if (attribute(step, name)) {
-        struct dims listed = integers_of(step, attribute(step, name), name);
+        struct dims listed = list_attribute(step, name);
         need_entries(step, listed, count, name);
         return listed.items;
     }
     return uniform_entries(step, count, fallback);
+}
+
+axis_set coreml_axes(struct step *step)
+{
+    int rank = tensor_argument(step, 0)->rank;
+    return attribute(step, "axes") ? axes_in(step, list_attribute(step, "axes"), rank) : all_axes(rank);
 }

@@ -64,10 +64,9 @@ static void narrow(struct step *step, struct value *output, const struct value *
 static void cast(struct step *step)
 {
     const struct value *input = argument(step, 0);
-    struct tensor tensor = input->tensor;
-    tensor.dtype = coreml_dtype_attribute(step, "dtype", DTYPE_UNKNOWN);
-    struct value *output = emit_tensor(step, tensor);
-    if ((tensor.dtype == DTYPE_INT16 || tensor.dtype == DTYPE_UINT16) && (input->integers || input->positions))
+    enum dtype dtype = coreml_dtype_attribute(step, "dtype", DTYPE_UNKNOWN);
+    struct value *output = result_retyped(step, dtype);
+    if ((dtype == DTYPE_INT16 || dtype == DTYPE_UINT16) && (input->integers || input->positions))
         narrow(step, output, input);
     else
         fold_elements(step, FOLD_CAST, output, step->arguments, 1);

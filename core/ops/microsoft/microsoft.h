@@ -19,38 +19,10 @@ extern const struct schema_row microsoft_activations[], microsoft_attention[], m
 #define HALF_OR_SINGLE "T: float32 float16"
 #define UP_TO_SINGLE "T: float32 float16 bfloat16"
 
-/* ---- Sizes (sizes.c) ---- */
-
-static inline struct dim last_size(const struct tensor *tensor)
-{
-    return tensor->shape[tensor->rank - 1];
-}
-
 static inline struct dim times(struct step *step, int64_t factor, struct dim size)
 {
     return dim_mul(step->ctx, dim_of(factor), size);
 }
-
-/* The input's shape with another last size. */
-struct dims with_last(struct step *step, const struct tensor *tensor, struct dim size);
-
-/* Puts a tensor in the place of an input for the rest of the step, so that messages call it by that input's name. */
-const struct tensor *stand_in(struct step *step, size_t index, struct tensor tensor);
-
-/* Needs an axis to have one of two sizes. */
-void need_either_size(struct step *step, const struct tensor *tensor, int axis, struct dim size, struct dim other);
-
-/* Needs an input, if it is given, to hold so many elements in any shape. */
-void need_count(struct step *step, size_t index, struct dim count);
-
-/* Refuses an input with an empty name, where only the last ones may be left out. */
-void need_none_empty(struct step *step);
-
-/* Needs each element of an input, if it is given, to be a position among `count`. */
-void need_indices_below(struct step *step, size_t index, struct dim count);
-
-/* An attribute that must be from `least` to `most`. */
-int64_t bounded_attribute(struct step *step, const char *name, int64_t fallback, int64_t least, int64_t most);
 
 /* ---- Quantized blocks (blocks.c) ---- */
 
@@ -65,8 +37,6 @@ struct dim packed_size(struct step *step, struct dim count, int64_t bits);
 /* Refuses an activation that a convolution cannot fuse. Emits the convolution, to which input 3 is added. */
 void fused_convolution(struct step *step);
 
-#define SLIDING "strides:ints pads:ints auto_pad:NOTSET|SAME_UPPER|SAME_LOWER|VALID|"
-#define CONVOLVING "kernel_shape:ints dilations:ints group:int " SLIDING
 #define FUSED_CONVOLVING                                                                                               \
     CONVOLVING " activation:Relu|Tanh|Sigmoid|LeakyRelu|Clip|HardSigmoid|HardSwish activation_params:floats"
 

@@ -5,11 +5,6 @@
 
 enum { SMALL_BLOCK = 8, LARGE_BLOCK = 16 };
 
-static struct dim padded_to(struct step *step, struct dim channels, int64_t block)
-{
-    return times(step, block, dim_ceildiv(step->ctx, channels, dim_of(block)));
-}
-
 static void need_blocks(struct step *step, struct dim channels)
 {
     exact_quotient(step, channels, dim_of(SMALL_BLOCK), "the number of channels", "the smallest block");
@@ -23,7 +18,7 @@ static void reorder_input(struct step *step)
     bool last = int_attribute(step, "channels_last", 0);
     struct dim channels = input[last ? 3 : 1];
     exact_quotient(step, channels, dim_of(4), "the number of channels", "what the kernel takes at a time");
-    struct dim least = padded_to(step, channels, SMALL_BLOCK), most = padded_to(step, channels, LARGE_BLOCK);
+    struct dim least = rounded_up(step, channels, SMALL_BLOCK), most = rounded_up(step, channels, LARGE_BLOCK);
     if (holds(step, least, EQUAL, most) != YES)
         most = dim_fresh(step->ctx, (struct range){dim_range(least).min, dim_range(most).max});
     result_shaped(step, DIMS(input[0], most, input[last ? 1 : 2], input[last ? 2 : 3]));
@@ -59,7 +54,7 @@ static void pool(struct step *step)
 static void upsample(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
-    struct dims scales = integers_of(step, attribute(step, "scales"), "scales");
+    struct dims scales = list_attribute(step, "scales");
     struct dim *shape = copy_of_shape(step, input);
     need_blocks(step, shape[1]);
     need_entries(step, scales, input->rank, "scales");

@@ -9,7 +9,7 @@ static void remove_padding(struct step *step)
     const struct dim *input = tensor_argument(step, 0)->shape;
     need_count(step, 1, input[0]);
     need_elements_within(step, 1, dim_of(0), input[1]);
-    struct dim tokens = dim_fresh(ctx, (struct range){0, dim_range(dim_mul(ctx, input[0], input[1])).max});
+    struct dim tokens = size_up_to(step, dim_mul(ctx, input[0], input[1]));
     result_shaped(step, DIMS(tokens, input[2]));
     result_shaped(step, DIMS(input[0], input[1]));
     result_shaped(step, DIMS(dim_add(ctx, input[0], dim_of(1))));

@@ -115,7 +115,7 @@ static void distances(struct step *step)
 {
     const struct tensor *a = tensor_argument(step, 0), *b = tensor_argument(step, 1);
     struct dim depth = need_same_size(step, a, 1, b, 1);
-    need_that(step, depth, AT_LEAST, dim_of(1), "%N is empty at axis 1", a);
+    need_not_empty(step, a, 1);
     count_products(step, &result_shaped(step, DIMS(a->shape[0], b->shape[0]))->tensor, depth);
 }
 

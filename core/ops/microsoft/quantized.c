@@ -15,12 +15,6 @@ static void quantized_where(struct step *step)
     result(step, broadcast_shape(step, operands, COUNT(operands)));
 }
 
-static void quantized_softmax(struct step *step)
-{
-    axis_attribute(step, -1, tensor_argument(step, 0)->rank);
-    same_shape(step);
-}
-
 /* After the result's scale and zero point, each part comes with its own. */
 static void quantized_concat(struct step *step)
 {
@@ -52,7 +46,7 @@ const struct schema_row microsoft_quantized[] = {
     {"QLinearMul", BINARY, "", quantized_binary},
     {"QLinearSigmoid", UNARY, "", same_shape},
     {"QLinearLeakyRelu", UNARY, "alpha:float", same_shape},
-    {"QLinearSoftmax", "X:T" SCALED("X") "?" SCALED("y") " -> Y:T", "T: bytes", "axis:int opset:int!", quantized_softmax},
+    {"QLinearSoftmax", "X:T" SCALED("X") "?" SCALED("y") " -> Y:T", "T: bytes", "axis:int opset:int!", along_axis},
     {"QLinearWhere", "condition:bool X:T" SCALED("x") " Y:T" SCALED("y") SCALED("z") " -> Z:T", "T: bytes", "",
      quantized_where},
     {"QLinearConcat", SCALED("Y") " inputs:A+ -> Y:T", "T: bytes A: bytes float32", "axis:int!", quantized_concat},

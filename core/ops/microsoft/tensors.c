@@ -26,9 +26,7 @@ static void unfold(struct step *step)
 static void unique(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
-    struct range sizes = dim_range(input->shape[0]);
-    struct dim count =
-        sizes.max <= 1 ? input->shape[0] : dim_fresh(step->ctx, (struct range){sizes.min > 0, sizes.max});
+    struct dim count = count_distinct(step, input->shape[0]);
     result_shaped(step, DIMS(count));
     same_shape(step);
     result_shaped(step, DIMS(count));
@@ -37,7 +35,7 @@ static void unique(struct step *step)
 static void inverse(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
-    need_same_size(step, input, input->rank - 2, input, input->rank - 1);
+    need_square(step, input);
     same_shape(step);
 }
 
@@ -75,18 +73,18 @@ static void complex_product(struct step *step)
 /* The row's variant says whether it is the inverse. */
 static void real_transform(struct step *step)
 {
-    struct context *ctx = step->ctx;
     const struct tensor *input = tensor_argument(step, 0);
-    need_rank(step, input, (int)bounded_attribute(step, "signal_ndim", 1, 1, 3) + variant(step), MAX_RANK);
-    int axis = input->rank - 1 - variant(step);
-    struct dim length = input->shape[axis], one = dim_of(1), two = dim_of(2);
+    bool backwards = variant(step);
+    need_rank(step, input, (int)bounded_attribute(step, "signal_ndim", 1, 1, 3) + backwards, MAX_RANK);
+    int axis = input->rank - 1 - backwards;
+    struct dim length = input->shape[axis];
     if (int_attribute(step, "onesided", 1))
-        length = variant(step) ? times(step, 2, dim_sub(ctx, length, one))
-                               : dim_add(ctx, dim_floordiv(ctx, length, two), one);
-    if (variant(step))
+        length = (backwards ? whole_signal : half_spectrum)(step, length);
+    if (backwards)
         need_complex(step, 0);
-    result_shaped(step, extended(step, input, axis,
-                                 variant(step) ? DIMS(size_from(step, length, 1, "the inverse")) : DIMS(length, two)));
+    result_shaped(step,
+                  extended(step, input, axis,
+                           backwards ? DIMS(size_from(step, length, 1, "the inverse")) : DIMS(length, dim_of(2))));
 }
 
 /* The result is a path through the matrix, as its rows and its columns. */
@@ -115,9 +113,7 @@ static void tokenize(struct step *step)
 
 static void hash(struct step *step)
 {
-    struct tensor hashes = *any_tensor(step, 0);
-    hashes.dtype = flag_attribute(step, "positive", true) ? DTYPE_UINT32 : DTYPE_INT32;
-    result(step, hashes);
+    result_retyped(step, flag_attribute(step, "positive", true) ? DTYPE_UINT32 : DTYPE_INT32);
 }
 
 static void block_repeats(struct step *step)

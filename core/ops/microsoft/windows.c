@@ -4,8 +4,7 @@
 static struct tensor with_axis_moved(struct step *step, const struct tensor *tensor, int from, int to)
 {
     struct tensor rest = reduce_shape(step, tensor, (axis_set)1 << from, false);
-    struct tensor widened = unsqueeze_shape(step, &rest, (axis_set)1 << to);
-    return with_size(step, &widened, to, tensor->shape[from]);
+    return with_new_axis(step, &rest, to, tensor->shape[from]);
 }
 
 /* Shows the rules an input, if it is given, with its channels moved from the last axis to axis 1. */

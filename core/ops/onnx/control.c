@@ -3,25 +3,6 @@
 #include "ops/rules/loops.h"
 #include "tensor/layout.h"
 
-static const struct graph *subgraph(struct step *step, const char *name, size_t outputs)
-{
-    const struct graph *graph = attribute(step, name)->graph;
-    WELL_FORMED(step, graph->outputs.count == outputs, "its %s has %zu outputs, but needs %zu", name,
-                graph->outputs.count, outputs);
-    return graph;
-}
-
-static void emit_all(struct step *step, const struct value *const *values, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        emit(step, values[i]);
-}
-
-static bool has_rank(const struct value *value)
-{
-    return value->kind == VALUE_TENSOR && value->tensor.rank != RANK_UNKNOWN;
-}
-
 static bool ends_with(const struct graph *graph, const char *op)
 {
     return graph->nodes.count && !strcmp(graph->nodes.items[graph->nodes.count - 1].op, op);
@@ -47,7 +28,8 @@ static bool is_fixed(const struct value *value)
 static void if_else(struct step *step)
 {
     size_t count = step->node->output_count;
-    const struct graph *then = subgraph(step, "then_branch", count), *otherwise = subgraph(step, "else_branch", count);
+    const struct graph *then = graph_attribute(step, "then_branch", count),
+                       *otherwise = graph_attribute(step, "else_branch", count);
     if (has_rank(argument(step, 0)))
         need_that(step, element_count(step, any_tensor(step, 0)), EQUAL, dim_of(1),
                   "the condition must hold one element, but is %V", argument(step, 0));
@@ -60,16 +42,10 @@ static void if_else(struct step *step)
         WELL_FORMED(step, a == b || a == DTYPE_UNKNOWN || b == DTYPE_UNKNOWN, differs, i, first, second);
         if (opset(step) < 11 && is_fixed(first) && is_fixed(second))
             WELL_FORMED(step, value_type(step->ctx, first) == value_type(step->ctx, second), differs, i, first, second);
-        if (!branching.runs[0] || !branching.runs[1]) {
-            emit(step, branching.runs[0] ? first : second);
-            continue;
-        }
-        const struct value *joined = value_join(step->ctx, first, second);
-        WELL_FORMED(step, joined, differs, i, first, second);
-        if (opset(step) < 11 && has_rank(first) && has_rank(second))
+        if (opset(step) < 11 && branching.runs[0] && branching.runs[1] && has_rank(first) && has_rank(second))
             need_same_shape(step, &first->tensor, &second->tensor);
-        emit(step, joined);
     }
+    emit_branches(step, &branching);
 }
 
 /* ---- Loop ---- */
@@ -141,7 +117,7 @@ static void loop(struct step *step)
     WELL_FORMED(step, step->count >= 2, "it needs inputs M and cond, though their names may be empty");
     size_t carried = step->count - 2, results = step->node->output_count;
     EXPECT(step, results >= carried, "it carries %zu values, but has only %zu outputs", carried, results);
-    const struct graph *body = subgraph(step, "body", results + 1);
+    const struct graph *body = graph_attribute(step, "body", results + 1);
     struct loop_end end = walk_loop(&(struct graph_loop){
         step, body, walk_loop_body, NULL, step->arguments + 2, carried, results - carried,
         .most = given(step, 0) ? argument(step, 0) : NULL, .starts = given(step, 1) ? argument(step, 1) : NULL,
@@ -224,7 +200,7 @@ static void scan(struct step *step)
     struct tensor *rows = NEW(ctx, struct tensor, count);
     const struct value **first = NEW(ctx, const struct value *, states);
     struct graph_loop loop = {
-        step, subgraph(step, "body", results), walk_scan_body, rows, first, states, results - states};
+        step, graph_attribute(step, "body", results), walk_scan_body, rows, first, states, results - states};
     for (size_t i = 0; i < count; i++) {
         const struct tensor *input = tensor_argument(step, i + batched);
         rows[i] = batched ? scanned(step, input, 0, &batch) : *input;
@@ -244,10 +220,8 @@ static void scan(struct step *step)
         const struct value *item = end.stacked[i - states];
         struct value *stacked =
             emit_stacked(step, item, listed_axis(step, "scan_output_axes", i - states, results - states), length);
-        if (batched && has_rank(stacked)) {
-            struct tensor one = unsqueeze_shape(step, &stacked->tensor, 1);
-            stacked->tensor = with_size(step, &one, 0, batch);
-        }
+        if (batched && has_rank(stacked))
+            stacked->tensor = with_new_axis(step, &stacked->tensor, 0, batch);
     }
 }
 

@@ -1,6 +1,5 @@
 /* ops/onnx/creation.c: operators that make a tensor from attributes, from sizes or from nothing. */
 #include "ops/onnx/onnx.h"
-#include "ops/schema/moves.h"
 #include "tensor/layout.h"
 
 /* A Constant's number or string, or its list of them. */
@@ -40,11 +39,10 @@ static void constant(struct step *step)
 
 static void constant_of_shape(struct step *step)
 {
-    static const struct real zero = {0, {1}};
-    static const struct value fallback = {VALUE_TENSOR, .tensor = {DTYPE_FLOAT32}, .reals = &zero};
+
     const struct value *fill = attribute(step, "value");
-    fill = fill ? fill : &fallback;
-    WELL_FORMED(step, fill == &fallback || (fill->tensor.rank == 1 && dim_is(fill->tensor.shape[0], 1)),
+    fill = fill ? fill : &float_zero;
+    WELL_FORMED(step, fill == &float_zero || (fill->tensor.rank == 1 && dim_is(fill->tensor.shape[0], 1)),
                 "attribute value must have shape [1], but is %V", fill);
     result_filled(step, fill, sizes_of(step, argument(step, 0), "the shape"));
 }
@@ -83,18 +81,14 @@ static void shape(struct step *step)
     }
     int start = clamped_axis(int_attribute(step, "start", 0), input->rank);
     int end = clamped_axis(int_attribute(step, "end", input->rank), input->rank);
-    struct value *output = result_shaped(step, DIMS(dim_of(end > start ? end - start : 0)));
-    if (end > start)
-        output->integers = input->shape + start;
+    result_sizes(step, DTYPE_INT64, end > start ? (struct dims){end - start, input->shape + start} : (struct dims){0});
     doubt_declared_sizes(step, input);
 }
 
 static void size(struct step *step)
 {
     const struct tensor *input = any_tensor(step, 0);
-    struct dim *count = new_dims(step->ctx, 1);
-    *count = input->rank == RANK_UNKNOWN ? any_size(step) : element_count(step, input);
-    result_shaped(step, (struct dims){0})->integers = count;
+    result_number(step, input->rank == RANK_UNKNOWN ? any_size(step) : element_count(step, input));
 }
 
 static void eye_like(struct step *step)

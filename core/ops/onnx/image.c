@@ -1,7 +1,6 @@
 /* ops/onnx/image.c: resizing, sampling and regions of interest. */
 #include "ops/onnx/onnx.h"
 #include "ops/onnx/reused.h"
-#include "ops/schema/moves.h"
 
 #include <math.h>
 
@@ -152,7 +151,7 @@ static void roi_align(struct step *step)
     struct dim regions = tensor_argument(step, 1)->shape[0];
     need_shape(step, 1, DIMS(regions, dim_of(4)));
     need_shape(step, 2, DIMS(regions));
-    need_elements_within(step, 2, dim_of(0), dim_sub(step->ctx, tensor_argument(step, 0)->shape[0], dim_of(1)));
+    need_indices_below(step, 2, tensor_argument(step, 0)->shape[0]);
     struct dim height = positive_attribute(step, "output_height", 1),
                width = positive_attribute(step, "output_width", 1);
     result_shaped(step, DIMS(regions, tensor_argument(step, 0)->shape[1], height, width));

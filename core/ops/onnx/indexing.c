@@ -1,12 +1,11 @@
 /* ops/onnx/indexing.c: operators that pick elements out, or put them in, by position. */
 #include "ops/onnx/onnx.h"
 #include "ops/onnx/reused.h"
-#include "ops/schema/moves.h"
 
 static struct slice slice_axis(struct step *step, struct dim size, struct dim start, struct dim end, struct dim stride)
 {
     if (dim_is_unknown(start) || dim_is_unknown(end) || dim_is_unknown(stride))
-        return (struct slice){dim_unknown(), dim_fresh(step->ctx, (struct range){0, dim_range(size).max})};
+        return (struct slice){dim_unknown(), size_up_to(step, size)};
     bool backwards = dim_is_static(stride) && stride.value < 0;
     /* The largest integer of either width is an open end, whichever way the slice runs. */
     if (dim_is(end, INT32_MAX) || dim_is(end, INT64_MAX))
@@ -42,29 +41,21 @@ static void slice(struct step *step)
 
 static void gather(struct step *step)
 {
-    const struct tensor *data = tensor_argument(step, 0);
-    int axis = axis_attribute(step, 0, data->rank);
-    need_indices_within(step, data, axis, 1, FROM_EITHER_END);
-    struct value *output = result(step, gather_shape(step, data, axis, tensor_argument(step, 1)));
-    gather_contents(step, output, axis);
-    move_positions(step, output, argument(step, 0), MOVE_PICKS);
+    result_gathered(step, 0, FROM_EITHER_END);
 }
 
-static struct tensor picked_elements(struct step *step)
+static void need_element_indices(struct step *step)
 {
     const struct tensor *data = tensor_argument(step, 0);
     int axis = axis_attribute(step, 0, data->rank);
-    struct tensor picked = gather_elements_shape(step, data, axis, tensor_argument(step, 1));
+    need_element_indices_fit(step, data, axis, tensor_argument(step, 1));
     need_indices_within(step, data, axis, 1, FROM_EITHER_END);
-    return picked;
 }
 
 static void gather_elements(struct step *step)
 {
-    struct value *output = result(step, picked_elements(step));
-    if (output->tensor.rank == 1)
-        gather_contents(step, output, 0);
-    move_positions(step, output, argument(step, 0), MOVE_PICKS);
+    need_element_indices(step);
+    result_gathered_elements(step);
 }
 
 /* Emits the data. Returns its elements, to be overwritten, if the updates replace them at known positions. */
@@ -91,7 +82,7 @@ static int64_t position_of(const struct step *step, int at, int axis)
 
 static void scatter_elements(struct step *step)
 {
-    picked_elements(step);
+    need_element_indices(step);
     need_same_shape(step, tensor_argument(step, 1), tensor_argument(step, 2));
     struct elements elements = scattered(step);
     if (!elements.count)
@@ -110,7 +101,7 @@ static void scatter_elements(struct step *step)
 
 void onnx_gather_nd(struct step *step)
 {
-    result_shaped(step, picked_slices(step, FROM_EITHER_END));
+    result_gathered_slices(step, FROM_EITHER_END);
 }
 
 static void scatter_nd(struct step *step)
@@ -120,7 +111,7 @@ static void scatter_nd(struct step *step)
     if (!elements.count)
         return;
     const struct tensor *data = any_tensor(step, 0), *indices = any_tensor(step, 1);
-    int width = (int)indices->shape[indices->rank - 1].value;
+    int width = (int)last_size(indices).value;
     int64_t inner = elements_after(data, width - 1);
     for (int row = 0, rows = contents_count(indices) / width; row < rows; row++) {
         int64_t start = 0;
@@ -162,14 +153,13 @@ static void one_hot(struct step *step)
     const struct tensor *indices = tensor_argument(step, 0);
     need_shape(step, 2, DIMS(dim_of(2)));
     int axis = axis_attribute(step, -1, indices->rank + 1);
-    struct tensor widened = unsqueeze_shape(step, indices, (axis_set)1 << axis);
-    result(step, with_size(step, &widened, axis, size_from(step, integer_input(step, 1, 0), 1, "depth")));
+    result(step, with_new_axis(step, indices, axis, size_from(step, integer_input(step, 1, 0), 1, "depth")));
 }
 
 static void nonzero(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
-    struct dim all = element_count(step, input), count = count_nonzero(step, 0, all);
+    struct dim all = element_count(step, input), count = count_true(step, argument(step, 0), all);
     struct value *found = result_shaped(step, DIMS(dim_of(input->rank ? input->rank : 1), count));
     /* Exporters of old wrote `arange` so. */
     if (input->rank == 1 && dim_same(count, all))
@@ -189,7 +179,14 @@ static void compress(struct step *step)
 {
     int axis = 0;
     struct tensor input = along_axis_or_flat(step, &axis);
-    result(step, with_size(step, &input, axis, count_nonzero(step, 1, input.shape[axis])));
+    const struct value *condition = argument(step, 1);
+    struct dim size = input.shape[axis],
+               length = has_rank(condition) ? element_count(step, &condition->tensor) : any_size(step);
+    struct dim count = count_true(step, condition, length);
+    /* What a longer condition has past the axis is ignored. */
+    if (holds(step, length, AT_MOST, size) != YES)
+        count = dim_same(count, length) ? dim_min(step->ctx, size, length) : size_up_to(step, size);
+    result(step, with_size(step, &input, axis, count));
 }
 
 static void unique(struct step *step)

@@ -1,44 +1,22 @@
 /* ops/onnx/layout.c: operators that reshape, reorder, join, split, repeat and pad. */
 #include "ops/onnx/onnx.h"
 #include "ops/onnx/reused.h"
-#include "ops/schema/moves.h"
-
-static void identity(struct step *step)
-{
-    emit(step, argument(step, 0));
-}
 
 static void reshape(struct step *step)
 {
-    const struct value *shape = operand(step, 1, "shape");
-    struct dims listed = integers_of(step, shape, "shape");
-    struct dim *sizes = new_dims(step->ctx, (size_t)listed.count);
-    for (int i = 0; i < listed.count; i++)
-        sizes[i] = dim_is_unknown(listed.items[i]) ? any_size(step) : listed.items[i];
-    bool zero_copies = !flag_attribute(step, "allowzero", false);
+    struct dims sizes = new_shape_from(step, integers_of(step, operand(step, 1, "shape"), "shape"));
     result_reshaped(step,
-                    reshape_shape(step, tensor_argument(step, 0), (struct dims){listed.count, sizes}, zero_copies));
-}
-
-static void flatten(struct step *step)
-{
-    const struct tensor *input = tensor_argument(step, 0);
-    int64_t listed = int_attribute(step, "axis", 1);
-    int axis = listed == input->rank ? input->rank : wrap_axis(step, listed, input->rank, "axis");
-    struct tensor back = flatten_shape(step, input, axis, input->rank);
-    result_reshaped(step, flatten_shape(step, &back, 0, axis));
+                    reshape_shape(step, tensor_argument(step, 0), sizes, !flag_attribute(step, "allowzero", false)));
 }
 
 static void squeeze(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
     struct dims axes = integers_of(step, operand(step, 1, "axes"), "axes");
-    if (!all_static(axes)) {
+    if (all_static(axes))
+        result_squeezed(step, axes);
+    else
         result_of_rank(step, input->rank - axes.count);
-        return;
-    }
-    axis_set chosen = axes.count ? axes_in(step, axes, input->rank) : unit_axes(step, input, all_axes(input->rank));
-    result_reshaped(step, squeeze_shape(step, input, chosen));
 }
 
 static void unsqueeze(struct step *step)
@@ -54,7 +32,7 @@ static void unsqueeze(struct step *step)
 
 static struct dims permutation(struct step *step, int rank)
 {
-    struct dims order = integers_of(step, attribute(step, "perm"), "perm");
+    struct dims order = list_attribute(step, "perm");
     for (int i = 0; i < order.count; i++)
         EXPECT(step, order.items[i].value >= 0, "perm holds %D, but may not be negative", order.items[i]);
     if (order.count)
@@ -75,8 +53,7 @@ static void expand(struct step *step)
     const struct tensor *input = tensor_argument(step, 0);
     struct dims sizes = sizes_of(step, argument(step, 1), "shape");
     struct tensor target = with_shape(step, input, sizes.items, sizes.count);
-    struct value *output = result(step, broadcast_shape(step, (const struct tensor *[]){input, &target}, 2));
-    broadcast_contents(step, output);
+    result_broadcast(step, broadcast_shape(step, (const struct tensor *[]){input, &target}, 2));
 }
 
 /* The first opset tiles one axis, and takes its number and the count as floats. */
@@ -134,14 +111,18 @@ static void split(struct step *step)
     result_split(step, axis, piece_sizes(step, input, axis));
 }
 
+static bool pads_with_constant(const struct step *step)
+{
+    return !attribute(step, "mode") || attribute_is(step, "mode", "constant");
+}
+
 /* Every mode but `constant` copies from what cropping has left of the axis. */
 static void need_pad_source(struct step *step, const struct tensor *input, int axis, struct dim before,
                             struct dim after)
 {
     struct context *ctx = step->ctx;
     struct dim zero = dim_of(0), one = dim_of(1);
-    if (!attribute(step, "mode") || attribute_is(step, "mode", "constant") ||
-        holds(step, larger_of(step, before, after), AT_LEAST, one) != YES ||
+    if (pads_with_constant(step) || holds(step, larger_of(step, before, after), AT_LEAST, one) != YES ||
         holds(step, element_count(step, input), AT_LEAST, one) != YES)
         return;
     struct dim cropped = dim_add(ctx, smaller_of(step, before, zero), smaller_of(step, after, zero));
@@ -173,9 +154,10 @@ void onnx_pad(struct step *step)
         if (known)
             need_pad_source(step, input, axes[i], before[axes[i]], after[axes[i]]);
     }
-    struct value *output = result(step, pad_shape(step, input, before, after));
-    if (input->rank == 1 && (!attribute(step, "mode") || attribute_is(step, "mode", "constant")))
-        pad_contents(step, output, before[0]);
+    if (pads_with_constant(step))
+        result_padded(step, before, after);
+    else
+        result(step, pad_shape(step, input, before, after));
 }
 
 static void center_crop_pad(struct step *step)
@@ -192,12 +174,12 @@ static void center_crop_pad(struct step *step)
 
 static void depth_to_space(struct step *step)
 {
-    result_depth_to_space(step, positive_attribute(step, "blocksize", 0));
+    result_depth_to_space(step, positive_attribute(step, "blocksize", 0), 1);
 }
 
 static void space_to_depth(struct step *step)
 {
-    result_space_to_depth(step, positive_attribute(step, "blocksize", 0));
+    result_space_to_depth(step, positive_attribute(step, "blocksize", 0), 1);
 }
 
 #define PLAIN "T: plain bfloat16@13"
@@ -212,7 +194,7 @@ const struct schema_row onnx_layout[] = {
     {"MemcpyToHost", COPIED, "", identity},
     {"Reshape", "data:T shape:int64(1)@5 -> reshaped:T", "T: floats plain@5 bfloat16@13 " NARROW_SINCE(19),
      "shape:ints@..4 allowzero:int@14", reshape},
-    {"Flatten", "input:T -> output:T", "T: floats plain@9 bfloat16@13 " NARROW_SINCE(21), "axis:int", flatten},
+    {"Flatten", "input:T -> output:T", "T: floats plain@9 bfloat16@13 " NARROW_SINCE(21), "axis:int", flatten_to_matrix},
     {"Squeeze", "data:T axes:int64(1)?@13 -> squeezed:T", MOVABLE, "axes:ints@..12", squeeze},
     {"Unsqueeze", "data:T axes:int64(..1)@13 -> expanded:T", MOVABLE, "axes:ints!@..12", unsqueeze},
     {"Transpose", "data:T -> transposed:T", MOVABLE, "perm:ints", transpose},

@@ -31,7 +31,7 @@ void onnx_need_one_or_each_column(struct step *step, size_t index, const struct 
 {
     const struct tensor *parameter = optional_tensor_argument(step, index);
     if (!parameter || parameter->rank <= 1) {
-        need_one_or_each(step, index, matrix->rank > 1 ? matrix->shape[matrix->rank - 1] : dim_of(1));
+        need_one_or_each(step, index, matrix->rank > 1 ? last_size(matrix) : dim_of(1));
         return;
     }
     EXPECT(step, matrix->rank >= 2, "%N must hold one element, but is %T", parameter, parameter);
@@ -55,13 +55,13 @@ static void quantized_matmul(struct step *step)
 
 static void einsum(struct step *step)
 {
-    result(step, einsum_shape(step, attribute(step, "equation")->string, all_tensors(step)));
+    result(step, einsum_plan(step, attribute(step, "equation")->string, all_tensors(step)).result);
 }
 
 static void determinant(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
-    need_same_size(step, input, input->rank - 2, input, input->rank - 1);
+    need_square(step, input);
     result_shaped(step, (struct dims){input->rank - 2, input->shape});
 }
 

@@ -173,7 +173,7 @@ static void need_mask(struct step *step, struct dims scores)
         return;
     struct tensor target = with_shape(step, mask, scores.items, scores.count);
     if (opset(step) >= 24) {
-        struct dim length = mask->shape[mask->rank - 1];
+        struct dim length = last_size(mask);
         need_that(step, length, AT_MOST, scores.items[3], "%N covers %D keys, but there are %D", mask, length,
                   scores.items[3]);
         target = with_size(step, &target, 3, length);
@@ -229,7 +229,7 @@ static void rotary_embedding(struct step *step)
     need_shape(step, 1, cache);
     need_shape(step, 2, cache);
     need_shape(step, 3, DIMS(input.batch, input.length));
-    need_elements_within(step, 3, dim_of(0), dim_sub(step->ctx, cache.items[0], dim_of(1)));
+    need_indices_below(step, 3, cache.items[0]);
     same_shape(step);
 }
 

@@ -6,7 +6,7 @@
 #define SHAPED_OPS_ONNX_ONNX_H
 
 #include "graph/operator.h"
-#include "ops/schema/numbers.h"
+#include "ops/schema/moves.h"
 #include "ops/sets.h"
 
 enum { ONNX_NEWEST_OPSET = 26 };

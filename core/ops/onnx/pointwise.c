@@ -97,17 +97,11 @@ static void prelu(struct step *step)
     (opset(step) < 7 ? same_shape : broadcasting)(step);
 }
 
-static struct value *retyped(struct step *step, enum dtype dtype)
-{
-    struct tensor tensor = *any_tensor(step, 0);
-    tensor.dtype = dtype;
-    return result(step, tensor);
-}
-
 /* CastLike's row gives its result the dtype of its second input. */
 static void cast(struct step *step)
 {
-    fold_elements(step, FOLD_CAST, retyped(step, dtype_attribute(step, "to", DTYPE_UNKNOWN)), step->arguments, 1);
+    fold_elements(step, FOLD_CAST, result_retyped(step, dtype_attribute(step, "to", DTYPE_UNKNOWN)), step->arguments,
+                  1);
 }
 
 static void bit_cast(struct step *step)
@@ -115,12 +109,12 @@ static void bit_cast(struct step *step)
     enum dtype from = any_tensor(step, 0)->dtype, to = dtype_attribute(step, "to", DTYPE_UNKNOWN);
     EXPECT(step, from == DTYPE_UNKNOWN || dtype_bits(from) == dtype_bits(to), "%A is %Y, of %d bits, but %Y has %d", 0,
            from, dtype_bits(from), to, dtype_bits(to));
-    retyped(step, to);
+    result_retyped(step, to);
 }
 
 static void random_like(struct step *step)
 {
-    retyped(step, dtype_attribute(step, "dtype", any_tensor(step, 0)->dtype));
+    result_retyped(step, dtype_attribute(step, "dtype", any_tensor(step, 0)->dtype));
 }
 
 static void dropout(struct step *step)

@@ -1,6 +1,5 @@
 /* ops/onnx/reduction.c: operators that work along axes. */
 #include "ops/onnx/onnx.h"
-#include "ops/schema/moves.h"
 
 /* The row's variant is its `enum fold_operation`. */
 static void reduce(struct step *step)
@@ -15,16 +14,14 @@ static void reduce(struct step *step)
     axis_set chosen = axes_in(step, axes, input->rank);
     if (!axes.count && !flag_attribute(step, "noop_with_empty_axes", false))
         chosen = all_axes(input->rank);
-    struct value *output = result(step, reduce_shape(step, input, chosen, keep));
-    fold_all(step, variant(step), output, argument(step, 0));
-    reduce_positions(step, variant(step), output, argument(step, 0), chosen);
+    result_reduced(step, variant(step), chosen, keep);
 }
 
 static void arg_extreme(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
     int axis = axis_attribute(step, 0, input->rank);
-    need_that(step, input->shape[axis], AT_LEAST, dim_of(1), "%N is empty at axis %d", input, axis);
+    need_not_empty(step, input, axis);
     result(step, reduce_shape(step, input, (axis_set)1 << axis, flag_attribute(step, "keepdims", true)));
 }
 
@@ -34,11 +31,7 @@ static void top_k(struct step *step)
     int axis = axis_attribute(step, -1, input->rank);
     need_shape(step, 1, DIMS(dim_of(1)));
     struct dim k = size_from(step, integer_input(step, 1, int_attribute(step, "k", 0)), 0, "k");
-    need_that(step, k, AT_MOST, input->shape[axis], "k is %D, but %N has size %D at axis %d", k, input,
-              input->shape[axis], axis);
-    struct tensor top = with_size(step, input, axis, k);
-    result(step, top);
-    result(step, top);
+    result(step, result_top(step, axis, k));
 }
 
 /* The row's variant is its `enum fold_operation`. */
@@ -49,10 +42,9 @@ static void cumulative(struct step *step)
                    dim_is_static(axis) ? wrap_axis(step, axis.value, tensor_argument(step, 0)->rank, "axis") : -1);
 }
 
-/* The row's variant is the opset from which the axis defaults to the last. */
-static void along_axis(struct step *step)
+static void softmax(struct step *step)
 {
-    axis_attribute(step, opset(step) < variant(step) ? 1 : -1, tensor_argument(step, 0)->rank);
+    axis_attribute(step, opset(step) < 13 ? 1 : -1, tensor_argument(step, 0)->rank);
     same_shape(step);
 }
 
@@ -99,10 +91,10 @@ const struct schema_row onnx_reduction[] = {
     {"CumSum@11", "x:T(1..) axis:index(one) -> y:T", "T: float32 float64 wide float16@14 bfloat16@14",
      "exclusive:int reverse:int", cumulative, FOLD_ADD},
     {"CumProd@26", "x:T(1..) axis:index(one) -> y:T", SUMMED, "exclusive:int reverse:int", cumulative, FOLD_MUL},
-    {"Softmax", SOFTMAX, along_axis, 13},
-    {"LogSoftmax", SOFTMAX, along_axis, 13},
-    {"Hardmax", SOFTMAX, along_axis, 13},
-    {"LpNormalization", "input:T -> output:T", "T: floats bfloat16@22", "axis:int p:int", lp_norm, 1},
+    {"Softmax", SOFTMAX, softmax},
+    {"LogSoftmax", SOFTMAX, softmax},
+    {"Hardmax", SOFTMAX, softmax},
+    {"LpNormalization", "input:T -> output:T", "T: floats bfloat16@22", "axis:int p:int", lp_norm},
     /* ONNX Runtime has it before opset 9 too. */
     {"MeanVarianceNormalization", "X:T(1..) -> Y:T", "T: floats bfloat16@13",
      "axes:ints@9 across_channels:int@..8 normalize_variance:int@..8", mean_variance},

@@ -5,7 +5,7 @@
 #ifndef SHAPED_OPS_ONNX_REUSED_H
 #define SHAPED_OPS_ONNX_REUSED_H
 
-#include "ops/schema/operands.h"
+#include "ops/schema/moves.h"
 
 void onnx_dequantize(struct step *step);
 void onnx_gather_nd(struct step *step);
@@ -31,5 +31,9 @@ void onnx_need_one_or_each_column(struct step *step, size_t index, const struct 
 /* RNN, GRU or LSTM, whose number of gates is the row's variant. Each step takes `fed_back` features beside the input's.
  * If `transposed`, the weights have the gates last. */
 void onnx_recur(struct step *step, struct dim fed_back, bool transposed);
+
+/* For rows: the attributes of windows, and those of a convolution. */
+#define SLIDING "strides:ints pads:ints auto_pad:NOTSET|SAME_UPPER|SAME_LOWER|VALID|"
+#define CONVOLVING "kernel_shape:ints dilations:ints group:int " SLIDING
 
 #endif

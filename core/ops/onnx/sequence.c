@@ -71,8 +71,7 @@ static void sequence_construct(struct step *step)
 
 static void sequence_length(struct step *step)
 {
-    struct dim length = length_of(argument(step, 0));
-    result_shaped(step, (struct dims){0})->integers = scratch_copy(step->ctx, &length, sizeof length);
+    result_number(step, length_of(argument(step, 0)));
 }
 
 static void sequence_at(struct step *step)
@@ -217,8 +216,7 @@ static void concat_from_sequence(struct step *step)
     if (!listed)
         items[0] = &value_tensor(step->ctx, common_item(step, sequence, stacks ? -1 : axis))->tensor;
     if (stacks) {
-        struct tensor widened = unsqueeze_shape(step, items[0], (axis_set)1 << axis);
-        result(step, with_size(step, &widened, axis, length_of(sequence)));
+        result(step, with_new_axis(step, items[0], axis, length_of(sequence)));
         return;
     }
     struct tensor joined = concatenate_shape(step, (struct tensors){count, items}, axis);

@@ -1,15 +1,9 @@
 /* ops/onnx/signal.c: Fourier transforms and their windows. A signal's last axis is its real and imaginary parts. */
 #include "ops/onnx/onnx.h"
 
-/* The frequencies that a real signal of this length does not repeat. */
-static struct dim one_side(struct step *step, struct dim length)
-{
-    return dim_add(step->ctx, dim_floordiv(step->ctx, length, dim_of(2)), dim_of(1));
-}
-
 static void need_parts(struct step *step, const struct tensor *signal)
 {
-    struct dim parts = signal->shape[signal->rank - 1];
+    struct dim parts = last_size(signal);
     need(step, (struct condition){2, {{parts, EQUAL, dim_of(1)}, {parts, EQUAL, dim_of(2)}}},
          "the last size of %N is %D, but must be 1 for a real signal or 2 for a complex one", signal, parts);
 }
@@ -22,12 +16,13 @@ static void window(struct step *step)
 static void mel_weights(struct step *step)
 {
     struct dim bins = size_input(step, 0, 0), length = size_input(step, 1, 0);
-    result_typed(step, dtype_attribute(step, "output_datatype", DTYPE_FLOAT32), DIMS(one_side(step, length), bins));
+    result_typed(step, dtype_attribute(step, "output_datatype", DTYPE_FLOAT32),
+                 DIMS(half_spectrum(step, length), bins));
 }
 
 static void dft(struct step *step)
 {
-    struct context *ctx = step->ctx;
+
     const struct tensor *signal = tensor_argument(step, 0);
     need_parts(step, signal);
     bool one_sided = int_attribute(step, "onesided", 0), to_real = one_sided && int_attribute(step, "inverse", 0);
@@ -45,8 +40,8 @@ static void dft(struct step *step)
     if (given(step, 1))
         length = size_input(step, 1, 1);
     else if (to_real)
-        length = size_from(step, dim_mul(ctx, dim_sub(ctx, length, dim_of(1)), dim_of(2)), 1, "the signal");
-    result(step, with_size(step, &output, axis, one_sided && !to_real ? one_side(step, length) : length));
+        length = size_from(step, whole_signal(step, length), 1, "the signal");
+    result(step, with_size(step, &output, axis, one_sided && !to_real ? half_spectrum(step, length) : length));
 }
 
 static void stft(struct step *step)
@@ -60,7 +55,7 @@ static void stft(struct step *step)
         need_shape(step, 2, DIMS(size_input(step, 3, 1)));
     struct window frame = {length, size_input(step, 1, 1), dim_of(1)};
     struct dim frames = window_count(step, signal, 1, &frame);
-    struct dim bins = int_attribute(step, "onesided", 1) ? one_side(step, length) : length;
+    struct dim bins = int_attribute(step, "onesided", 1) ? half_spectrum(step, length) : length;
     result_shaped(step, DIMS(signal->shape[0], frames, bins, dim_of(2)));
 }
 

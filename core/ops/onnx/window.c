@@ -5,7 +5,7 @@
 /* An attribute with `count` entries of at least `least`, which is also what each is if the node lacks it. */
 static const struct dim *per_axis(struct step *step, const char *name, int count, int64_t least)
 {
-    struct dims listed = integers_of(step, attribute(step, name), name);
+    struct dims listed = list_attribute(step, name);
     if (listed.count)
         need_entries(step, listed, count, name);
     struct dim *entries = new_dims(step->ctx, (size_t)count);
@@ -44,8 +44,7 @@ static struct dims spatial_sizes(const struct tensor *tensor)
 
 static struct window *weight_windows(struct step *step, const struct tensor *input, const struct tensor *weight)
 {
-    EXPECT(step, weight->rank == input->rank, "%N is %T, but %N is %T: their ranks must be equal", input, input, weight,
-           weight);
+    need_same_rank(step, input, weight);
     EXPECT(step,
            !attribute(step, "pads") || !attribute(step, "auto_pad") || attribute_is(step, "auto_pad", "NOTSET") ||
                attribute_is(step, "auto_pad", ""),
@@ -139,7 +138,7 @@ static void conv_transpose(struct step *step)
 
 static struct window *pool_windows(struct step *step, const struct tensor *input)
 {
-    struct dims kernel = integers_of(step, attribute(step, "kernel_shape"), "kernel_shape");
+    struct dims kernel = list_attribute(step, "kernel_shape");
     EXPECT(step, kernel.count == input->rank - 2, "kernel_shape has %d entries, but %N is %T, with %d spatial axes",
            kernel.count, input, input, input->rank - 2);
     return windows_of(step, kernel);
@@ -176,8 +175,8 @@ static struct dim pooled_size(struct step *step, const struct tensor *input, int
 static const struct tensor *pooled_input(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
-    for (int axis = 1; axis < input->rank && !dim_is(input->shape[0], 0); axis++)
-        need_that(step, input->shape[axis], AT_LEAST, dim_of(1), "%N is empty at axis %d", input, axis);
+    if (!dim_is(input->shape[0], 0))
+        need_filled(step, input, 1);
     return input;
 }
 
@@ -214,7 +213,7 @@ static void max_unpool(struct step *step)
         need_that(step, element_count(step, &output), AT_LEAST, element_count(step, &least),
                   "output_shape gives %T, which has no room for %T", &output, &least);
     }
-    need_elements_within(step, 1, dim_of(0), dim_sub(step->ctx, element_count(step, &output), dim_of(1)));
+    need_indices_below(step, 1, element_count(step, &output));
     result(step, output);
 }
 
@@ -236,19 +235,17 @@ static void col2im(struct step *step)
 }
 
 #define REAL "T: floats bfloat16@22"
-#define SLIDING "strides:ints pads:ints auto_pad:NOTSET|SAME_UPPER|SAME_LOWER|VALID|"
-#define CONV "kernel_shape:ints dilations:ints group:int " SLIDING
 #define POOL "X:T(3..) -> Y:T"
 
 /* clang-format off */
 const struct schema_row onnx_window[] = {
-    {"Conv", "X:T(3..) W:T B:T? -> Y:T", REAL, CONV, conv},
-    {"ConvTranspose", "X:T(3..) W:T B:T? -> Y:T", REAL, CONV " output_padding:ints output_shape:ints", conv_transpose},
-    {"ConvInteger@10", "x:T(3..) w:U x_zero_point:T(one)? w_zero_point:U(..1)? -> y:int32", "T: bytes U: bytes", CONV,
+    {"Conv", "X:T(3..) W:T B:T? -> Y:T", REAL, CONVOLVING, conv},
+    {"ConvTranspose", "X:T(3..) W:T B:T? -> Y:T", REAL, CONVOLVING " output_padding:ints output_shape:ints", conv_transpose},
+    {"ConvInteger@10", "x:T(3..) w:U x_zero_point:T(one)? w_zero_point:U(..1)? -> y:int32", "T: bytes U: bytes", CONVOLVING,
      conv_integer},
     {"QLinearConv@10",
      "x:T(3..) x_scale:float32(one) x_zero_point:T(one) w:U w_scale:float32(..1) w_zero_point:U(..1) "
-     "y_scale:float32(one) y_zero_point:V(one) B:int32? -> y:V", "T: bytes U: bytes V: bytes", CONV, onnx_quantized_conv},
+     "y_scale:float32(one) y_zero_point:V(one) B:int32? -> y:V", "T: bytes U: bytes V: bytes", CONVOLVING, onnx_quantized_conv},
     {"DeformConv@19", "X:T(3..) W:T offset:T B:T? mask:T? -> Y:T", REAL,
      "kernel_shape:ints strides:ints pads:ints dilations:ints group:int offset_group:int", deform_conv},
     {"AveragePool", POOL, REAL,

@@ -108,3 +108,38 @@ struct tensor permute_shape(struct step *step, const struct tensor *input, struc
     result.strides = strides;
     return result;
 }
+
+struct tensor axes_swapped(struct step *step, const struct tensor *tensor, int a, int b)
+{
+    struct dim order[MAX_RANK];
+    for (int axis = 0; axis < tensor->rank; axis++)
+        order[axis] = dim_of(axis == a ? b : axis == b ? a : axis);
+    return permute_shape(step, tensor, (struct dims){tensor->rank, order});
+}
+
+struct tensor with_new_axis(struct step *step, const struct tensor *input, int axis, struct dim size)
+{
+    struct tensor widened = unsqueeze_shape(step, input, (axis_set)1 << axis);
+    return with_size(step, &widened, axis, size);
+}
+
+bool all_static(struct dims dims)
+{
+    for (int i = 0; i < dims.count; i++)
+        if (!dim_is_static(dims.items[i]))
+            return false;
+    return true;
+}
+
+struct dims extended(struct step *step, const struct tensor *tensor, int kept, struct dims rest)
+{
+    struct dim *shape = new_dims(step->ctx, (size_t)kept + (size_t)rest.count);
+    for (int axis = 0; axis < kept + rest.count; axis++)
+        shape[axis] = axis < kept ? tensor->shape[axis] : rest.items[axis - kept];
+    return (struct dims){kept + rest.count, shape};
+}
+
+struct dims with_last(struct step *step, const struct tensor *tensor, struct dim size)
+{
+    return extended(step, tensor, tensor->rank - 1, DIMS(size));
+}

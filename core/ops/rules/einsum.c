@@ -168,7 +168,7 @@ static void count_einsum(struct step *step, const struct labels *labels, const c
                 PUSH(step->ctx, &sizes, labels->sizes[label].shape[axis]);
         }
         if (sums)
-            count_products(step, &(struct tensor){.rank = (int)sizes.count, .shape = sizes.items}, dim_of(1));
+            count_shaped(step, (struct dims){(int)sizes.count, sizes.items}, dim_of(1));
     }
 }
 
@@ -201,9 +201,4 @@ struct einsum einsum_plan(struct step *step, const char *equation, struct tensor
     for (size_t i = 0; i < operands.count; i++, rest++)
         plan.places[i] = place_axes(step, labels, first_places, &rest, operands.items[i]->rank);
     return plan;
-}
-
-struct tensor einsum_shape(struct step *step, const char *equation, struct tensors operands)
-{
-    return einsum_plan(step, equation, operands).result;
 }

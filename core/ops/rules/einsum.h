@@ -4,17 +4,15 @@
 
 #include "ops/rules/rules.h"
 
-/* `equation` is in NumPy's notation: "bij,bjk->bik", with `...` and spaces, and with or without the arrow. A letter's
- * sizes broadcast between operands, and must be equal within one. The result has the first operand's dtype. */
-struct tensor einsum_shape(struct step *step, const char *equation, struct tensors operands);
-
-/* The same, with where each operand's axes go. The places are the result's axes, and then those that are summed. */
+/* The result, and where each operand's axes go. The places are the result's axes, and then those that are summed. */
 struct einsum {
     struct tensor result;
     int place_count;
     int **places; /* for each operand, the place of each of its axes */
 };
 
+/* `equation` is in NumPy's notation: "bij,bjk->bik", with `...` and spaces, and with or without the arrow. A letter's
+ * sizes broadcast between operands, and must be equal within one. The result has the first operand's dtype. */
 struct einsum einsum_plan(struct step *step, const char *equation, struct tensors operands);
 
 #endif

@@ -72,16 +72,6 @@ static struct dim quotient(struct step *step, struct dim a, struct dim b)
     return dim_sub(ctx, dim_floordiv(ctx, above, b), dim_floordiv(ctx, below, b));
 }
 
-static struct dim power(struct context *ctx, struct dim base, struct dim exponent)
-{
-    if (!dim_is_static(exponent) || exponent.value < 0 || exponent.value > 63)
-        return dim_unknown();
-    struct dim product = dim_of(1);
-    for (int64_t i = 0; i < exponent.value; i++)
-        product = dim_mul(ctx, product, base);
-    return product;
-}
-
 static struct dim fold_integers(struct step *step, enum fold_operation operation, struct dim a, struct dim b)
 {
     struct context *ctx = step->ctx;
@@ -115,7 +105,7 @@ static struct dim fold_integers(struct step *step, enum fold_operation operation
     case FOLD_FMOD:
         return dim_sub(ctx, a, dim_mul(ctx, quotient(step, a, b), b));
     case FOLD_POW:
-        return power(ctx, a, b);
+        return dim_power(ctx, a, b);
     case FOLD_MIN:
         return least_of(step, a, b);
     case FOLD_MAX:

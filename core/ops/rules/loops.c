@@ -23,11 +23,6 @@ static bool has_formula(struct dim dim)
     return !dim_is_unknown(dim) && !dim_has_fresh(dim);
 }
 
-static bool has_rank(const struct value *value)
-{
-    return value->kind == VALUE_TENSOR && value->tensor.rank != RANK_UNKNOWN;
-}
-
 struct dim number_in(struct step *step, const struct value *value)
 {
     if (value->kind == VALUE_INT)
@@ -76,6 +71,20 @@ static struct trip walk_trip(const struct looping *job, struct dim number, const
                              enum certainty certainty)
 {
     return job->loop->walk(job->loop, with_number(job, &(struct value){VALUE_INT}, number), carried, certainty);
+}
+
+const struct value *walk_test(struct step *step, const struct graph *test, const struct value *const *carried,
+                              enum certainty certainty)
+{
+    const struct value *answer = walk_subgraph(step, test, carried, step->count, certainty)[0];
+    if (answer->kind == VALUE_UNKNOWN)
+        return answer;
+    WELL_FORMED(step, answer->kind == VALUE_TENSOR && answer->tensor.dtype == DTYPE_BOOL,
+                "its condition must give a bool, but gives %V", answer);
+    if (answer->tensor.rank != RANK_UNKNOWN)
+        need_that(step, element_count(step, &answer->tensor), EQUAL, dim_of(1),
+                  "its condition must give one element, but gives %V", answer);
+    return answer;
 }
 
 static bool has_failed(const struct looping *job, struct trip trip)
@@ -437,8 +446,7 @@ struct value *emit_stacked(struct step *step, const struct value *item, int64_t 
     struct tensor tensor = item->tensor;
     if (tensor.rank != RANK_UNKNOWN) {
         int at = wrap_axis(step, axis, tensor.rank + 1, "the axis to stack along");
-        tensor = unsqueeze_shape(step, &tensor, (axis_set)1 << at);
-        tensor = with_size(step, &tensor, at, trips);
+        tensor = with_new_axis(step, &tensor, at, trips);
     }
     struct value *stacked = emit_tensor(step, tensor);
     stacked->computed = value_is_computed(item) && value_could_size(stacked) && !dim_has_fresh(trips);

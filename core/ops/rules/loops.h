@@ -46,6 +46,11 @@ struct loop_end {
 
 struct loop_end walk_loop(const struct graph_loop *loop);
 
+/* Walks the subgraph that says whether a loop goes on, with as many values as the node has inputs. Needs one boolean.
+ */
+const struct value *walk_test(struct step *step, const struct graph *test, const struct value *const *carried,
+                              enum certainty certainty);
+
 /* The one number in an integer, a boolean, or a tensor of one element; otherwise unknown. */
 struct dim number_in(struct step *step, const struct value *value);
 

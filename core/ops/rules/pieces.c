@@ -42,7 +42,7 @@ struct slice slice_of(struct step *step, struct dim size, struct dim start, stru
         end = clamped(step, end, size, least, most);
     }
     if (forward == UNKNOWN || dim_is_unknown(start) || dim_is_unknown(end))
-        return (struct slice){dim_unknown(), dim_fresh(ctx, (struct range){0, dim_range(size).max})};
+        return (struct slice){dim_unknown(), size_up_to(step, size)};
     struct dim span = larger_of(step, forward == YES ? dim_sub(ctx, end, start) : dim_sub(ctx, start, end), zero);
     if (dim_is_static(stride) && (stride.value > FAR || stride.value < -FAR))
         return (struct slice){start, smaller_of(step, span, dim_of(1))};
@@ -97,8 +97,7 @@ struct tensor concatenate_shape(struct step *step, struct tensors tensors, int a
     struct dim *shape = copy_of_shape(step, first);
     for (size_t i = 1; i < tensors.count; i++) {
         const struct tensor *next = tensors.items[i];
-        EXPECT(step, next->rank == first->rank, "%N is %T, but %N is %T; their ranks must be the same", first, first,
-               next, next);
+        need_same_rank(step, first, next);
         for (int j = 0; j < first->rank; j++)
             shape[j] = j == axis ? dim_add(step->ctx, shape[j], next->shape[j])
                                  : need_equal(step, shape[j], next->shape[j],
@@ -128,7 +127,7 @@ struct tensor pad_shape(struct step *step, const struct tensor *input, const str
     for (int i = 0; i < input->rank; i++) {
         shape[i] = padded_size(step, shape[i], dim_add(step->ctx, before[i], after[i]));
         if (dim_is_unknown(shape[i]) || (dim_has_fresh(shape[i]) && dim_range(shape[i]).min == INT64_MIN))
-            shape[i] = dim_fresh(step->ctx, RANGE_ANY_SIZE);
+            shape[i] = any_size(step);
         need_that(step, shape[i], AT_LEAST, dim_of(0),
                   "%N has size %D at axis %d, which padding by %D and %D makes negative", input, input->shape[i], i,
                   before[i], after[i]);
@@ -149,15 +148,10 @@ struct tensor gather_shape(struct step *step, const struct tensor *input, int ax
     return with_shape(step, input, shape, rank);
 }
 
-struct tensor gather_elements_shape(struct step *step, const struct tensor *input, int axis,
-                                    const struct tensor *indices)
+void need_element_indices_fit(struct step *step, const struct tensor *input, int axis, const struct tensor *indices)
 {
-    EXPECT(step, indices->rank == input->rank, "%N is %T, but %N is %T; their ranks must be the same", input, input,
-           indices, indices);
+    need_same_rank(step, input, indices);
     for (int i = 0; i < input->rank; i++)
         if (i != axis)
-            need_that(step, indices->shape[i], AT_MOST, input->shape[i],
-                      "%N has size %D at axis %d, but %N has only %D", indices, indices->shape[i], i, input,
-                      input->shape[i]);
-    return with_shape(step, input, indices->shape, indices->rank);
+            need_at_most(step, indices, input, i);
 }

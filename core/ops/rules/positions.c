@@ -340,7 +340,7 @@ struct dim count_true(struct step *step, const struct value *mask, struct dim al
     for (; at < count && dim_is_static(mask->integers[at]); at++)
         found += mask->integers[at].value != 0;
     if (!count || at < count)
-        return dim_fresh(step->ctx, (struct range){0, dim_range(all).max});
+        return size_up_to(step, all);
     return dim_mul(step->ctx, dim_of(found), dim_floordiv(step->ctx, all, dim_of(count)));
 }
 

@@ -85,3 +85,16 @@ struct tensor matmul_shape(struct step *step, const struct tensor *a, const stru
     count_products(step, &result, depth);
     return result;
 }
+
+void need_broadcast_pair(struct step *step, const struct tensor *a, int a_axis, const struct tensor *b, int b_axis)
+{
+    struct dim left = a->shape[a_axis], right = b->shape[b_axis], one = dim_of(1);
+    if (!dim_same(left, right))
+        need(step, (struct condition){3, {{left, EQUAL, right}, {left, EQUAL, one}, {right, EQUAL, one}}},
+             "%N has size %D at axis %d, but %N has %D at axis %d", a, left, a_axis, b, right, b_axis);
+}
+
+void count_shaped(struct step *step, struct dims shape, struct dim depth)
+{
+    count_products(step, &(struct tensor){.rank = shape.count, .shape = shape.items}, depth);
+}

@@ -52,7 +52,7 @@ static struct dim size_asked(struct step *step, const struct tensor *input, int 
         return input->shape[axis];
     }
     if ((dim_is_unknown(entry) || dim_has_fresh(entry)) && holds(step, entry, AT_LEAST, dim_of(0)) == UNKNOWN)
-        return dim_fresh(step->ctx, RANGE_ANY_SIZE); /* it may be the -1 */
+        return any_size(step); /* it may be the -1 */
     need_that(step, entry, AT_LEAST, dim_of(0), "the new shape has %D at axis %d, which is no size", entry, axis);
     return entry;
 }

@@ -8,6 +8,64 @@
 
 #include "graph/step.h"
 
+/* ---- Shapes as lists ---- */
+
+#define DIMS(...) ((struct dims){(int)COUNT(((struct dim[]){__VA_ARGS__})), (struct dim[]){__VA_ARGS__}})
+
+static inline struct dims shape_of(const struct tensor *tensor)
+{
+    return (struct dims){tensor->rank, tensor->shape};
+}
+
+static inline struct dim last_size(const struct tensor *tensor)
+{
+    return tensor->shape[tensor->rank - 1];
+}
+
+/* For these two, as in PyTorch, a tensor of rank 0 passes for one with a single axis of size 1. */
+static inline int axis_count(const struct tensor *tensor)
+{
+    return tensor->rank ? tensor->rank : 1;
+}
+
+static inline struct dim axis_size(const struct tensor *tensor, int axis)
+{
+    return tensor->rank ? tensor->shape[axis] : dim_of(1);
+}
+
+static inline bool has_rank(const struct value *value)
+{
+    return value->kind == VALUE_TENSOR && value->tensor.rank != RANK_UNKNOWN;
+}
+
+/* ---- Single sizes (sizes.c) ---- */
+
+/* A size that depends on data. */
+struct dim any_size(struct step *step);
+/* The same, but it is no larger than `most` can be. */
+struct dim size_up_to(struct step *step, struct dim most);
+/* The least multiple of `unit` that is at least `size`. */
+struct dim rounded_up(struct step *step, struct dim size, int64_t unit);
+/* How many frequencies a real signal of this length does not repeat; and the even length that has so many. */
+struct dim half_spectrum(struct step *step, struct dim length);
+struct dim whole_signal(struct step *step, struct dim half);
+
+void need_size(struct step *step, const struct tensor *tensor, int axis, struct dim size);
+void need_either_size(struct step *step, const struct tensor *tensor, int axis, struct dim size, struct dim other);
+/* Needs this rank and these sizes. */
+void need_sizes(struct step *step, const struct tensor *tensor, struct dims shape);
+void need_not_empty(struct step *step, const struct tensor *tensor, int axis);
+/* The same of each axis from `first` on. */
+void need_filled(struct step *step, const struct tensor *tensor, int first);
+/* Needs `part` to be no larger than `whole` along an axis. */
+void need_at_most(struct step *step, const struct tensor *part, const struct tensor *whole, int axis);
+void need_same_rank(struct step *step, const struct tensor *a, const struct tensor *b);
+/* Needs the last two axes to be equal. */
+void need_square(struct step *step, const struct tensor *matrices);
+void need_element_count(struct step *step, const struct tensor *tensor, struct dim count);
+/* Needs an axis to be a multiple of `unit`, which must be at least 1, and returns how many it holds. */
+struct dim need_multiple(struct step *step, const struct tensor *tensor, int axis, struct dim unit);
+
 /* ---- Axes (axes.c) ---- */
 
 /* Bit i stands for axis i. */
@@ -54,6 +112,15 @@ struct tensor unsqueeze_shape(struct step *step, const struct tensor *input, axi
 
 /* Refuses what is no permutation; axes may be negative. Strides, if known, are permuted too. */
 struct tensor permute_shape(struct step *step, const struct tensor *input, struct dims order);
+struct tensor axes_swapped(struct step *step, const struct tensor *tensor, int a, int b);
+/* `axis` counts in the result. */
+struct tensor with_new_axis(struct step *step, const struct tensor *input, int axis, struct dim size);
+
+bool all_static(struct dims dims);
+/* A copy of the first `kept` sizes of a tensor, and then those of `rest`. */
+struct dims extended(struct step *step, const struct tensor *tensor, int kept, struct dims rest);
+/* The tensor's shape with another last size. */
+struct dims with_last(struct step *step, const struct tensor *tensor, struct dim size);
 
 /* ---- Broadcasting and products (product.c) ---- */
 
@@ -63,6 +130,10 @@ struct tensor broadcast_shape(struct step *step, const struct tensor *const *ten
 /* Needs `from` to broadcast to the shape of `to` without changing it. */
 void need_broadcasts_to(struct step *step, const struct tensor *from, const struct tensor *to);
 
+/* Needs two axes to be equal, or one of them to be 1. */
+void need_broadcast_pair(struct step *step, const struct tensor *a, int a_axis, const struct tensor *b, int b_axis);
+/* count_products() for a result of this shape. */
+void count_shaped(struct step *step, struct dims shape, struct dim depth);
 /* NumPy's matmul: vectors are promoted, and leading axes broadcast. */
 struct tensor matmul_shape(struct step *step, const struct tensor *a, const struct tensor *b);
 
@@ -139,8 +210,8 @@ struct tensor pad_shape(struct step *step, const struct tensor *input, const str
 /* The axis is replaced by the whole shape of the indices, as in NumPy's take. */
 struct tensor gather_shape(struct step *step, const struct tensor *input, int axis, const struct tensor *indices);
 
-/* The shape of the indices, which need the input's rank and, off the axis, sizes no larger than the input's. */
-struct tensor gather_elements_shape(struct step *step, const struct tensor *input, int axis,
-                                    const struct tensor *indices);
+/* For indices that each pick one element along an axis: needs the input's rank and, off the axis, sizes no larger than
+ * the input's. */
+void need_element_indices_fit(struct step *step, const struct tensor *input, int axis, const struct tensor *indices);
 
 #endif

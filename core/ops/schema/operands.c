@@ -46,14 +46,25 @@ bool attribute_is(const struct step *step, const char *name, const char *string)
 
 struct dim positive_attribute(struct step *step, const char *name, int64_t fallback)
 {
+    return dim_of(bounded_attribute(step, name, fallback, 1, INT64_MAX));
+}
+
+int64_t bounded_attribute(struct step *step, const char *name, int64_t fallback, int64_t least, int64_t most)
+{
     int64_t number = int_attribute(step, name, fallback);
-    EXPECT(step, number >= 1, "attribute %s is %l, but must be at least 1", name, number);
-    return dim_of(number);
+    EXPECT(step, number >= least, "attribute %s is %l, but must be at least %l", name, number, least);
+    EXPECT(step, number <= most, "attribute %s is %l, but must be at most %l", name, number, most);
+    return number;
 }
 
 int axis_attribute(struct step *step, int64_t fallback, int rank)
 {
     return wrap_axis(step, int_attribute(step, "axis", fallback), rank, "axis");
+}
+
+struct dims list_attribute(struct step *step, const char *name)
+{
+    return integers_of(step, attribute(step, name), name);
 }
 
 enum dtype dtype_attribute(struct step *step, const char *name, enum dtype fallback)
@@ -75,6 +86,23 @@ struct tensors all_tensors(struct step *step)
     for (size_t i = 0; i < step->count; i++)
         items[i] = tensor_argument(step, i);
     return (struct tensors){step->count, items};
+}
+
+const struct tensor *stand_in(struct step *step, size_t index, struct tensor tensor)
+{
+    const struct value **arguments = scratch_copy(step->ctx, step->arguments, step->count * sizeof *arguments);
+    arguments[index] = value_tensor(step->ctx, tensor);
+    step->arguments = arguments;
+    return any_tensor(step, index);
+}
+
+const struct tensor *matrix_input(struct step *step, size_t index, const char *transposed)
+{
+    const struct tensor *input = tensor_argument(step, index);
+    if (!int_attribute(step, transposed, 0))
+        return input;
+    need_rank(step, input, 2, MAX_RANK);
+    return stand_in(step, index, axes_swapped(step, input, input->rank - 2, input->rank - 1));
 }
 
 const struct value *operand(const struct step *step, size_t index, const char *name)
@@ -120,14 +148,6 @@ struct dim integer_input(struct step *step, size_t index, int64_t fallback)
     return value->integers ? value->integers[0] : dim_unknown();
 }
 
-bool all_static(struct dims dims)
-{
-    for (int i = 0; i < dims.count; i++)
-        if (!dim_is_static(dims.items[i]))
-            return false;
-    return true;
-}
-
 const struct dim *uniform_entries(struct step *step, int count, int64_t entry)
 {
     struct dim *items = new_dims(step->ctx, (size_t)count);
@@ -161,11 +181,6 @@ axis_set axes_in(struct step *step, struct dims axes, int rank)
     for (int i = 0; i < axes.count; i++)
         set |= (axis_set)1 << wrap_axis(step, need_static(step, axes.items[i], "an axis"), rank, "axes");
     return set;
-}
-
-struct dim any_size(struct step *step)
-{
-    return dim_fresh(step->ctx, RANGE_ANY_SIZE);
 }
 
 struct dim size_from(struct step *step, struct dim integer, int64_t least, const char *what)
@@ -206,14 +221,14 @@ struct dim exact_quotient(struct step *step, struct dim dividend, struct dim div
 
 void need_shape(struct step *step, size_t index, struct dims shape)
 {
-    const struct tensor *tensor = optional_tensor_argument(step, index);
-    if (!tensor)
-        return;
-    EXPECT(step, tensor->rank == shape.count, "%N is %T, but must have shape %s", tensor, tensor,
-           shape_text(step->ctx, shape.items, shape.count));
-    for (int axis = 0; axis < shape.count; axis++)
-        need_that(step, tensor->shape[axis], EQUAL, shape.items[axis], "%N has size %D at axis %d, but must have %D",
-                  tensor, tensor->shape[axis], axis, shape.items[axis]);
+    if (given(step, index))
+        need_sizes(step, tensor_argument(step, index), shape);
+}
+
+void need_count(struct step *step, size_t index, struct dim count)
+{
+    if (given(step, index))
+        need_element_count(step, tensor_argument(step, index), count);
 }
 
 void need_one_or_each(struct step *step, size_t index, struct dim count)
@@ -232,6 +247,12 @@ void need_given(struct step *step, size_t index, bool wanted, const char *when)
            wanted ? "is needed" : "must be left out", when);
 }
 
+void need_none_empty(struct step *step)
+{
+    for (size_t i = 0; i < step->count; i++)
+        need_given(step, i, true, "if the node lists it at all");
+}
+
 void need_together(struct step *step, size_t first, size_t second)
 {
     EXPECT(step, given(step, first) == given(step, second), "it needs both %s and %s, or neither",
@@ -245,12 +266,9 @@ void need_elements_within(struct step *step, size_t index, struct dim least, str
                               most);
 }
 
-struct dims extended(struct step *step, const struct tensor *tensor, int kept, struct dims rest)
+void need_indices_below(struct step *step, size_t index, struct dim count)
 {
-    struct dim *shape = new_dims(step->ctx, (size_t)kept + (size_t)rest.count);
-    for (int axis = 0; axis < kept + rest.count; axis++)
-        shape[axis] = axis < kept ? tensor->shape[axis] : rest.items[axis - kept];
-    return (struct dims){kept + rest.count, shape};
+    need_elements_within(step, index, dim_of(0), dim_sub(step->ctx, count, dim_of(1)));
 }
 
 struct value *result(struct step *step, struct tensor tensor)
@@ -274,6 +292,13 @@ struct value *result_shaped(struct step *step, struct dims shape)
     return result_typed(step, DTYPE_UNKNOWN, shape);
 }
 
+struct value *result_retyped(struct step *step, enum dtype dtype)
+{
+    struct tensor tensor = *any_tensor(step, 0);
+    tensor.dtype = dtype;
+    return result(step, tensor);
+}
+
 void result_of_rank(struct step *step, int rank)
 {
     EXPECT(step, rank >= 0, "more axes are named than %A has", 0);
@@ -283,12 +308,18 @@ void result_of_rank(struct step *step, int rank)
     result_shaped(step, (struct dims){rank, shape});
 }
 
-void count_shaped(struct step *step, struct dims shape, struct dim depth)
-{
-    count_products(step, &(struct tensor){.rank = shape.count, .shape = shape.items}, depth);
-}
-
 void same_shape(struct step *step)
 {
     result(step, *any_tensor(step, 0));
+}
+
+void identity(struct step *step)
+{
+    emit(step, argument(step, 0));
+}
+
+void along_axis(struct step *step)
+{
+    axis_attribute(step, -1, tensor_argument(step, 0)->rank);
+    same_shape(step);
 }

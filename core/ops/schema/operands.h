@@ -2,6 +2,7 @@
 #ifndef SHAPED_OPS_SCHEMA_OPERANDS_H
 #define SHAPED_OPS_SCHEMA_OPERANDS_H
 
+#include "ops/rules/branches.h"
 #include "ops/rules/positions.h"
 #include "ops/rules/rules.h"
 #include "ops/schema/schema.h"
@@ -38,12 +39,21 @@ static inline bool flag_attribute(const struct step *step, const char *name, boo
 
 bool attribute_is(const struct step *step, const char *name, const char *string);
 
+/* Refuses a number that is not from `least` to `most`. */
+int64_t bounded_attribute(struct step *step, const char *name, int64_t fallback, int64_t least, int64_t most);
 /* Refuses a number below 1. */
 struct dim positive_attribute(struct step *step, const char *name, int64_t fallback);
 
 /* The attribute `axis`, counted from the front. */
 int axis_attribute(struct step *step, int64_t fallback, int rank);
 
+/* A list of integers; empty if the node lacks it. */
+struct dims list_attribute(struct step *step, const char *name);
+/* A subgraph, which must have so many outputs. */
+static inline const struct graph *graph_attribute(struct step *step, const char *name, size_t outputs)
+{
+    return need_outputs(step, attribute(step, name)->graph, name, outputs);
+}
 /* The dtype that an attribute gives by number. */
 enum dtype dtype_attribute(struct step *step, const char *name, enum dtype fallback);
 
@@ -58,6 +68,10 @@ static inline const struct tensor *any_tensor(const struct step *step, size_t in
 /* All the inputs, as tensors of known rank. */
 struct tensors all_tensors(struct step *step);
 
+/* Puts a tensor in the place of an input for the rest of the step, so that messages call it by that input's name. */
+const struct tensor *stand_in(struct step *step, size_t index, struct tensor tensor);
+/* An input, with its last two axes swapped if the attribute `transposed` is set. */
+const struct tensor *matrix_input(struct step *step, size_t index, const char *transposed);
 /* What older opsets hold in an attribute and newer ones in an input; NULL if the node has neither. */
 const struct value *operand(const struct step *step, size_t index, const char *name);
 
@@ -69,8 +83,6 @@ struct dim integer_input(struct step *step, size_t index, int64_t fallback);
 
 /* The one number in an input that is given, which must be at least `least`: a fresh size if data decides it. */
 struct dim size_input(struct step *step, size_t index, int64_t least);
-
-bool all_static(struct dims dims);
 
 /* Needs exactly `count` entries. */
 void need_entries(struct step *step, struct dims entries, int count, const char *what);
@@ -85,9 +97,6 @@ const int *chosen_axes(struct step *step, const struct value *axes, int rank, in
 /* The set that static axes name. They may repeat. */
 axis_set axes_in(struct step *step, struct dims axes, int rank);
 
-/* A size that depends on data. */
-struct dim any_size(struct step *step);
-
 /* Needs an integer to be at least `least`, and returns it as a size: a fresh one if it is unknown. */
 struct dim size_from(struct step *step, struct dim integer, int64_t least, const char *what);
 
@@ -97,30 +106,26 @@ struct dims sizes_of(struct step *step, const struct value *value, const char *w
 /* Needs a whole quotient, and returns it. `what` names the dividend and `by` the divisor. */
 struct dim exact_quotient(struct step *step, struct dim dividend, struct dim divisor, const char *what, const char *by);
 
-#define DIMS(...) ((struct dims){(int)COUNT(((struct dim[]){__VA_ARGS__})), (struct dim[]){__VA_ARGS__}})
-
-static inline struct dims shape_of(const struct tensor *tensor)
-{
-    return (struct dims){tensor->rank, tensor->shape};
-}
-
 /* Needs an input, if it is given, to have this shape. */
 void need_shape(struct step *step, size_t index, struct dims shape);
 
+/* Needs an input, if it is given, to hold so many elements in any shape. */
+void need_count(struct step *step, size_t index, struct dim count);
 /* Needs an input, if it is given, to be a vector that broadcasts to this length, or a scalar. */
 void need_one_or_each(struct step *step, size_t index, struct dim count);
 
 /* Needs an optional input to be given, or to be left out, as `wanted` says. `when` ends the message: "with a past". */
 void need_given(struct step *step, size_t index, bool wanted, const char *when);
 
+/* Refuses an input with an empty name, where only the last ones may be left out. */
+void need_none_empty(struct step *step);
 /* Needs both of two optional inputs, or neither. */
 void need_together(struct step *step, size_t first, size_t second);
 
 /* Needs the elements of an input, if it is given, to lie from `least` to `most`. */
 void need_elements_within(struct step *step, size_t index, struct dim least, struct dim most);
-
-/* A copy of the first `kept` sizes of a tensor, and then those of `rest`. */
-struct dims extended(struct step *step, const struct tensor *tensor, int kept, struct dims rest);
+/* The same from 0 to `count` - 1. */
+void need_indices_below(struct step *step, size_t index, struct dim count);
 
 /* ---- Results. Each has the dtype that the row gives the next output, if it gives one. ---- */
 
@@ -132,6 +137,8 @@ struct value *result_shaped(struct step *step, struct dims shape);
 /* For an output whose dtype the row leaves open. */
 struct value *result_typed(struct step *step, enum dtype dtype, struct dims shape);
 
+/* The first input with another dtype. Its rank may be unknown. */
+struct value *result_retyped(struct step *step, enum dtype dtype);
 /* Every size depends on data. */
 void result_of_rank(struct step *step, int rank);
 
@@ -141,10 +148,13 @@ static inline bool is_wanted(const struct step *step, size_t output)
     return output < step->node->output_count && step->node->outputs[output];
 }
 
-/* count_products() for a result of this shape. */
-void count_shaped(struct step *step, struct dims shape, struct dim depth);
+/* ---- Whole rules ---- */
 
-/* The rule of all that keeps its first input's shape. */
+/* The result has the first input's shape. */
 void same_shape(struct step *step);
+/* The result is the first input itself. */
+void identity(struct step *step);
+/* As same_shape(), for an operator that works along the attribute `axis`, which is the last by default. */
+void along_axis(struct step *step);
 
 #endif

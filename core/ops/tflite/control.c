@@ -4,57 +4,26 @@
 #include "ops/rules/loops.h"
 #include "ops/tflite/tflite.h"
 
-static const struct graph *checked_graph(struct step *step, const struct value *value, const char *name, size_t outputs)
-{
-    WELL_FORMED(step, value->graph->outputs.count == outputs, "its %s has %zu outputs, but needs %zu", name,
-                value->graph->outputs.count, outputs);
-    return value->graph;
-}
-
-static const struct graph *subgraph(struct step *step, const char *name, size_t outputs)
-{
-    return checked_graph(step, attribute(step, name), name, outputs);
-}
-
-static void emit_all(struct step *step, const struct value *const *values)
-{
-    for (size_t i = 0; i < step->node->output_count; i++)
-        emit(step, values[i]);
-}
-
 /* For STABLEHLO_COMPOSITE and CALL_ONCE, whose one attribute is the subgraph. */
 static void call(struct step *step)
 {
-    const struct graph *graph = subgraph(step, step->node->named[0].name, step->node->output_count);
-    emit_all(step, walk_subgraph(step, graph, step->arguments, step->count, RUNS));
+    const struct graph *graph = graph_attribute(step, step->node->named[0].name, step->node->output_count);
+    emit_all(step, walk_subgraph(step, graph, step->arguments, step->count, RUNS), graph->outputs.count);
 }
 
 /* ---- Branches ---- */
 
-static const struct value *joined_output(struct step *step, size_t index, const struct value *a, const struct value *b)
-{
-    const struct value *joined = value_join(step->ctx, a, b);
-    WELL_FORMED(step, joined, "output %zu is %V in one branch, but %V in another", index, a, b);
-    return joined;
-}
-
 static void if_else(struct step *step)
 {
     size_t count = step->node->output_count;
-    struct dim indicator = single_input(step, 0, "the condition");
-    const struct value *test = dim_is_unknown(indicator) || dim_has_fresh(indicator)
-                                   ? value_bool(UNKNOWN)
-                                   : value_condition(step->ctx, (struct condition){1, {test_of(step, indicator)}});
-    struct branching branching = {{subgraph(step, "then", count), subgraph(step, "else", count)},
+    const struct value *test = truth_of_number(step, single_input(step, 0, "the condition"));
+    struct branching branching = {{graph_attribute(step, "then", count), graph_attribute(step, "else", count)},
                                   test,
                                   step->arguments + 1,
                                   step->count - 1,
                                   .loads_both = true};
     walk_branches(step, &branching);
-    for (size_t i = 0; i < count; i++) {
-        const struct value *first = branching.outputs[0][i], *second = branching.outputs[1][i];
-        emit(step, !branching.runs[1] ? first : !branching.runs[0] ? second : joined_output(step, i, first, second));
-    }
+    emit_branches(step, &branching);
 }
 
 /* An index that is out of range takes the last branch. */
@@ -67,7 +36,7 @@ static void case_of(struct step *step)
     EXPECT(step, branches->count, "it has no branch");
     size_t before_all = products_mark(step), walked = 0;
     for (size_t at = 0; at < branches->count; at++) {
-        const struct graph *graph = checked_graph(step, branches->items[at], "branch", count);
+        const struct graph *graph = need_outputs(step, branches->items[at]->graph, "branch", count);
         bool is_last = at + 1 == branches->count, known = !dim_is_unknown(index) && !dim_has_fresh(index);
         enum truth taken = !known    ? UNKNOWN
                            : is_last ? YES
@@ -80,27 +49,14 @@ static void case_of(struct step *step)
         if (walked++)
             keep_costlier(step, before_all, before);
         for (size_t i = 0; i < count; i++)
-            outputs[i] = outputs[i] ? joined_output(step, i, outputs[i], own[i]) : own[i];
+            outputs[i] = outputs[i] ? either_output(step, i, outputs[i], own[i]) : own[i];
         if (taken == YES)
             break;
     }
-    emit_all(step, outputs);
+    emit_all(step, outputs, count);
 }
 
 /* ---- WHILE ---- */
-
-static const struct value *goes_on(struct step *step, const struct value *const *carried, enum certainty certainty)
-{
-    const struct value *test = walk_subgraph(step, subgraph(step, "cond", 1), carried, step->count, certainty)[0];
-    if (test->kind == VALUE_UNKNOWN)
-        return test;
-    WELL_FORMED(step, test->kind == VALUE_TENSOR && test->tensor.dtype == DTYPE_BOOL,
-                "its condition must give a bool, but gives %V", test);
-    if (test->tensor.rank != RANK_UNKNOWN)
-        need_that(step, element_count(step, &test->tensor), EQUAL, dim_of(1),
-                  "its condition must give one element, but gives %V", test);
-    return test;
-}
 
 /* The converter writes a row of a list by slicing before and after a counter, and joining the three. Only if a counter
  * that is not known stays tied to itself does that show as keeping the list's length. */
@@ -122,20 +78,22 @@ static struct trip walk_while_body(const struct graph_loop *loop, __attribute__(
     for (size_t i = 0; i < loop->carried; i++)
         inputs[i] = tied_to_itself(step, carried[i]);
     const struct value *const *outputs = walk_subgraph(step, loop->body, inputs, loop->carried, certainty);
-    return (struct trip){goes_on(step, outputs, retest_certainty(step, certainty)), outputs};
+    return (struct trip){walk_test(step, loop->state, outputs, retest_certainty(step, certainty)), outputs};
 }
 
 static void while_loop(struct step *step)
 {
     WELL_FORMED(step, step->count == step->node->output_count, "it has %zu inputs, but %zu outputs", step->count,
                 step->node->output_count);
+    const struct graph *body = graph_attribute(step, "body", step->count), *test = graph_attribute(step, "cond", 1);
     struct graph_loop loop = {step,
-                              subgraph(step, "body", step->count),
+                              body,
                               walk_while_body,
-                              .first = step->arguments,
-                              .carried = step->count,
-                              .starts = goes_on(step, step->arguments, RUNS)};
-    emit_all(step, walk_loop(&loop).carried);
+                              test,
+                              step->arguments,
+                              step->count,
+                              .starts = walk_test(step, test, step->arguments, RUNS)};
+    emit_all(step, walk_loop(&loop).carried, step->count);
 }
 
 /* ---- Variables ---- */

@@ -4,16 +4,15 @@
 static void shape(struct step *step)
 {
     const struct tensor *input = any_tensor(step, 0);
-    struct dim length = input->rank == RANK_UNKNOWN ? any_size(step) : dim_of(input->rank);
-    struct value *output = result_typed(step, index_type(step), DIMS(length));
-    if (input->rank > 0)
-        output->integers = input->shape;
+    if (input->rank == RANK_UNKNOWN)
+        result_typed(step, index_type(step), DIMS(any_size(step)));
+    else
+        result_sizes(step, index_type(step), shape_of(input));
 }
 
 static void rank(struct step *step)
 {
-    struct dim count = dim_of(tensor_argument(step, 0)->rank);
-    result_shaped(step, (struct dims){0})->integers = scratch_copy(step->ctx, &count, sizeof count);
+    result_number(step, dim_of(tensor_argument(step, 0)->rank));
 }
 
 static void broadcast_args(struct step *step)
@@ -24,9 +23,7 @@ static void broadcast_args(struct step *step)
         shapes[i] = with_shape(step, &TENSOR_ANY, sizes.items, sizes.count);
     }
     struct tensor both = broadcast_shape(step, (const struct tensor *[]){&shapes[0], &shapes[1]}, 2);
-    struct value *output = result_shaped(step, DIMS(dim_of(both.rank)));
-    if (both.rank)
-        output->integers = both.shape;
+    result_sizes(step, DTYPE_UNKNOWN, shape_of(&both));
 }
 
 static void fill(struct step *step)

@@ -58,12 +58,8 @@ static struct slice strided_part(struct step *step, const struct tensor *input, 
                stride = lists[2].items[entry];
     bool backwards = dim_is_static(stride) && stride.value < 0;
     EXPECT(step, !dim_is(stride, 0), "the step of a slice cannot be 0");
-    if (mask_has(step, "shrink_axis_mask", entry)) {
-        start = mask_has(step, "begin_mask", entry) ? dim_of(0) : start;
-        if (dim_is_unknown(start))
-            assume(step, "the index into axis %d, which data decides, is in range", axis);
-        return (struct slice){dim_is_unknown(start) ? start : wrap_index(step, input, axis, start), dim_of(1)};
-    }
+    if (mask_has(step, "shrink_axis_mask", entry))
+        return slice_at(step, input, axis, mask_has(step, "begin_mask", entry) ? dim_of(0) : start);
     if (option_is_set(step, "offset") && dim_is_static(stride) && !backwards) {
         struct slice part = sized_slice(step, input, axis, start, size_from(step, end, 0, "end"));
         return (struct slice){part.start, dim_ceildiv(step->ctx, part.length, stride)};
@@ -73,7 +69,7 @@ static struct slice strided_part(struct step *step, const struct tensor *input, 
     if (mask_has(step, "end_mask", entry) || dim_is(end, backwards ? INT32_MIN : INT32_MAX))
         end = dim_of(backwards ? INT64_MIN : INT64_MAX);
     if (option_is_set(step, "offset") || dim_is_unknown(start) || dim_is_unknown(end) || !dim_is_static(stride))
-        return (struct slice){dim_unknown(), dim_fresh(step->ctx, (struct range){0, dim_range(size).max})};
+        return (struct slice){dim_unknown(), size_up_to(step, size)};
     return slice_of(step, size, start, end, stride);
 }
 
@@ -119,9 +115,7 @@ static void dynamic_update_slice(struct step *step)
     need_rank(step, update, input->rank, input->rank);
     need_shape(step, 2, DIMS(dim_of(input->rank)));
     for (int axis = 0; axis < input->rank; axis++)
-        need_that(step, update->shape[axis], AT_MOST, input->shape[axis],
-                  "%N has size %D at axis %d, but %N has only %D", update, update->shape[axis], axis, input,
-                  input->shape[axis]);
+        need_at_most(step, update, input, axis);
     same_shape(step);
 }
 
@@ -129,29 +123,16 @@ static void dynamic_update_slice(struct step *step)
 
 static void gather(struct step *step)
 {
-    const struct tensor *data = tensor_argument(step, 0), *indices = tensor_argument(step, 1);
-    int axis = axis_attribute(step, 0, data->rank);
+    const struct tensor *data = tensor_argument(step, 0);
     int64_t batch = int_attribute(step, "batch_dims", 0);
-    batch += batch < 0 ? indices->rank : 0;
-    EXPECT(step, batch >= 0 && batch <= axis && batch <= indices->rank,
-           "batch_dims is %l, but may pass neither the axis, %d, nor the rank of %N, %d", batch, axis, indices,
-           indices->rank);
     if (data->dtype == DTYPE_STRING)
         need_rank(step, data, 1, 1);
-    for (int i = 0; i < batch; i++)
-        need_same_size(step, data, i, indices, i);
-    need_indices_within(step, data, axis, 1, FROM_FRONT);
-    struct tensor own =
-        with_shape(step, indices, batch ? indices->shape + batch : indices->shape, indices->rank - (int)batch);
-    struct value *output = result(step, gather_shape(step, data, axis, &own));
-    if (!batch)
-        gather_contents(step, output, axis);
-    move_positions(step, output, argument(step, 0), MOVE_PICKS);
+    result_gathered(step, batch < 0 ? batch + tensor_argument(step, 1)->rank : batch, FROM_FRONT);
 }
 
 static void gather_nd(struct step *step)
 {
-    move_positions(step, result_shaped(step, picked_slices(step, FROM_FRONT)), argument(step, 0), MOVE_PICKS);
+    result_gathered_slices(step, FROM_FRONT);
 }
 
 /* A row of the table for each of the first input's elements. */
@@ -160,18 +141,13 @@ static struct dims rows_of(struct step *step, const struct tensor *table)
     return extended(step, tensor_argument(step, 0), 1, (struct dims){table->rank - 1, table->shape + 1});
 }
 
-static void need_rows_of(struct step *step, const struct tensor *table)
-{
-    need_elements_within(step, 0, dim_of(0), dim_sub(step->ctx, table->shape[0], dim_of(1)));
-}
-
 /* A quantised table may give floats. */
 static void embedding_lookup(struct step *step)
 {
     const struct tensor *table = tensor_argument(step, 1);
     enum dtype stored = stored_output(step)->dtype;
     bool widens = dtype_bits(table->dtype) <= 8 && (stored == DTYPE_FLOAT32 || stored == DTYPE_FLOAT16);
-    need_rows_of(step, table);
+    need_indices_below(step, 0, table->shape[0]);
     result_typed(step, widens ? stored : table->dtype, rows_of(step, table));
 }
 
@@ -182,7 +158,7 @@ static void embedding_lookup_sparse(struct step *step)
     need_same_size(step, ids, 0, indices, 0);
     need_same_size(step, ids, 0, tensor_argument(step, 3), 0);
     need_same_size(step, indices, 1, tensor_argument(step, 2), 0);
-    need_rows_of(step, table);
+    need_indices_below(step, 0, table->shape[0]);
     struct dims dense = sizes_of(step, argument(step, 2), "the dense shape");
     EXPECT(step, dense.count, "the dense shape is empty");
     result_shaped(step, extended(step, &(struct tensor){.shape = dense.items}, dense.count - 1,
@@ -221,7 +197,7 @@ static void scatter_nd(struct step *step)
 {
     const struct tensor *indices = tensor_argument(step, 0);
     struct dims shape = sizes_of(step, argument(step, 2), "the shape");
-    int64_t width = need_static(step, indices->shape[indices->rank - 1], "the last size of the indices");
+    int64_t width = need_static(step, last_size(indices), "the last size of the indices");
     EXPECT(step, width <= shape.count, "each row of %N indexes %l axes, but the shape has %d", indices, width,
            shape.count);
     need_shape(
@@ -255,8 +231,8 @@ static void one_hot(struct step *step)
     int axis = axis_attribute(step, 0, indices->rank + 1);
     need_single(step, 2, "on_value");
     need_single(step, 3, "off_value");
-    struct tensor widened = unsqueeze_shape(step, indices, (axis_set)1 << axis);
-    result(step, with_size(step, &widened, axis, size_from(step, single_input(step, 1, "the depth"), 0, "the depth")));
+    result(step,
+           with_new_axis(step, indices, axis, size_from(step, single_input(step, 1, "the depth"), 0, "the depth")));
 }
 
 /* ---- Sizes that data decides ---- */
@@ -264,7 +240,7 @@ static void one_hot(struct step *step)
 static void where(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
-    result_shaped(step, DIMS(count_nonzero(step, 0, element_count(step, input)), dim_of(input->rank)));
+    result_shaped(step, DIMS(count_true(step, argument(step, 0), element_count(step, input)), dim_of(input->rank)));
 }
 
 static void unique(struct step *step)

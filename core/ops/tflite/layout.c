@@ -6,20 +6,16 @@ static void reshape(struct step *step)
 {
     const struct tensor *shape = optional_tensor_argument(step, 1);
     bool by_input = shape && shape->rank == 1 && shape->dtype == DTYPE_INT32;
-    struct dims listed = by_input ? integers_of(step, argument(step, 1), "the shape") : option_list(step, "new_shape");
+    struct dims listed =
+        by_input ? integers_of(step, argument(step, 1), "the shape") : list_attribute(step, "new_shape");
     int rank = !by_input && listed.count == 1 && dim_is(listed.items[0], 0) ? 0 : listed.count;
-    struct dim *sizes = new_dims(step->ctx, (size_t)rank);
-    for (int i = 0; i < rank; i++)
-        sizes[i] = dim_is_unknown(listed.items[i]) ? any_size(step) : listed.items[i];
-    result_reshaped(step, reshape_shape(step, tensor_argument(step, 0), (struct dims){rank, sizes}, false));
+    struct dims sizes = new_shape_from(step, (struct dims){rank, listed.items});
+    result_reshaped(step, reshape_shape(step, tensor_argument(step, 0), sizes, false));
 }
 
 static void squeeze(struct step *step)
 {
-    const struct tensor *input = tensor_argument(step, 0);
-    struct dims axes = option_list(step, "squeeze_dims");
-    axis_set chosen = axes.count ? axes_in(step, axes, input->rank) : unit_axes(step, input, all_axes(input->rank));
-    result_reshaped(step, squeeze_shape(step, input, chosen));
+    result_squeezed(step, list_attribute(step, "squeeze_dims"));
 }
 
 static void expand_dims(struct step *step)
@@ -44,7 +40,7 @@ static void broadcast_to(struct step *step)
     struct dims sizes = sizes_of(step, argument(step, 1), "the shape");
     struct tensor target = with_shape(step, input, sizes.items, sizes.count);
     need_broadcasts_to(step, input, &target);
-    broadcast_contents(step, result(step, target));
+    result_broadcast(step, target);
 }
 
 static void tile(struct step *step)
@@ -54,25 +50,12 @@ static void tile(struct step *step)
 
 /* ---- Joining and splitting ---- */
 
-static void stack(struct step *step, int axis)
-{
-    const struct value **parts = NEW(step->ctx, const struct value *, step->count);
-    for (size_t i = 0; i < step->count; i++) {
-        need_same_shape(step, tensor_argument(step, 0), tensor_argument(step, i));
-        struct value *part = value_copy(step->ctx, *argument(step, i));
-        reshape_value(step, part, unsqueeze_shape(step, &part->tensor, (axis_set)1 << axis));
-        parts[i] = part;
-    }
-    step->arguments = parts;
-    result_concatenated(step, axis);
-}
-
 static void pack(struct step *step)
 {
     int64_t count = int_attribute(step, "values_count", 0);
     EXPECT(step, count == (int64_t)step->count, "values_count is %l, but it has %zu inputs", count, step->count);
     need_rank(step, tensor_argument(step, 0), 0, MAX_RANK - 1);
-    stack(step, axis_attribute(step, 0, tensor_argument(step, 0)->rank + 1));
+    result_stacked(step, axis_attribute(step, 0, tensor_argument(step, 0)->rank + 1));
 }
 
 /* Scalars are joined into a vector if they are known before the run. */
@@ -84,7 +67,7 @@ static void concatenation(struct step *step)
     for (size_t i = 0; i < step->count; i++)
         known_scalars &= value_is_computed(argument(step, i));
     if (known_scalars)
-        stack(step, 0);
+        result_stacked(step, 0);
     else
         result_concatenated(step, axis_attribute(step, 0, rank));
 }
@@ -117,13 +100,11 @@ static void split(struct step *step)
     const struct tensor *input = tensor_argument(step, 1);
     int axis = axis_input(step, 0, input->rank), count = piece_count(step, "num_splits");
     struct dim piece = exact_quotient(step, input->shape[axis], dim_of(count), "the size to split", "num_splits");
-    struct dim *sizes = new_dims(step->ctx, (size_t)count);
-    for (int i = 0; i < count; i++)
-        sizes[i] = piece;
+    struct dims sizes = split_sizes(step, input, axis, piece, count, 0);
     /* The shared rule takes the data from the first input. */
     step->arguments = scratch_copy(step->ctx, (const struct value *[]){argument(step, 1), argument(step, 1)},
                                    2 * sizeof *step->arguments);
-    result_split(step, axis, (struct dims){count, sizes});
+    result_split(step, axis, sizes);
 }
 
 /* One size may be -1, for what is left. */
@@ -172,9 +153,7 @@ static void pad(struct step *step)
     struct margins margins = margins_input(step, 1, input->rank, "the padding");
     if (given(step, 2))
         need_single(step, 2, "the value to pad with");
-    struct value *output = result(step, pad_shape(step, input, margins.before, margins.after));
-    if (input->rank == 1)
-        pad_contents(step, output, margins.before[0]);
+    result_padded(step, margins.before, margins.after);
 }
 
 static void mirror_pad(struct step *step)
@@ -209,20 +188,12 @@ static void dilate(struct step *step)
 
 static void depth_to_space(struct step *step)
 {
-    struct context *ctx = step->ctx;
-    const struct dim *shape = tensor_argument(step, 0)->shape;
-    struct dim block = positive_attribute(step, "block_size", 0);
-    struct dim channels = exact_quotient(step, shape[3], dim_mul(ctx, block, block), "the depth", "block_size squared");
-    result_shaped(step, DIMS(shape[0], dim_mul(ctx, shape[1], block), dim_mul(ctx, shape[2], block), channels));
+    result_depth_to_space(step, positive_attribute(step, "block_size", 0), 3);
 }
 
 static void space_to_depth(struct step *step)
 {
-    const struct dim *shape = tensor_argument(step, 0)->shape;
-    struct dim block = positive_attribute(step, "block_size", 0);
-    struct dim height = exact_quotient(step, shape[1], block, "the height", "block_size");
-    struct dim width = exact_quotient(step, shape[2], block, "the width", "block_size");
-    result_shaped(step, DIMS(shape[0], height, width, dim_mul(step->ctx, shape[3], dim_mul(step->ctx, block, block))));
+    result_space_to_depth(step, positive_attribute(step, "block_size", 0), 3);
 }
 
 enum { TO_BATCH, TO_SPACE };
@@ -253,24 +224,13 @@ static void between_space_and_batch(struct step *step)
 
 static void reverse(struct step *step)
 {
-    const struct value *input = argument(step, 0);
     int rank = tensor_argument(step, 0)->rank;
     struct dims listed = integers_of(step, argument(step, 1), "the list of axes");
     if (!all_static(listed))
         cannot_tell(step, "the axes to reverse are not known");
     axis_set axes = wrap_axes(step, listed, rank, "the list of axes");
     EXPECT(step, !(axes & (axes + (axes & -axes))), "the axes to reverse must be next to one another");
-    struct value *output = result(step, input->tensor);
-    move_positions(step, output, input, MOVE_REARRANGES);
-    if (!has_contents(input))
-        return;
-    struct placement placement;
-    place_broadcast(&placement, &input->tensor, rank);
-    for (int axis = 0; axis < rank; axis++) {
-        placement.offset += has_axis(axes, axis) ? placement.strides[axis] * (input->tensor.shape[axis].value - 1) : 0;
-        placement.strides[axis] *= has_axis(axes, axis) ? -1 : 1;
-    }
-    copy_placed(step->ctx, output, input, &placement);
+    result_reversed(step, axes);
 }
 
 static void reverse_sequence(struct step *step)
@@ -287,13 +247,13 @@ static void reverse_sequence(struct step *step)
 static void matrix_diag(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
-    result_shaped(step, extended(step, input, input->rank, DIMS(input->shape[input->rank - 1])));
+    result_shaped(step, extended(step, input, input->rank, DIMS(last_size(input))));
 }
 
 static void matrix_set_diag(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
-    struct dim length = smaller_of(step, input->shape[input->rank - 2], input->shape[input->rank - 1]);
+    struct dim length = smaller_of(step, input->shape[input->rank - 2], last_size(input));
     need_shape(step, 1, extended(step, input, input->rank - 2, DIMS(length)));
     same_shape(step);
 }

@@ -41,21 +41,12 @@ static void pool(struct step *step)
 
 /* ---- Convolutions ---- */
 
-static void need_bias(struct step *step, size_t index, struct dim channels)
-{
-    const struct tensor *bias = optional_tensor_argument(step, index);
-    if (bias)
-        need_that(step, element_count(step, bias), EQUAL, channels, "%N is %T, but there are %D channels to add it to",
-                  bias, bias, channels);
-}
-
 /* The filter's spatial sizes start at `kernel`, and each result takes `depth` channels under its window. */
 static void convolve(struct step *step, const struct dim *kernel, struct dim depth, struct dim channels)
 {
     const struct tensor *input = tensor_argument(step, 0);
-    for (int axis = 1; axis < input->rank; axis++)
-        need_that(step, input->shape[axis], AT_LEAST, dim_of(1), "%N is empty at axis %d", input, axis);
-    need_bias(step, 2, channels);
+    need_filled(step, input, 1);
+    need_count(step, 2, channels);
     struct tensor output = slid(step, input, kernel, channels);
     count_products(step, &output, dim_mul(step->ctx, dim_product(step->ctx, kernel, (size_t)input->rank - 2), depth));
     result(step, output);
@@ -130,7 +121,7 @@ static void transposed(struct step *step)
         need_that(step, input->shape[axis], EQUAL, back.shape[axis],
                   "%N has size %D at axis %d, but an output of %T takes %D", input, input->shape[axis], axis, &output,
                   back.shape[axis]);
-    need_bias(step, 3, channels);
+    need_count(step, 3, channels);
     count_products(step, input, dim_product(step->ctx, filter->shape, (size_t)last));
     result(step, output);
 }
@@ -157,13 +148,13 @@ static void fully_connected(struct step *step)
            int_attribute(step, "activation", 0) <= RELU6 ||
                (input->dtype == DTYPE_FLOAT32 && weights->dtype != DTYPE_FLOAT32),
            "its fused activation must be one that only clips");
-    need_bias(step, 2, units);
+    need_count(step, 2, units);
     struct tensor rows = *input;
     if (option_is_set(step, "keep_num_dims")) {
         need_rank(step, input, 1, MAX_RANK);
         need_same_size(step, input, input->rank - 1, weights, 1);
     } else {
-        need_that(step, width, AT_LEAST, dim_of(1), "%N is empty at axis 1", weights);
+        need_not_empty(step, weights, 1);
         need_that(step, dim_mod(step->ctx, element_count(step, input), width), EQUAL, dim_of(0),
                   "%N is %T, which does not divide into rows of %D, as %N takes", input, input, width, weights);
         rows = reshape_shape(step, input, DIMS(dim_of(-1), width), false);
@@ -171,17 +162,6 @@ static void fully_connected(struct step *step)
     struct tensor output = with_size(step, &rows, rows.rank - 1, units);
     count_products(step, &output, width);
     result_typed(step, stored_output(step)->dtype, shape_of(&output));
-}
-
-static const struct tensor *matrix_input(struct step *step, size_t index, const char *adjoint)
-{
-    const struct tensor *input = tensor_argument(step, index);
-    if (!option_is_set(step, adjoint))
-        return input;
-    struct dims shape =
-        extended(step, input, input->rank - 2, DIMS(input->shape[input->rank - 1], input->shape[input->rank - 2]));
-    struct tensor turned = with_shape(step, input, shape.items, shape.count);
-    return scratch_copy(step->ctx, &turned, sizeof turned);
 }
 
 static void batch_matmul(struct step *step)

@@ -73,14 +73,6 @@ int axis_input(struct step *step, size_t index, int rank)
     return wrap_axis(step, need_static(step, single_input(step, index, "the axis"), "the axis"), rank, "the axis");
 }
 
-void reshape_value(struct step *step, struct value *value, struct tensor tensor)
-{
-    struct value before = *value;
-    value->tensor = tensor;
-    value->positions = NULL;
-    move_positions(step, value, &before, MOVE_RESHAPES);
-}
-
 void join_by_place(struct step *step, enum fold_operation operation, struct value *output, const struct value *items,
                    const struct value *places)
 {

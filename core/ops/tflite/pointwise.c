@@ -1,16 +1,9 @@
 /* ops/tflite/pointwise.c: operators that work element by element. A row's variant is its `enum fold_operation`. */
 #include "ops/tflite/tflite.h"
 
-/* Integers of under 32 bits may be quantised, and then they stand for other numbers. */
-static bool holds_numbers(const struct step *step)
-{
-    enum dtype dtype = any_tensor(step, step->count - 1)->dtype;
-    return dtype == DTYPE_BOOL || dtype_bits(dtype) >= 32 || dtype_category(dtype) == CATEGORY_FLOAT;
-}
-
 static void fold_into(struct step *step, struct value *output)
 {
-    if (holds_numbers(step) && !option_is_set(step, "activation"))
+    if (holds_numbers(any_tensor(step, step->count - 1)) && !option_is_set(step, "activation"))
         fold_elements(step, variant(step), output, step->arguments, step->count);
 }
 
@@ -116,19 +109,12 @@ static void select_rows(struct step *step)
 
 /* ---- Dtypes ---- */
 
-static struct value *as_stored(struct step *step)
-{
-    struct tensor tensor = *any_tensor(step, 0);
-    tensor.dtype = stored_output(step)->dtype;
-    return result(step, tensor);
-}
-
 static void cast(struct step *step)
 {
     enum dtype from = any_tensor(step, 0)->dtype, to = stored_output(step)->dtype;
     WELL_FORMED(step, dtype_bits(to) >= 8 || from == DTYPE_FLOAT32, "%A is %Y, but only float32 can become %Y", 0, from,
                 to);
-    fold_elements(step, FOLD_CAST, as_stored(step), step->arguments, 1);
+    fold_elements(step, FOLD_CAST, result_retyped(step, stored_output(step)->dtype), step->arguments, 1);
 }
 
 /* Half-precision constants are stored so, and small ones may be scales or the ends of ranges. */
@@ -149,7 +135,7 @@ static void quantise(struct step *step)
         {0},
     };
     need_kernel(step, kernels, 0, NO_INPUT, NO_INPUT, stored_output(step)->dtype);
-    as_stored(step);
+    result_retyped(step, stored_output(step)->dtype);
 }
 
 static void softmax(struct step *step)
@@ -160,7 +146,7 @@ static void softmax(struct step *step)
         {OF(INT16), .output = OF(INT16)},           {0},
     };
     need_kernel(step, kernels, 0, NO_INPUT, NO_INPUT, stored_output(step)->dtype);
-    as_stored(step);
+    result_retyped(step, stored_output(step)->dtype);
 }
 
 static void complex_part(struct step *step)

@@ -11,8 +11,7 @@ static struct steps steps_in(struct step *step, size_t index)
 {
     const struct tensor *input = tensor_argument(step, index);
     need_rank(step, input, 2, 3);
-    return (struct steps){input, input->shape[input->rank == 3 && option_is_set(step, "time_major")],
-                          input->shape[input->rank - 1]};
+    return (struct steps){input, input->shape[input->rank == 3 && option_is_set(step, "time_major")], last_size(input)};
 }
 
 static const struct tensor *matrix_at(struct step *step, size_t index)

@@ -11,17 +11,15 @@ static void reduce(struct step *step)
         result_of_rank(step, keep ? input->rank : input->rank - axes.count);
         return;
     }
-    struct value *output =
-        result(step, reduce_shape(step, input, input->rank ? axes_in(step, axes, input->rank) : 0, keep));
-    if (dtype_bits(input->dtype) >= 32 || input->dtype == DTYPE_BOOL)
-        fold_all(step, variant(step), output, argument(step, 0));
+    result_reduced(step, holds_numbers(input) ? variant(step) : FOLD_NONE,
+                   input->rank ? axes_in(step, axes, input->rank) : 0, keep);
 }
 
 static void arg_extreme(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
     int axis = axis_input(step, 1, input->rank);
-    need_that(step, input->shape[axis], AT_LEAST, dim_of(1), "%N is empty at axis %d", input, axis);
+    need_not_empty(step, input, axis);
     struct tensor reduced = reduce_shape(step, input, (axis_set)1 << axis, false);
     result_typed(step, index_type(step), shape_of(&reduced));
 }
@@ -33,13 +31,10 @@ static void cumsum(struct step *step)
 
 static void top_k(struct step *step)
 {
-    const struct tensor *input = tensor_argument(step, 0);
-    struct dim k = single_input(step, 1, "k"), size = input->shape[input->rank - 1];
+    struct dim k = single_input(step, 1, "k");
     k = dim_is_unknown(k) ? any_size(step) : larger_of(step, k, dim_of(0));
-    need_that(step, k, AT_MOST, size, "k is %D, but %N ends with size %D", k, input, size);
-    struct dims shape = extended(step, input, input->rank - 1, DIMS(k));
-    result_shaped(step, shape);
-    result_typed(step, stored_output(step)->dtype, shape);
+    struct tensor top = result_top(step, tensor_argument(step, 0)->rank - 1, k);
+    result_typed(step, stored_output(step)->dtype, shape_of(&top));
 }
 
 /* ---- Segments ---- */
@@ -111,8 +106,7 @@ static void real_transform(struct step *step)
     const struct tensor *input = tensor_argument(step, 0);
     struct dims lengths = integers_input(step, 1, 2, "fft_length");
     struct dim height = transform_length(step, lengths.items[0]), width = transform_length(step, lengths.items[1]);
-    struct dim bins = dim_add(step->ctx, dim_floordiv(step->ctx, width, dim_of(2)), dim_of(1));
-    result_shaped(step, extended(step, input, input->rank - 2, DIMS(height, bins)));
+    result_shaped(step, extended(step, input, input->rank - 2, DIMS(height, half_spectrum(step, width))));
 }
 
 static void hash_projection(struct step *step)

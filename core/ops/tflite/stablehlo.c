@@ -7,7 +7,7 @@
 static const struct dim *per_axis(struct step *step, const char *name, int each, int64_t fallback)
 {
     int count = tensor_argument(step, 0)->rank * each;
-    struct dims listed = option_list(step, name);
+    struct dims listed = list_attribute(step, name);
     if (listed.count) {
         need_entries(step, listed, count, name);
         return listed.items;
@@ -71,7 +71,7 @@ static void reduce_window(struct step *step)
 
 static axis_set option_axes(struct step *step, const char *name, int rank)
 {
-    return wrap_axes(step, option_list(step, name), rank, name);
+    return wrap_axes(step, list_attribute(step, name), rank, name);
 }
 
 /* The indices' shape less the axis that holds each index, which has an entry for each axis that `map` lists. */
@@ -79,7 +79,7 @@ static struct tensor batch_of_indices(struct step *step, const char *map)
 {
     const struct tensor *indices = tensor_argument(step, 1);
     int64_t listed = int_attribute(step, "index_vector_dim", 0);
-    int axis = wrap_axis(step, listed, indices->rank + 1, "index_vector_dim"), width = option_list(step, map).count;
+    int axis = wrap_axis(step, listed, indices->rank + 1, "index_vector_dim"), width = list_attribute(step, map).count;
     struct dim size = axis < indices->rank ? indices->shape[axis] : dim_of(1);
     option_axes(step, map, tensor_argument(step, 0)->rank);
     need_that(step, size, EQUAL, dim_of(width), "each index in %N has %D entries, but must have %d", indices, size,
@@ -106,7 +106,7 @@ static void gather(struct step *step)
     int rank = batch.rank + window.rank;
     struct dim *shape = new_dims(step->ctx, (size_t)rank);
     struct tensor output = with_shape(step, input, shape, rank);
-    need_entries(step, option_list(step, "offset_dims"), window.rank, "offset_dims");
+    need_entries(step, list_attribute(step, "offset_dims"), window.rank, "offset_dims");
     axis_set offsets = option_axes(step, "offset_dims", rank);
     for (int axis = 0, in_window = 0, in_batch = 0; axis < rank; axis++)
         shape[axis] = has_axis(offsets, axis) ? window.shape[in_window++] : batch.shape[in_batch++];
@@ -121,7 +121,7 @@ static void scatter(struct step *step)
     axis_set inserted = option_axes(step, "inserted_window_dims", input->rank);
     int width = input->rank - __builtin_popcountll(inserted);
     need_rank(step, updates, batch.rank + width, batch.rank + width);
-    need_entries(step, option_list(step, "update_window_dims"), width, "update_window_dims");
+    need_entries(step, list_attribute(step, "update_window_dims"), width, "update_window_dims");
     axis_set window = option_axes(step, "update_window_dims", updates->rank);
     for (int axis = 0, in_input = 0, in_batch = 0; axis < updates->rank; axis++) {
         while (in_input < input->rank && has_axis(inserted, in_input))

@@ -6,7 +6,6 @@
 #define SHAPED_OPS_TFLITE_TFLITE_H
 
 #include "ops/schema/moves.h"
-#include "ops/schema/numbers.h"
 
 /* The families of rows. Each ends with a row of zeros. */
 extern const struct schema_row tflite_control[], tflite_creation[], tflite_indexing[], tflite_layout[], tflite_neural[],
@@ -26,15 +25,17 @@ static inline bool option_is_set(const struct step *step, const char *name)
     return int_attribute(step, name, 0) != 0;
 }
 
-static inline struct dims option_list(struct step *step, const char *name)
-{
-    return integers_of(step, attribute(step, name), name);
-}
-
 /* What the file stores the last output as, for a row with the attribute `stored`. */
 static inline const struct tensor *stored_output(const struct step *step)
 {
     return &attribute(step, "stored")->type->tensor;
+}
+
+/* Integers of under 32 bits may be quantised, and then they stand for other numbers. */
+static inline bool holds_numbers(const struct tensor *tensor)
+{
+    return tensor->dtype == DTYPE_BOOL || dtype_bits(tensor->dtype) >= 32 ||
+           dtype_category(tensor->dtype) == CATEGORY_FLOAT;
 }
 
 /* The dtype that the option "index_type" names, which the kernel gives whatever its output is stored as. */
@@ -50,9 +51,6 @@ struct dim single_input(struct step *step, size_t index, const char *what);
 
 /* The axis that an input holds, counted from the front. Cannot tell if data decides it. */
 int axis_input(struct step *step, size_t index, int rank);
-
-/* The same elements in the same order, under another shape; for a result that has been emitted, or a copy. */
-void reshape_value(struct step *step, struct value *value, struct tensor tensor);
 
 /* Fills in a vector of sizes, each element of which joins those of `items` whose place is its own, by FOLD_ADD or
  * FOLD_MUL. The converter works out shapes so for einsum. */

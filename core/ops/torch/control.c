@@ -1,4 +1,5 @@
 /* ops/torch/control.c: items of lists, and PyTorch's higher-order operators, which hold subgraphs. */
+#include "ops/rules/branches.h"
 #include "ops/rules/loops.h"
 #include "ops/rules/positions.h"
 #include "ops/torch/torch.h"
@@ -41,20 +42,15 @@ static value_vector operands_from(struct step *step, size_t first)
     return operands;
 }
 
-static void call(struct step *step, const struct graph *body, value_vector operands)
-{
-    const struct value *const *results = walk_subgraph(step, body, operands.items, operands.count, RUNS);
-    for (size_t i = 0; i < body->outputs.count; i++)
-        emit(step, results[i]);
-}
-
 /* Flags, a body, and then its operands. */
 void torch_wrap(struct step *step)
 {
     size_t at = 0;
     while (at + 1 < step->count && argument(step, at)->kind != VALUE_GRAPH)
         at++;
-    call(step, graph_argument(step, at), operands_from(step, at + 1));
+    const struct graph *body = graph_argument(step, at);
+    value_vector operands = operands_from(step, at + 1);
+    emit_all(step, walk_subgraph(step, body, operands.items, operands.count, RUNS), body->outputs.count);
 }
 
 static const struct value *truth_of_tensor(struct step *step, const struct value *predicate)
@@ -64,9 +60,7 @@ static const struct value *truth_of_tensor(struct step *step, const struct value
         need_that(step, predicate->tensor.shape[i], EQUAL, dim_of(1), "the predicate must have one element, but is %V",
                   predicate);
     const struct positions *known = predicate->tensor.dtype == DTYPE_BOOL ? positions_of(step, predicate) : NULL;
-    if (!known || !dim_same(known->least, known->most))
-        return value_bool(UNKNOWN);
-    return value_condition(step->ctx, (struct condition){1, {test_of(step, known->least)}});
+    return truth_of_number(step, known && dim_same(known->least, known->most) ? known->least : dim_unknown());
 }
 
 /* The predicate, the two branches, and their operands. */
@@ -82,13 +76,7 @@ void torch_cond(struct step *step)
     EXPECT(step, count == branching.graphs[1]->outputs.count, "one branch gives %zu outputs, and the other %zu", count,
            branching.graphs[1]->outputs.count);
     walk_branches(step, &branching);
-    const struct value *const *a = branching.outputs[!branching.runs[0]], *const *b =
-                                                                              branching.outputs[branching.runs[1]];
-    for (size_t i = 0; i < count; i++) {
-        const struct value *either = value_join(step->ctx, a[i], b[i]);
-        EXPECT(step, either, "output %zu is %V in one branch, and %V in the other", i, a[i], b[i]);
-        emit(step, either);
-    }
+    emit_branches(step, &branching);
 }
 
 /* ---- Loops ---- */
@@ -140,9 +128,7 @@ void torch_while_loop(struct step *step)
            body->outputs.count, operands.all.count);
     struct graph_loop loop = {step, body, walk_trip, &operands, operands.all.items, body->outputs.count};
     loop.starts = goes_on(&loop, loop.first, RUNS);
-    struct loop_end end = walk_loop(&loop);
-    for (size_t i = 0; i < loop.carried; i++)
-        emit(step, end.carried[i]);
+    emit_all(step, walk_loop(&loop).carried, loop.carried);
 }
 
 /* Fills in a row of each tensor. Returns how many rows they have. */
@@ -182,11 +168,10 @@ static void run_along(struct step *step, size_t carried, struct tensors tensors)
     for (size_t i = 0; carried + i < operands.all.count && i < tensors.count; i++)
         loop.numbered |= value_is_computed(operands.all.items[carried + i]);
     struct loop_end end = walk_loop(&loop);
-    for (size_t i = 0; i < carried; i++)
-        emit(step, end.carried[i]);
+    emit_all(step, end.carried, carried);
     for (size_t i = 0; i < loop.stacked; i++) {
         const struct value *row = end.stacked[i];
-        if (row->kind != VALUE_TENSOR || row->tensor.rank == RANK_UNKNOWN)
+        if (!has_rank(row))
             cannot_tell(step, "its body gives %V, which cannot be stacked", row);
         struct value *stacked = emit_stacked(step, row, 0, length);
         stacked->tensor.strides = NULL;

@@ -10,11 +10,6 @@ struct call {
     VECTOR(struct argument) keywords;    /* of the operator */
 };
 
-static struct variable *new_variable(struct context *ctx, const char *name)
-{
-    return variable_define(ctx, &(struct names){0}, name, strlen(name));
-}
-
 static const char *operator_argument(struct step *step)
 {
     const struct value *op = argument(step, 0);
@@ -28,7 +23,7 @@ static struct argument add_copy(struct call *call, const struct argument *source
     struct step *step = call->step;
     EXPECT(step, value->kind == VALUE_TENSOR || value->kind == VALUE_NONE,
            "only a tensor can be written to, and not %V", value);
-    struct variable *input = new_variable(step->ctx, source->variable ? source->variable->name : "copy");
+    struct variable *input = variable_unlisted(step->ctx, source->variable ? source->variable->name : "copy");
     PUSH(step->ctx, &call->graph.inputs, input);
     PUSH(step->ctx, &call->copies, value->kind == VALUE_TENSOR ? emit_tensor(step, value->tensor) : value);
     step->outputs.count = 0;
@@ -64,7 +59,7 @@ static void run(struct call *call)
     struct variable **results = NEW(step->ctx, struct variable *, count);
     for (size_t i = 0; i < count; i++)
         if (outer->outputs[i])
-            PUSH(step->ctx, &call->graph.outputs, results[i] = new_variable(step->ctx, outer->outputs[i]->name));
+            PUSH(step->ctx, &call->graph.outputs, results[i] = variable_unlisted(step->ctx, outer->outputs[i]->name));
     PUSH(step->ctx, &call->graph.nodes,
          {.op = operator_argument(step),
           .label = node_name(outer),
@@ -162,7 +157,7 @@ static struct argument add_view(struct call *call, const struct view *view, cons
         arguments.items[arguments.count - 1].name = view->has_base || i < 2 ? NULL : view->keys[i];
     }
     size_t positional = view->has_base ? arguments.count : 2;
-    struct variable *result = new_variable(ctx, formatted(ctx, "%s.%s", node_name(call->step->node), prefix));
+    struct variable *result = variable_unlisted(ctx, formatted(ctx, "%s.%s", node_name(call->step->node), prefix));
     PUSH(ctx, &call->graph.nodes,
          {.op = view->op,
           .argument_count = positional,
