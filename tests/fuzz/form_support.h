@@ -30,10 +30,4 @@ static inline struct reply ask_form(struct context *ctx, const char *query, cons
                           &(struct form){"multipart/form-data; boundary=B", body});
 }
 
-static inline void check_same(const struct reply *one, const struct reply *other)
-{
-    FUZZ_CHECK(one->size == other->size && !memcmp(one->body, other->body, one->size), "two answers:\n%.*s%.*s",
-               (int)one->size, one->body, (int)other->size, other->body);
-}
-
 #endif

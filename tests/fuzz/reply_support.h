@@ -16,6 +16,12 @@ static inline void check_json(const struct reply *reply)
     json_decref(answer);
 }
 
+static inline void check_same(const struct reply *one, const struct reply *other)
+{
+    FUZZ_CHECK(one->size == other->size && !memcmp(one->body, other->body, one->size), "two answers:\n%.*s%.*s",
+               (int)one->size, one->body, (int)other->size, other->body);
+}
+
 /* Any input gets one line of JSON, and the same one whatever was asked before. */
 static inline int fuzz_replies(const uint8_t *data, size_t size,
                                struct reply (*ask)(struct context *, const char *, size_t))
@@ -26,8 +32,7 @@ static inline int fuzz_replies(const uint8_t *data, size_t size,
     struct context *fresh = context_new();
     struct reply first = ask(fresh, (const char *)data, size), again = ask(veteran, (const char *)data, size);
     check_json(&first);
-    FUZZ_CHECK(first.size == again.size && !memcmp(first.body, again.body, first.size),
-               "history changed the answer:\n%.*s%.*s", (int)first.size, first.body, (int)again.size, again.body);
+    check_same(&first, &again);
     context_restart(veteran);
     context_free(fresh);
     return 0;

@@ -2,8 +2,9 @@
 #ifndef SHAPED_TESTS_FUZZ_SUPPORT_H
 #define SHAPED_TESTS_FUZZ_SUPPORT_H
 
-#include "tensor/dtype.h"
+#include "parse/parse.h"
 #include "tensor/scope.h"
+#include "types/print.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -47,6 +48,18 @@ static inline void read_back(struct context *ctx, struct round_trip *trip, reade
     with_dim_scopes(ctx, read, &again);
     FUZZ_CHECK(again.value == trip->input.value && dim_same(again.dim, trip->input.dim),
                "%s reads back as something else", printed);
+}
+
+static inline void read_type_text(struct context *ctx, void *argument)
+{
+    struct reading *reading = argument;
+    reading->value = parse_type(ctx, reading->text, reading->size, reading->rules);
+}
+
+/* A `check` for an input that is read as a type. */
+static inline void check_type_text(struct context *ctx, struct round_trip *trip)
+{
+    read_back(ctx, trip, read_type_text, type_text(ctx, trip->input.value), RULES_NONE);
 }
 
 static inline void read_and_check(struct context *ctx, void *argument)

@@ -1,14 +1,6 @@
 /* tests/fuzz/type.c: any text is a type or an error, and a type's text and JSON both read back as that type. */
 #include "api/json/type_json.h"
-#include "parse/parse.h"
 #include "tests/fuzz/support.h"
-#include "types/print.h"
-
-static void read_text(struct context *ctx, void *argument)
-{
-    struct reading *reading = argument;
-    reading->value = parse_type(ctx, reading->text, reading->size, reading->rules);
-}
 
 static void read_json(struct context *ctx, void *argument)
 {
@@ -20,7 +12,7 @@ static void read_json(struct context *ctx, void *argument)
 static void check(struct context *ctx, struct round_trip *trip)
 {
     for (enum rules rules = RULES_NONE; rules <= RULES_NUMPY; rules++)
-        read_back(ctx, trip, read_text, type_text(ctx, trip->input.value), rules);
+        read_back(ctx, trip, read_type_text, type_text(ctx, trip->input.value), rules);
     struct text json = {.ctx = ctx};
     put_type(&json, NULL, trip->input.value);
     read_back(ctx, trip, read_json, text_end(&json), RULES_NONE);
@@ -28,5 +20,5 @@ static void check(struct context *ctx, struct round_trip *trip)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    return fuzz_round_trip(data, size, read_text, check);
+    return fuzz_round_trip(data, size, read_type_text, check);
 }

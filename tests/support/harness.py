@@ -59,6 +59,13 @@ def needs(*programs):
     return skip_unless(all(map(shutil.which, programs)), f"needs {', '.join(programs)}")
 
 
+def temporary_folder(test):
+    """A new folder, which is removed when the test ends."""
+    folder = Path(tempfile.mkdtemp())
+    test.addCleanup(shutil.rmtree, folder)
+    return folder
+
+
 def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

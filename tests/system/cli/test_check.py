@@ -4,13 +4,12 @@ import json
 import os
 import shutil
 import subprocess
-import tempfile
 import unittest
 from pathlib import Path
 from xml.etree import ElementTree
 
 import model_files
-from harness import CASES, ROOT, SHAPED, Daemon, ask, shaped
+from harness import CASES, ROOT, SHAPED, Daemon, ask, shaped, temporary_folder
 
 UNIFY = {"query": "unify", "request": {"types": ["f32[2,3]", "f32[4,3]"]}}
 GROWN = {
@@ -88,9 +87,7 @@ class FilesAndOutputs(unittest.TestCase):
     HOSTILE = 'a <b> & "c"\n::error::50%, \x1b[31m\uffff'
 
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.path = Path(folder.name) / "checks.json"
+        self.path = temporary_folder(self) / "checks.json"
 
     def run_checks(self, checks, *options):
         self.path.write_text(json.dumps({"checks": checks}, indent=1))
@@ -157,9 +154,7 @@ class FilesAndOutputs(unittest.TestCase):
 
 class Recipes(unittest.TestCase):
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(shutil.copytree(ROOT / "docs/examples", Path(folder.name) / "examples"))
+        self.folder = Path(shutil.copytree(ROOT / "docs/examples", temporary_folder(self) / "examples"))
 
     def succeeds(self, *command):
         environment = {"PATH": f"{SHAPED.parent}:{os.environ['PATH']}"}

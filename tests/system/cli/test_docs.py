@@ -9,12 +9,10 @@ import os
 import re
 import shutil
 import subprocess
-import tempfile
 import unittest
-from pathlib import Path
 from urllib.parse import unquote
 
-from harness import ROOT, SHAPED, Daemon
+from harness import ROOT, SHAPED, Daemon, temporary_folder
 
 PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/**/*.md")])
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
@@ -56,8 +54,7 @@ class Docs(unittest.TestCase):
         cls.addClassCleanup(cls.daemon.stop)
 
     def test_examples_print_what_they_show(self):
-        folder = Path(tempfile.mkdtemp())
-        self.addCleanup(shutil.rmtree, folder)
+        folder = temporary_folder(self)
         copy_example_files(folder)
         # On a terminal, curl shows no progress meter.
         (folder / ".curlrc").write_text('no-progress-meter\nnoproxy = "*"\n')

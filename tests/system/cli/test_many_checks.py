@@ -3,11 +3,9 @@
 import json
 import os
 import random
-import tempfile
 import unittest
-from pathlib import Path
 
-from harness import CASES, SANITIZED, shaped
+from harness import CASES, SANITIZED, shaped, temporary_folder
 from model_files import onnx_value
 from onnx_builder import graph, model
 from peak_memory import peak_memory
@@ -15,9 +13,7 @@ from peak_memory import peak_memory
 
 class ManyChecks(unittest.TestCase):
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
+        self.folder = temporary_folder(self)
 
     def check_file(self, questions):
         checks = {str(at): {"query": query, "request": request} for at, (query, request) in enumerate(questions)}

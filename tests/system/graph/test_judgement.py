@@ -4,12 +4,11 @@ import json
 import os
 import shutil
 import subprocess
-import tempfile
 import unittest
 import xml.etree.ElementTree as ElementTree
 from pathlib import Path
 
-from harness import CASES, ROOT, SHAPED, shaped
+from harness import CASES, ROOT, SHAPED, shaped, temporary_folder
 from model_files import INT64, onnx_value, write
 from onnx_builder import floats, graph, integers, model, node
 
@@ -20,9 +19,7 @@ X = onnx_value("x", ["n", 4])
 
 class Judging(unittest.TestCase):
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
+        self.folder = temporary_folder(self)
 
     def file(self, name, *parts, **options):
         return write(self.folder / name, [model(graph(*parts, **options))])

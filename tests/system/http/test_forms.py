@@ -7,13 +7,12 @@ import random
 import re
 import shutil
 import subprocess
-import tempfile
 import unittest
 from pathlib import Path
 
 import model_files
 from forms import BOUNDARY, FORM, NEEDS_RANGES, Dropped, form, part_head, send_form, tree
-from harness import CASES, ROOT, SANITIZED, Daemon, needs, request_head, shaped, wait_until
+from harness import CASES, ROOT, SANITIZED, Daemon, needs, request_head, shaped, temporary_folder, wait_until
 
 MIB = 1 << 20
 FORM_HEADER = f"Content-Type: {FORM['Content-Type']}\r\n"
@@ -45,8 +44,7 @@ class WithFolder(unittest.TestCase):
         cls.addClassCleanup(cls.daemon.stop)
 
     def setUp(self):
-        self.folder = Path(tempfile.mkdtemp())
-        self.addCleanup(shutil.rmtree, self.folder)
+        self.folder = temporary_folder(self)
 
     def command(self, name, *arguments):
         return shaped(name, "--json", *arguments, cwd=self.folder).stdout

@@ -4,13 +4,11 @@ import json
 import os
 import shutil
 import socket
-import tempfile
 import threading
 import unittest
-from pathlib import Path
 
 import model_files
-from harness import ROOT, Daemon, shaped
+from harness import ROOT, Daemon, shaped, temporary_folder
 from samples import line
 
 EXAMPLES = ROOT / "docs/examples"
@@ -22,8 +20,7 @@ def weights(path, name="inside"):
 
 class Root(unittest.TestCase):
     def setUp(self):
-        folder = Path(tempfile.mkdtemp())
-        self.addCleanup(shutil.rmtree, folder)
+        folder = temporary_folder(self)
         self.root, self.outside = folder / "root", folder / "outside"
         weights(self.root / "net/model.safetensors")
         weights(self.outside / "model.safetensors", "secret")
