@@ -33,6 +33,8 @@ const char *with_option_names(struct context *ctx, const char *message)
 const char *problem_at_prompt(struct context *ctx, const struct reply *problem, json_t *request)
 {
     json_t *fields = json_parse(ctx, problem->body, problem->size, "the problem");
+    if (!request)
+        return string_in(fields, "detail");
     const char *detail = with_option_names(ctx, string_in(fields, "detail")), *pointer = string_in(fields, "pointer");
     const char *operand = json_string_value(json_at(ctx, request, pointer));
     /* What --operators puts in the request is a file's text. */

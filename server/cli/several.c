@@ -25,7 +25,7 @@ static const char *held(struct context *holder, const char *text)
     return text ? formatted(holder, "%s", text) : NULL;
 }
 
-static void find_remarks(struct context *ctx, void *argument)
+static void remark_on_fault(struct context *ctx, void *argument)
 {
     struct series *series = argument;
     series->remarks = report_remarks(ctx, report_of(ctx, &series->reply, NULL));
@@ -37,7 +37,7 @@ static void answer_file(struct context *ctx, void *argument)
     json_t *request = json_parse(ctx, series->request.bytes, series->request.size, "the request");
     json_object_update(request, json_own(ctx, file_reference(ctx, series->path)));
     series->reply = ask_with_files(series->call, command_own_query(series->call), request, NULL);
-    find_remarks(ctx, series);
+    series->remarks = report_remarks(ctx, report_of(ctx, &series->reply, request));
 }
 
 /* Returns false if not even the problem could be told. */
@@ -48,7 +48,7 @@ static bool run_job(struct context *ctx, struct series *series)
         return true;
     context_restart(ctx);
     series->reply = problem_from_fault(&(struct request){.ctx = ctx}, NULL);
-    return attempt(ctx, find_remarks, series);
+    return attempt(ctx, remark_on_fault, series);
 }
 
 static void add_section(struct context *holder, struct series *series)

@@ -128,6 +128,11 @@ class FilesAndOutputs(unittest.TestCase):
             response = daemon.request("POST", "/v1/check", {"checks": {"it": GROWN}})
         self.assertEqual((response.status, response.data), (422, self.run_checks({"it": GROWN}, "--json").stdout))
 
+    def test_a_problem_names_the_field_and_not_an_option(self):
+        check = {"query": "asarray", "request": {"type": "int"}}
+        for form in "text", "github":
+            self.assertIn(b'"rules" is missing', self.run_checks({"it": check}, "--format", form).stderr)
+
     def test_exit_codes(self):
         codes = [self.run_checks({"it": check}).returncode for check in (UNIFY, GROWN, {"query": "nope"}, UNTOLD)]
         self.assertEqual(codes, [0, 1, 2, 3])

@@ -76,6 +76,7 @@ class Messages(unittest.TestCase):
             (["cost", NET, "--solve", "batch"], "pass --budget too"),
             (["fits", NET, "image=f32[1,3"], 'in "f32[1,3": column 8'),
             (["verify", NET, "--tensor-parallel", "2"], "shaped: --tensor-parallel is only for weights"),
+            (["verify", NET, WIDER, "--tensor-parallel", "2"], "  --tensor-parallel is only for weights"),
             (["verify", NET, "--base", "folders/llama"], "shaped: --base is only for weights"),
             (["verify", NET, "--template", "folders/own.txt"], "shaped: --template is only for weights"),
             (["verify", "folders/llama", "--dim", "n=1"], "shaped: --dim is only for a graph"),
