@@ -254,18 +254,15 @@ static void note_empty_slots(struct fitting_adapter *job)
         if (slot->filled || !slot->need || table_get_name(job->ctx, &job->by_name, slot->name) != slot)
             continue;
         const char *name = formatted(job->ctx, PREFIX "%s", slot->name);
-        if (slot->need == SLOT_REQUIRED)
+        bool required = slot->need == SLOT_REQUIRED;
+        if (required || (!fails && (starts_random || table_get_name(job->ctx, &job->trained, slot->weight->name))))
             weight_groups_note(
                 job->ctx, &job->groups, name,
                 (struct finding){NO, "adapter-missing", .old = shape_text(job->ctx, slot->shape.dims, slot->shape.rank),
-                                 .fix = "save the adapter again, or take the module out of modules_to_save"},
-                "not in the adapter, but modules_to_save or task_type says that the module is saved whole");
-        else if (!fails && (starts_random || table_get_name(job->ctx, &job->trained, slot->weight->name)))
-            weight_groups_note(
-                job->ctx, &job->groups, name,
-                (struct finding){NO, "adapter-missing", .old = shape_text(job->ctx, slot->shape.dims, slot->shape.rank),
-                                 .fix = "use the adapter_config.json that it was saved with"},
-                starts_random
+                                 .fix = required ? "save the adapter again, or take the module out of modules_to_save"
+                                                 : "use the adapter_config.json that it was saved with"},
+                required ? "not in the adapter, but modules_to_save or task_type says that the module is saved whole"
+                : starts_random
                     ? "not in the adapter, and init_lora_weights is false, so PEFT would add random values"
                     : "not in the adapter, which has other tensors of that module, so PEFT would make up values");
         else if (!fails)

@@ -1,11 +1,11 @@
-/* folders/datum.h: a value from config.json or computed from it, and the operations on such values, which are Python's.
- *
- * Where Python would raise, the result is undefined, and so is all that is computed from it. All is in scratch. */
+/* folders/datum.h: a value from config.json or computed from it, as Python holds it. All is in scratch. */
 #ifndef SHAPED_FOLDERS_DATUM_H
 #define SHAPED_FOLDERS_DATUM_H
 
 #include "base/json.h"
 #include "tensor/dim.h"
+
+#include <math.h>
 
 enum datum_kind {
     DATUM_UNDEFINED,
@@ -51,10 +51,38 @@ static inline struct datum datum_of_truth(enum truth truth)
     return (struct datum){truth == UNKNOWN ? DATUM_UNDEFINED : DATUM_BOOL, .integer = truth == YES};
 }
 
+static inline struct datum datum_real(double real)
+{
+    return isnan(real) ? DATUM_NONE : (struct datum){DATUM_FLOAT, .real = real};
+}
+
+static inline struct datum datum_string(const char *string)
+{
+    return (struct datum){DATUM_STR, .string = string};
+}
+
+static inline bool datum_is_whole(struct datum datum)
+{
+    return datum.kind == DATUM_INT || datum.kind == DATUM_BOOL;
+}
+
+static inline bool datum_is_number(struct datum datum)
+{
+    return datum_is_whole(datum) || datum.kind == DATUM_FLOAT;
+}
+
+static inline double datum_as_real(struct datum datum)
+{
+    return datum.kind == DATUM_FLOAT ? datum.real : (double)datum.integer;
+}
+
 /* Undefined for NULL. */
 struct datum datum_of_json(struct context *ctx, json_t *json);
 
 enum truth datum_truth(struct datum datum);
+
+/* As len(), and -1 for what has none. */
+int64_t datum_length(struct datum datum);
 
 /* An integer or an open size as a dimension. */
 struct dim datum_dim(struct datum datum);
@@ -64,20 +92,5 @@ enum datum_kind datum_kind_named(const char *name, size_t size);
 
 /* For messages, cut short if it is long. */
 const char *datum_text(struct context *ctx, struct datum datum);
-
-/* An operator such as "//" or "in", "[]" for indexing, "[:]" for slicing, or a function such as "len". */
-struct datum_operation {
-    const char *name;
-    size_t operands; /* with 0, it takes one list, or its items one by one */
-    struct datum (*apply)(struct context *ctx, const struct datum_operation *operation, const struct datum *operands);
-    double (*of_real)(double);
-};
-
-/* NULL if there is none of that name. */
-const struct datum_operation *datum_operation_named(const char *name);
-
-/* `count` must be the operation's number of operands, or at least 1 if that is 0. */
-struct datum datum_apply(struct context *ctx, const struct datum_operation *operation, const struct datum *operands,
-                         size_t count);
 
 #endif

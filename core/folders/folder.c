@@ -173,8 +173,7 @@ static void check_adapter(struct context *ctx, struct model *model, struct weigh
                                         .parallel_sizes = verdict->parallel_sizes};
 }
 
-/* Where PEFT is installed, from_pretrained() also loads an adapter that lies in a model's folder. Returns it, or NULL.
- */
+/* Where PEFT is installed, from_pretrained() also loads an adapter in a model's folder. Returns it, or NULL. */
 static struct model *adapter_within(struct context *ctx, const struct model *model, finding_vector *findings)
 {
     if (!model->is_folder || is_adapter(ctx, model) || !file_beside(ctx, model, ADAPTER_CONFIG))

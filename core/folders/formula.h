@@ -3,7 +3,7 @@
 #ifndef SHAPED_FOLDERS_FORMULA_H
 #define SHAPED_FOLDERS_FORMULA_H
 
-#include "folders/datum.h"
+#include "folders/operations.h"
 
 enum formula_kind {
     FORMULA_CONSTANT,  /* `?` is an undefined one */

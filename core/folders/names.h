@@ -3,17 +3,7 @@
 #define SHAPED_FOLDERS_NAMES_H
 
 #include "base/text.h"
-
-static inline bool starts_with(const char *text, const char *start)
-{
-    return !strncmp(text, start, strlen(start));
-}
-
-static inline bool ends_with(const char *text, const char *end)
-{
-    size_t size = strlen(text), tail = strlen(end);
-    return size >= tail && !memcmp(text + size - tail, end, tail);
-}
+#include "formats/wire/bytes.h"
 
 /* "a.b", where either may be empty. */
 static inline const char *name_join(struct context *ctx, const char *module, const char *name)

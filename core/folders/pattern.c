@@ -1,6 +1,7 @@
-/* folders/pattern.c: a pattern becomes a small program, which backtracks but never tries one fork twice at one place.
- */
+/* folders/pattern.c: a pattern as a small program, which backtracks but never tries a fork twice at one place. */
 #include "folders/pattern.h"
+
+#include "formats/wire/bytes.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -61,7 +62,7 @@ static void insert(struct compiler *c, int place, struct instruction instruction
 
 static bool take(struct compiler *c, const char *text)
 {
-    bool found = !strncmp(c->at, text, strlen(text));
+    bool found = starts_with(c->at, text);
     c->at += found ? strlen(text) : 0;
     return found;
 }

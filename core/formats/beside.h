@@ -8,8 +8,7 @@
 /* Whether the model's folder can be looked into. A pipe has none, whatever it is called. */
 bool folder_is_seen(struct context *ctx, const struct model_file *file);
 
-/* The file with this path from the model's folder; NULL if it is missing, lies outside that folder, or cannot be seen.
- */
+/* The file with this path from the model's folder; NULL if it is missing, lies outside it, or cannot be seen. */
 const struct source *open_beside(struct context *ctx, const struct model_file *file, const char *name);
 
 /* Adds a no if the line's need is not met, or an assumption unless the folder is `seen`. `noun` is what the format

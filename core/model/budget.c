@@ -95,17 +95,16 @@ static struct search search_in(struct context *ctx, const struct opening *openin
         fail(ctx, "a budget decides one size, but %s is open too; fix it, as with --dim '%s=1'",
              opening_place(ctx, opening, other), dim_name(other->symbol));
     search.name = own ? names.items[0] : asked;
-    for (size_t i = 0; i < found->when.count + found->requires.count; i++) {
-        struct condition condition =
-            (i < found->when.count ? found->when.items[i] : found->requires.items[i - found->when.count]).condition;
+    condition_vector conditions = case_conditions(ctx, found);
+    FOR_EACH (const struct condition, condition, &conditions) {
         dim_vector used = {0};
         bool of_sizes = true;
-        condition_collect_symbols(ctx, &condition, &used);
+        condition_collect_symbols(ctx, condition, &used);
         for (size_t j = 0; j < used.count; j++)
             of_sizes &= opening_find(ctx, opening, used.items[j]) &&
                         opening_find(ctx, opening, used.items[j])->kind == OPEN_SIZE;
         if (of_sizes)
-            PUSH(ctx, &search.conditions, condition);
+            PUSH(ctx, &search.conditions, *condition);
     }
     return search;
 }

@@ -193,16 +193,16 @@ static size_t compare_entries(struct comparing *job, enum entry_role role)
         report_entry(job, role, "removed", &(struct entry_pair){pairing->removed.items[i]},
                      formatted(ctx, " is not in the %s model", job->keeper_word),
                      "keep it for as long as callers use it");
-    for (size_t i = 0; i < pairing->pairs.count; i++) {
-        compare_places(job, role, &pairing->pairs.items[i]);
-        compare_images(job, role, &pairing->pairs.items[i]);
-        compare_labels(job, role, &pairing->pairs.items[i]);
+    FOR_EACH (const struct entry_pair, pair, &pairing->pairs) {
+        compare_places(job, role, pair);
+        compare_images(job, role, pair);
+        compare_labels(job, role, pair);
         if (job->promise->interface.format != job->keeper->interface.format)
             continue;
-        compare_leading_axes(job, role, &pairing->pairs.items[i]);
-        compare_indices(job, role, &pairing->pairs.items[i]);
-        compare_quantisations(job, role, &pairing->pairs.items[i]);
-        compare_placements(job, role, &pairing->pairs.items[i]);
+        compare_leading_axes(job, role, pair);
+        compare_indices(job, role, pair);
+        compare_quantisations(job, role, pair);
+        compare_placements(job, role, pair);
     }
     for (size_t i = 0; role != ENTRY_OUTPUT && i < pairing->added.count; i++)
         if (!entry_is_optional(pairing->added.items[i]) || (promised.keyed && kept.keyed))

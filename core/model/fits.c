@@ -3,6 +3,7 @@
 
 #include "base/suggest.h"
 #include "base/text.h"
+#include "formats/wire/bytes.h"
 #include "model/entry_pairs.h"
 #include "model/fitting.h"
 #include "model/functions.h"
@@ -123,8 +124,7 @@ static void add_open_conditions(struct fitting *fitting, const clause_vector *cl
         }
         struct finding found =
             entry_finding(ctx, ENTRY_INPUT, "condition", about ? about->formal : NULL, about ? about->actual : NULL,
-                          formatted(ctx, ": %s needs %s%s%s", who, clause->text, clause->node ? " at " : "",
-                                    clause->node ? clause->node : ""));
+                          formatted(ctx, ": %s needs %s", who, condition_at_node(ctx, clause->text, clause->node)));
         found.verdict = UNKNOWN;
         PUSH(ctx, findings, found);
     }
@@ -159,7 +159,7 @@ static const struct entry *unfollowed_input(const struct fitting *fitting, const
 static void doubt_assumptions(struct context *ctx, const struct entry *input, finding_vector *findings)
 {
     for (struct finding *found = findings->items; input && found < findings->items + findings->count; found++) {
-        if (found->verdict != YES || strncmp(found->rule, "data-", strlen("data-")) != 0)
+        if (found->verdict != YES || !starts_with(found->rule, "data-"))
             continue;
         *found =
             (struct finding){UNKNOWN,

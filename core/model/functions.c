@@ -4,6 +4,7 @@
 #include "base/suggest.h"
 #include "base/text.h"
 #include "base/why.h"
+#include "formats/wire/bytes.h"
 #include "model/behaviour.h"
 
 static struct model *read_function(struct context *ctx, struct model *model, const char *name)
@@ -92,7 +93,7 @@ void findings_of_function(struct context *ctx, finding_vector *to, const finding
     const char *step = pointer_step(ctx, name);
     for (size_t i = 0; i < from->count; i++) {
         struct finding finding = from->items[i];
-        if (finding.path && !strncmp(finding.path, "/files/", strlen("/files/"))) {
+        if (finding.path && starts_with(finding.path, "/files/")) {
             if (!is_said(ctx, to, &finding))
                 PUSH(ctx, to, finding);
             continue;

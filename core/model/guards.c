@@ -1,5 +1,4 @@
-/* model/guards.c: the conditions that a framework checks before a run, which stay text until sizes are put into them.
- */
+/* model/guards.c: the conditions that a framework checks before a run. They stay text until sizes are put in. */
 #include "model/behaviour.h"
 
 #include "base/text.h"

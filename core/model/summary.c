@@ -34,6 +34,29 @@ bool is_data(const struct context *ctx, const struct opening *opening, const str
 
 /* ---- Conditions ---- */
 
+condition_vector case_conditions(struct context *ctx, const struct graph_case *found)
+{
+    condition_vector all = {0};
+    FOR_EACH (const struct requirement, chosen, &found->when)
+        PUSH(ctx, &all, chosen->condition);
+    FOR_EACH (const struct requirement, needed, &found->requires)
+        PUSH(ctx, &all, needed->condition);
+    return all;
+}
+
+struct premises case_premises(struct context *ctx, const struct graph_case *found, int64_t *allowance)
+{
+    struct premises premises = {ctx, allowance};
+    premises_add_all(&premises, &found->when);
+    premises_add_all(&premises, &found->requires);
+    return premises;
+}
+
+const char *condition_at_node(struct context *ctx, const char *condition, const char *node)
+{
+    return node ? formatted(ctx, "%s at %s", condition, node) : condition;
+}
+
 static bool is_within(const struct condition *condition, const comparison_vector *clause)
 {
     int found = 0;
@@ -465,13 +488,9 @@ struct summary summarise(struct context *ctx, struct model *model, const struct 
         if (runs ? behaviour->cases.items[i].runs != NO : &behaviour->cases.items[i] == leading)
             PUSH(ctx, &summary.cases, &behaviour->cases.items[i]);
     summary.premises = NEW(ctx, struct premises, summary.cases.count);
-    for (size_t i = 0; i < summary.cases.count; i++) {
-        summary.premises[i] = (struct premises){ctx, allowance};
-        if (behaviour->cases.count > 1) {
-            premises_add_all(&summary.premises[i], &summary.cases.items[i]->when);
-            premises_add_all(&summary.premises[i], &summary.cases.items[i]->requires);
-        }
-    }
+    for (size_t i = 0; i < summary.cases.count; i++)
+        summary.premises[i] = behaviour->cases.count > 1 ? case_premises(ctx, summary.cases.items[i], allowance)
+                                                         : (struct premises){ctx, allowance};
     merge_findings(&job, behaviour, runs);
     merge_conditions(&job, behaviour, runs);
     merge_outputs(&job, model);

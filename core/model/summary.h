@@ -45,6 +45,13 @@ const struct type *summary_join(const struct summary *summary, const struct type
 /* The sizes whose greatest is the peak of activations in the usual cases; none if it is not known. */
 dim_vector summary_peak(const struct summary *summary);
 
+/* What holds wherever a case runs: what chooses it, and what it requires. */
+condition_vector case_conditions(struct context *ctx, const struct graph_case *found);
+struct premises case_premises(struct context *ctx, const struct graph_case *found, int64_t *allowance);
+
+/* "h >= 4 at pool", or without a node the condition alone. */
+const char *condition_at_node(struct context *ctx, const char *condition, const char *node);
+
 /* Whether the name is data's to choose. */
 bool is_data(const struct context *ctx, const struct opening *opening, const struct model_call *call,
              struct dim symbol);

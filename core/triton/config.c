@@ -81,14 +81,11 @@ static void check_instances(struct context *ctx, struct triton_model *model)
         const char *kind = pbtxt_string(group, "kind");
         triton_sizes gpus = triton_read_sizes(ctx, group, "gpus");
         struct finding finding = {NO, "instance-group", pbtxt_line(group, "gpus")};
-        bool has_negative = false;
-        for (size_t k = 0; k < gpus.count; k++)
-            has_negative |= gpus.items[k] < 0;
         const char *listed = triton_sizes_text(ctx, gpus, false);
         if (gpus.count && (!strcmp(kind, "KIND_CPU") || !strcmp(kind, "KIND_MODEL"))) {
             finding.fix = "remove gpus, or set kind: KIND_GPU";
             triton_report(ctx, model, finding, "an instance group of %s lists the gpus %s", kind, listed);
-        } else if (has_negative) {
+        } else if (!triton_sizes_fixed(gpus)) {
             triton_report(ctx, model, finding, "an instance group lists the gpus %s, which count from 0", listed);
         } else if (gpus.count || !strcmp(kind, "KIND_GPU")) {
             triton_report(ctx, model, (struct finding){YES, "needs-gpu", finding.line}, "the server must have %s",

@@ -47,9 +47,23 @@ const struct pbtxt_value *triton_parameter(struct context *ctx, const struct tri
     return NULL;
 }
 
+const char *triton_parameter_text(const struct pbtxt_value *entry)
+{
+    return pbtxt_string(pbtxt_member(entry, "value"), "string_value");
+}
+
 pbtxt_values triton_sequence_list(struct context *ctx, const struct triton_model *model, const char *field)
 {
     return pbtxt_members(ctx, pbtxt_member(model->config, "sequence_batching"), field);
+}
+
+triton_sizes triton_first_state(struct context *ctx, const struct pbtxt_value *state)
+{
+    const struct pbtxt_value *initial = pbtxt_member(state, "initial_state");
+    triton_sizes sizes = triton_read_sizes(ctx, initial ? initial : state, "dims");
+    for (size_t i = 0; i < sizes.count; i++)
+        sizes.items[i] = sizes.items[i] < 0 ? 1 : sizes.items[i];
+    return sizes;
 }
 
 struct table triton_scattered_outputs(struct context *ctx, const struct triton_model *model)

@@ -129,11 +129,11 @@ static void report_uncertain(struct checker *checker, const struct port *port, s
 /* The first port of which the answer to can_batch() is this, or NULL. */
 static const struct port *first_batching(const struct checker *checker, enum truth answer)
 {
-    for (const struct ports *ports = &checker->inputs; ports;
-         ports = ports == &checker->inputs ? &checker->outputs : NULL)
-        for (size_t i = 0; i < ports->list.count; i++)
-            if (can_batch(ports->list.items[i]) == answer)
-                return ports->list.items[i];
+    const struct ports *both[] = {&checker->inputs, &checker->outputs};
+    for (size_t side = 0; side < COUNT(both); side++)
+        for (size_t i = 0; i < both[side]->list.count; i++)
+            if (can_batch(both[side]->list.items[i]) == answer)
+                return both[side]->list.items[i];
     return NULL;
 }
 
@@ -192,8 +192,7 @@ static bool fill_config(struct checker *checker)
 
 /* ---- One tensor ---- */
 
-/* Reports a name that the model lacks. The model's likeliest tensor is then taken to be meant, and is not missed too.
- */
+/* Reports a name that the model lacks. Its likeliest tensor is then taken to be meant, and is not missed too. */
 static struct port *find_port(struct checker *checker, struct ports *ports, const char *name, size_t line)
 {
     enum { MOST_LISTED = 8 };

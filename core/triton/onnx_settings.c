@@ -128,8 +128,7 @@ static void check_parameters(struct context *ctx, struct triton_model *model, co
     for (; settings->name; settings++) {
         const struct pbtxt_value *entry = triton_parameter(ctx, model, settings->name);
         if (entry)
-            check_value(ctx, model, settings, pbtxt_string(pbtxt_member(entry, "value"), "string_value"), entry->line,
-                        "parameter-invalid");
+            check_value(ctx, model, settings, triton_parameter_text(entry), entry->line, "parameter-invalid");
     }
 }
 
@@ -139,8 +138,8 @@ static void check_shrinkage(struct context *ctx, struct triton_model *model)
     static const char key[] = "memory.enable_memory_arena_shrinkage";
     const struct pbtxt_value *entry = triton_parameter(ctx, model, key);
     const struct pbtxt_value *arena = triton_parameter(ctx, model, "enable_mem_arena");
-    const char *value = pbtxt_string(pbtxt_member(entry, "value"), "string_value");
-    const char *enabled = pbtxt_string(pbtxt_member(arena, "value"), "string_value");
+    const char *value = triton_parameter_text(entry);
+    const char *enabled = triton_parameter_text(arena);
     bool has_cpu_arena =
         strcasecmp(enabled, "false") != 0 && strcasecmp(enabled, "off") != 0 && strcmp(enabled, "0") != 0;
     for (const char *rest = value; *rest; rest += *rest == ';') {

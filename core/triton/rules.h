@@ -94,11 +94,15 @@ enum dtype triton_read_dtype(const struct pbtxt_value *message);
 /* The entries of a map that count: of those with one key, the last. */
 pbtxt_values triton_read_map(struct context *ctx, const struct pbtxt_value *message, const char *field);
 
-/* The entry of `parameters` with this key, or NULL. */
+/* The entry of `parameters` with this key, or NULL; and its value, which for NULL is "". */
 const struct pbtxt_value *triton_parameter(struct context *ctx, const struct triton_model *model, const char *key);
+const char *triton_parameter_text(const struct pbtxt_value *entry);
 
 /* The `control_input` or `state` list of `sequence_batching`. */
 pbtxt_values triton_sequence_list(struct context *ctx, const struct triton_model *model, const char *field);
+
+/* The sizes of a `state` in a sequence's first request. Without an initial_state, each -1 is 1. */
+triton_sizes triton_first_state(struct context *ctx, const struct pbtxt_value *state);
 
 /* The `batch_output` of each output that has one, by the output's name. */
 struct table triton_scattered_outputs(struct context *ctx, const struct triton_model *model);
@@ -121,6 +125,9 @@ static inline bool triton_sizes_equal(triton_sizes a, triton_sizes b)
 
 /* Whether they have one rank, and no two numbers in them differ. */
 bool triton_sizes_agree(triton_sizes a, triton_sizes b);
+
+/* Whether each is a number. */
+bool triton_sizes_fixed(triton_sizes sizes);
 
 static inline triton_sizes triton_without_first(triton_sizes sizes)
 {
@@ -165,11 +172,16 @@ enum dtype triton_control_dtype(const struct pbtxt_value *control);
 /* All that are in a folder, those whose names start with a dot too, sorted bytewise. */
 name_vector triton_subfolders(struct context *ctx, struct store *store, const char *folder);
 
+/* Triton puts the model's folder before a name, even one that starts with "/". */
+const char *triton_path(struct context *ctx, const struct triton_model *model, const char *name);
+
 /* Sets `backend`, and `versions` with the listed signature. */
 void triton_read_folder(struct context *ctx, struct triton_model *model);
 
 /* UNKNOWN for a model without a backend. */
 enum truth triton_is_tensorrt(const struct triton_model *model);
+
+/* ---- Files that the config names (files.c) ---- */
 
 /* Label files, initial states, and libraries of the user's own. */
 void triton_check_named_files(struct context *ctx, struct triton_model *model);

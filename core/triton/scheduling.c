@@ -144,15 +144,12 @@ static void check_initial_state(struct context *ctx, struct triton_model *model,
     const char *name = pbtxt_string(state, "input_name");
     struct finding finding = {NO, "sequence-state", initial->line};
     triton_sizes dims = triton_read_sizes(ctx, state, "dims"), first = triton_read_sizes(ctx, initial, "dims");
-    bool fixed = true;
-    for (size_t i = 0; i < first.count; i++)
-        fixed &= first.items[i] >= 0;
     if (!*pbtxt_string(initial, "name"))
         triton_report(ctx, model, finding, "the initial_state of \"%s\" has no name", name);
     if (triton_read_dtype(initial) != triton_read_dtype(state))
         triton_report(ctx, model, finding, "the state \"%s\" has the data_type \"%s\", but its initial_state \"%s\"",
                       name, pbtxt_string(state, "data_type"), pbtxt_string(initial, "data_type"));
-    if (!fixed || !triton_sizes_agree(dims, first))
+    if (!triton_sizes_fixed(first) || !triton_sizes_agree(dims, first))
         triton_report(ctx, model, finding, "the initial_state of \"%s\" is %s, but needs fixed sizes that fit %s", name,
                       triton_sizes_text(ctx, first, false), triton_sizes_text(ctx, dims, false));
     if (!pbtxt_member(initial, "zero_data") && !pbtxt_member(initial, "data_file"))

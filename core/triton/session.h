@@ -23,8 +23,8 @@ struct session_output {
     bool rank_untold; /* the file declares none, and the walk found none */
 };
 
-/* One for each of the model's outputs. `open` is its behaviour at open sizes. A
- * session that `optimises` also works out the nodes whose operands are constants. */
+/* One for each of the model's outputs. `open` is its behaviour at open sizes. A session that `optimises` also works out
+ * the nodes whose operands are constants. */
 const struct session_output *session_outputs(struct context *ctx, struct model *onnx, const struct behaviour *open,
                                              bool optimises);
 

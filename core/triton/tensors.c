@@ -13,6 +13,14 @@ bool triton_sizes_agree(triton_sizes a, triton_sizes b)
     return a.count == b.count;
 }
 
+bool triton_sizes_fixed(triton_sizes sizes)
+{
+    FOR_EACH (const int64_t, size, &sizes)
+        if (*size < 0)
+            return false;
+    return true;
+}
+
 triton_sizes triton_with_first(struct context *ctx, int64_t first, triton_sizes sizes)
 {
     triton_sizes all = {0};

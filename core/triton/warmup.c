@@ -68,10 +68,7 @@ static void check_input(struct sample *sample, const struct pbtxt_value *entry)
         return;
     }
     check_data(sample, name, input);
-    bool fixed = true;
-    for (size_t i = 0; i < dims.count; i++)
-        fixed &= dims.items[i] >= 0;
-    if (!fixed)
+    if (!triton_sizes_fixed(dims))
         refuse(sample, line, "give a number for each size",
                formatted(ctx, "\"%s\" is %s, but must have fixed sizes", name, triton_sizes_text(ctx, dims, false)));
     else if (listed && listed->sound && !triton_sizes_agree(dims, listed->dims))

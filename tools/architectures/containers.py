@@ -61,7 +61,7 @@ def text_of(parts: list[Value]) -> Value:
 
 def as_list(run: "Objects", value: Value) -> Value:
     value = f.narrow(value, run.facts)
-    if f.is_op(value, "if") and "object" in value.kinds:
+    if f.is_choice_of_objects(value):
         return run.cases(value, lambda side: as_list(run, side))
     if isinstance(value, Table):
         return entries(value, lambda name, _: name)
@@ -125,7 +125,7 @@ LIST_CHANGES: dict[str, Callable[..., tuple[Value, Value]]] = {
 
 
 def with_table(run: "Objects", value: Value, work: Callable[[Table], Value]) -> Value:
-    """Runs `work` on each dict that the value may be. The result is unknown for one that is."""
+    """Runs `work` on each dict that the value may be. The result is unknown for a dict that is not followed."""
 
     def one(side: Value) -> Value:
         if isinstance(side, Table):
@@ -260,7 +260,7 @@ def is_keyed(owner: Value, at: Value) -> bool:
 
 def item(run: "Objects", owner: Value, at: Value) -> Value:
     owner = f.narrow(owner, run.facts)
-    if f.is_op(owner, "if") and "object" in owner.kinds:
+    if f.is_choice_of_objects(owner):
         return run.cases(owner, lambda side: item(run, side, at))
     if has_method(owner, "__getitem__"):
         return run.call_method(owner, "__getitem__", at)
@@ -288,13 +288,7 @@ def with_item(run: "Objects", owner: Value, at: Value, value: Value) -> Value | 
         else:
             run.write(table, at, value)
 
-    if (
-        f.is_op(owner, "if")
-        and "object" in owner.kinds
-        and "list" not in owner.kinds
-        or f.is_op(owner, "if")
-        and type(at) is tuple
-    ):
+    if f.is_choice_of_objects(owner) and "list" not in owner.kinds or f.is_op(owner, "if") and type(at) is tuple:
         run.cases(
             owner,
             lambda side: None if isinstance(side, Formula) and type(at) is tuple else with_item(run, side, at, value),
@@ -316,7 +310,7 @@ def with_item(run: "Objects", owner: Value, at: Value, value: Value) -> Value | 
 
 def contains(run: "Objects", owner: Value, wanted: Value) -> Value:
     owner = f.narrow(owner, run.facts)
-    if f.is_op(owner, "if") and "object" in owner.kinds:
+    if f.is_choice_of_objects(owner):
         return run.cases(owner, lambda side: contains(run, side, wanted))
     if has_method(owner, "__iter__") and isinstance(wanted, str) and owner.section is not None:
         return f.presence(owner.get(wanted))

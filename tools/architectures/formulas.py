@@ -150,6 +150,10 @@ def is_op(value: Value, op: str) -> bool:
     return isinstance(value, Formula) and value.op == op
 
 
+def is_choice_of_objects(value: Value) -> bool:
+    return is_op(value, "if") and "object" in value.kinds
+
+
 def is_plain(value: Value) -> bool:
     return all(type(part) in SCALARS for part in leaves(value))
 
@@ -625,7 +629,7 @@ def rebuild(op: str, args: tuple[Value, ...]) -> Value:
 
 
 class Rewriting:
-    """Applies `replace` to each formula in a value, outermost first. Other objects go to `replace_object`."""
+    """Applies `replace` to each formula in a value, outermost first. With a `variable`, it enters Rewritables too."""
 
     def __init__(self, replace: Callable[[Formula], Value], variable: Formula | None = None) -> None:
         self.replace, self.variable = replace, variable

@@ -166,7 +166,7 @@ class Objects(Trace):
 
     def attribute_if_any(self, owner: Value, name: str) -> Value:
         owner = f.narrow(owner, self.facts)
-        if f.is_op(owner, "if") and "object" in owner.kinds:
+        if f.is_choice_of_objects(owner):
             return self.cases(owner, lambda side: self.attribute_if_any(side, name))
         if isinstance(owner, Instance):
             return self.instance_attribute(owner, name)

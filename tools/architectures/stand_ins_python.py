@@ -88,7 +88,7 @@ def to_dict(run: Objects, args: Value, named: Table) -> Table:
 
 @stands_for(len)
 def size(run: Objects, value: Value) -> Value:
-    if f.is_op(value, "if") and "object" in value.kinds:
+    if f.is_choice_of_objects(value):
         return run.cases(value, lambda side: size(run, side))
     if containers.has_method(value, "__len__"):
         return run.call_method(value, "__len__")

@@ -87,7 +87,7 @@ static int by_name(const void *a, const void *b)
 
 static bool makes_weight(const struct node *node)
 {
-    return bytes_start_with(node->op, strlen(node->op), "constexpr_");
+    return starts_with(node->op, "constexpr_");
 }
 
 /* A map has no order, so they are sorted. Until iOS 18 a compressed weight has its parameters as attributes. */

@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "formats/beside.h"
 #include "formats/coreml/specification.h"
+#include "formats/wire/bytes.h"
 
 #include <stdlib.h>
 
@@ -74,7 +75,7 @@ static const char *judge(struct context *ctx, const name_vector *needs, const ch
         fail(ctx, NO_RUNTIME_TO_ASK);
     uint64_t version = 0;
     for (size_t i = 0; i < needs->count; i++) {
-        if (!strncmp(needs->items[i], specification, strlen(specification))) {
+        if (starts_with(needs->items[i], specification)) {
             uint64_t needed = strtoull(needs->items[i] + strlen(specification), NULL, 10);
             version = needed > version ? needed : version;
             if (!needed || needed >= COUNT(systems))
@@ -82,7 +83,7 @@ static const char *judge(struct context *ctx, const name_vector *needs, const ch
                      {UNKNOWN, "runtime-version", .path = "/specification",
                       .reason = formatted(ctx, "no known system loads Core ML's %s", needs->items[i]),
                       .fix = "convert the model for an older system, or upgrade shaped"});
-        } else if (!strncmp(needs->items[i], "data ", strlen("data "))) {
+        } else if (starts_with(needs->items[i], "data ")) {
             check_beside(ctx, needs->items[i], file, lies_in_package(ctx, file), "weight file", "Core ML", findings);
         }
     }

@@ -4,6 +4,7 @@
  * stands between them: see ops/coreml/coreml.h. */
 #include "formats/coreml/blocks.h"
 #include "formats/coreml/feature.h"
+#include "formats/wire/bytes.h"
 #include "ops/coreml/coreml.h"
 #include "tensor/layout.h"
 
@@ -16,7 +17,7 @@ static int opset_number(const char *name)
     static const char start[] = "CoreML";
     enum { MOST = 1000 };
     char *end = NULL;
-    long number = strncmp(name, start, strlen(start)) ? 0 : strtol(name + strlen(start), &end, 10);
+    long number = starts_with(name, start) ? strtol(name + strlen(start), &end, 10) : 0;
     return number >= COREML_FIRST_OPSET && number < MOST && !*end ? (int)number : 0;
 }
 
@@ -43,8 +44,7 @@ static void add_passage(struct context *ctx, struct graph *graph, const struct o
 
 /* ---- Inputs and states ---- */
 
-/* The function's input of that name, which is then among those `given`. NULL, and a flaw, if there is none.
- */
+/* The function's input of that name, which is then among those `given`. NULL, and a flaw, if there is none. */
 static struct variable *take_input(struct block_reader *reader, const struct names *names, struct table *given,
                                    const char *name)
 {

@@ -55,7 +55,7 @@ static proto_integers immediate_bits(struct context *ctx, struct proto_field hel
 
 static struct weight_file *file_named(struct context *ctx, struct coreml_constants *constants, const char *name)
 {
-    name += bytes_start_with(name, strlen(name), MODEL_PATH) ? strlen(MODEL_PATH) : 0;
+    name += starts_with(name, MODEL_PATH) ? strlen(MODEL_PATH) : 0;
     struct weight_file *file = table_get_name(ctx, &constants->by_name, name);
     if (!file) {
         file = scratch_copy(ctx, &(struct weight_file){name, open_beside(ctx, constants->file, name)}, sizeof *file);

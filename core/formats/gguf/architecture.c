@@ -3,36 +3,11 @@
 
 #include "base/context.h"
 
-#define KEYS(...)                                                                                                      \
-    .keys = (const struct key_row[])                                                                                   \
-    {                                                                                                                  \
-        __VA_ARGS__,                                                                                                   \
-        {                                                                                                              \
-            0                                                                                                          \
-        }                                                                                                              \
-    }
-#define DEMANDS(...)                                                                                                   \
-    .demands = (const struct demand_row[])                                                                             \
-    {                                                                                                                  \
-        __VA_ARGS__,                                                                                                   \
-        {                                                                                                              \
-            0                                                                                                          \
-        }                                                                                                              \
-    }
-#define TENSORS(...)                                                                                                   \
-    .tensors = (const struct tensor_row[])                                                                             \
-    {                                                                                                                  \
-        __VA_ARGS__,                                                                                                   \
-        {                                                                                                              \
-            0                                                                                                          \
-        }                                                                                                              \
-    }
-#define SIZE(name, ...)                                                                                                \
-    {                                                                                                                  \
-        KEY_FORMULA, NULL, OPTIONAL, name, __VA_ARGS__                                                                 \
-    }
-
 /* clang-format off */
+#define KEYS(...) .keys = (const struct key_row[]){__VA_ARGS__, {0}}
+#define DEMANDS(...) .demands = (const struct demand_row[]){__VA_ARGS__, {0}}
+#define TENSORS(...) .tensors = (const struct tensor_row[]){__VA_ARGS__, {0}}
+#define SIZE(name, ...) {KEY_FORMULA, NULL, OPTIONAL, name, __VA_ARGS__}
 
 const struct part every_model = {
     KEYS({KEY_TEXT, "general.name", OPTIONAL},

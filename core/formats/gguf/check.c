@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/why.h"
 #include "formats/gguf/metadata.h"
+#include "formats/wire/bytes.h"
 #include "parse/parse.h"
 #include "tensor/scope.h"
 #include "types/print.h"
@@ -94,11 +95,6 @@ static void check_shape(struct checking *job, const struct entry *entry, const d
                                                        wanted, *cause ? ": " : "", cause),
                                    .fix = "correct the metadata, or convert the model again"},
                   cause);
-}
-
-static bool ends_with(const char *name, const char *end)
-{
-    return strlen(name) >= strlen(end) && !strcmp(name + strlen(name) - strlen(end), end);
 }
 
 /* Whether every back end has the kernels. Q8_1 and Q8_K are what activations are rounded to. */

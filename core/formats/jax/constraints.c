@@ -99,8 +99,8 @@ static struct condition constraint_in(struct context *ctx, const char *message, 
 {
     static const char opening[] = ". Expected '";
     const char *start = strstr(message, opening), *end = start ? strchr(start += strlen(opening), '\'') : NULL;
-    bool equal = end && bytes_start_with(end, strlen(end), "' to be equal to 0");
-    if (!end || (!equal && !bytes_start_with(end, strlen(end), "' to be greater or equal to 0")))
+    bool equal = end && starts_with(end, "' to be equal to 0");
+    if (!end || (!equal && !starts_with(end, "' to be greater or equal to 0")))
         fail(ctx, "one is worded in a new way");
     struct dim side = dim_substitute(ctx, parse_dim(ctx, start, (size_t)(end - start)), input_name, (void *)names);
     if (dim_is_unknown(side))

@@ -33,7 +33,7 @@ static _Noreturn void expected(struct header *header, const char *what)
 static bool accept(struct header *header, const char *token)
 {
     header->at += strspn(header->at, BLANKS);
-    if (strncmp(header->at, token, strlen(token)) != 0)
+    if (!starts_with(header->at, token))
         return false;
     header->at += strlen(token);
     return true;

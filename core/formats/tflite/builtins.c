@@ -1,31 +1,14 @@
 /* formats/tflite/builtins.c: the built-in operators by their codes, with the options that can decide a shape. */
 #include "formats/tflite/tflite.h"
 
+/* clang-format off */
 #define OPTIONS(type, ...) .options_type = (type), .options = ((const struct option[]){__VA_ARGS__, {0}})
-#define BYTE(name, slot)                                                                                               \
-    {                                                                                                                  \
-        name, slot, OPTION_BYTE                                                                                        \
-    }
-#define INT(name, slot)                                                                                                \
-    {                                                                                                                  \
-        name, slot, OPTION_INT                                                                                         \
-    }
-#define LONG(name, slot)                                                                                               \
-    {                                                                                                                  \
-        name, slot, OPTION_LONG                                                                                        \
-    }
-#define LONGS(name, slot)                                                                                              \
-    {                                                                                                                  \
-        name, slot, OPTION_LONGS                                                                                       \
-    }
-#define GRAPH(name, slot)                                                                                              \
-    {                                                                                                                  \
-        name, slot, OPTION_GRAPH                                                                                       \
-    }
-#define FACTOR(name, slot)                                                                                             \
-    {                                                                                                                  \
-        name, slot, OPTION_INT, 1                                                                                      \
-    }
+#define BYTE(name, slot) {name, slot, OPTION_BYTE}
+#define INT(name, slot) {name, slot, OPTION_INT}
+#define LONG(name, slot) {name, slot, OPTION_LONG}
+#define LONGS(name, slot) {name, slot, OPTION_LONGS}
+#define GRAPH(name, slot) {name, slot, OPTION_GRAPH}
+#define FACTOR(name, slot) {name, slot, OPTION_INT, 1}
 
 #define WINDOW BYTE("padding", 0), INT("stride_w", 1), INT("stride_h", 2)
 #define POOL OPTIONS(5, WINDOW, INT("filter_w", 3), INT("filter_h", 4))
@@ -35,7 +18,6 @@
 #define REDUCER OPTIONS(27, BYTE("keep_dims", 0))
 #define ACTIVATED(type) OPTIONS(type, BYTE("activation", 0))
 
-/* clang-format off */
 static const struct builtin builtins[] = {
     /* 0 */
     {"ADD", 6, ACTIVATED(11)}, {"AVERAGE_POOL_2D", 3, POOL},

@@ -62,7 +62,7 @@ static struct variable *define(struct scope *scope, struct slot *slot)
     const char *name =
         slot->port ? slot->port : tflite_short_name(ctx, &scope->reader->names, slot->tensor.name, slot - scope->slots);
     slot->port = NULL;
-    slot->variable = variable_define(ctx, &(struct names){0}, name, strlen(name));
+    slot->variable = variable_unlisted(ctx, name);
     if (!slot->tensor.is_handle)
         slot->variable->declared = type_tensor(ctx, &(struct tensor){slot->tensor.stored.dtype, RANK_UNKNOWN});
     return slot->variable;
@@ -134,11 +134,11 @@ static const struct value *option_value(struct reader *reader, struct node *node
 }
 
 /* The interpreter passes over options of another operator's sort. */
-static struct flat_table options_of(struct flat_table operator, const struct builtin * builtin)
+static struct flat_table options_of(struct flat_table op, const struct builtin *builtin)
 {
     unsigned slot = builtin->traits & SECOND_UNION ? OPERATOR_SECOND_OPTIONS_TYPE : OPERATOR_OPTIONS_TYPE;
-    return flat_unsigned(operator, slot, 1) == builtin->options_type ? flat_child(operator, slot + 1)
-                                                                     : (struct flat_table){operator.file };
+    return flat_unsigned(op, slot, 1) == builtin->options_type ? flat_child(op, slot + 1)
+                                                               : (struct flat_table){op.file};
 }
 
 static void add_attribute(struct context *ctx, struct node *node, const char *name, const struct value *value)
@@ -219,10 +219,10 @@ static void describe_handles(struct reader *reader)
 /* ---- Operators ---- */
 
 /* Names the node's operator. Returns NULL for a custom one, and for one that is newer than the rules. */
-static const struct builtin *name_operator(struct reader *reader, struct node *node, struct flat_table operator)
+static const struct builtin *name_operator(struct reader *reader, struct node *node, struct flat_table op)
 {
     struct context *ctx = reader->ctx;
-    struct flat_table code = flat_child_at(reader->model.codes, flat_unsigned(operator, OPERATOR_CODE, 4));
+    struct flat_table code = flat_child_at(reader->model.codes, flat_unsigned(op, OPERATOR_CODE, 4));
     int64_t old = flat_signed(code, CODE_OLD_BUILTIN, 1, 0), number = flat_signed(code, CODE_BUILTIN, 4, 0),
             version = flat_signed(code, CODE_VERSION, 4, 1);
     number = old > number ? old : number;
@@ -281,12 +281,12 @@ static void check_scales(struct context *ctx, struct node *node, struct slot *co
         node->flaw = tflite_scales_flaw(ctx, node->op, tensors, node->argument_count, &outputs[0]->tensor);
 }
 
-static void read_node(struct scope *scope, struct flat_table operator, struct node * node)
+static void read_node(struct scope *scope, struct flat_table op, struct node *node)
 {
     struct reader *reader = scope->reader;
-    const struct builtin *builtin = name_operator(reader, node, operator);
-    struct flat_vector input_list = flat_vector(operator, OPERATOR_INPUTS, 4),
-                       output_list = flat_vector(operator, OPERATOR_OUTPUTS, 4);
+    const struct builtin *builtin = name_operator(reader, node, op);
+    struct flat_vector input_list = flat_vector(op, OPERATOR_INPUTS, 4),
+                       output_list = flat_vector(op, OPERATOR_OUTPUTS, 4);
     struct slot **inputs = slots_in(scope, input_list), **outputs = slots_in(scope, output_list);
     node->argument_count = input_list.count;
     node->output_count = output_list.count;
@@ -295,7 +295,7 @@ static void read_node(struct scope *scope, struct flat_table operator, struct no
         reader->assigned_unseen |= inputs[i] && inputs[i]->resource && !strstr(node->op, "_VARIABLE");
     if (!builtin)
         return;
-    struct flat_table options = options_of(operator, builtin);
+    struct flat_table options = options_of(op, builtin);
     read_attributes(reader, node, options, builtin, outputs);
     note_resources(scope, node, options, inputs[0], outputs[0]);
     check_scales(reader->ctx, node, inputs, outputs);

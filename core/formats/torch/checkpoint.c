@@ -1,5 +1,4 @@
-/* formats/torch/checkpoint.c: what torch.save and torch.jit.save write: a pickle, and the storages that it refers to.
- */
+/* formats/torch/checkpoint.c: what torch.save and torch.jit.save write: a pickle and its storages. */
 #include "formats/torch/checkpoint.h"
 
 #include "base/text.h"

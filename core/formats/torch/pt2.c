@@ -53,7 +53,7 @@ static const char *program_member(struct context *ctx, const struct archive *arc
     const char *found = NULL;
     for (size_t i = 0; i < archive_count(archive); i++) {
         const char *name = archive_name(archive, i), *suffix = strrchr(name, '.');
-        if (!bytes_start_with(name, strlen(name), "models/") || !suffix || strcmp(suffix, ".json") != 0)
+        if (!starts_with(name, "models/") || !suffix || strcmp(suffix, ".json") != 0)
             continue;
         if (found)
             fail(ctx, "the .pt2 file holds several programs (%.80s, %.80s); save one alone, or name it \"model\"",
@@ -176,7 +176,9 @@ struct pt2 *pt2_open(struct context *ctx, struct model_file *file)
 
 /* ---- Tensors ---- */
 
-struct dim pt2_expression(struct context *ctx, struct pt2 *pt2, const char *text)
+/* SymPy text, in constructor or printed form. A function that dimensions cannot express gives `?`. Symbols have their
+ * ranges and the file's names, those that depend on data (`u0`) too. */
+static struct dim read_sympy(struct context *ctx, struct pt2 *pt2, const char *text)
 {
     struct dim *known = table_get_name(ctx, &pt2->dims, text);
     if (!known) {
@@ -193,7 +195,7 @@ struct dim pt2_dim(struct context *ctx, struct pt2 *pt2, const struct tree *sym_
     pt2_variant(ctx, sym_int, &value);
     if (tree_is(value, TREE_INTEGER))
         return dim_of(tree_integer(value));
-    return pt2_expression(ctx, pt2, pt2_string(ctx, value, "expr_str"));
+    return read_sympy(ctx, pt2, pt2_string(ctx, value, "expr_str"));
 }
 
 enum dtype pt2_dtype(int64_t number)

@@ -27,10 +27,6 @@ struct pt2 {
 /* Opens the program once, in either layout, and declares its `range_constraints` in the current scope. */
 struct pt2 *pt2_open(struct context *ctx, struct model_file *file);
 
-/* SymPy text, in constructor or printed form. A function that dimensions cannot express gives `?`. Symbols have their
- * ranges and the file's names, those that depend on data (`u0`) too. */
-struct dim pt2_expression(struct context *ctx, struct pt2 *pt2, const char *text);
-
 /* A SymInt: {"as_int": 3} or {"as_expr": {"expr_str": ...}}. */
 struct dim pt2_dim(struct context *ctx, struct pt2 *pt2, const struct tree *sym_int);
 
@@ -78,7 +74,16 @@ const struct unread_elements *pt2_locate_elements(struct context *ctx, const str
 /* Adds how callers pass and find the interface's inputs and outputs. */
 void pt2_read_call(struct context *ctx, const struct pt2 *pt2, struct interface *interface);
 
-/* ---- pt2_graph.c and pt2_guards.c ---- */
+/* ---- pt2_graph.c ---- */
+
+/* Reads a Graph, and puts the names that it reads in `read_names`. Returns a flaw that is no node's, or NULL. */
+const char *pt2_read_graph(struct context *ctx, struct pt2 *pt2, const struct tree *json, struct graph *graph,
+                           struct table *read_names);
+
+/* A tensor's type in a walk, which does not follow whether it requires a gradient. */
+const struct type *pt2_walked_type(struct context *ctx, struct tensor tensor);
+
+/* ---- pt2_program.c and pt2_guards.c ---- */
 
 /* Reads the graph, and the types of the weights as they are stored. */
 void pt2_read_program(struct context *ctx, struct model_file *file, struct program *program);

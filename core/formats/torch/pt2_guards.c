@@ -3,6 +3,8 @@
  * Each is rewritten over the names of the inputs' sizes. Nothing is executed. */
 #include "formats/torch/pt2.h"
 
+#include "formats/wire/bytes.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 
@@ -12,8 +14,7 @@
 static size_t source_length(const char *at)
 {
     size_t size = 1;
-    while ((at[size] == '[' && strchr(at + size, ']')) ||
-           (at[size] == '.' && strncmp(at + size, SIZE_CALL, strlen(SIZE_CALL)) != 0))
+    while ((at[size] == '[' && strchr(at + size, ']')) || (at[size] == '.' && !starts_with(at + size, SIZE_CALL)))
         size += at[size] == '[' ? strcspn(at + size, "]") + 1 : 1 + strcspn(at + size + 1, ".[( )");
     return size;
 }
@@ -39,7 +40,7 @@ static const struct dim *take_size(struct context *ctx, const struct table *inpu
         *at += size;
         return input->declared_number;
     }
-    if (!input || !input->declared || strncmp(*at + size, SIZE_CALL, strlen(SIZE_CALL)) != 0)
+    if (!input || !input->declared || !starts_with(*at + size, SIZE_CALL))
         return NULL;
     char *after;
     long axis = strtol(*at + size + strlen(SIZE_CALL), &after, 10);

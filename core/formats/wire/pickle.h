@@ -43,8 +43,7 @@ struct pickle {
     pickled_vector persistent; /* every persistent id */
 };
 
-/* Reads the pickle that comes next, of any binary protocol (1 to 5), into scratch. Fails if it is cut off or damaged.
- */
+/* Reads the next pickle, of any binary protocol (1 to 5), into scratch. Fails if it is cut off or damaged. */
 struct pickle pickle_read(struct stream *stream);
 
 /* The value under a string in a dict, or in an object's state; NULL if there is none, or if `holder` is NULL. */
