@@ -162,9 +162,9 @@ static void report_clash(const struct overlap *at, const struct fitting *fitting
         doubt(at->calls, found, &clash->witness, place);
 }
 
-/* The keeper does not run on some of the overlap. The names are those that decide where. */
+/* The keeper does not run on some of the overlap. The names are those that decide where. `fix` may be NULL. */
 static void report_refusal(const struct overlap *at, const dim_vector *names, const struct solution *witness,
-                           bool certain, const char *reason)
+                           bool certain, const char *reason, const char *fix)
 {
     struct comparing *job = at->calls->job;
     const struct entry *input = NULL;
@@ -177,7 +177,7 @@ static void report_refusal(const struct overlap *at, const dim_vector *names, co
     struct finding found = entry_finding(job->ctx, ENTRY_INPUT, "condition", input, kept,
                                          formatted(job->ctx, ": in the %s model, %s", job->keeper_word, reason));
     found.example = example;
-    found.fix = "pad inside the model, or keep the operation that took every size";
+    found.fix = fix ? fix : "pad inside the model, or keep the operation that took every size";
     if (certain && at->exact)
         comparing_report(job, found, reason);
     else if (!job->promise->outdated)
@@ -209,7 +209,8 @@ static void check_needed(const struct overlap *at, struct premises *premises, co
         return;
     report_refusal(at, &names, &witness, frequency <= AT_SOME_SIZES && !data && !in_branch,
                    formatted(ctx, "%s needs %s", in_branch ? "a branch that data may choose" : "the graph",
-                             condition_at_node(ctx, condition_text(ctx, &needed->condition), needed->node)));
+                             condition_at_node(ctx, condition_text(ctx, &needed->condition), needed->node)),
+                   pinned_size_fix(&needed->condition));
     if (frequency == AT_SOME_SIZES)
         premises_add(premises, needed->condition);
 }
@@ -231,7 +232,8 @@ static void check_branches(const struct overlap *at)
     for (size_t i = 0; i < at->kept->branches.count; i++)
         check_needed(at, &either, &at->kept->branches.items[i], true);
     if (case_count_findings(at->kept, RULE_DATA_BRANCH) > case_count_findings(at->promised, RULE_DATA_BRANCH))
-        report_refusal(at, &(dim_vector){0}, &(struct solution){0}, false, "a branch that data may choose cannot run");
+        report_refusal(at, &(dim_vector){0}, &(struct solution){0}, false, "a branch that data may choose cannot run",
+                       NULL);
 }
 
 static void check_guards(const struct overlap *at, const name_vector *guards)
@@ -243,7 +245,7 @@ static void check_guards(const struct overlap *at, const name_vector *guards)
             is_granted |= !strcmp(guards->items[i], granted->items[j]);
         if (!is_granted)
             report_refusal(at, &(dim_vector){0}, &(struct solution){0}, false,
-                           formatted(at->premises->ctx, "the export needs %s", guards->items[i]));
+                           formatted(at->premises->ctx, "the export needs %s", guards->items[i]), NULL);
     }
 }
 
@@ -348,7 +350,7 @@ static void compare_cases(struct overlap at, const name_vector *guards, bool inp
         const char *reason = refusal->tensor
                                  ? strstr(refusal->reason + strlen(refusal->tensor), ": ") + 2
                                  : formatted(ctx, "the graph cannot run%s: %s", where, finding_text(ctx, refusal));
-        report_refusal(&at, &names, &witness, true, reason);
+        report_refusal(&at, &names, &witness, true, reason, NULL);
         return;
     }
     at.calls->worth_trying |= at.kept->runs != YES;

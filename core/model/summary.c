@@ -52,6 +52,14 @@ struct premises case_premises(struct context *ctx, const struct graph_case *foun
     return premises;
 }
 
+const char *pinned_size_fix(const struct condition *condition)
+{
+    struct comparison only = condition->any[0];
+    bool pins =
+        condition->count == 1 && only.relation == EQUAL && dim_is_symbol(only.left) && dim_is_static(only.right);
+    return pins ? "export it again with that size computed from the input" : NULL;
+}
+
 const char *condition_at_node(struct context *ctx, const char *condition, const char *node)
 {
     return node ? formatted(ctx, "%s at %s", condition, node) : condition;

@@ -52,6 +52,9 @@ struct premises case_premises(struct context *ctx, const struct graph_case *foun
 /* "h >= 4 at pool", or without a node the condition alone. */
 const char *condition_at_node(struct context *ctx, const char *condition, const char *node);
 
+/* What to do about a condition that holds a dynamic size to one number, as a trace does; NULL for any other. */
+const char *pinned_size_fix(const struct condition *condition);
+
 /* Whether the name is data's to choose. */
 bool is_data(const struct context *ctx, const struct opening *opening, const struct model_call *call,
              struct dim symbol);

@@ -7,6 +7,12 @@ from onnx_builder import graph
 from system.graph.test_coreml import RELU, CoreML, on_rows
 from system.graph.test_judgement import Judging
 
+SIZES = repeated(1, [2]) + field(2, 7) + field(8, "sizes") + repeated(7, [1, 4])
+
+
+def as_model(body):
+    return field(1, 10) + field(7, body) + field(8, field(2, 21))
+
 
 class OtherFunctions(CoreML):
     def test_one_that_cannot_run_may_stop_the_load(self):
@@ -21,13 +27,21 @@ class OtherFunctions(CoreML):
                     self.assert_exits(1 if chosen else 3, "compat", sound, path)
 
 
+class Advice(Judging):
+    def test_a_traced_size_is_not_padded_to(self):
+        flat = graph([onnx_value("x", ["n", 4])], ["y = Flatten(x)"])
+        traced = graph([onnx_value("x", ["n", 4])], ["y = Reshape(x, sizes)"], weights=[SIZES])
+        old, new = (write(self.folder / name, as_model(body)) for name, body in (("old", flat), ("new", traced)))
+        self.assert_exits(1, "compat", old, new, says="export it again")
+
+
 class Digests(Judging):
     def with_table(self, name, last):
         count = (1 << 24) + 1
         raw = [Hole(8 * count - 8), last.to_bytes(8, "little")]
         table = repeated(1, [count]) + field(2, 7) + field(8, "table") + field(9, raw)
         body = graph([onnx_value("x", [4])], ["y = Gather(x, table)"], weights=[table])
-        return write(self.folder / name, field(1, 10) + field(7, body) + field(8, field(2, 21)))
+        return write(self.folder / name, as_model(body))
 
     def test_a_table_that_is_too_long_to_hold_still_counts(self):
         within, beyond = self.with_table("within", 3), self.with_table("beyond", 4)
