@@ -74,7 +74,7 @@ static struct dim as_remainder(struct context *ctx, struct dim excess)
 static struct comparison balanced(struct context *ctx, struct dim excess, enum relation relation)
 {
     if (excess.sum && excess.sum->terms[0].factor < 0) {
-        excess = dim_sub(ctx, dim_of(0), excess);
+        excess = dim_negated(ctx, excess);
         relation = relation == AT_LEAST ? AT_MOST : relation;
     }
     struct dim left = dim_of(0);
@@ -154,6 +154,30 @@ struct condition condition_substitute(struct context *ctx, struct condition cond
         condition.any[i].right = dim_substitute(ctx, condition.any[i].right, lookup, state);
     }
     return condition;
+}
+
+struct trial {
+    const condition_vector *conditions;
+    dim_lookup *lookup;
+    void *state;
+    bool holds;
+};
+
+static void try_conditions(struct context *ctx, void *argument)
+{
+    struct trial *trial = argument;
+    for (size_t i = 0; i < trial->conditions->count; i++) {
+        struct condition there = condition_substitute(ctx, trial->conditions->items[i], trial->lookup, trial->state);
+        if (condition_simplify(ctx, &there) != YES)
+            return;
+    }
+    trial->holds = true;
+}
+
+bool conditions_hold_with(struct context *ctx, const condition_vector *conditions, dim_lookup *lookup, void *state)
+{
+    struct trial trial = {conditions, lookup, state};
+    return attempt_algebra(ctx, try_conditions, &trial) && trial.holds;
 }
 
 bool condition_is_vague(const struct condition *condition)

@@ -36,6 +36,9 @@ struct condition condition_substitute(struct context *ctx, struct condition cond
 
 typedef VECTOR(struct condition) condition_vector;
 
+/* Whether all surely hold once their symbols are replaced. Sizes that overflow or divide by zero do not meet them. */
+bool conditions_hold_with(struct context *ctx, const condition_vector *conditions, dim_lookup *lookup, void *state);
+
 /* Whether it compares an unknown dimension, so that no choice of sizes decides it. */
 bool condition_is_vague(const struct condition *condition);
 

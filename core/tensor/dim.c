@@ -45,19 +45,19 @@ struct dim dim_run(struct context *ctx, const char *name, size_t size)
 }
 
 /* Unknowns and runs are never part of anything, so the first atom tells. */
-static bool starts_with(struct dim dim, enum atom_kind kind)
+static bool is_kind(struct dim dim, enum atom_kind kind)
 {
     return dim.sum && dim.sum->terms[0].product->atoms[0]->key.kind == kind;
 }
 
 bool dim_is_unknown(struct dim dim)
 {
-    return starts_with(dim, ATOM_UNKNOWN);
+    return is_kind(dim, ATOM_UNKNOWN);
 }
 
 bool dim_is_run(struct dim dim)
 {
-    return starts_with(dim, ATOM_RUN);
+    return is_kind(dim, ATOM_RUN);
 }
 
 bool dim_is_symbol(struct dim dim)
@@ -194,6 +194,11 @@ struct dim dim_sub(struct context *ctx, struct dim a, struct dim b)
     if (__builtin_sub_overflow(a.value, b.value, &constant))
         fail_overflow(ctx);
     return combined(ctx, a, -1, b, constant);
+}
+
+struct dim dim_negated(struct context *ctx, struct dim a)
+{
+    return combined(ctx, dim_of(0), -1, a, checked_mul(ctx, a.value, -1));
 }
 
 static struct dim symbolic_mul(struct context *ctx, struct dim a, struct dim b)

@@ -55,6 +55,7 @@ struct dim dim_run(struct context *ctx, const char *name, size_t size);
 
 struct dim dim_add(struct context *ctx, struct dim a, struct dim b);
 struct dim dim_sub(struct context *ctx, struct dim a, struct dim b);
+struct dim dim_negated(struct context *ctx, struct dim a);
 struct dim dim_mul(struct context *ctx, struct dim a, struct dim b);
 struct dim dim_floordiv(struct context *ctx, struct dim a, struct dim b);
 struct dim dim_ceildiv(struct context *ctx, struct dim a, struct dim b);
@@ -69,6 +70,10 @@ struct dim dim_power(struct context *ctx, struct dim base, struct dim exponent);
 
 /* The product of `count` dimensions: 1 for none, and 0 if one is 0 whatever the others are. */
 struct dim dim_product(struct context *ctx, const struct dim *dims, size_t count);
+
+/* As attempt(), for reasoning that can do without an answer. It returns false if an expression or a number grew too
+ * large, or a divisor was 0. Any other fault passes on. */
+bool attempt_algebra(struct context *ctx, void (*work)(struct context *, void *), void *argument);
 
 /* ---- Looking ---- */
 
@@ -95,6 +100,12 @@ bool dim_has_names(struct dim dim);    /* a name or a named run is in it */
 bool dim_has_fresh(struct dim dim);    /* a name from dim_fresh() is in it */
 bool dim_has_ranges(struct dim dim);   /* a name whose range is not the default is in it */
 bool dim_has_extremes(struct dim dim); /* a minimum or a maximum is in it */
+
+/* Whether names and numbers alone give it: it is not `?`, and has no fresh name in it. */
+static inline bool dim_has_formula(struct dim dim)
+{
+    return dim_is_static(dim) || !(dim_is_unknown(dim) || dim_has_fresh(dim));
+}
 
 /* The interned name of a symbol or a run ("" for an untied run), or NULL for anything else. */
 const char *dim_name(struct dim dim);

@@ -101,7 +101,7 @@ static void tighten(struct context *ctx, void *argument)
     int fuel = FUEL;
     work->bounds.min = lower_bound(ctx, work->dim, &fuel);
     fuel = FUEL;
-    int64_t least_opposite = lower_bound(ctx, dim_sub(ctx, dim_of(0), work->dim), &fuel);
+    int64_t least_opposite = lower_bound(ctx, dim_negated(ctx, work->dim), &fuel);
     if (least_opposite != INT64_MIN)
         work->bounds.max = lesser(work->bounds.max, -least_opposite);
 }
@@ -112,8 +112,7 @@ struct range dim_bounds(struct context *ctx, struct dim dim)
         return dim_range(dim);
     if (dim.sum->bounded_in != ctx->job) {
         struct tightening work = {{0, dim.sum}, dim.sum->summary.range};
-        if (!attempt(ctx, tighten, &work) && !fault_is_algebraic(&ctx->fault))
-            fail_again(ctx);
+        attempt_algebra(ctx, tighten, &work);
         /* The sum is this context's own, and the bounds follow from it alone. */
         struct sum *sum = (struct sum *)dim.sum;
         sum->bounds = work.bounds;

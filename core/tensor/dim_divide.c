@@ -122,11 +122,6 @@ static struct dim each_coefficient(struct context *ctx, struct dim dim, int64_t 
     return dim_from_terms(ctx, terms, count, operation(dim.value, divisor));
 }
 
-static struct dim negated(struct context *ctx, struct dim dim)
-{
-    return dim_sub(ctx, dim_of(0), dim);
-}
-
 /* `rest // divisor` once nothing more divides evenly. */
 static struct dim proper_quotient(struct context *ctx, struct dim rest, int64_t divisor)
 {
@@ -187,8 +182,8 @@ static struct dim proper_remainder(struct context *ctx, struct dim rest, int64_t
 static struct dim divide_by_size(struct context *ctx, enum atom_kind kind, struct dim a, int64_t divisor)
 {
     if (divisor < 0) {
-        struct dim result = divide_by_size(ctx, kind, negated(ctx, a), checked_mul(ctx, divisor, -1));
-        return kind == ATOM_MOD ? negated(ctx, result) : result;
+        struct dim result = divide_by_size(ctx, kind, dim_negated(ctx, a), checked_mul(ctx, divisor, -1));
+        return kind == ATOM_MOD ? dim_negated(ctx, result) : result;
     }
     if (!a.sum)
         return dim_of((kind == ATOM_MOD ? floor_remainder : floor_quotient)(a.value, divisor));
@@ -235,5 +230,5 @@ struct dim dim_ceildiv(struct context *ctx, struct dim a, struct dim b)
 {
     if (a.sum && dim_range(b).min > 0 && (!b.sum || !dim_is(dim_mod(ctx, a, b), 0)))
         return dim_add(ctx, dim_floordiv(ctx, dim_sub(ctx, a, dim_of(1)), b), dim_of(1));
-    return negated(ctx, dim_floordiv(ctx, negated(ctx, a), b));
+    return dim_negated(ctx, dim_floordiv(ctx, dim_negated(ctx, a), b));
 }

@@ -62,6 +62,10 @@ enum dtype {
     DTYPE_COUNT
 };
 
+/* A set of dtypes. Bits from DTYPE_COUNT up are free for other uses. */
+typedef uint64_t dtype_set;
+#define DTYPE_BIT(dtype) ((dtype_set)1 << (dtype))
+
 enum dtype_category {
     CATEGORY_UNKNOWN,
     CATEGORY_BOOL,

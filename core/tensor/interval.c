@@ -84,8 +84,7 @@ bool condition_as_interval(struct context *ctx, const struct condition *conditio
     if (condition->count == 1 && is_bound(condition->any[0], range))
         return true;
     struct question question = {.condition = condition, .symbol = *symbol};
-    if (!attempt(ctx, find_interval, &question) && !fault_is_algebraic(&ctx->fault))
-        fail_again(ctx);
+    attempt_algebra(ctx, find_interval, &question);
     *range = question.range;
     return question.proved;
 }
@@ -111,7 +110,7 @@ static void find_lowest(struct context *ctx, void *argument)
 int64_t condition_least_size(struct context *ctx, const struct condition *condition, struct dim symbol)
 {
     struct lowest lowest = {{condition, symbol}, dim_range(symbol).min};
-    if (lowest.size >= 0 && !attempt(ctx, find_lowest, &lowest) && !fault_is_algebraic(&ctx->fault))
-        fail_again(ctx);
+    if (lowest.size >= 0)
+        attempt_algebra(ctx, find_lowest, &lowest);
     return lowest.size;
 }

@@ -154,7 +154,7 @@ enum truth tensor_is_contiguous(struct context *ctx, const struct tensor *tensor
     if (packed == YES || empty == NO)
         return packed;
     const struct dim *usual = format_strides(ctx, tensor->shape, tensor->rank, format);
-    return usual && !memcmp(usual, tensor->strides, tensor->rank * sizeof *usual) ? YES : UNKNOWN;
+    return dims_same(usual, tensor->strides, rank) ? YES : UNKNOWN;
 }
 
 /* Folds a reason to say no into a verdict that is yes so far. */

@@ -12,12 +12,23 @@ extern const char *const memory_format_names[];
 
 bool dims_are_static(const struct dim *dims, int count);
 bool dims_any_unknown(const struct dim *dims, int count);
+/* Whether the two lists have the same forms. */
+static inline bool dims_same(const struct dim *a, const struct dim *b, int count)
+{
+    return count <= 0 || (a && b && !memcmp(a, b, (size_t)count * sizeof *a));
+}
 
 /* Whether the number of dimensions is known: there is a shape, and no run in it. */
 bool tensor_is_ranked(const struct tensor *tensor);
 
 /* Whether it is ranked and every size is a number. */
 bool tensor_is_static(const struct tensor *tensor);
+
+/* The channels-last format that a tensor of this rank may have. */
+static inline enum memory_format channels_last_format(int rank)
+{
+    return rank == 5 ? FORMAT_CHANNELS_LAST_3D : FORMAT_CHANNELS_LAST;
+}
 
 /* Writes the dimensions from the fastest to the slowest. Returns false if the format is not for this rank. */
 bool format_order(enum memory_format format, int rank, int *order);

@@ -83,7 +83,7 @@ const struct stride_property *tensor_properties(struct context *ctx, const struc
         return tensor->properties;
     int order[MAX_RANK], rank = tensor->rank;
     bool overlaps = false;
-    enum memory_format channels_last = rank == 5 ? FORMAT_CHANNELS_LAST_3D : FORMAT_CHANNELS_LAST;
+    enum memory_format channels_last = channels_last_format(rank);
     if (tensor_resembles(ctx, tensor, channels_last) == YES) {
         format_order(channels_last, rank, order);
     } else if (is_row_major(ctx, tensor)) {

@@ -99,29 +99,9 @@ void solution_scatter(struct solution *point, uint64_t round)
     }
 }
 
-struct probe {
-    const condition_vector *conditions;
-    struct solution point;
-    bool holds;
-};
-
-static void try_point(struct context *ctx, void *argument)
-{
-    struct probe *probe = argument;
-    for (size_t i = 0; i < probe->conditions->count; i++) {
-        struct condition there = condition_substitute(ctx, probe->conditions->items[i], solution_lookup, &probe->point);
-        if (condition_simplify(ctx, &there) != YES)
-            return;
-    }
-    probe->holds = true;
-}
-
 bool conditions_hold_at(struct context *ctx, const condition_vector *conditions, const struct solution *point)
 {
-    struct probe probe = {conditions, *point};
-    if (!attempt(ctx, try_point, &probe) && !fault_is_algebraic(&ctx->fault))
-        fail_again(ctx);
-    return probe.holds;
+    return conditions_hold_with(ctx, conditions, solution_lookup, (void *)point);
 }
 
 /* The solver goes deep first, and may spend all it has in one corner. Scattered points find what it missed. */

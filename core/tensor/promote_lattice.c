@@ -5,7 +5,7 @@
 enum { WEAK_INT = DTYPE_COUNT, WEAK_FLOAT, WEAK_COMPLEX, NODE_COUNT };
 _Static_assert(NODE_COUNT <= 64, "a set of nodes is one word");
 
-#define D(name) SET_OF(DTYPE_##name)
+#define D(name) DTYPE_BIT(DTYPE_##name)
 #define SPAN(first, last) (2 * D(last) - D(first))
 #define SMALL_INTS (D(INT1) | D(INT2) | D(INT4) | D(UINT1) | D(UINT2) | D(UINT4))
 #define SMALL_FLOATS (SPAN(FLOAT4_E2M1FN, FLOAT8_E8M0FNU) & ~D(FLOAT4_E2M1FN_X2))
@@ -13,17 +13,17 @@ _Static_assert(NODE_COUNT <= 64, "a set of nodes is one word");
 
 /* An edge leads from a node to each that is directly above it. */
 static const dtype_set jax_edges[NODE_COUNT] = {
-    [DTYPE_BOOL] = SET_OF(WEAK_INT),
+    [DTYPE_BOOL] = DTYPE_BIT(WEAK_INT),
     [WEAK_INT] = SMALL_INTS | D(UINT8) | D(INT8),
     [DTYPE_UINT8] = D(UINT16) | D(INT16),
     [DTYPE_UINT16] = D(UINT32) | D(INT32),
     [DTYPE_UINT32] = D(UINT64) | D(INT64),
-    [DTYPE_UINT64] = SET_OF(WEAK_FLOAT),
+    [DTYPE_UINT64] = DTYPE_BIT(WEAK_FLOAT),
     [DTYPE_INT8] = D(INT16),
     [DTYPE_INT16] = D(INT32),
     [DTYPE_INT32] = D(INT64),
-    [DTYPE_INT64] = SET_OF(WEAK_FLOAT),
-    [WEAK_FLOAT] = SMALL_FLOATS | D(BFLOAT16) | D(FLOAT16) | SET_OF(WEAK_COMPLEX),
+    [DTYPE_INT64] = DTYPE_BIT(WEAK_FLOAT),
+    [WEAK_FLOAT] = SMALL_FLOATS | D(BFLOAT16) | D(FLOAT16) | DTYPE_BIT(WEAK_COMPLEX),
     [DTYPE_BFLOAT16] = D(FLOAT32),
     [DTYPE_FLOAT16] = D(FLOAT32),
     [DTYPE_FLOAT32] = D(FLOAT64) | D(COMPLEX64),
@@ -33,8 +33,8 @@ static const dtype_set jax_edges[NODE_COUNT] = {
 };
 
 static const dtype_set jax_strict_edges[NODE_COUNT] = {
-    [WEAK_INT] = SMALL_INTS | SPAN(INT8, INT64) | SPAN(UINT8, UINT64) | SET_OF(WEAK_FLOAT),
-    [WEAK_FLOAT] = SMALL_FLOATS | SPAN(BFLOAT16, FLOAT64) | SET_OF(WEAK_COMPLEX),
+    [WEAK_INT] = SMALL_INTS | SPAN(INT8, INT64) | SPAN(UINT8, UINT64) | DTYPE_BIT(WEAK_FLOAT),
+    [WEAK_FLOAT] = SMALL_FLOATS | SPAN(BFLOAT16, FLOAT64) | DTYPE_BIT(WEAK_COMPLEX),
     [WEAK_COMPLEX] = D(COMPLEX64) | D(COMPLEX128),
 };
 
@@ -58,7 +58,7 @@ static const dtype_set numpy_edges[NODE_COUNT] = {
 /* The node and all that its edges reach. */
 static dtype_set at_or_above(const dtype_set *edges, unsigned node)
 {
-    dtype_set reached = SET_OF(node);
+    dtype_set reached = DTYPE_BIT(node);
     for (dtype_set pending = reached; pending;) {
         dtype_set next = edges[set_take(&pending)] & ~reached;
         reached |= next;
@@ -135,7 +135,7 @@ static enum truth jax_refuses(struct context *ctx, dtype_set nodes, bool strict,
 
 static const char *jax_rule(dtype_set nodes, unsigned joined, bool all_weak, bool narrowed)
 {
-    dtype_set strong = nodes & (SET_OF(WEAK_INT) - 1);
+    dtype_set strong = nodes & (DTYPE_BIT(WEAK_INT) - 1);
     if (all_weak)
         return "every operand is weakly typed, so the result is too";
     if (joined >= WEAK_INT)
@@ -144,7 +144,7 @@ static const char *jax_rule(dtype_set nodes, unsigned joined, bool all_weak, boo
                    : "a weak operand of a higher category gives that category's default dtype, weakly typed";
     if (narrowed)
         return "without x64, 64-bit dtypes narrow to 32 bits before and after they are joined";
-    if (strong == SET_OF(joined))
+    if (strong == DTYPE_BIT(joined))
         return strong == nodes ? "the operands have one dtype" : "weak operands take the dtype of the strong one";
     return "the least upper bound in JAX's lattice, in which any float is above every integer";
 }
@@ -157,8 +157,8 @@ enum truth promote_as_jax(struct context *ctx, const struct operand *operands, s
     for (size_t i = 0; i < count; i++) {
         enum dtype dtype = dtype_canonical(operands[i].dtype, policy);
         bool weak = (operands[i].weak || operands[i].kind == OPERAND_SCALAR) && dtype != DTYPE_BOOL;
-        nodes |= SET_OF(weak ? weak_node(dtype) : dtype);
-        dtypes |= SET_OF(dtype);
+        nodes |= DTYPE_BIT(weak ? weak_node(dtype) : dtype);
+        dtypes |= DTYPE_BIT(dtype);
         all_weak &= weak;
         narrowed |= !weak && dtype != operands[i].dtype;
     }
@@ -196,25 +196,25 @@ static const struct {
     dtype_set absorbs;   /* these leave it as it is */
     enum dtype stand_in; /* among NumPy's other dtypes it counts as this one */
 } ml_dtypes_families[] = {
-    {ML_FLOATS, D(BOOL) | D(INT8) | D(UINT8) | SET_OF(WEAK_INT) | SET_OF(WEAK_FLOAT), DTYPE_FLOAT32},
-    {ML_INTS, D(BOOL) | SET_OF(WEAK_INT), DTYPE_INT8},
-    {ML_UINTS, D(BOOL) | SET_OF(WEAK_INT), DTYPE_BOOL},
+    {ML_FLOATS, D(BOOL) | D(INT8) | D(UINT8) | DTYPE_BIT(WEAK_INT) | DTYPE_BIT(WEAK_FLOAT), DTYPE_FLOAT32},
+    {ML_INTS, D(BOOL) | DTYPE_BIT(WEAK_INT), DTYPE_INT8},
+    {ML_UINTS, D(BOOL) | DTYPE_BIT(WEAK_INT), DTYPE_BOOL},
 };
 
 /* Unknown where np.result_type and the ufuncs disagree, and for two narrow dtypes, which are promoted pair by pair. */
 static enum dtype join_with_ml_dtypes(enum dtype added, unsigned other)
 {
-    if (other == DTYPE_BFLOAT16 && SET_OF(added) & (ML_FLOATS | ML_INTS | ML_UINTS))
+    if (other == DTYPE_BFLOAT16 && DTYPE_BIT(added) & (ML_FLOATS | ML_INTS | ML_UINTS))
         return DTYPE_BFLOAT16;
-    if (other == WEAK_COMPLEX && SET_OF(added) & ML_FLOATS)
+    if (other == WEAK_COMPLEX && DTYPE_BIT(added) & ML_FLOATS)
         return DTYPE_COMPLEX64;
     for (size_t i = 0; i < COUNT(ml_dtypes_families); i++) {
-        if (!(ml_dtypes_families[i].family & SET_OF(added)))
+        if (!(ml_dtypes_families[i].family & DTYPE_BIT(added)))
             continue;
-        if (ml_dtypes_families[i].absorbs & SET_OF(other))
+        if (ml_dtypes_families[i].absorbs & DTYPE_BIT(other))
             return added;
-        if (NUMPY_OWN & SET_OF(other))
-            return numpy_join(SET_OF(ml_dtypes_families[i].stand_in) | SET_OF(other));
+        if (NUMPY_OWN & DTYPE_BIT(other))
+            return numpy_join(DTYPE_BIT(ml_dtypes_families[i].stand_in) | DTYPE_BIT(other));
     }
     return DTYPE_UNKNOWN;
 }
@@ -223,7 +223,7 @@ static enum truth promote_beyond_numpy(struct context *ctx, dtype_set nodes, dty
                                        struct why *why)
 {
     enum dtype first = (enum dtype)set_take(&added), joined = DTYPE_UNKNOWN;
-    dtype_set others = nodes & ~SET_OF(first);
+    dtype_set others = nodes & ~DTYPE_BIT(first);
     if (!others)
         return promoted(result, first, false, "the operands have one dtype");
     if (is_single(others) && first != DTYPE_STRING)
@@ -248,12 +248,12 @@ enum truth promote_as_numpy(struct context *ctx, const struct operand *operands,
     for (size_t i = 0; i < count; i++) {
         enum dtype dtype = operands[i].dtype;
         if (operands[i].kind != OPERAND_SCALAR || dtype == DTYPE_BOOL)
-            strong |= SET_OF(dtype);
+            strong |= DTYPE_BIT(dtype);
         else if (weak_node(dtype) > scalar)
             scalar = weak_node(dtype);
     }
     if (strong & ~NUMPY_OWN)
-        return promote_beyond_numpy(ctx, strong | (scalar ? SET_OF(scalar) : 0), strong & ~NUMPY_OWN, result, why);
+        return promote_beyond_numpy(ctx, strong | (scalar ? DTYPE_BIT(scalar) : 0), strong & ~NUMPY_OWN, result, why);
     if (!strong)
         return promoted(result, node_dtype(scalar), false, "Python scalars alone give their category's default dtype");
 

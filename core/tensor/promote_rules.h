@@ -15,10 +15,6 @@ static inline enum truth promoted(struct promotion *result, enum dtype dtype, bo
     return YES;
 }
 
-/* A set of dtypes. Bits from DTYPE_COUNT up are free for other uses. */
-typedef uint64_t dtype_set;
-#define SET_OF(dtype) ((dtype_set)1 << (dtype))
-
 /* Removes the first member of a set that is not empty, and returns it. */
 static inline unsigned set_take(dtype_set *set)
 {

@@ -3,10 +3,11 @@
 #include "tensor/promote_rules.h"
 
 /* The dtypes that PyTorch promotes freely. Its others are for storage, and mostly meet only themselves. */
-static const dtype_set ordinary = SET_OF(DTYPE_BOOL) | SET_OF(DTYPE_UINT8) | SET_OF(DTYPE_INT8) | SET_OF(DTYPE_INT16) |
-                                  SET_OF(DTYPE_INT32) | SET_OF(DTYPE_INT64) | SET_OF(DTYPE_BFLOAT16) |
-                                  SET_OF(DTYPE_FLOAT16) | SET_OF(DTYPE_FLOAT32) | SET_OF(DTYPE_FLOAT64) |
-                                  SET_OF(DTYPE_COMPLEX32) | SET_OF(DTYPE_COMPLEX64) | SET_OF(DTYPE_COMPLEX128);
+static const dtype_set ordinary = DTYPE_BIT(DTYPE_BOOL) | DTYPE_BIT(DTYPE_UINT8) | DTYPE_BIT(DTYPE_INT8) |
+                                  DTYPE_BIT(DTYPE_INT16) | DTYPE_BIT(DTYPE_INT32) | DTYPE_BIT(DTYPE_INT64) |
+                                  DTYPE_BIT(DTYPE_BFLOAT16) | DTYPE_BIT(DTYPE_FLOAT16) | DTYPE_BIT(DTYPE_FLOAT32) |
+                                  DTYPE_BIT(DTYPE_FLOAT64) | DTYPE_BIT(DTYPE_COMPLEX32) | DTYPE_BIT(DTYPE_COMPLEX64) |
+                                  DTYPE_BIT(DTYPE_COMPLEX128);
 
 static bool is_float(enum dtype dtype)
 {
@@ -36,7 +37,7 @@ enum dtype torch_promote_types(enum dtype a, enum dtype b)
     bool storage_unsigned = dtype_category(low) == CATEGORY_UINT && low != DTYPE_UINT8;
     if (storage_unsigned && is_float(high) && (dtype_bits(high) > 8 || high == DTYPE_FLOAT4_E2M1FN_X2))
         return high;
-    if (!(ordinary & SET_OF(low)) || !(ordinary & SET_OF(high)))
+    if (!(ordinary & DTYPE_BIT(low)) || !(ordinary & DTYPE_BIT(high)))
         return DTYPE_UNKNOWN;
     if (dtype_category(low) >= CATEGORY_FLOAT) {
         enum dtype real = join_floats(dtype_real_of(low), dtype_real_of(high));
@@ -105,7 +106,7 @@ static enum dtype result_type(const struct operand *operands, size_t count, stru
         enum operand_kind kind = operands[i].kind;
         enum dtype dtype = operands[i].dtype;
         if (kind == OPERAND_ANY_RANK)
-            kind = zero_dim & SET_OF(dtype) ? OPERAND_ZERO_DIM : OPERAND_DIMENSIONED;
+            kind = zero_dim & DTYPE_BIT(dtype) ? OPERAND_ZERO_DIM : OPERAND_DIMENSIONED;
         join_group(groups, kind, kind == OPERAND_SCALAR ? scalar_dtype(dtype, policy) : dtype);
     }
     enum dtype weaker = join_categories(groups, groups->of[OPERAND_ZERO_DIM], groups->of[OPERAND_SCALAR]);
@@ -119,7 +120,7 @@ static bool depends_on_ranks(struct context *ctx, const struct operand *operands
 {
     dtype_set unsure = 0;
     for (size_t i = 0; i < count; i++)
-        unsure |= operands[i].kind == OPERAND_ANY_RANK ? SET_OF(operands[i].dtype) : 0;
+        unsure |= operands[i].kind == OPERAND_ANY_RANK ? DTYPE_BIT(operands[i].dtype) : 0;
     for (dtype_set zero_dim = unsure; zero_dim; zero_dim = (zero_dim - 1) & unsure) {
         struct groups groups;
         spend(ctx, (int64_t)count);

@@ -10,8 +10,6 @@
 
 enum { FUEL = 6000, DEEPEST = 160, MOST_RESIDUES = 64, MOST_CHAINED = 128 };
 
-typedef VECTOR(struct condition) problem;
-
 struct choice {
     struct dim symbol;
     int64_t size;
@@ -40,10 +38,10 @@ static struct dim chosen_size(struct context *ctx, struct dim symbol, void *stat
     return dim_of(least_size(symbol));
 }
 
-static enum truth search_groups(struct context *ctx, struct search *search, problem open);
+static enum truth search_groups(struct context *ctx, struct search *search, condition_vector open);
 
 /* One case: `symbol` is `value`. With no symbol, the conditions are taken as they are. */
-struct step {
+struct substitution {
     struct search *search;
     const struct condition *conditions;
     size_t count;
@@ -52,7 +50,7 @@ struct step {
 };
 
 /* Adds a condition unless it is decided. Returns false if it cannot hold. */
-static bool keep(struct context *ctx, problem *open, struct condition condition)
+static bool add_open(struct context *ctx, condition_vector *open, struct condition condition)
 {
     enum truth holds = condition_simplify(ctx, &condition);
     if (holds == UNKNOWN)
@@ -60,10 +58,10 @@ static bool keep(struct context *ctx, problem *open, struct condition condition)
     return holds != NO;
 }
 
-static bool keep_in_range(struct context *ctx, problem *open, struct dim value, struct range range)
+static bool add_range(struct context *ctx, condition_vector *open, struct dim value, struct range range)
 {
-    return keep(ctx, open, condition_of(value, AT_LEAST, dim_of(range.min))) &&
-           keep(ctx, open, condition_of(value, AT_MOST, dim_of(range.max)));
+    return add_open(ctx, open, condition_of(value, AT_LEAST, dim_of(range.min))) &&
+           add_open(ctx, open, condition_of(value, AT_MOST, dim_of(range.max)));
 }
 
 static struct condition replaced(struct context *ctx, struct condition condition, struct dim symbol, struct dim value)
@@ -75,17 +73,17 @@ static struct condition replaced(struct context *ctx, struct condition condition
     return condition;
 }
 
-static void take_step(struct context *ctx, void *argument)
+static void search_case(struct context *ctx, void *argument)
 {
-    struct step *step = argument;
+    struct substitution *step = argument;
     bool replacing = step->symbol.sum != NULL;
-    problem open = {0};
+    condition_vector open = {0};
     step->outcome = NO;
-    if (replacing && !keep_in_range(ctx, &open, step->value, dim_range(step->symbol)))
+    if (replacing && !add_range(ctx, &open, step->value, dim_range(step->symbol)))
         return;
     for (size_t i = 0; i < step->count; i++) {
         struct condition condition = step->conditions[i];
-        if (!keep(ctx, &open, replacing ? replaced(ctx, condition, step->symbol, step->value) : condition))
+        if (!add_open(ctx, &open, replacing ? replaced(ctx, condition, step->symbol, step->value) : condition))
             return;
     }
     step->outcome = search_groups(ctx, step->search, open);
@@ -94,28 +92,25 @@ static void take_step(struct context *ctx, void *argument)
              {step->symbol, dim_substitute(ctx, step->value, chosen_size, step->search).value});
 }
 
-static enum truth try_case(struct context *ctx, struct search *search, problem open, struct dim symbol,
+static enum truth try_case(struct context *ctx, struct search *search, condition_vector open, struct dim symbol,
                            struct dim value)
 {
     search->fuel -= 1 + (int)lesser((int64_t)open.count / 4, FUEL);
     if (search->fuel < 0 || search->depth >= DEEPEST)
         return UNKNOWN;
     spend(ctx, 60 + 20 * (int64_t)open.count);
-    struct step step = {search, open.items, open.count, symbol, value};
+    struct substitution step = {search, open.items, open.count, symbol, value};
     size_t chosen = search->choices.count;
     int depth = search->depth++;
-    if (!attempt(ctx, take_step, &step)) {
-        if (!fault_is_algebraic(&ctx->fault))
-            fail_again(ctx);
+    if (!attempt_algebra(ctx, search_case, &step))
         step.outcome = UNKNOWN;
-    }
     search->depth = depth;
     if (step.outcome != YES)
         search->choices.count = chosen;
     return step.outcome;
 }
 
-static enum truth try_within(struct context *ctx, struct search *search, problem open, struct dim symbol,
+static enum truth try_within(struct context *ctx, struct search *search, condition_vector open, struct dim symbol,
                              struct range range)
 {
     if (range.min > range.max)
@@ -185,7 +180,7 @@ static bool has_operations(struct dim dim)
 }
 
 /* Finds a symbol whose range is wider than its period, and returns that period; or returns 0. */
-static int64_t find_period(struct context *ctx, problem open, dim_vector symbols, struct dim *symbol)
+static int64_t find_period(struct context *ctx, condition_vector open, dim_vector symbols, struct dim *symbol)
 {
     dim_vector sides = {0};
     for (size_t i = 0; i < open.count; i++) {
@@ -208,7 +203,7 @@ static int64_t find_period(struct context *ctx, problem open, dim_vector symbols
 }
 
 /* Within one residue, divisions by the period come out even. */
-static enum truth try_residues(struct context *ctx, struct search *search, problem open, struct dim symbol,
+static enum truth try_residues(struct context *ctx, struct search *search, condition_vector open, struct dim symbol,
                                int64_t period)
 {
     struct dim multiple = dim_mul(ctx, dim_fresh(ctx, RANGE_ANY_SIZE), dim_of(period));
@@ -221,7 +216,7 @@ static enum truth try_residues(struct context *ctx, struct search *search, probl
 }
 
 /* Splits the range of one symbol. Those without an end go first, so that all get one before any is searched. */
-static enum truth try_ranges(struct context *ctx, struct search *search, problem open, dim_vector symbols)
+static enum truth try_ranges(struct context *ctx, struct search *search, condition_vector open, dim_vector symbols)
 {
     struct dim symbol = symbols.items[0];
     for (size_t i = 1; i < symbols.count; i++) {
@@ -240,7 +235,7 @@ static enum truth try_ranges(struct context *ctx, struct search *search, problem
     return truth_or(outcome, try_within(ctx, search, open, symbol, (struct range){cut + 1, range.max}));
 }
 
-static enum truth try_alternatives(struct context *ctx, struct search *search, problem open, size_t at)
+static enum truth try_alternatives(struct context *ctx, struct search *search, condition_vector open, size_t at)
 {
     struct condition whole = open.items[at];
     enum truth outcome = NO;
@@ -249,28 +244,6 @@ static enum truth try_alternatives(struct context *ctx, struct search *search, p
         outcome = truth_or(outcome, try_case(ctx, search, open, dim_of(0), dim_of(0)));
     }
     return outcome;
-}
-
-static bool holds_at_least_sizes(struct context *ctx, struct search *search, problem open)
-{
-    for (size_t i = 0; i < open.count; i++) {
-        struct condition condition = condition_substitute(ctx, open.items[i], chosen_size, search);
-        if (condition_simplify(ctx, &condition) != YES)
-            return false;
-    }
-    return true;
-}
-
-struct probe {
-    struct search *search;
-    problem open;
-    bool holds;
-};
-
-static void probe_least_sizes(struct context *ctx, void *argument)
-{
-    struct probe *probe = argument;
-    probe->holds = holds_at_least_sizes(ctx, probe->search, probe->open);
 }
 
 /* Finds one of `symbols` that an inequality bounds below by others, and writes it as that bound and a new slack. */
@@ -294,7 +267,7 @@ static bool bounded_below(struct context *ctx, struct condition condition, dim_v
 }
 
 struct chain {
-    problem open;
+    condition_vector open;
     dim_vector symbols;
     bool broken;
 };
@@ -321,23 +294,18 @@ static void follow_chain(struct context *ctx, void *argument)
     }
 }
 
-static bool chain_is_broken(struct context *ctx, problem open, dim_vector symbols)
+static bool chain_is_broken(struct context *ctx, condition_vector open, dim_vector symbols)
 {
     struct chain chain = {open, symbols, false};
-    if (open.count > 1 && open.count <= MOST_CHAINED && symbols.count > 1 && !attempt(ctx, follow_chain, &chain) &&
-        !fault_is_algebraic(&ctx->fault))
-        fail_again(ctx);
+    if (open.count > 1 && open.count <= MOST_CHAINED && symbols.count > 1)
+        attempt_algebra(ctx, follow_chain, &chain);
     return chain.broken;
 }
 
 /* Searches conditions that hang together by their symbols. */
-static enum truth search_group(struct context *ctx, struct search *search, problem open, dim_vector symbols)
+static enum truth search_group(struct context *ctx, struct search *search, condition_vector open, dim_vector symbols)
 {
-    /* The least sizes may divide by zero, which only means that they are no solution. */
-    struct probe probe = {search, open, false};
-    if (!attempt(ctx, probe_least_sizes, &probe) && !fault_is_algebraic(&ctx->fault))
-        fail_again(ctx);
-    if (probe.holds)
+    if (conditions_hold_with(ctx, &open, chosen_size, search))
         return YES;
 
     struct dim symbol, value;
@@ -357,13 +325,13 @@ static enum truth search_group(struct context *ctx, struct search *search, probl
     return outcome;
 }
 
-static enum truth search_groups(struct context *ctx, struct search *search, problem open)
+static enum truth search_groups(struct context *ctx, struct search *search, condition_vector open)
 {
     enum truth outcome = YES;
     group_vector groups = condition_groups(ctx, open.items, open.count);
     for (size_t i = 0; i < groups.count; i++) {
         const struct condition_group *group = &groups.items[i];
-        problem members = {group->conditions, group->count};
+        condition_vector members = {group->conditions, group->count};
         enum truth part = group->symbols.count ? search_group(ctx, search, members, group->symbols) : UNKNOWN;
         if (part == NO)
             return NO;
@@ -375,10 +343,10 @@ static enum truth search_groups(struct context *ctx, struct search *search, prob
 enum truth solve(struct context *ctx, const struct condition *conditions, size_t count, struct solution *solution)
 {
     static const int64_t horizons[] = {32, 4096, (int64_t)1 << 40};
-    problem open = {0};
+    condition_vector open = {0};
     bool vague = false;
     for (size_t i = 0; i < count; i++) {
-        if (!keep(ctx, &open, conditions[i]))
+        if (!add_open(ctx, &open, conditions[i]))
             return NO;
         if (open.count && condition_is_vague(&open.items[open.count - 1])) {
             open.count--;

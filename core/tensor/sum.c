@@ -28,6 +28,14 @@ bool fault_is_algebraic(const struct fault *fault)
     return fault->limit == LIMIT_TERMS || fault->limit == LIMIT_EXPRESSION || fault->limit == LIMIT_EXPRESSION_DEPTH;
 }
 
+bool attempt_algebra(struct context *ctx, void (*work)(struct context *, void *), void *argument)
+{
+    bool finished = attempt(ctx, work, argument);
+    if (!finished && !fault_is_algebraic(&ctx->fault))
+        fail_again(ctx);
+    return finished;
+}
+
 /* Counts a part in its whole. The range is the caller's business. */
 static void absorb(struct context *ctx, struct sum_facts *whole, const struct sum_facts *part)
 {

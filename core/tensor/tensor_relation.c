@@ -227,11 +227,6 @@ static const struct stride_property *merge_properties(struct context *ctx, const
     return merged;
 }
 
-static bool same_dims(const struct dim *a, const struct dim *b, int count)
-{
-    return a && b && !memcmp(a, b, count * sizeof *a);
-}
-
 /* TorchScript holds strides only as properties, which symbolic sizes may not settle. */
 static bool strides_stand_alone(const struct tensor *tensor)
 {
@@ -240,8 +235,8 @@ static bool strides_stand_alone(const struct tensor *tensor)
 
 static void merge_layouts(struct context *ctx, const struct tensor *a, const struct tensor *b, struct tensor *merged)
 {
-    if (same_dims(a->strides, b->strides, a->rank)) {
-        bool identical = !a->properties && !b->properties && same_dims(a->shape, b->shape, a->rank);
+    if (dims_same(a->strides, b->strides, a->rank)) {
+        bool identical = !a->properties && !b->properties && dims_same(a->shape, b->shape, a->rank);
         if (identical || strides_stand_alone(a) || strides_stand_alone(b))
             merged->strides = a->strides;
         if (identical)

@@ -52,7 +52,7 @@ static const struct type *substituted(struct context *ctx, const struct type *le
             return NULL;
         strided = strided && !dim_would_divide_by_zero(ctx, tensor.strides[i], by->lookup, by->state);
         strides[i] = strided ? dim_substitute(ctx, tensor.strides[i], by->lookup, by->state) : dim_unknown();
-        strided = !dim_is_unknown(strides[i]) && !dim_has_fresh(strides[i]) && dim_range(strides[i]).max >= 0;
+        strided = dim_has_formula(strides[i]) && dim_range(strides[i]).max >= 0;
     }
     tensor.shape = shape;
     tensor.strides = strided ? strides : NULL;

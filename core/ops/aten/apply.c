@@ -1,9 +1,10 @@
-/* ops/aten/apply.c: what happens around every rule: the device and the dtype before it, and writing in place after.
- */
+/* ops/aten/apply.c: what happens around every rule: the device and the dtype before, and writing in place after. */
 #include "ops/aten/call.h"
 
 #include "ops/aten/dtypes.h"
 #include "ops/aten/strides.h"
+
+#include <stdio.h>
 
 static const char *const role_names[ROLE_COUNT] = {
     [ROLE_BIAS] = "bias",
@@ -32,23 +33,23 @@ static const char *const role_names[ROLE_COUNT] = {
 /* ---- Devices ---- */
 
 /* The tensors seen so far. One of rank 0 on the CPU may join tensors on any device, as a number does. */
-struct placement {
+struct devices {
     const struct tensor *anchor; /* the first that cannot move and whose device is known */
     bool unknown, movable;
 };
 
-static void place(struct step *step, struct placement *placement, const struct tensor *tensor, bool may_stay_on_cpu)
+static void meet_device(struct step *step, struct devices *devices, const struct tensor *tensor, bool may_stay_on_cpu)
 {
     if (tensor->weak && !tensor->device && !tensor->rank)
         return;
     if (!tensor->device) {
-        placement->unknown = true;
+        devices->unknown = true;
     } else if (on_cpu(tensor) && may_stay_on_cpu) {
-        placement->movable = true;
-    } else if (!placement->anchor) {
-        placement->anchor = tensor;
+        devices->movable = true;
+    } else if (!devices->anchor) {
+        devices->anchor = tensor;
     } else {
-        const struct tensor *anchor = placement->anchor;
+        const struct tensor *anchor = devices->anchor;
         EXPECT(step, may_be_one_device(anchor->device, tensor->device),
                "%N is on %s, but %N is on %s; move one of them with to()", anchor, anchor->device, tensor,
                tensor->device);
@@ -59,20 +60,20 @@ static const char *common_device(struct step *step, const struct aten_operation 
 {
     if (operation->row->flags & ANY_DEVICES)
         return tensor_argument(step, 0)->device;
-    struct placement placement = {0};
+    struct devices devices = {0};
     for (size_t index = 0; index < step->count; index++) {
         const struct value *value = step->arguments[index];
         if (value->kind == VALUE_TENSOR) {
             bool written = operation->operation.signature->parameters[index].writes;
-            place(step, &placement, tensor_argument(step, index), !value->tensor.rank && !written);
+            meet_device(step, &devices, tensor_argument(step, index), !value->tensor.rank && !written);
         }
         for (size_t item = 0; value->kind == VALUE_LIST && item < value->count; item++)
             if (value->items[item]->kind == VALUE_TENSOR)
-                place(step, &placement, &value->items[item]->tensor, operation->row->flags & CPU_INDICES);
+                meet_device(step, &devices, &value->items[item]->tensor, operation->row->flags & CPU_INDICES);
     }
-    if (placement.anchor)
-        return placement.anchor->device;
-    return placement.unknown ? NULL : "cpu";
+    if (devices.anchor)
+        return devices.anchor->device;
+    return devices.unknown ? NULL : "cpu";
 }
 
 static const char *result_device(struct step *step, const struct aten_operation *operation)
@@ -168,6 +169,8 @@ static void apply(struct step *step)
     settle_dtypes(step, call);
     operation->row->rule(step);
     step->keeps_origin = true;
+    if (operation->check_elements)
+        operation->check_elements(step);
     if (operation->positions_row)
         aten_follow_positions(step, operation->positions_row);
     step->count += has_out;
@@ -177,11 +180,19 @@ static void apply(struct step *step)
         write_out(step, tensor_argument(step, step->count - 1));
 }
 
+bool schema_is_among(const char *schema, const char *names)
+{
+    char name[64];
+    snprintf(name, sizeof name, " %.*s ", (int)strcspn(schema, ".("), schema);
+    return strstr(names, name);
+}
+
 void aten_prepare(struct aten_operation *operation)
 {
     const struct signature *signature = operation->operation.signature;
     operation->operation.apply = apply;
     operation->positions_row = aten_position_row(operation->row->schema);
+    operation->check_elements = aten_element_check(operation->row->schema);
     operation->writes_result = signature->parameters[0].writes && !(operation->row->flags & RESHAPES) &&
                                !strstr(operation->row->schema, "(Tensor(a) self");
     memset(operation->positions, (int)signature->parameter_count, sizeof operation->positions);

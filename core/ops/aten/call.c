@@ -84,6 +84,14 @@ struct tensors some_tensors_argument(struct step *step, size_t index)
     return tensors;
 }
 
+struct tensors tensor_or_list_argument(struct step *step, size_t index)
+{
+    if (argument(step, index)->kind != VALUE_TENSOR)
+        return some_tensors_argument(step, index);
+    const struct tensor *tensor = tensor_argument(step, index);
+    return (struct tensors){1, scratch_copy(step->ctx, &tensor, sizeof tensor)};
+}
+
 void need_not_negative(struct step *step, size_t index)
 {
     struct real real = real_of_value(argument(step, index));

@@ -37,12 +37,15 @@ enum role {
 
 enum aten_form { FORM_PLAIN, FORM_IN_PLACE, FORM_COPYING, FORM_OUT, FORM_COUNT };
 
+typedef void element_check(struct step *step);
+
 /* A row in one of its forms, with what was read from its schema. It lives in the context's lasting memory. */
 struct aten_operation {
     struct operation operation;
     const struct aten_row *row;
     enum aten_form form;
-    const struct position_row *positions_row; /* NULL if it neither makes nor uses positions */
+    const struct position_row *positions_row; /* NULL if positions are not followed through it */
+    element_check *check_elements;            /* or NULL */
     bool writes_result;                       /* into its first argument */
     uint32_t operands;                        /* bit i is set if parameter i is one */
     uint8_t positions[ROLE_COUNT];            /* past the last parameter for a role that the schema lacks */
@@ -51,11 +54,13 @@ struct aten_operation {
 /* Fills in the rest of an operation whose signature, row and form are set. */
 void aten_prepare(struct aten_operation *operation);
 
-/* ---- positions.c ---- */
+/* ---- Elements, after the rule has run (elements.c, positions.c) ---- */
 
+/* Whether the schema's name, without its overload, is among the names, each of which stands between spaces. */
+bool schema_is_among(const char *schema, const char *names);
+
+element_check *aten_element_check(const char *schema);
 const struct position_row *aten_position_row(const char *schema);
-
-/* Called after the rule. */
 void aten_follow_positions(struct step *step, const struct position_row *row);
 
 struct aten_call {
@@ -73,6 +78,12 @@ static inline const struct aten_call *call_of(const struct step *step)
 static inline int variant_of(const struct step *step)
 {
     return call_of(step)->operation->row->variant;
+}
+
+/* False for a call by itself, as in `infer`, whose tensors have no elements or storage to speak of. */
+static inline bool is_in_graph(const struct step *step)
+{
+    return step->node->output_count;
 }
 
 /* ---- Arguments ---- */
@@ -134,6 +145,8 @@ struct real real_of_value(const struct value *value);
 
 /* A list of one or more tensors. */
 struct tensors some_tensors_argument(struct step *step, size_t index);
+/* The same, or a tensor by itself. */
+struct tensors tensor_or_list_argument(struct step *step, size_t index);
 
 /* ---- Checks ---- */
 

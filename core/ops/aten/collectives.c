@@ -8,10 +8,7 @@
 static struct tensors inputs_argument(struct step *step)
 {
     assume(step, "the other ranks of the group take part, with sizes that match");
-    if (argument(step, 0)->kind != VALUE_TENSOR)
-        return some_tensors_argument(step, 0);
-    const struct tensor *input = tensor_argument(step, 0);
-    return (struct tensors){1, scratch_copy(step->ctx, &input, sizeof input)};
+    return tensor_or_list_argument(step, 0);
 }
 
 /* An operation may also be an object, which says nothing of types. Complex numbers can only be added. */

@@ -43,7 +43,7 @@ static void random_integers(struct step *step)
 static void vector(struct step *step)
 {
     struct dim length = bounded_argument(step, (size_t)variant_of(step), 0);
-    emit_contiguous(step, tensor_of(step, &length, 1));
+    emit_contiguous(step, SHAPED(step, length));
 }
 
 static void linspace(struct step *step)
@@ -107,14 +107,14 @@ static void arange(struct step *step)
         length = integer_range_length(step, bounds);
     if (dim_is_unknown(length))
         length = any_size(step);
-    emit_contiguous(step, tensor_of(step, &length, 1));
+    emit_contiguous(step, SHAPED(step, length));
 }
 
 /* ---- Diagonals ---- */
 
 static struct dim diagonal_span(struct step *step, struct dim length, struct dim offset)
 {
-    return dim_add(step->ctx, length, dim_max(step->ctx, offset, dim_sub(step->ctx, dim_of(0), offset)));
+    return dim_add(step->ctx, length, dim_max(step->ctx, offset, dim_negated(step->ctx, offset)));
 }
 
 static void diag_embed(struct step *step)

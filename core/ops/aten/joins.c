@@ -184,7 +184,7 @@ static void repeat_indices(struct step *step)
     need_index_dtype(step, tensor_argument(step, 0));
     need_rank(step, tensor_argument(step, 0), 1, 1);
     struct dim size = given(step, 1) ? bounded_argument(step, 1, 0) : any_size(step);
-    emit_contiguous(step, tensor_of(step, &size, 1));
+    emit_contiguous(step, SHAPED(step, size));
 }
 
 #define ALONG_DIM "(Tensor[] tensors, int dim=0) -> Tensor"

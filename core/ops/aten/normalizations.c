@@ -80,7 +80,7 @@ static bool parameters_are_contiguous(struct step *step)
 /* A dense input keeps its format, even where the strides of its axes of size 1 suggest another. */
 static struct tensor batch_layout(struct step *step, const struct tensor *input)
 {
-    enum memory_format format = input->rank == 5 ? FORMAT_CHANNELS_LAST_3D : FORMAT_CHANNELS_LAST;
+    enum memory_format format = channels_last_format(input->rank);
     if (is_contiguous(step, input))
         return contiguous(step, *input);
     if (tensor_is_contiguous(step->ctx, input, format) == YES && parameters_are_contiguous(step))
@@ -170,7 +170,7 @@ static void need_restated_shape(struct step *step, const struct tensor *input, s
 static void native_group_norm(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
-    enum memory_format other = input->rank == 5 ? FORMAT_CHANNELS_LAST_3D : FORMAT_CHANNELS_LAST;
+    enum memory_format other = channels_last_format(input->rank);
     bool exported = step->node->output_count && step->node->outputs[0] && step->node->outputs[0]->declared;
     EXPECT(step,
            exported || tensor_is_contiguous(step->ctx, input, FORMAT_CONTIGUOUS) != NO ||

@@ -125,21 +125,20 @@ static void pool_backward(struct step *step)
 
 /* ---- Adaptive windows ---- */
 
-static struct tensor adaptively_pooled(struct step *step, const struct tensor *self)
+/* `self` with the spatial sizes that are listed at `index`. */
+static struct tensor resized_to(struct step *step, const struct tensor *self, size_t index)
 {
     int first = channel_axis_of(step, self) + 1;
-    struct tensor sizes = shape_argument(step, 1);
-    EXPECT(step, sizes.rank == variant_of(step), "%A must have %d entries, but has %d", 1, variant_of(step),
+    struct tensor sizes = shape_argument(step, index);
+    EXPECT(step, sizes.rank == variant_of(step), "%A must have %d entries, but has %d", (int)index, variant_of(step),
            sizes.rank);
-    struct dim *shape = copy_of_shape(step, self);
-    memcpy(shape + first, sizes.shape, (size_t)sizes.rank * sizeof *shape);
-    return with_shape(step, self, shape, self->rank);
+    return with_shape(step, self, extended(step, self, first, shape_of(&sizes)).items, self->rank);
 }
 
 static void adaptive_pool(struct step *step)
 {
     const struct tensor *self = tensor_argument(step, 0);
-    struct tensor result = adaptively_pooled(step, self);
+    struct tensor result = resized_to(step, self, 1);
     need_dtype_among(step, self, FLOATS);
     need_filled(step, self, self->rank - variant_of(step));
     emit_with_indices(step, variant_of(step) == 3 && !off_cpu(self) ? contiguous(step, result)
@@ -150,7 +149,7 @@ static void adaptive_pool(struct step *step)
 static void adaptive_average(struct step *step)
 {
     const struct tensor *self = tensor_argument(step, 0);
-    struct tensor result = adaptively_pooled(step, self);
+    struct tensor result = resized_to(step, self, 1);
     if (dim_is(dim_product(step->ctx, result.shape + self->rank - variant_of(step), (size_t)variant_of(step)), 1))
         emit_result(step, pooled_layout(step, result, self));
     else
@@ -173,19 +172,15 @@ static void adaptive_pool_backward(struct step *step)
 static void unpool(struct step *step)
 {
     const struct tensor *self = tensor_argument(step, 0), *indices = tensor_argument(step, 1);
-    struct tensor plane = shape_argument(step, 2);
-    int first = channel_axis_of(step, self) + 1;
-    EXPECT(step, plane.rank == variant_of(step), "%A must have %d entries, but has %d", 2, variant_of(step),
-           plane.rank);
+    struct tensor result = resized_to(step, self, 2);
     need_dtype(step, indices, DTYPE_INT64);
     need_same_shape(step, self, indices);
     need_filled(step, self, 1);
     if (variant_of(step) == 3)
         windows_argument(step, 3);
-    struct dim *shape = copy_of_shape(step, self);
-    memcpy(shape + first, plane.shape, (size_t)plane.rank * sizeof *shape);
+
     assume(step, "the elements of %A, which data decides, are in range", 1);
-    emit_result(step, pooled_layout(step, with_shape(step, self, shape, self->rank), self));
+    emit_result(step, pooled_layout(step, result, self));
 }
 
 #define SLIDING(n, zero) "(Tensor self, int[" #n "] kernel_size, int[" #n "] stride=[], int[" #n "] padding=" zero ", "

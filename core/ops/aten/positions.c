@@ -1,11 +1,18 @@
-/* ops/aten/positions.c: following positions through ATen's operators, and holding those that index to their tables. */
+/* ops/aten/positions.c: following the elements of integer tensors through ATen's operators. */
 #include "ops/rules/positions.h"
 #include "ops/aten/call.h"
 #include "ops/rules/curves.h"
-#include "ops/rules/loops.h"
-#include "tensor/sum.h"
 
-#include <stdio.h>
+struct position_row {
+    const char *names;
+    const struct positions *(*make)(struct step *step); /* NULL if the result is random, which is as good as data */
+    int variant;
+};
+
+static int row_variant(const struct step *step)
+{
+    return call_of(step)->operation->positions_row->variant;
+}
 
 /* ---- Making. Each returns the positions of the last result. ---- */
 
@@ -14,9 +21,9 @@ static const struct tensor *result_of(const struct step *step)
     return &step->outputs.items[step->outputs.count - 1]->tensor;
 }
 
-static const struct positions *moved(struct step *step, int movement)
+static const struct positions *moved(struct step *step)
 {
-    return positions_moved(step, argument(step, 0), result_of(step), (enum movement)movement);
+    return positions_moved(step, argument(step, 0), result_of(step), (enum movement)row_variant(step));
 }
 
 static bool has_plain_operands(struct step *step, int operation)
@@ -26,8 +33,9 @@ static bool has_plain_operands(struct step *step, int operation)
            (operation < FOLD_ADD || step->count >= 2 + (operation == FOLD_WHERE));
 }
 
-static const struct positions *computed(struct step *step, int operation)
+static const struct positions *computed(struct step *step)
 {
+    int operation = row_variant(step);
     return has_plain_operands(step, operation)
                ? positions_computed(step, (enum fold_operation)operation, step->arguments, result_of(step))
                : NULL;
@@ -40,48 +48,42 @@ static const struct positions *between(struct step *step, const struct positions
                          : NULL;
 }
 
-static const struct positions *reordered(struct step *step, __attribute__((unused)) int unused)
-{
-    const struct positions *known = positions_of(step, argument(step, 0));
-    return between(step, known, known, known && known->exact);
-}
-
 /* Different indices of an axis, in some order: as many as the result has along it. */
-static const struct positions *shuffled(struct step *step, int axis, struct dim size)
+static const struct positions *distinct_indices(struct step *step, int axis, struct dim size)
 {
     const struct positions *all = positions_range(step, dim_of(0), size, dim_of(1));
     return between(step, all, all, holds(step, axis_size(result_of(step), axis), EQUAL, size) == YES);
 }
 
-static const struct positions *permuted(struct step *step, __attribute__((unused)) int unused)
+static const struct positions *of_permutation(struct step *step)
 {
-    return shuffled(step, 0, result_of(step)->shape[0]);
+    return distinct_indices(step, 0, result_of(step)->shape[0]);
 }
 
-static const struct positions *ranked(struct step *step, __attribute__((unused)) int unused)
+static const struct positions *of_sorting(struct step *step)
 {
     const struct tensor *self = tensor_argument(step, 0);
     int axis = axis_argument(step, position_of(step, ROLE_DIM), axis_count(self));
-    return shuffled(step, axis, axis_size(self, axis));
+    return distinct_indices(step, axis, axis_size(self, axis));
 }
 
-static const struct positions *filled(struct step *step, int element)
+static const struct positions *filled(struct step *step)
 {
-    return positions_constant(step, dim_of(element));
+    return positions_constant(step, dim_of(row_variant(step)));
 }
 
-static const struct positions *filled_from(struct step *step, int index)
+static const struct positions *filled_from(struct step *step)
 {
-    return positions_of(step, argument(step, (size_t)index));
+    return positions_of(step, argument(step, (size_t)row_variant(step)));
 }
 
-static const struct positions *copied(struct step *step, __attribute__((unused)) int unused)
+static const struct positions *copied(struct step *step)
 {
     bool same_dtype = tensor_argument(step, 1)->dtype == result_of(step)->dtype;
     return same_dtype ? positions_moved(step, argument(step, 1), result_of(step), MOVE_REARRANGES) : NULL;
 }
 
-static const struct positions *counted(struct step *step, __attribute__((unused)) int unused)
+static const struct positions *of_range(struct step *step)
 {
     int bounds = variant_of(step);
     const struct value *start = argument(step, 0), *stride = argument(step, 2);
@@ -91,7 +93,7 @@ static const struct positions *counted(struct step *step, __attribute__((unused)
                            bounds > 2 ? stride->integer : dim_of(1));
 }
 
-static const struct positions *sliced(struct step *step, __attribute__((unused)) int unused)
+static const struct positions *sliced(struct step *step)
 {
     const struct tensor *self = tensor_argument(step, 0);
     const struct positions *known = positions_of(step, argument(step, 0));
@@ -104,7 +106,7 @@ static const struct positions *sliced(struct step *step, __attribute__((unused))
     return positions_sliced(step, known, self, axis, part, stride);
 }
 
-static const struct positions *selected(struct step *step, __attribute__((unused)) int unused)
+static const struct positions *selected(struct step *step)
 {
     const struct tensor *self = tensor_argument(step, 0);
     int axis = axis_argument(step, 1, self->rank);
@@ -112,18 +114,18 @@ static const struct positions *selected(struct step *step, __attribute__((unused
     return positions_sliced(step, positions_of(step, argument(step, 0)), self, axis, part, dim_of(1));
 }
 
-static const struct positions *joined(struct step *step, __attribute__((unused)) int unused)
+static const struct positions *joined(struct step *step)
 {
     const struct value *parts = argument(step, 0);
     return parts->kind == VALUE_LIST ? positions_joined(step, parts->items, parts->count, -2) : NULL;
 }
 
-static const struct positions *summed(struct step *step, __attribute__((unused)) int unused)
+static const struct positions *of_running_sum(struct step *step)
 {
     return positions_summed(step, argument(step, 0), axis_argument(step, 1, axis_count(tensor_argument(step, 0))));
 }
 
-static const struct positions *clamped(struct step *step, __attribute__((unused)) int unused)
+static const struct positions *clamped(struct step *step)
 {
     struct value bounded = *argument(step, 0);
     for (size_t side = 1; side <= 2; side++) {
@@ -133,175 +135,63 @@ static const struct positions *clamped(struct step *step, __attribute__((unused)
         bounded.positions = positions_computed(step, side == 1 ? FOLD_MAX : FOLD_MIN, pair, result_of(step));
         bounded.integers = NULL;
     }
-    return bounded.positions ? bounded.positions : between(step, filled_from(step, 1), filled_from(step, 2), false);
-}
-
-/* ---- Using ---- */
-
-static void need_within(struct step *step, const struct value *indices, int index, struct dim size, bool wraps)
-{
-    const struct positions *known = positions_of(step, indices);
-    /* A loop's counter stands for the number of any trip, which has no formula. */
-    struct dim number = !known && value_is_computed(indices) ? number_in(step, indices) : dim_unknown();
-    struct positions one = {number, number, true};
-    known = dim_is_unknown(number) ? known : &one;
-    /* A call by itself has no elements to speak of. */
-    if (known || step->node->output_count)
-        need_positions_within(step, indices, known, index, wraps ? dim_sub(step->ctx, dim_of(0), size) : dim_of(0),
-                              dim_sub(step->ctx, size, dim_of(1)));
-}
-
-static void rows_exist(struct step *step, __attribute__((unused)) int unused)
-{
-    need_within(step, argument(step, 1), 1, axis_size(tensor_argument(step, 0), 0), false);
-}
-
-/* The tensor, an axis, and positions along it. With the variant 0 they may count from the back. */
-static void places_exist(struct step *step, int variant)
-{
-    const struct tensor *self = tensor_argument(step, 0);
-    need_within(step, argument(step, 2), 2, axis_size(self, axis_argument(step, 1, axis_count(self))), !variant);
-}
-
-static void elements_exist(struct step *step, __attribute__((unused)) int unused)
-{
-    need_within(step, argument(step, 1), 1, element_count(step, tensor_argument(step, 0)), true);
-}
-
-static void classes_exist(struct step *step, __attribute__((unused)) int unused)
-{
-    if (!dim_is(dim_argument(step, 1), -1))
-        need_within(step, argument(step, 0), 0, dim_argument(step, 1), false);
-}
-
-/* A target may also be the `ignore_index`, so where that lies among them their extremes prove nothing. */
-static void targets_exist(struct step *step, __attribute__((unused)) int unused)
-{
-    const struct tensor *self = tensor_argument(step, 0);
-    struct value targets = *argument(step, 1);
-    if (dtype_category(targets.tensor.dtype) >= CATEGORY_FLOAT)
-        return;
-    struct dim classes = self->shape[self->rank > 1], ignored = dim_argument(step, 4);
-    const struct positions *known = positions_of(step, &targets);
-    bool is_class = holds(step, ignored, AT_LEAST, dim_of(0)) == YES && holds(step, ignored, AT_LEAST, classes) == NO;
-    if (known && !is_class && holds(step, ignored, AT_LEAST, known->least) != NO &&
-        holds(step, ignored, AT_MOST, known->most) != NO) {
-        targets.computed = value_is_computed(&targets);
-        targets.integers = NULL;
-        targets.positions = scratch_copy(
-            step->ctx,
-            &(struct positions){dim_same(known->least, ignored) ? dim_add(step->ctx, ignored, dim_of(1)) : known->least,
-                                known->most, .by_data = known->by_data},
-            sizeof *known);
-    }
-    need_within(step, &targets, 1, classes, false);
-}
-
-static void source_suffices(struct step *step, __attribute__((unused)) int unused)
-{
-    const struct value *mask = argument(step, 1);
-    struct dim all = element_count(step, result_of(step)), needed = count_true(step, mask, all);
-    struct dim offered = element_count(step, tensor_argument(step, 2));
-    if (!dim_has_fresh(needed))
-        need_that(step, needed, AT_MOST, offered, "%A picks %D elements, but %A has only %D", 1, needed, 2, offered);
-    else if (!step->node->output_count || holds(step, all, AT_MOST, offered) == YES)
-        return;
-    else if (value_is_computed(mask))
-        leave_unchecked(step, "sizes decide how many elements %A picks, but by no formula; %A has %D", 1, 2, offered);
-    else
-        assume(step, "%A, which data decides, picks no more elements than %A has", 1, 2);
-}
-
-static void subscripts_exist(struct step *step, __attribute__((unused)) int unused)
-{
-    const struct tensor *self = tensor_argument(step, 0);
-    const struct value *list = argument(step, 1);
-    for (size_t i = 0, axis = 0; i < list->count && axis < (size_t)self->rank; i++) {
-        const struct value *item = list->items[i];
-        bool tensor = item->kind == VALUE_TENSOR;
-        bool mask = tensor && (item->tensor.dtype == DTYPE_BOOL || item->tensor.dtype == DTYPE_UINT8);
-        if (tensor && !mask)
-            need_within(step, item, 1, self->shape[axis], true);
-        axis += mask ? (size_t)item->tensor.rank : 1;
-    }
-}
-
-/* What is random is as good as data. */
-static void count_as_data(struct step *step, __attribute__((unused)) int unused)
-{
-    step->keeps_origin = false;
+    return bounded.positions
+               ? bounded.positions
+               : between(step, positions_of(step, argument(step, 1)), positions_of(step, argument(step, 2)), false);
 }
 
 /* ---- The table ---- */
 
-struct position_row {
-    const char *names; /* of rows, without their overloads, each between spaces */
-    const struct positions *(*make)(struct step *step, int variant);
-    void (*use)(struct step *step, int variant);
-    int variant;
-};
-
 /* clang-format off */
 static const struct position_row rows[] = {
     {" view _unsafe_view reshape flatten unflatten squeeze unsqueeze view_as reshape_as clone contiguous detach alias "
-     "lift_fresh lift_fresh_copy ", moved, NULL, MOVE_RESHAPES},
-    {" expand expand_as broadcast_to repeat tile permute transpose t ", moved, NULL, MOVE_REARRANGES},
-    {" flip roll ", reordered},
-    {" narrow diagonal ", moved, NULL, MOVE_PICKS},
-    {" to _to_copy type_as ", computed, NULL, FOLD_CAST},
-    {" neg ", computed, NULL, FOLD_NEG},
-    {" abs ", computed, NULL, FOLD_ABS},
-    {" add ", computed, NULL, FOLD_ADD},
-    {" sub ", computed, NULL, FOLD_SUB},
-    {" mul ", computed, NULL, FOLD_MUL},
-    {" div floor_divide ", computed, NULL, FOLD_DIV},
-    {" remainder ", computed, NULL, FOLD_MOD},
-    {" fmod ", computed, NULL, FOLD_FMOD},
-    {" min minimum clamp_max ", computed, NULL, FOLD_MIN},
-    {" max maximum clamp_min ", computed, NULL, FOLD_MAX},
-    {" lt ", computed, NULL, FOLD_LESS},
-    {" le ", computed, NULL, FOLD_LESS_OR_EQUAL},
-    {" gt ", computed, NULL, FOLD_GREATER},
-    {" ge ", computed, NULL, FOLD_GREATER_OR_EQUAL},
-    {" eq ", computed, NULL, FOLD_EQUAL},
-    {" ne ", computed, NULL, FOLD_DIFFER},
-    {" where ", computed, NULL, FOLD_WHERE},
+     "lift_fresh lift_fresh_copy ", moved, MOVE_RESHAPES},
+    {" expand expand_as broadcast_to repeat tile permute transpose t ", moved, MOVE_REARRANGES},
+    {" flip roll ", moved, MOVE_REORDERS},
+    {" narrow diagonal index_select gather take index _unsafe_index ", moved, MOVE_PICKS},
+    {" to _to_copy type_as ", computed, FOLD_CAST},
+    {" neg ", computed, FOLD_NEG},
+    {" abs ", computed, FOLD_ABS},
+    {" add ", computed, FOLD_ADD},
+    {" sub ", computed, FOLD_SUB},
+    {" mul ", computed, FOLD_MUL},
+    {" div floor_divide ", computed, FOLD_DIV},
+    {" remainder ", computed, FOLD_MOD},
+    {" fmod ", computed, FOLD_FMOD},
+    {" min minimum clamp_max ", computed, FOLD_MIN},
+    {" max maximum clamp_min ", computed, FOLD_MAX},
+    {" lt ", computed, FOLD_LESS},
+    {" le ", computed, FOLD_LESS_OR_EQUAL},
+    {" gt ", computed, FOLD_GREATER},
+    {" ge ", computed, FOLD_GREATER_OR_EQUAL},
+    {" eq ", computed, FOLD_EQUAL},
+    {" ne ", computed, FOLD_DIFFER},
+    {" where ", computed, FOLD_WHERE},
     {" clamp clip ", clamped},
-    {" rand randn rand_like randn_like randint randint_like normal uniform exponential bernoulli multinomial dropout "
-     "native_dropout ", NULL, count_as_data},
-    {" log ", computed, NULL, FOLD_NONE},
-    {" zeros zeros_like new_zeros zero ", filled, NULL, 0},
-    {" ones ones_like new_ones ", filled, NULL, 1},
-    {" scalar_tensor ", filled_from, NULL, 0},
-    {" full full_like fill ", filled_from, NULL, 1},
-    {" new_full ", filled_from, NULL, 2},
+    {" rand randn rand_like randn_like randint normal_ uniform bernoulli bernoulli_ multinomial dropout "
+     "native_dropout ", NULL},
+    {" log ", computed, FOLD_NONE},
+    {" zeros zeros_like new_zeros zero ", filled, 0},
+    {" ones ones_like new_ones ", filled, 1},
+    {" scalar_tensor ", filled_from, 0},
+    {" full full_like fill ", filled_from, 1},
+    {" new_full ", filled_from, 2},
     {" copy ", copied},
-    {" randperm ", permuted},
-    {" sort argsort topk ", ranked},
-    {" arange ", counted},
+    {" randperm ", of_permutation},
+    {" sort argsort topk ", of_sorting},
+    {" arange ", of_range},
     {" slice ", sliced},
     {" select ", selected},
     {" cat concat stack ", joined},
-    {" cumsum ", summed},
-    {" embedding embedding_bag _embedding_bag ", NULL, rows_exist},
-    {" index_select gather ", moved, places_exist, MOVE_PICKS},
-    {" index_copy index_add index_reduce scatter scatter_add scatter_reduce ", NULL, places_exist, MOVE_PICKS},
-    {" index_fill ", NULL, places_exist},
-    {" take ", moved, elements_exist, MOVE_PICKS},
-    {" nll_loss nll_loss_nd nll_loss_forward cross_entropy_loss ", NULL, targets_exist},
-    {" masked_scatter ", NULL, source_suffices},
-    {" one_hot ", NULL, classes_exist},
-    {" index _unsafe_index ", moved, subscripts_exist, MOVE_PICKS},
-    {" index_put _unsafe_index_put ", NULL, subscripts_exist},
+    {" cumsum ", of_running_sum},
 };
 /* clang-format on */
 
 const struct position_row *aten_position_row(const char *schema)
 {
-    char name[64];
-    snprintf(name, sizeof name, " %.*s ", (int)strcspn(schema, ".("), schema);
+
     for (size_t i = 0; i < COUNT(rows); i++)
-        if (strstr(rows[i].names, name))
+        if (schema_is_among(schema, rows[i].names))
             return &rows[i];
     return NULL;
 }
@@ -360,7 +250,7 @@ static void follow_contents(struct step *step, const struct position_row *row, s
         constant || (known->exact && known->stride) ? elements_of(step->ctx, result) : (struct elements){0};
     for (int at = 0; at < elements.count; at++)
         elements.integers[at] =
-            dim_add(step->ctx, known->least, dim_of(constant ? 0 : checked_mul(step->ctx, at, known->stride)));
+            dim_add(step->ctx, known->least, dim_mul(step->ctx, dim_of(at), dim_of(constant ? 0 : known->stride)));
 }
 
 /* ---- The whole ---- */
@@ -378,18 +268,18 @@ static bool holds_data(const struct value *value)
 static bool reads_data(const struct step *step, const struct position_row *row)
 {
     bool fills = row->make == filled || row->make == filled_from || row->make == copied;
-    bool converts = (row->make == moved && !row->use) || (row->make == computed && row->variant == FOLD_CAST);
+    bool converts =
+        (row->make == moved && row->variant != MOVE_PICKS) || (row->make == computed && row->variant == FOLD_CAST);
     for (size_t i = 0; i < step->count; i++)
         if (holds_data(argument(step, i)) && !(argument(step, i)->kind == VALUE_TENSOR && (i ? converts : fills)))
             return true;
-    return row->make == permuted;
+    return row->make == of_permutation;
 }
 
 void aten_follow_positions(struct step *step, const struct position_row *row)
 {
-    if (row->use)
-        row->use(step, row->variant);
-    if (!row->make || (step->outputs.count != 1 && row->make != ranked))
+    step->keeps_origin = row->make != NULL;
+    if (!row->make || (step->outputs.count != 1 && row->make != of_sorting))
         return;
     const struct value **result = &step->outputs.items[step->outputs.count - 1];
     if ((*result)->kind != VALUE_TENSOR || *result == argument(step, 0) || (*result)->tensor.rank < 0)
@@ -402,7 +292,7 @@ void aten_follow_positions(struct step *step, const struct position_row *row)
     if (row->make == computed && has_plain_operands(step, row->variant) && !rounds)
         followed->curve = curve_after(step, (enum fold_operation)row->variant, step->arguments, &followed->tensor);
     if (dtype_category(followed->tensor.dtype) < CATEGORY_FLOAT) {
-        const struct positions *known = row->make(step, row->variant);
+        const struct positions *known = row->make(step);
         struct positions *own = known ? scratch_copy(step->ctx, known, sizeof *known) : NULL;
         if (own)
             own->by_data = by_data && !dim_same(own->least, own->most);

@@ -35,12 +35,9 @@ static void check_parameters(struct step *step, const struct network *network, s
 
 static struct tensors states_argument(struct step *step)
 {
-    if (argument(step, STATE)->kind == VALUE_TENSOR) {
-        const struct tensor *state = tensor_argument(step, STATE);
-        return (struct tensors){1, scratch_copy(step->ctx, &state, sizeof state)};
-    }
-    struct tensors states = tensors_argument(step, STATE);
-    EXPECT(step, states.count == 2, "%A must hold 2 tensors, but holds %zu", STATE, states.count);
+    struct tensors states = tensor_or_list_argument(step, STATE);
+    EXPECT(step, argument(step, STATE)->kind == VALUE_TENSOR || states.count == 2,
+           "%A must hold 2 tensors, but holds %zu", STATE, states.count);
     return states;
 }
 

@@ -192,7 +192,7 @@ static const struct dim *factors_of(struct step *step, const struct tensor *self
     enum truth fits = holds(step, open ? dim_mod(step->ctx, size, product) : product, EQUAL, open ? dim_of(0) : size);
     EXPECT(step, fits != NO || (!open && holds(step, product, AT_LEAST, dim_of(0)) != YES),
            "%N has size %D at axis %d, but %A multiplies to %s%D", self, size, axis, 2, open ? "a multiple of " : "",
-           open ? dim_sub(step->ctx, dim_of(0), product) : product);
+           open ? dim_negated(step->ctx, product) : product);
     return reshape_shape(step, &whole, sizes, false).shape;
 }
 

@@ -52,11 +52,6 @@ enum truth shapes_agree(struct step *step, const struct tensor *a, const struct 
     return all;
 }
 
-static enum memory_format channels_last_format(int rank)
-{
-    return rank == 5 ? FORMAT_CHANNELS_LAST_3D : FORMAT_CHANNELS_LAST;
-}
-
 enum truth looks_channels_last(struct step *step, const struct tensor *tensor)
 {
     int order[5];
@@ -193,18 +188,13 @@ static struct tensor sorted_like(struct step *step, struct tensor tensor, struct
     return sort_axes(step, &tensor, operands, order) ? dense_in_order(step, tensor, order) : with_strides(tensor, NULL);
 }
 
-static bool same_dims(const struct dim *a, const struct dim *b, int rank)
-{
-    return !rank || memcmp(a, b, (size_t)rank * sizeof *a) == 0;
-}
-
 /* Whether every operand has the result's shape and fills its memory in the format. */
 static bool all_in_format(struct step *step, const struct tensor *result, struct tensors operands,
                           enum memory_format format)
 {
     for (size_t i = 0; i < operands.count; i++) {
         const struct tensor *operand = operands.items[i];
-        if (operand->rank != result->rank || !same_dims(operand->shape, result->shape, result->rank) ||
+        if (operand->rank != result->rank || !dims_same(operand->shape, result->shape, result->rank) ||
             tensor_is_contiguous(step->ctx, operand, format) != YES)
             return false;
     }
@@ -217,8 +207,8 @@ static bool all_alike(const struct tensor *result, struct tensors operands)
     for (size_t i = 0; i < operands.count; i++) {
         const struct tensor *operand = operands.items[i];
         if (operand->rank != result->rank || !operand->strides || !result->strides ||
-            !same_dims(operand->shape, result->shape, result->rank) ||
-            !same_dims(operand->strides, result->strides, result->rank))
+            !dims_same(operand->shape, result->shape, result->rank) ||
+            !dims_same(operand->strides, result->strides, result->rank))
             return false;
     }
     return true;

@@ -11,7 +11,7 @@ static bool ends_with(const struct graph *graph, const char *op)
 static const struct value *branch_test(struct step *step, const struct graph *then, const struct graph *otherwise)
 {
     struct dim indicator = integer_input(step, 0, 0);
-    if (dim_is_unknown(indicator) || dim_has_fresh(indicator))
+    if (!dim_has_formula(indicator))
         return value_bool(UNKNOWN);
     struct comparison test = test_of(step, indicator), opposite = comparison_opposite(step->ctx, test);
     /* An exporter squeezes a dynamic axis with a branch for size 1, which is as unusual here as in Squeeze itself. */

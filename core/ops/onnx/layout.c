@@ -149,7 +149,7 @@ void onnx_pad(struct step *step)
     for (int i = 0; i < count; i++) {
         bool known = !dim_is_unknown(pads.items[i]) && !dim_is_unknown(pads.items[count + i]);
         /* Unknown pads may take the whole axis away, and put any size in its place. */
-        before[axes[i]] = known ? pads.items[i] : dim_sub(step->ctx, dim_of(0), input->shape[axes[i]]);
+        before[axes[i]] = known ? pads.items[i] : dim_negated(step->ctx, input->shape[axes[i]]);
         after[axes[i]] = known ? pads.items[count + i] : any_size(step);
         if (known)
             need_pad_source(step, input, axes[i], before[axes[i]], after[axes[i]]);

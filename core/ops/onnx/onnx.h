@@ -27,9 +27,9 @@ bool onnx_is_placeholder(const char *name, const struct tensor *declared, const 
 bool onnx_is_nominal(const char *dimension);
 
 /* The families of rows. Each ends with a row of zeros. */
-extern const struct schema_row onnx_control[], onnx_creation[], onnx_image[], onnx_indexing[], onnx_layout[],
-    onnx_linear[], onnx_neural[], onnx_pointwise[], onnx_quantization[], onnx_reduction[], onnx_sequence[],
-    onnx_signal[], onnx_text[], onnx_window[];
+extern const struct schema_row onnx_attention[], onnx_control[], onnx_creation[], onnx_image[], onnx_indexing[],
+    onnx_layout[], onnx_linear[], onnx_neural[], onnx_pointwise[], onnx_quantization[], onnx_recurrent[],
+    onnx_reduction[], onnx_sequence[], onnx_signal[], onnx_text[], onnx_window[];
 
 /* Operators that only move elements about took each narrow dtype as it came. */
 #define NARROW_SINCE(float8_opset) "float8@" #float8_opset " nibbles@21 float4_e2m1fn@23 float8_e8m0fnu@24 crumbs@25"

@@ -8,8 +8,8 @@
 static const struct schema_domain domains[] = {
     {NULL, ONNX_NEWEST_OPSET,
      FAMILIES(onnx_pointwise, onnx_layout, onnx_indexing, onnx_creation, onnx_reduction, onnx_linear, onnx_window,
-              onnx_neural, onnx_control, onnx_sequence, onnx_quantization, onnx_image, onnx_signal, onnx_text,
-              classical_experimental)},
+              onnx_neural, onnx_recurrent, onnx_attention, onnx_control, onnx_sequence, onnx_quantization, onnx_image,
+              onnx_signal, onnx_text, classical_experimental)},
     {CLASSICAL_DOMAIN, CLASSICAL_NEWEST_OPSET,
      FAMILIES(classical_features, classical_categories, classical_linear, classical_trees)},
     {"com.microsoft", 1,

@@ -123,14 +123,6 @@ struct tensor with_new_axis(struct step *step, const struct tensor *input, int a
     return with_size(step, &widened, axis, size);
 }
 
-bool all_static(struct dims dims)
-{
-    for (int i = 0; i < dims.count; i++)
-        if (!dim_is_static(dims.items[i]))
-            return false;
-    return true;
-}
-
 struct dims extended(struct step *step, const struct tensor *tensor, int kept, struct dims rest)
 {
     struct dim *shape = new_dims(step->ctx, (size_t)kept + (size_t)rest.count);

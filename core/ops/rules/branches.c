@@ -3,7 +3,7 @@
 
 const struct value *truth_of_number(struct step *step, struct dim number)
 {
-    if (dim_is_unknown(number) || dim_has_fresh(number))
+    if (!dim_has_formula(number))
         return value_bool(UNKNOWN);
     return value_condition(step->ctx, (struct condition){1, {test_of(step, number)}});
 }

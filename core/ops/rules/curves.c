@@ -41,9 +41,8 @@ static bool is_source(const struct value *value, const struct value *source)
 {
     if (value->kind != VALUE_TENSOR || value->positions != source->positions)
         return false;
-    bool same = value->integers == source->integers && value->tensor.rank == source->tensor.rank;
-    for (int axis = 0; same && axis < value->tensor.rank; axis++)
-        same = dim_same(value->tensor.shape[axis], source->tensor.shape[axis]);
+    bool same = value->integers == source->integers && value->tensor.rank == source->tensor.rank &&
+                dims_same(value->tensor.shape, source->tensor.shape, value->tensor.rank);
     return same || value->positions;
 }
 

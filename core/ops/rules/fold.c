@@ -7,17 +7,11 @@
 #include "ops/rules/curves.h"
 #include "ops/rules/positions.h"
 #include "ops/rules/rules.h"
-#include "tensor/sum.h"
 
 #include <float.h>
 #include <math.h>
 
 /* ---- Integers. Operands are known. ---- */
-
-static struct dim negated(struct context *ctx, struct dim a)
-{
-    return dim_sub(ctx, dim_of(0), a);
-}
 
 static struct dim is_at_least(struct step *step, struct dim a, struct dim b)
 {
@@ -65,10 +59,10 @@ static struct dim quotient(struct step *step, struct dim a, struct dim b)
     if (holds(step, b, AT_LEAST, dim_of(0)) != YES) {
         if (holds(step, b, AT_MOST, dim_of(0)) != YES)
             return dim_unknown();
-        a = negated(ctx, a);
-        b = negated(ctx, b);
+        a = dim_negated(ctx, a);
+        b = dim_negated(ctx, b);
     }
-    struct dim above = larger_of(step, a, dim_of(0)), below = larger_of(step, negated(ctx, a), dim_of(0));
+    struct dim above = larger_of(step, a, dim_of(0)), below = larger_of(step, dim_negated(ctx, a), dim_of(0));
     return dim_sub(ctx, dim_floordiv(ctx, above, b), dim_floordiv(ctx, below, b));
 }
 
@@ -79,9 +73,9 @@ static struct dim fold_integers(struct step *step, enum fold_operation operation
         return dim_unknown();
     switch (operation) {
     case FOLD_NEG:
-        return negated(ctx, a);
+        return dim_negated(ctx, a);
     case FOLD_ABS:
-        return larger_of(step, a, negated(ctx, a));
+        return larger_of(step, a, dim_negated(ctx, a));
     case FOLD_RELU:
         return larger_of(step, a, dim_of(0));
     case FOLD_SIGN:
@@ -367,11 +361,8 @@ static bool can_fold(const struct folding *folding)
 
 static void try_folding(void (*work)(struct context *, void *), struct folding *folding)
 {
-    struct context *ctx = folding->step->ctx;
-    if (attempt(ctx, work, folding))
+    if (attempt_algebra(folding->step->ctx, work, folding))
         return;
-    if (ctx->fault.kind != FAULT_INVALID && !fault_is_algebraic(&ctx->fault))
-        fail_again(ctx);
     folding->result->integers = NULL;
     folding->result->reals = NULL;
 }

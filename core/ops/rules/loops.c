@@ -2,7 +2,6 @@
 #include "ops/rules/loops.h"
 
 #include "ops/rules/positions.h"
-#include "tensor/sum.h"
 
 enum { MOST_ROUNDS = 64, FAR = 1 << 30 };
 
@@ -17,11 +16,6 @@ struct looping {
 };
 
 /* ---- Numbers ---- */
-
-static bool has_formula(struct dim dim)
-{
-    return !dim_is_unknown(dim) && !dim_has_fresh(dim);
-}
 
 struct dim number_in(struct step *step, const struct value *value)
 {
@@ -166,8 +160,8 @@ static void find_counters(struct looping *job, struct dim most)
         bool is_number = carried[i]->kind == VALUE_INT ||
                          (carried[i]->kind == VALUE_TENSOR && contents_count(&carried[i]->tensor) == 1 &&
                           carried[i]->tensor.dtype != DTYPE_BOOL);
-        if (!is_number || !has_formula(number_in(step, job->loop->first[i])) ||
-            has_formula(number_in(step, carried[i])))
+        if (!is_number || !dim_has_formula(number_in(step, job->loop->first[i])) ||
+            dim_has_formula(number_in(step, carried[i])))
             continue;
         carried[i] = with_number(job, carried[i], dim_fresh(step->ctx, (struct range){-FAR, FAR}));
         any = true;
@@ -175,21 +169,11 @@ static void find_counters(struct looping *job, struct dim most)
     const struct value *const *after = any ? walk_trip(job, any_trip(step, most), carried, TRIAL).carried : NULL;
     for (size_t i = 0; any && i < job->loop->carried; i++) {
         struct dim stride = dim_sub(step->ctx, number_in(step, after[i]), number_in(step, carried[i]));
-        job->strides[i] = carried[i] != job->any[i] && has_formula(stride) ? stride : dim_unknown();
+        job->strides[i] = carried[i] != job->any[i] && dim_has_formula(stride) ? stride : dim_unknown();
     }
 }
 
 /* ---- Counting trips ---- */
-
-struct numbering {
-    struct dim name, number;
-};
-
-static struct dim numbered(__attribute__((unused)) struct context *ctx, struct dim symbol, void *state)
-{
-    const struct numbering *numbering = state;
-    return dim_same(symbol, numbering->name) ? numbering->number : symbol;
-}
 
 /* How many trips are made if the loop goes on after trip `number` just while the indicator is 1. It is known if that
  * stands for bounds which each trip comes the same way nearer to. */
@@ -208,9 +192,9 @@ static struct dim trips_while(struct step *step, struct dim indicator, struct di
         return dim_unknown();
     struct dim room =
         test.relation == AT_LEAST ? dim_sub(ctx, test.left, test.right) : dim_sub(ctx, test.right, test.left);
-    struct dim first = dim_substitute(ctx, room, numbered, &(struct numbering){number, dim_of(0)});
-    struct dim pace = dim_sub(ctx, first, dim_substitute(ctx, room, numbered, &(struct numbering){number, dim_of(1)}));
-    if (!has_formula(first) || !dim_is_static(pace) || pace.value < 1 ||
+    struct dim first = dim_replace(ctx, room, number, dim_of(0));
+    struct dim pace = dim_sub(ctx, first, dim_replace(ctx, room, number, dim_of(1)));
+    if (!dim_has_formula(first) || !dim_is_static(pace) || pace.value < 1 ||
         !dim_same(room, dim_sub(ctx, first, dim_mul(ctx, pace, number))))
         return dim_unknown();
     return larger_of(step, dim_add(ctx, dim_floordiv(ctx, first, pace), dim_of(2)), dim_of(1));
@@ -244,12 +228,12 @@ static struct dim trips_one_by_one(const struct looping *job, struct dim most)
 static struct dim count_trips(const struct looping *job, struct dim most)
 {
     struct dim trips = trips_by_formula(job);
-    if (!has_formula(trips))
+    if (!dim_has_formula(trips))
         return trips_one_by_one(job, most);
     /* Exporters write "no limit" as the greatest integer. */
     if (!job->loop->most || (dim_is_static(most) && most.value >= INT32_MAX))
         return trips;
-    return has_formula(most) ? smaller_of(job->step, trips, most) : dim_unknown();
+    return dim_has_formula(most) ? smaller_of(job->step, trips, most) : dim_unknown();
 }
 
 /* Whether there is a first trip. If sizes decide that, each side is a case. */
@@ -297,7 +281,7 @@ static struct dim grown(struct step *step, struct dim first, struct dim before, 
     if (!dim_has_fresh(last) || dim_is_unknown(first))
         return last;
     struct dim growth = settled(step, dim_sub(step->ctx, after, before));
-    return has_formula(growth) ? dim_add(step->ctx, first, dim_mul(step->ctx, growth, trips)) : last;
+    return dim_has_formula(growth) ? dim_add(step->ctx, first, dim_mul(step->ctx, growth, trips)) : last;
 }
 
 /* What a carried value is after some trips, given what the body makes of it on any one. */

@@ -55,7 +55,7 @@ struct dim wrap_index(struct step *step, const struct tensor *input, int axis, s
     struct context *ctx = step->ctx;
     struct dim size = input->shape[axis];
     need_that(step, index, AT_MOST, dim_sub(ctx, size, dim_of(1)), outside, index, input, size, axis);
-    need_that(step, index, AT_LEAST, dim_sub(ctx, dim_of(0), size), outside, index, input, size, axis);
+    need_that(step, index, AT_LEAST, dim_negated(ctx, size), outside, index, input, size, axis);
     enum truth forward = holds(step, index, AT_LEAST, dim_of(0));
     return forward == YES ? index : forward == NO ? dim_add(ctx, index, size) : dim_unknown();
 }

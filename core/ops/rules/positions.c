@@ -2,12 +2,10 @@
 #include "ops/rules/positions.h"
 
 #include "ops/rules/curves.h"
-#include "tensor/sum.h"
 
 static const struct positions *made(struct step *step, struct positions positions)
 {
-    if (dim_is_unknown(positions.least) || dim_is_unknown(positions.most) || dim_has_fresh(positions.least) ||
-        dim_has_fresh(positions.most))
+    if (!dim_has_formula(positions.least) || !dim_has_formula(positions.most))
         return NULL;
     return scratch_copy(step->ctx, &positions, sizeof positions);
 }
@@ -150,7 +148,7 @@ static bool vary_apart(const struct value *a, const struct value *b)
 
 static struct positions negated(struct context *ctx, struct positions a)
 {
-    return (struct positions){dim_sub(ctx, dim_of(0), a.most), dim_sub(ctx, dim_of(0), a.least), a.exact};
+    return (struct positions){dim_negated(ctx, a.most), dim_negated(ctx, a.least), a.exact};
 }
 
 /* Of `a >= b + gap`. */
@@ -186,7 +184,7 @@ static const struct positions *computed(struct step *step, enum fold_operation o
             return NULL;
         return made(step, (struct positions){dim_mul(ctx, a.least, b.least), dim_mul(ctx, a.most, b.most), exact,
                                              is_constant(&b) && dim_is_static(b.least)
-                                                 ? checked_mul(ctx, a.stride, b.least.value)
+                                                 ? dim_mul(ctx, dim_of(a.stride), b.least).value
                                                  : 0});
     case FOLD_DIV:
     case FOLD_FLOOR_DIV:
@@ -279,8 +277,8 @@ const struct positions *positions_computed(struct step *step, enum fold_operatio
 {
     struct computing job = {step, operation, operands, result};
     bool wide = result->dtype == DTYPE_INT64 || result->dtype == DTYPE_INT32 || result->dtype == DTYPE_BOOL;
-    if (wide && !attempt(step->ctx, compute, &job) && !fault_is_algebraic(&step->ctx->fault))
-        fail_again(step->ctx);
+    if (wide)
+        attempt_algebra(step->ctx, compute, &job);
     return job.positions;
 }
 

@@ -16,7 +16,8 @@ const struct positions *positions_range(struct step *step, struct dim start, str
 
 enum movement {
     MOVE_RESHAPES,   /* the same elements in the same order */
-    MOVE_REARRANGES, /* each at least once, in any order */
+    MOVE_REARRANGES, /* each at least once; those along a single axis keep their order */
+    MOVE_REORDERS,   /* each once, in any order */
     MOVE_PICKS,      /* some of them */
 };
 

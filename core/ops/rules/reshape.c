@@ -33,7 +33,7 @@ static struct counts unshared_counts(struct step *step, const struct tensor *inp
 static struct dim entry_meant(struct step *step, const struct tensor *input, int axis, struct dim entry,
                               bool zero_copies)
 {
-    if (dim_is_static(entry) || dim_is_unknown(entry) || dim_has_fresh(entry) ||
+    if (dim_is_static(entry) || !dim_has_formula(entry) ||
         (axis < input->rank && dim_same(entry, input->shape[axis])) ||
         presume(step, entry, AT_LEAST, dim_of(zero_copies)))
         return entry;
@@ -51,7 +51,7 @@ static struct dim size_asked(struct step *step, const struct tensor *input, int 
         EXPECT(step, axis < input->rank, "the new shape copies axis %d, but %N is %T", axis, input, input);
         return input->shape[axis];
     }
-    if ((dim_is_unknown(entry) || dim_has_fresh(entry)) && holds(step, entry, AT_LEAST, dim_of(0)) == UNKNOWN)
+    if (!dim_has_formula(entry) && holds(step, entry, AT_LEAST, dim_of(0)) == UNKNOWN)
         return any_size(step); /* it may be the -1 */
     need_that(step, entry, AT_LEAST, dim_of(0), "the new shape has %D at axis %d, which is no size", entry, axis);
     return entry;
@@ -81,7 +81,7 @@ struct tensor reshape_shape(struct step *step, const struct tensor *input, struc
     if (holds(step, left, EQUAL, right) != YES) {
         struct dim had = element_count(step, input), wanted = element_count(step, &result);
         need_that(step, left, EQUAL, right, "%N is %T, with %D elements, but %T has %s%D", input, input, had, &result,
-                  open < 0 ? "" : "a multiple of ", open < 0 ? wanted : dim_sub(ctx, dim_of(0), wanted));
+                  open < 0 ? "" : "a multiple of ", open < 0 ? wanted : dim_negated(ctx, wanted));
     }
     if (open >= 0)
         shape[open] = dim_floordiv(ctx, counts.had, counts.wanted);

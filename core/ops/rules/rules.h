@@ -7,6 +7,7 @@
 #define SHAPED_OPS_RULES_RULES_H
 
 #include "graph/step.h"
+#include "tensor/layout.h"
 
 /* ---- Shapes as lists ---- */
 
@@ -15,6 +16,11 @@
 static inline struct dims shape_of(const struct tensor *tensor)
 {
     return (struct dims){tensor->rank, tensor->shape};
+}
+
+static inline bool all_static(struct dims dims)
+{
+    return dims_are_static(dims.items, dims.count);
 }
 
 static inline struct dim last_size(const struct tensor *tensor)
@@ -116,7 +122,6 @@ struct tensor axes_swapped(struct step *step, const struct tensor *tensor, int a
 /* `axis` counts in the result. */
 struct tensor with_new_axis(struct step *step, const struct tensor *input, int axis, struct dim size);
 
-bool all_static(struct dims dims);
 /* A copy of the first `kept` sizes of a tensor, and then those of `rest`. */
 struct dims extended(struct step *step, const struct tensor *tensor, int kept, struct dims rest);
 /* The tensor's shape with another last size. */

@@ -101,8 +101,7 @@ void need_divisor(struct step *step)
 {
     const struct value *divisor = argument(step, 1);
     for (int i = 0; divisor->integers && i < contents_count(&divisor->tensor); i++)
-        if (!dim_is_unknown(divisor->integers[i]) && !dim_has_fresh(divisor->integers[i]) &&
-            any_tensor(step, 0)->rank != RANK_UNKNOWN)
+        if (dim_has_formula(divisor->integers[i]) && any_tensor(step, 0)->rank != RANK_UNKNOWN)
             need(step,
                  (struct condition){2,
                                     {{divisor->integers[i], NOT_EQUAL, dim_of(0)},

@@ -59,8 +59,7 @@ void need_indices_within(struct step *step, const struct tensor *data, int first
     for (int column = 0; !listed && column < width; column++) {
         struct dim size = data->shape[first + column];
         const struct positions *own = known && width > 1 ? positions_in_column(step, known, column) : known;
-        need_positions_within(step, indices, own, 1,
-                              indexing == FROM_FRONT ? dim_of(0) : dim_sub(step->ctx, dim_of(0), size),
+        need_positions_within(step, indices, own, 1, indexing == FROM_FRONT ? dim_of(0) : dim_negated(step->ctx, size),
                               dim_sub(step->ctx, size, dim_of(1)));
     }
 }

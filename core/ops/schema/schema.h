@@ -4,9 +4,7 @@
 
 #include "ops/schema/row.h"
 
-/* Bit d stands for dtype d. Two more bits let the tensors be wrapped. */
-typedef uint64_t dtype_set;
-#define DTYPE_BIT(dtype) ((dtype_set)1 << (dtype))
+/* Two more bits of a dtype_set let the tensors be wrapped. */
 #define ALLOWS_SEQUENCES DTYPE_BIT(DTYPE_COUNT)
 #define ALLOWS_OPTIONALS DTYPE_BIT(DTYPE_COUNT + 1)
 

@@ -37,7 +37,7 @@ static void case_of(struct step *step)
     size_t before_all = products_mark(step), walked = 0;
     for (size_t at = 0; at < branches->count; at++) {
         const struct graph *graph = need_outputs(step, branches->items[at]->graph, "branch", count);
-        bool is_last = at + 1 == branches->count, known = !dim_is_unknown(index) && !dim_has_fresh(index);
+        bool is_last = at + 1 == branches->count, known = dim_has_formula(index);
         enum truth taken = !known    ? UNKNOWN
                            : is_last ? YES
                                      : choose(step, (struct comparison){index, EQUAL, dim_of((int64_t)at)});

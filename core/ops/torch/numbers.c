@@ -1,7 +1,6 @@
-/* ops/torch/numbers.c: Python's arithmetic on symbolic numbers, and the assertions that exports make about them. */
+/* ops/torch/numbers.c: Python's arithmetic and logic on symbolic numbers. */
 #include "graph/convert.h"
 #include "ops/aten/dtypes.h"
-#include "ops/rules/positions.h"
 #include "ops/rules/rules.h"
 #include "ops/torch/torch.h"
 
@@ -9,7 +8,7 @@
 
 /* ---- Arguments ---- */
 
-static const struct value *read_as(struct step *step, const struct value *value, enum kind kind)
+const struct value *torch_number_as(struct step *step, const struct value *value, enum kind kind)
 {
     if (value->kind == VALUE_TENSOR)
         cannot_tell(step, "it has a rule for numbers only; for a tensor, use the ATen operator");
@@ -21,13 +20,13 @@ static const struct value *read_as(struct step *step, const struct value *value,
 /* An integer or a float. */
 static const struct value *number_argument(struct step *step, size_t index)
 {
-    const struct value *number = read_as(step, argument(step, index), KIND_NUMBER);
-    return number->kind == VALUE_BOOL ? read_as(step, number, KIND_INT) : number;
+    const struct value *number = torch_number_as(step, argument(step, index), KIND_NUMBER);
+    return number->kind == VALUE_BOOL ? torch_number_as(step, number, KIND_INT) : number;
 }
 
 static const struct value *truth_argument(struct step *step, size_t index)
 {
-    const struct value *boolean = read_as(step, argument(step, index), KIND_BOOL);
+    const struct value *boolean = torch_number_as(step, argument(step, index), KIND_BOOL);
     enum truth truth = truth_of_value(step, boolean);
     return truth == UNKNOWN ? boolean : value_bool(truth);
 }
@@ -162,70 +161,19 @@ void torch_not(struct step *step)
 void torch_choose(struct step *step)
 {
     enum truth test = choose_any(step, truth_argument(step, 0));
-    const struct value *a = read_as(step, argument(step, 1), KIND_NUMBER),
-                       *b = read_as(step, argument(step, 2), KIND_NUMBER);
+    const struct value *a = torch_number_as(step, argument(step, 1), KIND_NUMBER),
+                       *b = torch_number_as(step, argument(step, 2), KIND_NUMBER);
     const struct value *chosen = test == YES ? a : test == NO ? b : value_join(step->ctx, a, b);
     EXPECT(step, chosen, "it chooses between %V and %V, which are not of one type", a, b);
     emit(step, chosen);
 }
 
-/* ---- Assertions ---- */
-
-/* These have no signature to bind to, and each parameter may be passed by keyword. */
-static const struct value *parameter(const struct step *step, size_t index, const char *name)
-{
-    const struct value *named = named_argument(step, name);
-    return named ? named : argument(step, index);
-}
-
 void torch_promote(struct step *step)
 {
-    const struct value *a = parameter(step, 0, "type1"), *b = parameter(step, 1, "type2");
+    const struct value *a = argument_called(step, 0, "type1"), *b = argument_called(step, 1, "type2");
     EXPECT(step, a->kind != VALUE_NONE && b->kind != VALUE_NONE, "it needs two dtypes");
     if (a->kind != VALUE_DTYPE || b->kind != VALUE_DTYPE)
         cannot_tell(step, "it has a rule only for the dtypes of an exported program");
     emit(step,
          value_copy(step->ctx, (struct value){.kind = VALUE_DTYPE, .dtype = promoted_pair(step, a->dtype, b->dtype)}));
-}
-
-void torch_assert(struct step *step)
-{
-    const struct value *fact = read_as(step, parameter(step, 0, "self"), KIND_BOOL);
-    const struct value *message = parameter(step, 1, "assert_msg");
-    const char *words = message->kind == VALUE_STRING ? message->string : "it has no message";
-    EXPECT(step, fact->truth != NO, "the assertion is false: %s", words);
-    if (fact->condition)
-        need(step, *fact->condition, "the assertion is false: %s", words);
-    else if (fact->truth == UNKNOWN && step->reads_unfollowed)
-        leave_unchecked(step, "sizes decide the assertion, but by no formula: %s", words);
-    else if (fact->truth == UNKNOWN)
-        assume(step, "the assertion holds: %s", words);
-}
-
-void torch_assert_tensor(struct step *step)
-{
-    const struct value *fact = parameter(step, 0, "self");
-    if (fact->kind == VALUE_STRING)
-        fact = convert(&(struct conversion){step}, fact, type_any_tensor());
-    EXPECT(step, fact && fact->kind == VALUE_TENSOR, "self must be a tensor");
-    for (int i = 0; i < fact->tensor.rank; i++)
-        need_that(step, fact->tensor.shape[i], EQUAL, dim_of(1), "self must have one element, but is %V", fact);
-    const struct positions *known = positions_of(step, fact);
-    if (known && dim_same(known->least, known->most))
-        need_that(step, known->least, NOT_EQUAL, dim_of(0), "the asserted tensor is false");
-    else if (value_is_computed(fact))
-        leave_unchecked(step, "sizes decide the asserted tensor, but by no formula");
-    else
-        assume(step, "the asserted tensor is true");
-}
-
-void torch_constrain(struct step *step)
-{
-    struct dim size = read_as(step, parameter(step, 0, "size"), KIND_INT)->integer;
-    const struct value *min = parameter(step, 1, "min"), *max = parameter(step, 2, "max");
-    struct dim least = min->kind == VALUE_NONE ? dim_of(*(const int64_t *)step->operation->row)
-                                               : read_as(step, min, KIND_INT)->integer;
-    struct dim most = max->kind == VALUE_NONE ? dim_of(INT64_MAX) : read_as(step, max, KIND_INT)->integer;
-    need_that(step, size, AT_LEAST, least, "size is %D, and must be at least %D", size, least);
-    need_that(step, size, AT_MOST, most, "size is %D, and must be at most %D", size, most);
 }

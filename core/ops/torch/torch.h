@@ -5,7 +5,17 @@
 #include "graph/step.h"
 #include "ops/sets.h"
 
-/* ---- numbers.c: Python's operators on symbolic numbers, and assertions about them ---- */
+/* A value as a number or a boolean of this kind. Refuses any other. */
+const struct value *torch_number_as(struct step *step, const struct value *value, enum kind kind);
+
+/* These operators have no signature to bind to, and some of their arguments may be passed by keyword. */
+static inline const struct value *argument_called(const struct step *step, size_t index, const char *name)
+{
+    const struct value *named = named_argument(step, name);
+    return named ? named : argument(step, index);
+}
+
+/* ---- numbers.c: Python's operators on symbolic numbers ---- */
 
 /* The row of an arithmetic operator. Without `on_integers` the result is always a float. */
 struct arithmetic {
@@ -31,6 +41,9 @@ void torch_or(struct step *step);
 void torch_not(struct step *step);
 void torch_choose(struct step *step);
 void torch_promote(struct step *step);
+
+/* ---- assertions.c ---- */
+
 void torch_assert(struct step *step);
 void torch_assert_tensor(struct step *step);
 void torch_constrain(struct step *step); /* the row is the int64_t least value when none is given */
