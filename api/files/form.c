@@ -76,7 +76,7 @@ static json_t *text_value(struct context *ctx, const char *name, struct file tex
              name);
     earn(ctx, text.size);
     json_t *scalar = text.size <= LONGEST_SCALAR ? json_loadb(text.bytes, text.size, JSON_DECODE_ANY, NULL) : NULL;
-    if (json_is_boolean(scalar) || (json_is_number(scalar) && !strncmp(name, "inputs.", strlen("inputs."))))
+    if (json_is_boolean(scalar) || (json_is_number(scalar) && starts_with(name, "inputs.")))
         return json_own(ctx, scalar);
     json_decref(scalar);
     return json_own(ctx, json_stringn(text.bytes, text.size));

@@ -32,7 +32,7 @@ static const struct {
 static char take_quoted_byte(const char **at)
 {
     for (size_t i = 0; i < COUNT(escapes); i++) {
-        if (!strncmp(*at, escapes[i].written, strlen(escapes[i].written))) {
+        if (starts_with(*at, escapes[i].written)) {
             *at += strlen(escapes[i].written);
             return escapes[i].meant;
         }

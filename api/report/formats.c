@@ -83,7 +83,7 @@ static const char *escaped(struct context *ctx, const char *text, const struct e
     struct text out = {.ctx = ctx};
     for (text = visible(ctx, text); *text;) {
         const struct escape *row = table;
-        while (row->from && strncmp(text, row->from, strlen(row->from)) != 0)
+        while (row->from && !starts_with(text, row->from))
             row++;
         text_add(&out, row->from ? row->to : text, row->from ? strlen(row->to) : 1);
         text += row->from ? strlen(row->from) : 1;
@@ -151,8 +151,7 @@ static void write_annotations(const struct rendering_job *job)
     FOR_EACH (const struct section, section, &job->sections) {
         for (size_t j = 0; j < section->findings.count; j++) {
             struct finding finding = section->findings.items[j];
-            bool granted =
-                finding.waived || (finding.verdict == YES && !strncmp(finding.reason, ASSUMED, strlen(ASSUMED)));
+            bool granted = finding.waived || (finding.verdict == YES && starts_with(finding.reason, ASSUMED));
             text_printf(out, "::%s file=%s",
                         granted                  ? "notice"
                         : finding.verdict == YES ? "warning"

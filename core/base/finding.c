@@ -41,7 +41,7 @@ static const char *folding_key(struct context *ctx, const struct finding *findin
     struct text key = {.ctx = ctx};
     text_printf(&key, "%d%d %s %s ", finding->verdict, finding->waived, finding->rule, finding->op);
     const char *at = finding->reason;
-    if (!strncmp(at, finding->node, strlen(finding->node)))
+    if (starts_with(at, finding->node))
         at += strlen(finding->node);
     for (const char *name; (name = strstr(at, " (")); at = name + 1 + strcspn(name + 1, ") "))
         text_add(&key, at, (size_t)(name - at));
@@ -91,7 +91,7 @@ finding_vector findings_folded(struct context *ctx, const finding_vector *findin
 const char *finding_text(struct context *ctx, const struct finding *finding)
 {
     const char *node = finding->node, *op = finding->op;
-    if (!node || (!op && !strncmp(finding->reason, node, strlen(node))))
+    if (!node || (!op && starts_with(finding->reason, node)))
         return finding->reason;
     if (!op || !strcmp(op, node))
         return formatted(ctx, "%s: %s", node, finding->reason);

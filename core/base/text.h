@@ -53,6 +53,17 @@ char *text_end(struct text *text) __attribute__((returns_nonnull));
 /* printf into scratch. */
 char *formatted(struct context *ctx, const char *format, ...) PRINTF_LIKE(2) __attribute__((returns_nonnull));
 
+static inline bool starts_with(const char *text, const char *start)
+{
+    return !strncmp(text, start, strlen(start));
+}
+
+static inline bool ends_with(const char *text, const char *end)
+{
+    size_t size = strlen(text), tail = strlen(end);
+    return size >= tail && !memcmp(text + size - tail, end, tail);
+}
+
 /* The length of the well-formed UTF-8 character that starts the `size` (at least 1) bytes, or 0. */
 size_t utf8_length(const char *bytes, size_t size);
 

@@ -17,28 +17,28 @@ static int axis_in(int axis, int rank)
     return axis >= rank || axis < -rank ? -1 : axis < 0 ? axis + rank : axis;
 }
 
-static const char *piece_text(struct context *ctx, struct piece piece)
+static const char *piece_text(struct context *ctx, struct made_tensor piece)
 {
     const char *shape = shape_text(ctx, piece.shape.dims, piece.shape.rank);
     return piece.count == 1 ? formatted(ctx, "%s is %s", piece.first->name, shape)
                             : formatted(ctx, "the %zu tensors like %s make %s", piece.count, piece.first->name, shape);
 }
 
-static const char *lacks_axis(struct context *ctx, struct piece piece)
+static const char *lacks_axis(struct context *ctx, struct made_tensor piece)
 {
     return formatted(ctx, "%s, which has too few dimensions", piece_text(ctx, piece));
 }
 
 /* Each of these changes the pieces, and returns NULL or why it cannot. */
 
-static const char *join(struct context *ctx, piece_vector *pieces, int axis)
+static const char *join(struct context *ctx, made_vector *pieces, int axis)
 {
-    struct piece whole = pieces->items[0];
+    struct made_tensor whole = pieces->items[0];
     if ((axis = axis_in(axis, whole.shape.rank)) < 0)
         return lacks_axis(ctx, whole);
     int64_t size = whole.shape.dims[axis].value;
     for (size_t i = 1; i < pieces->count; i++) {
-        struct piece next = pieces->items[i];
+        struct made_tensor next = pieces->items[i];
         bool fits =
             next.shape.rank == whole.shape.rank && !__builtin_add_overflow(size, next.shape.dims[axis].value, &size);
         for (int k = 0; fits && k < whole.shape.rank; k++)
@@ -53,13 +53,14 @@ static const char *join(struct context *ctx, piece_vector *pieces, int axis)
     return NULL;
 }
 
-static const char *stack(struct context *ctx, const entry_list *tensors, int axis, piece_vector *pieces)
+static const char *stack(struct context *ctx, const entry_list *tensors, int axis, made_vector *pieces)
 {
-    struct piece first = {shape_of_tensor(tensors->items[0]), tensors->items[0], 1};
+    struct made_tensor first = {shape_of_tensor(tensors->items[0]), tensors->items[0], 1};
     for (size_t i = 1; i < tensors->count; i++)
         if (!shape_fits(first.shape, shape_of_tensor(tensors->items[i])))
-            return formatted(ctx, "%s, but %s", piece_text(ctx, first),
-                             piece_text(ctx, (struct piece){shape_of_tensor(tensors->items[i]), tensors->items[i], 1}));
+            return formatted(
+                ctx, "%s, but %s", piece_text(ctx, first),
+                piece_text(ctx, (struct made_tensor){shape_of_tensor(tensors->items[i]), tensors->items[i], 1}));
     if ((axis = axis_in(axis, first.shape.rank + 1)) < 0)
         return lacks_axis(ctx, first);
     struct dim *dims = NEW(ctx, struct dim, (size_t)first.shape.rank + 1);
@@ -70,9 +71,9 @@ static const char *stack(struct context *ctx, const entry_list *tensors, int axi
 }
 
 /* As torch.chunk() does, it makes the last part the smallest, or leaves it out. */
-static const char *cut(struct context *ctx, piece_vector *pieces, int axis, size_t parts)
+static const char *cut(struct context *ctx, made_vector *pieces, int axis, size_t parts)
 {
-    struct piece whole = pieces->items[0];
+    struct made_tensor whole = pieces->items[0];
     if ((axis = axis_in(axis, whole.shape.rank)) < 0)
         return lacks_axis(ctx, whole);
     int64_t left = whole.shape.dims[axis].value, each = left / (int64_t)parts + (left % (int64_t)parts != 0);
@@ -81,7 +82,7 @@ static const char *cut(struct context *ctx, piece_vector *pieces, int axis, size
     return pieces->count ? NULL : formatted(ctx, "%s, which is empty", piece_text(ctx, whole));
 }
 
-static const char *transpose(struct context *ctx, struct piece *piece, const int *axes)
+static const char *transpose(struct context *ctx, struct made_tensor *piece, const int *axes)
 {
     struct shape shape = piece->shape;
     int a = axis_in(axes[0], shape.rank), b = axis_in(axes[1], shape.rank);
@@ -92,7 +93,7 @@ static const char *transpose(struct context *ctx, struct piece *piece, const int
 }
 
 /* Stacking comes first if at all, and makes one piece of each source's tensors. */
-const char *convert_shapes(struct context *ctx, const struct gathering *gathering, piece_vector *pieces)
+const char *convert_shapes(struct context *ctx, const struct gathering *gathering, made_vector *pieces)
 {
     const struct weight_conversion *conversion = gathering->conversion;
     const struct conversion_step *step = conversion->steps.items, *end = step + conversion->steps.count;

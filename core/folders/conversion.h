@@ -12,15 +12,15 @@ struct gathering {
 };
 
 /* A tensor that is made of stored ones. */
-struct piece {
+struct made_tensor {
     struct shape shape;
     const struct entry *first; /* of the tensors in it */
     size_t count;
 };
 
-typedef VECTOR(struct piece) piece_vector;
+typedef VECTOR(struct made_tensor) made_vector;
 
 /* Adds a piece for each of the conversion's targets that gets one. Returns NULL, or why the tensors do not fit. */
-const char *convert_shapes(struct context *ctx, const struct gathering *gathering, piece_vector *pieces);
+const char *convert_shapes(struct context *ctx, const struct gathering *gathering, made_vector *pieces);
 
 #endif

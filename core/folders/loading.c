@@ -164,7 +164,7 @@ static void finish_gathering(struct loader *job, const struct gathering *gatheri
     bool followed = true;
     for (size_t i = 0; i < conversion->steps.count; i++)
         followed &= conversion->steps.items[i].kind != STEP_UNKNOWN;
-    piece_vector pieces = {0};
+    made_vector pieces = {0};
     const char *trouble =
         followed ? convert_shapes(job->ctx, gathering, &pieces) : "it is converted in a way that is not recorded";
     for (size_t i = 0; i < conversion->targets.count && (trouble || i < pieces.count); i++) {

@@ -71,7 +71,7 @@ struct walk_options {
 
 static inline bool finding_is_about_declarations(const struct finding *finding)
 {
-    return !strncmp(finding->rule, "declared-", strlen("declared-"));
+    return starts_with(finding->rule, "declared-");
 }
 
 /* What a graph does for some of its inputs. It lives in scratch. */

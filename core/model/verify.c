@@ -52,7 +52,7 @@ struct dim dimension_named(struct context *ctx, const struct opening *opening, c
         return name->symbol;
     FOR_EACH (const struct entry, input, &opening->inputs) {
         const struct type *type = type_passed(input->type);
-        if (strncmp(wanted, input->name, strlen(input->name)) != 0)
+        if (!starts_with(wanted, input->name))
             continue;
         if (input->value && !wanted[strlen(input->name)])
             return *input->value;

@@ -38,7 +38,7 @@ const char *problem_at_prompt(struct context *ctx, const struct reply *problem, 
     const char *detail = with_option_names(ctx, string_in(fields, "detail")), *pointer = string_in(fields, "pointer");
     const char *operand = json_string_value(json_at(ctx, request, pointer));
     /* What --operators puts in the request is a file's text. */
-    if (!operand || problem->in_file || !strncmp(pointer, "/operators/", strlen("/operators/")))
+    if (!operand || problem->in_file || starts_with(pointer, "/operators/"))
         return detail;
     const char *quoted = formatted(ctx, "\"%.80s\"", operand);
     return strstr(detail, quoted) ? detail : formatted(ctx, "in %s: %s", quoted, detail);

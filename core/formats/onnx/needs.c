@@ -38,7 +38,7 @@ static const char *special_form(const struct node *node)
     if (!strcmp(node->op, "DFT") && is_set(node, "inverse") && is_set(node, "onesided"))
         return "DFT+inverse+onesided";
     const struct value *padding = strcmp(node->op, "Conv") ? &value_none : attribute_of(node, "auto_pad");
-    if (padding->kind == VALUE_STRING && !strncmp(padding->string, "SAME", strlen("SAME")) && is_dilated(node))
+    if (padding->kind == VALUE_STRING && starts_with(padding->string, "SAME") && is_dilated(node))
         return "Conv+dilations+SAME";
     return NULL;
 }
@@ -48,7 +48,7 @@ static bool has_form(struct context *ctx, const struct node *node, const char *f
     size_t size = strcspn(form, "!");
     if (form[size])
         return is_set(node, scratch_string(ctx, form, size));
-    bool lacks = !strncmp(form, "no_", strlen("no_"));
+    bool lacks = starts_with(form, "no_");
     const char *operand = lacks ? form + strlen("no_") : form, *number = strchr(operand, '_');
     if (!number || !isdigit(number[1]))
         return node_argument(node, SIZE_MAX, form);

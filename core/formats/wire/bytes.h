@@ -1,8 +1,8 @@
-/* formats/wire/bytes.h: small readings of raw bytes and of names that several formats share. */
+/* formats/wire/bytes.h: small readings of raw bytes that several formats share. */
 #ifndef SHAPED_FORMATS_WIRE_BYTES_H
 #define SHAPED_FORMATS_WIRE_BYTES_H
 
-#include "base/context.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 
@@ -17,17 +17,6 @@ static inline uint64_t little_endian(const char *bytes, size_t width)
 static inline bool bytes_start_with(const char *bytes, size_t size, const char *start)
 {
     return size >= strlen(start) && !memcmp(bytes, start, strlen(start));
-}
-
-static inline bool starts_with(const char *text, const char *start)
-{
-    return !strncmp(text, start, strlen(start));
-}
-
-static inline bool ends_with(const char *text, const char *end)
-{
-    size_t size = strlen(text), tail = strlen(end);
-    return size >= tail && !memcmp(text + size - tail, end, tail);
 }
 
 /* Fails unless a file of `size` bytes has `needed` more from the offset `at`, which is within it. */

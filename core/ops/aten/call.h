@@ -103,7 +103,7 @@ static inline bool flag_argument(struct step *step, size_t index)
 /* Whether it is known to be on this kind of device, such as "cuda". */
 static inline bool is_on(const struct tensor *tensor, const char *kind)
 {
-    return tensor->device && strncmp(tensor->device, kind, strlen(kind)) == 0;
+    return tensor->device && starts_with(tensor->device, kind);
 }
 
 static inline bool on_cpu(const struct tensor *tensor)

@@ -4,11 +4,6 @@
 
 #include "ops/aten/call.h"
 
-static inline bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 bool has_form(const struct aten_row *row, enum aten_form form);
 
 /* As PyTorch registers it, without its namespace. */

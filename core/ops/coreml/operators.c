@@ -23,7 +23,7 @@ static enum element_use element_use(const struct node *node)
     static const char *const sizing[] = {"cast",   "range_1d", "equal",   "not_equal", "less",   "greater",
                                          "gather", "slice_",   "reshape", "topk",      "resize", "reverse_"};
     for (size_t i = 0; i < COUNT(sizing); i++)
-        if (node->op[0] == sizing[i][0] && !strncmp(node->op, sizing[i], strlen(sizing[i])))
+        if (node->op[0] == sizing[i][0] && starts_with(node->op, sizing[i]))
             return USES_AS_SIZES;
     return strcmp(node->op, "shape") != 0 ? USES_AS_DATA : USES_SHAPES_ONLY;
 }

@@ -3,7 +3,7 @@
 #include "ops/rules/loops.h"
 #include "tensor/layout.h"
 
-static bool ends_with(const struct graph *graph, const char *op)
+static bool ends_in_node(const struct graph *graph, const char *op)
 {
     return graph->nodes.count && !strcmp(graph->nodes.items[graph->nodes.count - 1].op, op);
 }
@@ -15,7 +15,7 @@ static const struct value *branch_test(struct step *step, const struct graph *th
         return value_bool(UNKNOWN);
     struct comparison test = test_of(step, indicator), opposite = comparison_opposite(step->ctx, test);
     /* An exporter squeezes a dynamic axis with a branch for size 1, which is as unusual here as in Squeeze itself. */
-    if (ends_with(then, "Squeeze") && ends_with(otherwise, "Identity") && otherwise->nodes.count == 1)
+    if (ends_in_node(then, "Squeeze") && ends_in_node(otherwise, "Identity") && otherwise->nodes.count == 1)
         return value_bool(truth_of(!presume(step, opposite.left, opposite.relation, opposite.right)));
     return value_condition(step->ctx, (struct condition){1, {test}});
 }

@@ -1,11 +1,6 @@
 /* ops/onnx/exporters.c: what well-known exporters declare falsely in every file, to no harm. */
 #include "ops/onnx/onnx.h"
 
-static bool starts_with(const char *text, const char *start)
-{
-    return !strncmp(text, start, strlen(start));
-}
-
 bool onnx_is_placeholder(const char *name, const struct tensor *declared, const struct tensor *found)
 {
     /* onnxruntime-genai declares each of its constants a scalar. */

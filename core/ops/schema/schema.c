@@ -138,7 +138,7 @@ static struct letters read_letters(const char *column, int opset)
 
 static void read_rank(const char *text, struct formal *formal)
 {
-    formal->single = !strncmp(text, "one", strlen("one"));
+    formal->single = starts_with(text, "one");
     if (formal->single)
         formal->most_rank = 1;
     else if (!read_bounds(text, &formal->least_rank, &formal->most_rank))

@@ -44,9 +44,9 @@ static const struct family *family_of(struct step *step)
     /* These convert to float32, and some then convert their result back. */
     static const struct family torchvision = {CAST_FLOAT32, true};
     const char *name = step->operation->name;
-    if (!strncmp(name, "torchvision.", strlen("torchvision.")))
+    if (starts_with(name, "torchvision."))
         return &torchvision;
-    if (strncmp(name, "aten.", strlen("aten.")) != 0)
+    if (!starts_with(name, "aten."))
         return NULL;
     name += strlen("aten.");
     const struct value *mode = argument(step, 2);
@@ -72,7 +72,7 @@ static bool is_eligible(const struct casting *casting, const struct tensor *tens
 {
     if (tensor->dtype != DTYPE_FLOAT32 && tensor->dtype != DTYPE_BFLOAT16 && tensor->dtype != DTYPE_FLOAT16)
         return false;
-    bool on_cpu = !tensor->device || !strncmp(tensor->device, "cpu", strlen("cpu"));
+    bool on_cpu = !tensor->device || starts_with(tensor->device, "cpu");
     if (!on_cpu && casting->autocast.elsewhere)
         cannot_tell(casting->step, "autocast is on for %s, and only its choices for the CPU are known", tensor->device);
     return on_cpu && casting->autocast.cpu;
