@@ -1,4 +1,4 @@
-"""Every query's example through each door, with the memo off. File queries are in the rows of their formats."""
+"""Every query's example through each interface, with the memo off. File queries are in the rows of their formats."""
 
 import json
 import subprocess

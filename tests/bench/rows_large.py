@@ -1,4 +1,4 @@
-"""Large requests through each door, per item, and the command's growth from a tenth of the size."""
+"""Large requests through each interface, per item, and the command's growth from a tenth of the size."""
 
 import base64
 import json
