@@ -260,7 +260,7 @@ struct reply query_run_under(struct context *ctx, const char *root, const struct
     return run_under(ctx, root, answer_body, &job);
 }
 
-struct reply query_run_line_under(struct context *ctx, const char *root, struct file line)
+struct reply query_run_line(struct context *ctx, const char *root, struct file line)
 {
     return run_under(ctx, root, answer_line, &(struct job){.body = line});
 }
@@ -269,11 +269,6 @@ struct reply query_run(struct context *ctx, const struct query *query, const cha
                        const struct url_parameter *parameters, size_t parameter_count)
 {
     return query_run_under(ctx, NULL, query, (struct file){body, size}, parameters, parameter_count);
-}
-
-struct reply query_run_line(struct context *ctx, const char *line, size_t size)
-{
-    return query_run_line_under(ctx, NULL, (struct file){line, size});
 }
 
 struct reply query_run_source(struct context *ctx, const struct query *query, const struct source *source,

@@ -52,7 +52,7 @@ struct reply {
     struct filler filler;        /* follows the body */
     const struct report *report; /* if the query makes one */
     bool in_file;                /* the problem is a file's, and not the request's */
-    bool names_file;             /* the problem is that the request names a file, and the door lent no store */
+    bool names_file;             /* the problem is that the request names a file, and the caller lent no store */
 };
 
 /* 0 for yes, 1 for no, 2 for a problem, 3 for cannot tell. */
@@ -62,24 +62,23 @@ struct url_parameter {
     const char *key, *value;
 };
 
-/* These two start a new job, first dropping the context's types if they have outgrown their budget. They never
- * fail: a fault becomes a problem object. */
+/* Starts a new job, first dropping the context's types if they have outgrown their budget. It never
+ * fails: a fault becomes a problem object. */
 struct reply query_run(struct context *ctx, const struct query *query, const char *body, size_t size,
                        const struct url_parameter *parameters, size_t parameter_count);
 
-/* One line of a batch: {"query": NAME, "request": {...}}. */
-struct reply query_run_line(struct context *ctx, const char *line, size_t size);
-
-/* As those two, but the request may name files under the folder `root`, unless that is NULL. */
+/* As that, but the request may name files under the folder `root`, unless that is NULL. */
 struct reply query_run_under(struct context *ctx, const char *root, const struct query *query, struct file body,
                              const struct url_parameter *parameters, size_t parameter_count);
-struct reply query_run_line_under(struct context *ctx, const char *root, struct file line);
+
+/* The same for one line of a batch: {"query": NAME, "request": {...}}. */
+struct reply query_run_line(struct context *ctx, const char *root, struct file line);
 
 /* As query_run() for INPUT_FILE, with a file that need not be in memory. */
 struct reply query_run_source(struct context *ctx, const struct query *query, const struct source *source,
                               const struct url_parameter *parameters, size_t parameter_count);
 
-/* Starts a new job as those do, for a door that reads the request itself. */
+/* Starts a new job as those do, for a caller that reads the request itself. */
 void start_job(struct context *ctx, size_t request_size);
 
 /* Answers a parsed request that may name files, within the current job. It never fails. Unless `written`, a reply with
@@ -94,7 +93,7 @@ struct reply query_run_within(struct request *outer, const struct query *query, 
 /* The query that a field names, which must be one that answers in JSON. */
 const struct query *read_query(struct request *request, struct field field);
 
-/* An RFC 9457 problem within the current job, for a door's own refusals. `limit` may be NULL. It never fails. */
+/* An RFC 9457 problem within the current job, for a caller's own refusals. `limit` may be NULL. It never fails. */
 struct reply reply_problem(struct context *ctx, int status, const char *detail, const char *limit);
 
 #endif

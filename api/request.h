@@ -15,14 +15,14 @@ struct field {
     size_t index;
 };
 
-/* `size` bytes made by repeating a pattern, which a door streams and nobody holds. */
+/* `size` bytes made by repeating a pattern, which the caller streams and nobody holds. */
 struct filler {
     const char *pattern;
     size_t pattern_size;
     uint64_t size;
 };
 
-/* A door that lends a store gives a request these: see api/files/named_files.h. */
+/* A caller that lends a store gives a request these: see api/files/named_files.h. */
 struct named_files;
 
 struct request {

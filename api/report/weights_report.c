@@ -56,7 +56,6 @@ static void say_counts(struct lines *out, const struct weights_verdict *found)
 
 static void say_weights(struct lines *out, const struct report *report)
 {
-    static const char *const words[] = {[YES] = "yes", [NO] = "no", [UNKNOWN] = "cannot tell"};
     const struct weights_verdict *found = &((const struct weights_report *)report)->found;
     say_breaks(out, &report->findings, (struct finding_labels){"wanted", "found", "example"});
     say_granted(out, report);
@@ -67,7 +66,7 @@ static void say_weights(struct lines *out, const struct report *report)
         say_line(out, STYLE_PLAIN, "%s", "");
     }
     enum truth verdict = findings_verdict(&report->findings);
-    say(out, style_of(verdict), "%s", words[verdict]);
+    say(out, style_of(verdict), "%s", verdict_word(verdict));
     say_counts(out, found);
 }
 

@@ -1,4 +1,4 @@
-/* base/store.h: where bytes come from. `core/` opens nothing itself: a door lends it a store.
+/* base/store.h: where bytes come from. `core/` opens nothing itself: its caller lends it a store.
  *
  * Sources and what is read from them live until the job ends. */
 #ifndef SHAPED_BASE_STORE_H

@@ -75,7 +75,7 @@ static const char *why_joined(struct file line)
 
 static void answer_line(struct batch_slice *slice, struct context *ctx, struct file line)
 {
-    struct reply reply = engine_settle(query_run_line_under(ctx, slice->root, line), line.size);
+    struct reply reply = engine_settle(query_run_line(ctx, slice->root, line), line.size);
     const char *joined = reply.query ? NULL : why_joined(line);
     add_answer(slice, ctx, joined ? reply_problem(ctx, 400, joined, NULL) : reply);
 }

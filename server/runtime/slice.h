@@ -1,4 +1,4 @@
-/* server/runtime/slice.h: a run of a batch's lines, answered as one task. Both doors cut batches into these. */
+/* server/runtime/slice.h: a run of a batch's lines, answered as one task. The daemon and the command use it. */
 #ifndef SHAPED_SERVER_RUNTIME_SLICE_H
 #define SHAPED_SERVER_RUNTIME_SLICE_H
 
