@@ -154,6 +154,7 @@ static void columns_to_image(struct step *step)
 #define COLUMNS "int[2] kernel_size, int[2] dilation, int[2] padding, int[2] stride) -> Tensor"
 
 const struct aten_row aten_convolutions[] = {
+    /* These go first, or a bare name would take "same" for the name of a size. */
     {"conv1d.padding" NAMED(1, "[1]"), convolution, AS_ALL, NUMBERS, 0, 1},
     {"conv2d.padding" NAMED(2, "[1, 1]"), convolution, AS_ALL, NUMBERS, 0, 2},
     {"conv3d.padding" NAMED(3, "[1, 1, 1]"), convolution, AS_ALL, NUMBERS, 0, 3},
