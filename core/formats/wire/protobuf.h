@@ -45,7 +45,7 @@ bool proto_stepped(struct context *ctx, enum proto_step step);
 /* As proto_step(), but returns false at the end, and fails on a message that is cut off or damaged. */
 static inline bool proto_next(struct context *ctx, struct proto *message, struct proto_field *field)
 {
-    if (!message->size)
+    if (!message->size || !message->bytes)
         return false;
     /* Most fields have one byte of tag, and one of number or length. */
     const unsigned char *at = (const unsigned char *)message->bytes;
