@@ -3,7 +3,6 @@
 
 #include "folders/names.h"
 
-#include <ctype.h>
 #include <strings.h>
 
 /* Numbered modules are taken to end after so many in a row that have no weights. Those nest only so deep. */
@@ -34,10 +33,12 @@ static bool try_module(struct search *search, const char *parent, const char *st
 static void search_within(struct search *search, const char *parent, int depth)
 {
     const name_vector *listed = &search->base->weightless;
-    const char *own = isdigit((unsigned char)*name_last_step(parent)) ? "*" : name_last_step(parent);
+    const char *own = name_last_step(parent);
+    bool numbered = strpbrk(own, "0123456789"); /* "3", or "expert_3" */
     spend(search->ctx, (int64_t)listed->count);
     for (size_t i = 0; !search->found && i < listed->count; i++) {
         const char *step = name_inside(listed->items[i], own);
+        step = !step && numbered ? name_inside(listed->items[i], "*") : step;
         if (!step || strchr(step, '.'))
             continue;
         if (*step != '*')
@@ -73,8 +74,13 @@ void check_weightless_targets(struct adapter_targets *targets, const struct blue
     if (!base->lists_weightless)
         search.found = open_target(ctx, base, json_object_get(targets->config, "target_modules"));
     search_within(&search, "", 1);
-    for (size_t i = 0; i < base->modules.count; i++)
-        search_within(&search, base->modules.items[i]->name, 1);
+    for (size_t i = 0; i < base->modules.count; i++) {
+        const char *name = base->modules.items[i]->name;
+        search_within(&search, name, 1);
+        /* PyTorch puts the function of a parametrization, such as weight_norm, beside its tensors. */
+        if (name_ends_in(name, "parametrizations.weight"))
+            try_module(&search, name, "0", DEEPEST);
+    }
     if (search.found)
         PUSH(ctx, findings,
              {UNKNOWN, "target-unknown", .path = "/config/target_modules",

@@ -404,6 +404,14 @@ class Folders(unittest.TestCase):
             template = self.template(f"net.0: linear [5, 3]\n{listed}")
             self.verify(code, self.adapter(LORA | {"target_modules": targets}, tensors), *base, *template)
 
+    def test_modules_without_weights_in_a_numbered_or_parametrized_one(self):
+        base = "--base", self.folder({}, file=None)
+        tensors = {f"base_model.model.expert_3.fc.lora_{side}.weight": [4, 4] for side in "AB"}
+        layers = "expert_3.fc: linear [4, 4]\nconv.parametrizations.weight.original0: [4]\nweightless *.act"
+        for code, targets in (0, r"expert_\d\.fc"), (3, r"expert_\d\..*"), (3, ["fc", "weight.0"]):
+            adapter = self.adapter(LORA | {"target_modules": targets}, tensors)
+            self.verify(code, adapter, *base, *self.template(layers))
+
     def test_an_adapter_that_peft_would_fill_with_values_of_its_own(self):
         for change, tensors in [
             ({}, without(lora(), "1.self_attn.k_proj.lora_A.weight")),
