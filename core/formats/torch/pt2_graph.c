@@ -182,6 +182,14 @@ static bool is_positional(const struct tree *input, const char *name, const char
     return !*name || !starts_with(target, OPERATOR_PREFIX);
 }
 
+static bool is_saved_before(const struct pt2 *pt2, long major, long minor)
+{
+    const char *version = tree_string(tree_get(pt2->program, "torch_version"));
+    char *rest = NULL;
+    long first = version ? strtol(version, &rest, 10) : 0;
+    return !version || first < major || (first == major && *rest == '.' && strtol(rest + 1, NULL, 10) < minor);
+}
+
 static struct node read_node(struct reader *reader, const struct tree *json)
 {
     struct context *ctx = reader->ctx;
@@ -210,6 +218,11 @@ static struct node read_node(struct reader *reader, const struct tree *json)
         const char *variant = pt2_variant(ctx, tree_at(outputs, i), &value);
         define_all(reader, variant, value, &defined);
     }
+    if (!tree_length(outputs) && starts_with(node.op, "higher_order.") && is_saved_before(reader->pt2, 2, 16))
+        note_flaw(reader,
+                  "%s returns nothing, which torch.export.load refuses before PyTorch 2.16; call run_decompositions() "
+                  "before saving",
+                  "its block");
     node.outputs = defined.items;
     node.output_count = defined.count;
     node.label = node.op;
