@@ -4,6 +4,8 @@
 #include "ops/rules/loops.h"
 #include "ops/rules/positions.h"
 
+/* ---- Indices ---- */
+
 static void need_within(struct step *step, const struct value *indices, int index, struct dim size, bool wraps)
 {
     const struct positions *known = positions_of(step, indices);
@@ -19,6 +21,26 @@ static void need_within(struct step *step, const struct value *indices, int inde
 static void rows_exist(struct step *step)
 {
     need_within(step, argument(step, 1), 1, axis_size(tensor_argument(step, 0), 0), false);
+}
+
+/* Offsets start at 0 and never fall. */
+static void bags_exist(struct step *step)
+{
+    const struct value *offsets = argument(step, 2);
+    const struct positions *known = positions_of(step, offsets);
+    rows_exist(step);
+    need_within(step, offsets, 2, dim_add(step->ctx, element_count(step, tensor_argument(step, 1)), dim_of(1)), false);
+    if (!known || !value_is_computed(offsets))
+        return;
+    struct dim first = offsets->integers ? offsets->integers[0] : known->least;
+    struct comparison empty = {element_count(step, &offsets->tensor), EQUAL, dim_of(0)};
+    if (!offsets->integers && !(known->exact && (known->stride || dim_same(known->least, known->most))))
+        leave_unchecked(step, "sizes decide %A, but their order is not followed; they must rise from 0", 2);
+    else
+        need(step, (struct condition){2, {{first, EQUAL, dim_of(0)}, empty}}, "%A must start with 0, not %D", 2, first);
+    for (int at = 1; offsets->integers && at < contents_count(&offsets->tensor); at++)
+        need_that(step, offsets->integers[at], AT_LEAST, offsets->integers[at - 1],
+                  "%A may not fall, but has %D after %D", 2, offsets->integers[at], offsets->integers[at - 1]);
 }
 
 /* The arguments are the tensor, an axis, and indices along it. */
@@ -41,6 +63,21 @@ static void indices_exist_from_either_end(struct step *step)
 static void elements_exist(struct step *step)
 {
     need_within(step, argument(step, 1), 1, element_count(step, tensor_argument(step, 0)), true);
+}
+
+/* Along an axis, PyTorch wraps any index around. */
+static void flat_elements_exist(struct step *step)
+{
+    if (!given(step, 2))
+        need_within(step, argument(step, 1), 1, element_count(step, tensor_argument(step, 0)), false);
+}
+
+/* The variant is the number of axes that are unpooled. */
+static void places_exist(struct step *step)
+{
+    const struct tensor *result = &step->outputs.items[0]->tensor;
+    struct tensor plane = flatten_shape(step, result, result->rank - variant_of(step), result->rank);
+    need_within(step, argument(step, 1), 1, plane.shape[plane.rank - 1], false);
 }
 
 static void classes_exist(struct step *step)
@@ -101,6 +138,72 @@ static void subscripts_exist(struct step *step)
     }
 }
 
+/* ---- Counts and divisors ---- */
+
+static void need_counts(struct step *step, int index)
+{
+    const struct value *counts = argument(step, (size_t)index);
+    const struct positions *known = positions_of(step, counts);
+    if (known || is_in_graph(step))
+        need_positions_within(step, counts, known, index, dim_of(0), NO_MOST);
+}
+
+static void bins_exist(struct step *step)
+{
+    need_counts(step, 0);
+}
+
+/* Unknown unless each element is known, or they rise evenly. */
+static struct dim total_of(struct step *step, const struct value *counts)
+{
+    struct context *ctx = step->ctx;
+    const struct positions *known = positions_of(step, counts);
+    if (known && counts->integers) {
+        struct dim total = dim_of(0);
+        for (int at = 0; at < contents_count(&counts->tensor); at++)
+            total = dim_add(ctx, total, counts->integers[at]);
+        return total;
+    }
+    if (!known || !known->exact || !(known->stride || dim_same(known->least, known->most)))
+        return dim_unknown();
+    struct dim doubled = dim_mul(ctx, element_count(step, &counts->tensor), dim_add(ctx, known->least, known->most));
+    return dim_floordiv(ctx, doubled, dim_of(2));
+}
+
+/* The counts come second, or alone. A single one counts for each element that is repeated. */
+static void repeats_add_up(struct step *step)
+{
+    bool alone = step->count == 2;
+    int index = !alone, stated = (int)step->count - 1;
+    const struct value *counts = argument(step, (size_t)index);
+    if (counts->kind != VALUE_TENSOR)
+        return;
+    need_counts(step, index);
+    if (!given(step, (size_t)stated))
+        return;
+    const struct tensor *self = tensor_argument(step, 0);
+    struct dim total = total_of(step, counts), count = element_count(step, &counts->tensor);
+    if (!alone && dim_is(count, 1)) {
+        count = given(step, 2) ? self->shape[axis_argument(step, 2, self->rank)] : element_count(step, self);
+        total = dim_mul(step->ctx, total, count);
+    }
+    const struct value *size = argument(step, (size_t)stated);
+    if (dim_has_formula(total))
+        need(step,
+             (struct condition){2, {{total, EQUAL, dim_argument(step, (size_t)stated)}, {count, EQUAL, dim_of(0)}}},
+             "the counts add up to %D, but %A is %V", total, stated, size);
+    else if (value_is_computed(counts))
+        leave_unchecked(step, "sizes decide what %A adds up to, but by no formula; it must be %A", index, stated);
+}
+
+/* Other devices give some number for the quotient. */
+static void divisors_are_nonzero(struct step *step)
+{
+    const struct tensor *result = &step->outputs.items[0]->tensor;
+    if (dtype_category(result->dtype) < CATEGORY_FLOAT && !off_cpu(result))
+        need_nonzero_divisor(step, 1, element_count(step, result));
+}
+
 /* ---- The table ---- */
 
 /* clang-format off */
@@ -108,14 +211,20 @@ static const struct {
     const char *names;
     element_check *check;
 } rows[] = {
-    {" embedding embedding_bag _embedding_bag ", rows_exist},
+    {" embedding ", rows_exist},
+    {" embedding_bag _embedding_bag ", bags_exist},
     {" index_select gather index_copy index_add scatter scatter_add scatter_reduce ", indices_exist},
     {" index_fill ", indices_exist_from_either_end},
     {" take ", elements_exist},
+    {" take_along_dim ", flat_elements_exist},
+    {" max_unpool2d max_unpool3d ", places_exist},
     {" nll_loss nll_loss_nd nll_loss_forward cross_entropy_loss ", targets_exist},
     {" masked_scatter ", source_suffices},
     {" one_hot ", classes_exist},
     {" index _unsafe_index index_put _unsafe_index_put ", subscripts_exist},
+    {" bincount ", bins_exist},
+    {" repeat_interleave ", repeats_add_up},
+    {" div floor_divide floor_divide_ fmod remainder ", divisors_are_nonzero},
 };
 /* clang-format on */
 

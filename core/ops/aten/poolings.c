@@ -178,8 +178,6 @@ static void unpool(struct step *step)
     need_filled(step, self, 1);
     if (variant_of(step) == 3)
         windows_argument(step, 3);
-
-    assume(step, "the elements of %A, which data decides, are in range", 1);
     emit_result(step, pooled_layout(step, result, self));
 }
 

@@ -349,21 +349,60 @@ void need_positions_within(struct step *step, const struct value *indices, const
     struct dim count = element_count(step, &indices->tensor);
     if (holds(step, count, EQUAL, dim_of(0)) == YES)
         return;
-    if (known && known->exact) {
-        struct comparison empty = {count, EQUAL, dim_of(0)};
+    bool open = dim_same(most, NO_MOST);
+    struct comparison empty = {count, EQUAL, dim_of(0)};
+    if (known && known->exact && open) {
+        need(step, (struct condition){2, {{known->least, AT_LEAST, least}, empty}},
+             "%A holds %D, but must be at least %D", index, known->least, least);
+    } else if (known && known->exact) {
         need(step, (struct condition){2, {{known->most, AT_MOST, most}, empty}}, outside, index, known->most, least,
              most);
         need(step, (struct condition){2, {{known->least, AT_LEAST, least}, empty}}, outside, index, known->least, least,
              most);
-    } else if (!known || holds(step, known->most, AT_MOST, most) != YES ||
+    } else if (!known || (!open && holds(step, known->most, AT_MOST, most) != YES) ||
                holds(step, known->least, AT_LEAST, least) != YES) {
-        if (value_is_computed(indices))
+        if (value_is_computed(indices) && open)
+            leave_unchecked(step,
+                            "sizes decide the elements of %A, but they are not followed; each must be at least %D",
+                            index, least);
+        else if (value_is_computed(indices))
             leave_unchecked(step,
                             "sizes decide the elements of %A, but they are not followed; each must be from %D to %D",
                             index, least, most);
         else
             assume(step, "the elements of %A, which data decides, are in range", index);
     }
+}
+
+static void need_nonzero(struct step *step, int index, struct dim element, struct dim quotients)
+{
+    if (dim_has_formula(element))
+        need(step, (struct condition){2, {{element, NOT_EQUAL, dim_of(0)}, {quotients, EQUAL, dim_of(0)}}},
+             "%A holds 0, and integers cannot be divided by it", index);
+}
+
+void need_nonzero_divisor(struct step *step, int index, struct dim dividends)
+{
+    const struct value *divisor = argument(step, (size_t)index);
+    const struct positions *known = positions_of(step, divisor);
+    if (divisor->kind == VALUE_INT)
+        need_nonzero(step, index, divisor->integer, dividends);
+    if (divisor->kind != VALUE_TENSOR || dtype_category(divisor->tensor.dtype) >= CATEGORY_FLOAT)
+        return;
+    if (divisor->integers && !value_is_overwritten(divisor)) {
+        for (int at = 0; at < contents_count(&divisor->tensor); at++)
+            need_nonzero(step, index, divisor->integers[at], dividends);
+        return;
+    }
+    struct dim zero = dim_of(0), quotients = dim_mul(step->ctx, dividends, element_count(step, &divisor->tensor));
+    if (dim_is(quotients, 0) ||
+        (known && (holds(step, known->least, AT_MOST, zero) == NO || holds(step, known->most, AT_LEAST, zero) == NO)))
+        return;
+    bool exact = known && known->exact;
+    if (exact && (is_constant(known) || holds(step, known->least, AT_LEAST, zero) == YES))
+        need_nonzero(step, index, known->least, quotients);
+    else if (value_is_computed(divisor))
+        leave_unchecked(step, "sizes decide the elements of %A, but they are not followed; none may be 0", index);
 }
 
 void move_positions(struct step *step, struct value *result, const struct value *from, enum movement movement)

@@ -1,7 +1,7 @@
 /* ops/rules/positions.h: following long integer tensors by their least and greatest elements, so that a table or a
  * cache which positions overrun gives a condition such as `seq <= 1024`.
  *
- * A function that makes positions returns NULL if nothing is known of them. Only the last one refuses a node. */
+ * A function that makes positions returns NULL if nothing is known of them. Only the last two refuse a node. */
 #ifndef SHAPED_OPS_RULES_POSITIONS_H
 #define SHAPED_OPS_RULES_POSITIONS_H
 
@@ -53,9 +53,14 @@ void reduce_positions(struct step *step, enum fold_operation operation, struct v
  * its contents or its positions say. */
 struct dim count_true(struct step *step, const struct value *mask, struct dim all);
 
-/* Needs `known`, the positions of a tensor in the argument at `index`, to lie from `least` to `most`. If they are not
- * known well enough, that is assumed where data decides them, and otherwise left unchecked. */
+/* Needs `known`, the positions of a tensor in the argument at `index`, to lie from `least` to `most`, which may be
+ * NO_MOST. If they are not known well enough, that is assumed where data decides them, and otherwise left unchecked. */
+#define NO_MOST dim_of(INT64_MAX)
 void need_positions_within(struct step *step, const struct value *indices, const struct positions *known, int index,
                            struct dim least, struct dim most);
+
+/* Needs no integer in the argument at `index` to be 0, unless there is nothing to divide. Those that data decides pass,
+ * and those that sizes decide by no formula are left unchecked. */
+void need_nonzero_divisor(struct step *step, int index, struct dim dividends);
 
 #endif

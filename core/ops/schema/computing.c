@@ -99,12 +99,6 @@ void result_reduced(struct step *step, enum fold_operation operation, axis_set a
 
 void need_divisor(struct step *step)
 {
-    const struct value *divisor = argument(step, 1);
-    for (int i = 0; divisor->integers && i < contents_count(&divisor->tensor); i++)
-        if (dim_has_formula(divisor->integers[i]) && any_tensor(step, 0)->rank != RANK_UNKNOWN)
-            need(step,
-                 (struct condition){2,
-                                    {{divisor->integers[i], NOT_EQUAL, dim_of(0)},
-                                     {element_count(step, any_tensor(step, 0)), EQUAL, dim_of(0)}}},
-                 "%A holds 0, and integers cannot be divided by it", 1);
+    if (any_tensor(step, 0)->rank != RANK_UNKNOWN)
+        need_nonzero_divisor(step, 1, element_count(step, any_tensor(step, 0)));
 }
