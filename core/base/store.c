@@ -13,6 +13,25 @@ struct source *source_of_bytes(struct context *ctx, struct file file)
     return scratch_copy(ctx, &(struct source){file.size, file.bytes ? file.bytes : ""}, sizeof(struct source));
 }
 
+struct part {
+    struct source source; /* first, so that a source leads here */
+    const struct source *whole;
+    uint64_t offset;
+};
+
+static const char *read_part(const struct source *source, uint64_t offset, void *into, size_t size)
+{
+    const struct part *part = (const struct part *)source;
+    return source_copy(part->whole, part->offset + offset, into, size);
+}
+
+const struct source *source_part(struct context *ctx, const struct source *whole, uint64_t offset, uint64_t size)
+{
+    if (!whole || offset > whole->size || size > whole->size - offset)
+        return NULL;
+    return scratch_copy(ctx, &(struct part){{size, .read = read_part}, whole, offset}, sizeof(struct part));
+}
+
 const char *source_copy(const struct source *source, uint64_t offset, void *into, size_t size)
 {
     if (!source->bytes)

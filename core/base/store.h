@@ -23,6 +23,9 @@ struct source {
 
 struct source *source_of_bytes(struct context *ctx, struct file file);
 
+/* Some of another's bytes, or NULL if that is NULL or ends before them. */
+const struct source *source_part(struct context *ctx, const struct source *whole, uint64_t offset, uint64_t size);
+
 /* As `read`, for either sort of source. */
 const char *source_copy(const struct source *source, uint64_t offset, void *into, size_t size);
 

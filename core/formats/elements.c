@@ -105,3 +105,15 @@ void set_positions(struct context *ctx, struct value *value, int64_t *bits, size
     }
     value->positions = scratch_copy(ctx, &all, sizeof all);
 }
+
+bool is_unread_table(const struct value *value)
+{
+    return (value->tensor.dtype == DTYPE_INT32 || value->tensor.dtype == DTYPE_INT64) && !value->integers &&
+           !value->positions && element_total(&value->tensor) > 0;
+}
+
+void set_unread(struct value *value, const struct source *record)
+{
+    value->computed = true;
+    value->record = record;
+}

@@ -3,13 +3,11 @@
 #ifndef SHAPED_FORMATS_ELEMENTS_H
 #define SHAPED_FORMATS_ELEMENTS_H
 
+#include "base/store.h"
 #include "graph/value.h"
 
 /* The most elements of a table of positions, or of a mask, that are read. */
 enum { MAX_POSITIONS = 1 << 16 };
-
-/* A reader may pass over the bytes of a table that has more elements than this. */
-enum { MAX_FINGERPRINTED = 1 << 23 };
 
 /* Of a float of 16 bits or more; and of a boolean or an integer, which is unknown past 63 bits. */
 double element_double(uint64_t bits, enum dtype dtype);
@@ -26,5 +24,11 @@ bool takes_positions(const struct tensor *tensor);
 /* Each does nothing unless there is an element for each of the tensor's. The second overwrites them. */
 void set_contents(struct context *ctx, struct value *value, const int64_t *bits, size_t count);
 void set_positions(struct context *ctx, struct value *value, int64_t *bits, size_t count);
+
+/* Whether it is of int32 or int64, as indices and sizes are, and has elements but neither contents nor positions. */
+bool is_unread_table(const struct value *value);
+
+/* Keeps such a table from passing for data. `record` is bytes that change when its elements do. */
+void set_unread(struct value *value, const struct source *record);
 
 #endif

@@ -53,8 +53,7 @@ struct pieces {
 
 struct value {
     enum value_kind kind;
-    bool computed;        /* its elements follow from sizes and constants alone, though they may not be followed */
-    uint32_t fingerprint; /* a hash of stored elements that are too many to follow, or 0 */
+    bool computed; /* its elements follow from sizes and constants alone, though they may not be followed */
     union {
         struct {
             struct tensor tensor; /* its shape holds no run */
@@ -64,6 +63,7 @@ struct value {
             const struct real *reals;   /* of a floating-point tensor */
 
             const struct positions *positions; /* of an integer tensor of any length, or NULL */
+            const struct source *record;       /* bytes that stand for stored integers that were not read; or NULL */
             const struct curve *curve;         /* see ops/rules/curves.h; or NULL */
 
             /* Set by the walker. */

@@ -7,7 +7,6 @@
 #include "model/behaviour.h"
 
 #include "base/text.h"
-#include "formats/elements.h"
 #include "graph/stored.h"
 #include "types/map.h"
 #include "types/print.h"
@@ -38,10 +37,10 @@ struct digesting {
     const variable_vector *states;
     struct text bytes;
     struct table traces;
+    struct table records; /* those of values that are in the digest; many may have the whole file for theirs */
     VECTOR(const struct unread_elements *) unread; /* each is NULL once it is in the digest */
     bool floats_decide;
-    bool has_huge_table; /* whose fingerprint may not cover its elements */
-    bool is_fitted;      /* the node being added has weights for attributes */
+    bool is_fitted; /* the node being added has weights for attributes */
 };
 
 static void add_number(struct digesting *job, int64_t number)
@@ -98,9 +97,8 @@ static struct trace add_tensor(struct digesting *job, const struct value *value)
         else
             trace.numbers = mixed(trace.numbers + 1, reals ? bits_of(reals[i].factor) : (uint64_t)integers[i].value);
     }
-    if (value->fingerprint)
-        add_number(job, value->fingerprint);
-    job->has_huge_table |= value->fingerprint && element_total(&value->tensor) > MAX_FINGERPRINTED;
+    if (value->record && !table_put(job->ctx, &job->records, &value->record, sizeof value->record, value))
+        add_number(job, (int64_t)hash_of(job->ctx, value->record));
     if (value->positions) {
         add_number(job, value->positions->least.value);
         add_number(job, value->positions->most.value);
@@ -337,8 +335,6 @@ const char *model_digest(struct context *ctx, struct model *model)
         model->interface.overridable.items[i].decides_sizes =
             value_is_followed(fallback) && (counts_always(fallback) || job.floats_decide);
     }
-    if (job.has_huge_table)
-        add_number(&job, (int64_t)hash_of(ctx, model->file.source));
     XXH128_hash_t hash = XXH3_128bits(text_end(&job.bytes), job.bytes.size);
     return model->digest = formatted(ctx, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
 }

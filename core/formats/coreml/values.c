@@ -141,6 +141,11 @@ void coreml_read_constant(struct context *ctx, struct coreml_constants *constant
     /* Sizes and indices that could not be read are no data. */
     value->computed =
         dtype_category(tensor->dtype) != CATEGORY_FLOAT && dtype_bits(tensor->dtype) > 8 && is_followed(tensor);
+    if (is_unread_table(value) && !is_followed(tensor)) {
+        set_unread(value, place.bytes ? file_named(ctx, constants, coreml_name(ctx, place, BLOB_FILE))->source
+                                      : source_of_bytes(ctx, (struct file){held.data.bytes, held.data.size}));
+        constants->incomplete |= !value->record;
+    }
     variable->value = value;
 }
 

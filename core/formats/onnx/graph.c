@@ -1,6 +1,7 @@
 /* formats/onnx/graph.c: an ONNX model's graphs and functions, with their names resolved. Numbers are onnx.proto's. */
 #include "formats/onnx/onnx.h"
 
+#include "formats/onnx/external.h"
 #include "formats/onnx/loading.h"
 #include "formats/onnx/order.h"
 #include "formats/onnx/values.h"
@@ -8,7 +9,6 @@
 #include "ops/onnx/onnx.h"
 
 #include <limits.h>
-#include <stdlib.h>
 
 enum { MODEL_IR_VERSION = 1, MODEL_GRAPH = 7, MODEL_OPSET = 8, MODEL_FUNCTION = 25 };
 enum { OPSET_DOMAIN = 1, OPSET_VERSION = 2 };
@@ -36,11 +36,6 @@ struct missing_name {
     struct proto name;
 };
 
-struct external_file {
-    const char *name;
-    uint64_t size; /* the least that it must have */
-};
-
 struct reader {
     struct context *ctx;
     struct program *program;
@@ -48,9 +43,9 @@ struct reader {
     const struct source *source;
     struct table opsets;    /* the model's: see imported_opsets() */
     struct table places;    /* of the weights in external files */
+    struct table foreign;   /* from a name to what it is declared as, if that is sparse or opaque */
     struct table functions; /* by function_key() */
-    struct table files;     /* from the name of each of those files to its place in `external` */
-    VECTOR(struct external_file *) external;
+    struct onnx_external external;
     VECTOR(struct graph *) graphs; /* subgraphs and the bodies of functions too */
     VECTOR(struct missing_name) missing;
     VECTOR(struct proto_field) fields; /* a stack of the fields of the nodes that are being read */
@@ -271,48 +266,17 @@ static void count_bytes(struct reader *reader, const struct value *value)
     reader->program->inner_bytes = totals.nbytes;
 }
 
-/* Notes the bytes that a tensor has in another file. Returns what is wrong with the entry, or NULL. */
-static const char *note_external(struct reader *reader, struct onnx_constant constant)
-{
-    enum { TENSOR_EXTERNAL_DATA = 13 };
-    struct context *ctx = reader->ctx;
-    struct totals totals = {0};
-    totals_add(ctx, &totals, &constant.value->tensor);
-    const char *name = "";
-    uint64_t offset = 0, length = 0, end;
-    for (struct proto_field field; proto_next(ctx, &constant.place, &field);) {
-        if (field.tag != PROTO_BYTES(TENSOR_EXTERNAL_DATA))
-            continue;
-        struct proto key = proto_find(ctx, field.data, PROTO_BYTES(ENTRY_KEY)).data;
-        const char *value = proto_string(ctx, proto_find(ctx, field.data, PROTO_BYTES(ENTRY_VALUE)).data);
-        name = proto_is(key, "location") ? value : name;
-        offset = proto_is(key, "offset") ? strtoull(value, NULL, 10) : offset;
-        length = proto_is(key, "length") ? strtoull(value, NULL, 10) : length;
-    }
-    if (!*name || (length && length != (uint64_t)totals.nbytes) ||
-        __builtin_add_overflow(offset, (uint64_t)totals.nbytes, &end))
-        return *name ? formatted(ctx, "is %s, which its %llu external bytes do not fit",
-                                 value_text(ctx, constant.value), (unsigned long long)length)
-                     : "is external, but names no file";
-    struct external_file *file = table_get_name(ctx, &reader->files, name);
-    if (!file) {
-        file = scratch_copy(ctx, &(struct external_file){name}, sizeof *file);
-        table_put_name(ctx, &reader->files, name, file);
-        PUSH(ctx, &reader->external, file);
-    }
-    file->size = end > file->size ? end : file->size;
-    return NULL;
-}
-
 static struct argument read_attribute(struct scope scope, struct node *node, struct proto message)
 {
     struct context *ctx = scope.reader->ctx;
     struct onnx_constant constant = onnx_read_attribute(ctx, scope.reader->source, message);
-    struct argument argument = {.name = proto_string(ctx, constant.name), .constant = constant.value};
     if (constant.value && !strcmp(node->op, "Constant"))
         count_bytes(scope.reader, constant.value);
     if (constant.place.size && !constant.flaw)
-        constant.flaw = note_external(scope.reader, constant);
+        constant.flaw = onnx_note_external(ctx, &scope.reader->external, &constant);
+    if (constant.untyped && scope.reader->ir_version >= 2)
+        constant.flaw = "does not give its type";
+    struct argument argument = {.name = proto_string(ctx, constant.name), .constant = constant.value};
     if (constant.flaw)
         node->flaw = formatted(ctx, "attribute %s %s", argument.name, constant.flaw);
     if (constant.graph.bytes) {
@@ -446,6 +410,38 @@ static const struct type *claim_of(struct entry entry)
     return entry.type->kind == KIND_ANY ? NULL : entry.type;
 }
 
+static struct entry read_declaration(struct reader *reader, struct proto value_info)
+{
+    struct context *ctx = reader->ctx;
+    struct onnx_declaration found = onnx_read_declaration(ctx, value_info);
+    if (found.incomplete)
+        PROGRAM_FLAW(reader, "\"%.200s\" is declared without an element type", found.entry.name);
+    if (found.foreign)
+        table_put_name(ctx, &reader->foreign, found.entry.name, found.foreign);
+    return found.entry;
+}
+
+static void refuse_if_foreign(struct reader *reader, struct node *node, const struct variable *variable)
+{
+    const char *kind = variable ? table_get_name(reader->ctx, &reader->foreign, variable->name) : NULL;
+    if (kind && variable->value->kind != VALUE_TENSOR)
+        node->flaw = formatted(reader->ctx, "\"%.200s\" is declared %s, which no operator of ONNX's own takes or gives",
+                               variable->name, kind);
+}
+
+/* A sparse initializer is no such value, since it is made dense. */
+static void refuse_foreign_values(struct reader *reader, struct graph *graph)
+{
+    FOR_EACH (struct node, node, &graph->nodes) {
+        if (node->domain || node->operation)
+            continue;
+        for (size_t i = 0; i < node->argument_count; i++)
+            refuse_if_foreign(reader, node, node->arguments[i].variable);
+        for (size_t i = 0; i < node->output_count; i++)
+            refuse_if_foreign(reader, node, node->outputs[i]);
+    }
+}
+
 /* As in ONNX Runtime, the last of two initializers with one name counts. */
 static void add_weight(struct scope scope, struct graph *graph, struct onnx_constant weight)
 {
@@ -455,13 +451,13 @@ static void add_weight(struct scope scope, struct graph *graph, struct onnx_cons
         PUSH(ctx, &graph->weights, variable);
     else
         variable = variable_find(ctx, scope.names, weight.name.bytes, weight.name.size);
-    variable->value = weight.value;
     if (weight.place.size)
         variable->tied = table_put(ctx, &scope.reader->places, weight.place.bytes, weight.place.size, variable);
     if (graph != &scope.reader->program->graph && !variable->tied)
         count_bytes(scope.reader, weight.value);
     if (weight.place.size && !weight.flaw)
-        weight.flaw = note_external(scope.reader, weight);
+        weight.flaw = onnx_note_external(ctx, &scope.reader->external, &weight);
+    variable->value = weight.value;
     if (weight.flaw)
         PROGRAM_FLAW(scope.reader, "initializer \"%s\" %s", shown(ctx, weight.name), weight.flaw);
 }
@@ -524,6 +520,7 @@ static void add_output(struct scope scope, struct graph *graph, struct entry ent
 static void read_graph(struct scope outer, struct proto message, struct graph *graph)
 {
     struct context *ctx = outer.reader->ctx;
+    const struct source *source = outer.reader->source;
     proto_vector parts[GRAPH_SPARSE_INITIALIZER + 1] = {0};
     for (struct proto_field field; proto_next(ctx, &message, &field);)
         if (proto_number(&field) < COUNT(parts) && field.tag == PROTO_BYTES(proto_number(&field)))
@@ -535,17 +532,17 @@ static void read_graph(struct scope outer, struct proto message, struct graph *g
                   parts[GRAPH_NODE].count + parts[GRAPH_INITIALIZER].count + parts[GRAPH_INPUT].count);
 
     for (size_t i = 0; i < parts[GRAPH_INITIALIZER].count; i++)
-        add_weight(scope, graph, onnx_read_initializer(ctx, parts[GRAPH_INITIALIZER].items[i]));
+        add_weight(scope, graph, onnx_read_initializer(ctx, source, parts[GRAPH_INITIALIZER].items[i]));
     for (size_t i = 0; i < parts[GRAPH_SPARSE_INITIALIZER].count; i++)
-        add_weight(scope, graph, onnx_read_sparse_initializer(ctx, parts[GRAPH_SPARSE_INITIALIZER].items[i]));
+        add_weight(scope, graph, onnx_read_sparse_initializer(ctx, source, parts[GRAPH_SPARSE_INITIALIZER].items[i]));
     for (size_t i = 0; i < parts[GRAPH_INPUT].count; i++)
-        add_input(scope, graph, onnx_read_value_info(ctx, parts[GRAPH_INPUT].items[i]));
+        add_input(scope, graph, read_declaration(scope.reader, parts[GRAPH_INPUT].items[i]));
     read_nodes(scope, &parts[GRAPH_NODE], parts[GRAPH_OUTPUT].count, graph);
     struct table listed = {0};
     for (size_t i = 0; i < parts[GRAPH_OUTPUT].count; i++)
-        add_output(scope, graph, onnx_read_value_info(ctx, parts[GRAPH_OUTPUT].items[i]), &listed);
+        add_output(scope, graph, read_declaration(scope.reader, parts[GRAPH_OUTPUT].items[i]), &listed);
     for (size_t i = 0; i < parts[GRAPH_VALUE_INFO].count; i++) {
-        struct entry entry = onnx_read_value_info(ctx, parts[GRAPH_VALUE_INFO].items[i]);
+        struct entry entry = read_declaration(scope.reader, parts[GRAPH_VALUE_INFO].items[i]);
         struct variable *variable = table_get_name(ctx, &scope.names->table, entry.name);
         if (variable && !variable->declared)
             variable->declared = claim_of(entry);
@@ -558,6 +555,9 @@ void onnx_read_program(struct context *ctx, struct model_file *file, struct prog
     *program = (struct program){.operators = &onnx_operators, .module_of = module_of};
     struct reader reader = {ctx, program, proto_find(ctx, model, PROTO_VARINT(MODEL_IR_VERSION)).value};
     reader.source = file->source;
+    reader.external.model = file;
+    if (!proto_find(ctx, model, PROTO_VARINT(MODEL_IR_VERSION)).tag)
+        PROGRAM_FLAW(&reader, "the model has no ir_version");
     PUSH(ctx, &program->needs, formatted(ctx, "ir %lld", (long long)reader.ir_version));
     reader.opsets = imported_opsets(ctx, fields_numbered(ctx, model, MODEL_OPSET), &program->needs);
     proto_vector functions = fields_numbered(ctx, model, MODEL_FUNCTION);
@@ -566,9 +566,10 @@ void onnx_read_program(struct context *ctx, struct model_file *file, struct prog
     read_graph((struct scope){&reader, .opsets = &reader.opsets}, proto_message(ctx, model, MODEL_GRAPH),
                &program->graph);
     resolve_missing(&reader);
-    for (size_t i = 0; i < reader.external.count; i++)
-        PUSH(ctx, &program->needs,
-             formatted(ctx, "data %llu %s", (unsigned long long)reader.external.items[i]->size,
-                       reader.external.items[i]->name));
+    for (size_t i = 0; reader.foreign.count && i < reader.graphs.count; i++)
+        refuse_foreign_values(&reader, reader.graphs.items[i]);
+    if (!program->graph.outputs.count)
+        PROGRAM_FLAW(&reader, "the graph has no outputs, so it cannot be run");
+    onnx_add_external_needs(ctx, &reader.external, &program->needs);
     onnx_add_graph_needs(ctx, program, (const struct graph *const *)reader.graphs.items, reader.graphs.count);
 }

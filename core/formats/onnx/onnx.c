@@ -99,12 +99,15 @@ static const struct type *read_map_type(struct context *ctx, struct proto messag
     return type_dict(ctx, type_plain(key == DTYPE_STRING ? KIND_STR : KIND_INT), value);
 }
 
-const struct type *onnx_read_type(struct context *ctx, struct proto type)
+/* The type's denotation is numbered among the members of its oneof, so they are asked for on either side. */
+static struct proto_field member_of(struct context *ctx, struct proto type)
 {
-    /* The type's denotation is numbered among the members of its oneof, so they are asked for on either side. */
     struct proto_field member = proto_oneof(ctx, type, TYPE_TENSOR, TYPE_MAP);
-    if (!member.tag)
-        member = proto_oneof(ctx, type, TYPE_OPAQUE, TYPE_OPTIONAL);
+    return member.tag ? member : proto_oneof(ctx, type, TYPE_OPAQUE, TYPE_OPTIONAL);
+}
+
+static const struct type *read_member(struct context *ctx, struct proto_field member)
+{
     switch (proto_number(&member)) {
     case TYPE_TENSOR:
     case TYPE_SPARSE:
@@ -120,10 +123,29 @@ const struct type *onnx_read_type(struct context *ctx, struct proto type)
     }
 }
 
-struct entry onnx_read_value_info(struct context *ctx, struct proto value_info)
+const struct type *onnx_read_type(struct context *ctx, struct proto type)
+{
+    return read_member(ctx, member_of(ctx, type));
+}
+
+static bool lacks_elements(const struct type *type)
+{
+    if (type->kind == KIND_TENSOR)
+        return !type->tensor.dtype;
+    const struct type *held = type->count ? type->parts[type->count - 1] : NULL;
+    return held && (held->kind == KIND_ANY || lacks_elements(held));
+}
+
+struct onnx_declaration onnx_read_declaration(struct context *ctx, struct proto value_info)
 {
     const char *name = proto_string(ctx, proto_find(ctx, value_info, PROTO_BYTES(VALUE_NAME)).data);
-    return (struct entry){.name = name, .type = onnx_read_type(ctx, proto_message(ctx, value_info, VALUE_TYPE))};
+    struct proto_field member = member_of(ctx, proto_message(ctx, value_info, VALUE_TYPE));
+    uint32_t kind = proto_number(&member);
+    struct onnx_declaration found = {{name, read_member(ctx, member)}};
+    found.foreign = kind == TYPE_SPARSE ? "sparse" : kind == TYPE_OPAQUE ? "opaque" : NULL;
+    found.incomplete =
+        lacks_elements(found.entry.type) || (kind == TYPE_OPTIONAL && found.entry.type->kind == KIND_ANY);
+    return found;
 }
 
 /* ---- Tensors ---- */
@@ -162,6 +184,12 @@ struct onnx_tensor onnx_read_tensor(struct context *ctx, struct proto tensor)
     found.tensor.dtype = known_dtype(ctx, dtype);
     set_shape(ctx, &found, &sizes);
     return found;
+}
+
+uint64_t onnx_longest_table(enum dtype dtype)
+{
+    /* Weights are never int64, but may be packed into int32. */
+    return dtype == DTYPE_INT64 ? 1 << 23 : dtype == DTYPE_INT32 || dtype == DTYPE_BOOL ? MAX_POSITIONS : 0;
 }
 
 struct onnx_tensor onnx_read_sparse_tensor(struct context *ctx, struct proto sparse)
@@ -225,11 +253,11 @@ static struct entry weight_of(struct context *ctx, struct onnx_tensor tensor)
     return (struct entry){.name = proto_string(ctx, tensor.name), .type = type_tensor(ctx, &tensor.tensor)};
 }
 
-/* A table of positions decides sizes, and so is read. Weights are never int64. */
 static bool holds_positions(struct context *ctx, struct proto before, uint64_t size)
 {
-    enum { LARGEST = 128 << 20 };
-    return dtype_from_onnx(proto_find(ctx, before, PROTO_VARINT(TENSOR_DTYPE)).value) == DTYPE_INT64 && size <= LARGEST;
+    enum { LONGEST_VARINT = 10 };
+    enum dtype dtype = dtype_from_onnx(proto_find(ctx, before, PROTO_VARINT(TENSOR_DTYPE)).value);
+    return size <= LONGEST_VARINT * onnx_longest_table(dtype);
 }
 
 struct proto onnx_model(struct context *ctx, struct model_file *file)
@@ -305,9 +333,9 @@ static void read_signature(struct context *ctx, struct model_file *file, struct 
     struct table stored = {0};
     for (struct proto_field field; proto_next(ctx, &graph, &field);) {
         if (field.tag == PROTO_BYTES(GRAPH_INPUT)) {
-            PUSH(ctx, &inputs, onnx_read_value_info(ctx, field.data));
+            PUSH(ctx, &inputs, onnx_read_declaration(ctx, field.data).entry);
         } else if (field.tag == PROTO_BYTES(GRAPH_OUTPUT)) {
-            PUSH(ctx, &interface->outputs, onnx_read_value_info(ctx, field.data));
+            PUSH(ctx, &interface->outputs, onnx_read_declaration(ctx, field.data).entry);
         } else if (field.tag == PROTO_BYTES(GRAPH_INITIALIZER) || field.tag == PROTO_BYTES(GRAPH_SPARSE_INITIALIZER)) {
             bool sparse = field.tag == PROTO_BYTES(GRAPH_SPARSE_INITIALIZER);
             struct proto tensor = sparse ? proto_message(ctx, field.data, SPARSE_VALUES) : field.data;

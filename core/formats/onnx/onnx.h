@@ -10,8 +10,14 @@
 /* A TypeProto: `any` if it is empty. Names of dimensions belong to the current scope. */
 const struct type *onnx_read_type(struct context *ctx, struct proto type);
 
-/* A ValueInfoProto: its name and type. */
-struct entry onnx_read_value_info(struct context *ctx, struct proto value_info);
+struct onnx_declaration {
+    struct entry entry;  /* its name and type */
+    const char *foreign; /* "sparse" or "opaque", which that type does not show; or NULL */
+    bool incomplete;     /* its type leaves out what it holds, though only the whole of a type may be left out */
+};
+
+/* A ValueInfoProto. */
+struct onnx_declaration onnx_read_declaration(struct context *ctx, struct proto value_info);
 
 struct onnx_tensor {
     struct proto name;
@@ -23,6 +29,9 @@ struct onnx_tensor {
 
 /* A TensorProto, without touching its values. Fails on a negative size, and on a dtype that ONNX does not define. */
 struct onnx_tensor onnx_read_tensor(struct context *ctx, struct proto tensor);
+
+/* The most elements of a long tensor that onnx_model() keeps, since positions and masks decide sizes. */
+uint64_t onnx_longest_table(enum dtype dtype);
 
 /* A SparseTensorProto, as the dense tensor that it stands for. `raw` is empty. */
 struct onnx_tensor onnx_read_sparse_tensor(struct context *ctx, struct proto sparse);

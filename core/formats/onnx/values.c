@@ -5,13 +5,19 @@
 #include "formats/wire/repeated.h"
 #include "graph/stored.h"
 #include "ops/onnx/onnx.h"
+#include "tensor/promote.h"
 
 #include <math.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
-enum { TENSOR_FLOATS = 4, TENSOR_INT32S = 5, TENSOR_INT64S = 7, TENSOR_RAW = 9, TENSOR_DOUBLES, TENSOR_UINT64S };
+enum {
+    TENSOR_FLOATS = 4,
+    TENSOR_INT32S,
+    TENSOR_STRINGS,
+    TENSOR_INT64S,
+    TENSOR_RAW = 9,
+    TENSOR_DOUBLES,
+    TENSOR_UINT64S
+};
 enum { ATTRIBUTE_NAME = 1, ATTRIBUTE_KIND = 20, ATTRIBUTE_REFERENCE = 21 };
 
 /* The fields that hold an attribute's value. */
@@ -36,19 +42,36 @@ static const enum holder holders[] = {
 
 /* ---- Tensors ---- */
 
-/* Where the elements lie, of a dtype of at least 8 bits that is not complex. */
-static struct proto_repeated elements_in(struct context *ctx, const struct onnx_tensor *found, struct proto message)
+/* The field that lists the elements where there is no `raw_data`, for a dtype that is not complex. */
+static struct proto_repeated listed_in(struct context *ctx, enum dtype dtype, struct proto message)
 {
-    enum dtype dtype = found->tensor.dtype;
-    int width = dtype_bits(dtype) / 8;
-    if (found->raw.bytes)
-        return (struct proto_repeated){{ctx}, found->raw, TENSOR_RAW, width, .in_packed = found->raw.size};
-    if (dtype == DTYPE_FLOAT32 || dtype == DTYPE_FLOAT64)
-        return (struct proto_repeated){{ctx}, message, dtype == DTYPE_FLOAT32 ? TENSOR_FLOATS : TENSOR_DOUBLES, width};
+    if (dtype == DTYPE_STRING)
+        return (struct proto_repeated){{ctx}, message, TENSOR_STRINGS, PROTO_OF_STRINGS};
+    if (dtype == DTYPE_FLOAT32)
+        return (struct proto_repeated){{ctx}, message, TENSOR_FLOATS, sizeof(float)};
+    if (dtype == DTYPE_FLOAT64)
+        return (struct proto_repeated){{ctx}, message, TENSOR_DOUBLES, sizeof(double)};
     uint32_t number = dtype == DTYPE_INT64                             ? TENSOR_INT64S
                       : dtype == DTYPE_UINT32 || dtype == DTYPE_UINT64 ? TENSOR_UINT64S
                                                                        : TENSOR_INT32S;
     return (struct proto_repeated){{ctx}, message, number, PROTO_OF_VARINTS};
+}
+
+/* Where the elements lie, of a dtype of at least 8 bits that is not complex. */
+static struct proto_repeated elements_in(struct context *ctx, const struct onnx_tensor *found, struct proto message)
+{
+    int width = dtype_bits(found->tensor.dtype) / 8;
+    if (found->raw.bytes)
+        return (struct proto_repeated){{ctx}, found->raw, TENSOR_RAW, width, .in_packed = found->raw.size};
+    return listed_in(ctx, found->tensor.dtype, message);
+}
+
+static size_t count_varints(struct proto packed)
+{
+    size_t count = 0;
+    for (size_t at = 0; at < packed.size; at++)
+        count += !(packed.bytes[at] & 0x80);
+    return count;
 }
 
 static proto_integers element_bits(struct context *ctx, const struct onnx_tensor *found, struct proto message)
@@ -60,57 +83,103 @@ static proto_integers element_bits(struct context *ctx, const struct onnx_tensor
     return bits;
 }
 
-static void read_contents(struct context *ctx, const struct onnx_tensor *found, struct proto message,
+static bool is_read(const struct tensor *tensor)
+{
+    return takes_contents(tensor) || (takes_positions(tensor) && onnx_longest_table(tensor->dtype));
+}
+
+static void read_elements(struct context *ctx, const struct onnx_tensor *found, struct proto message,
                           struct value *value)
 {
-    if (found->external || !takes_contents(&found->tensor))
-        return;
     proto_integers bits = element_bits(ctx, found, message);
-    set_contents(ctx, value, bits.items, bits.count);
+    if (takes_contents(&found->tensor))
+        set_contents(ctx, value, bits.items, bits.count);
+    else
+        set_positions(ctx, value, bits.items, bits.count);
 }
 
-/* Of a table of positions that is too long to have contents, or of a mask. */
-static void read_positions(struct context *ctx, const struct onnx_tensor *found, struct proto message,
-                           struct value *value)
+/* Returns how the elements that a tensor lists in a field of their own type miss their number, or NULL. Of packed
+ * varints that were left in the file only the size is known. */
+static const char *misfit_in_list(struct context *ctx, const struct tensor *tensor, struct proto message)
 {
-    enum dtype dtype = found->tensor.dtype;
-    /* Weights are never int64, so a table that is too long to be read does not pass for data. */
-    value->computed = dtype == DTYPE_INT64 && !found->external && element_total(&found->tensor) > MAX_POSITIONS;
-    struct proto elements = found->raw.bytes ? found->raw : message;
-    if (value->computed)
-        value->fingerprint = (uint32_t)XXH3_64bits(elements.bytes, elements.size) | 1;
-    if ((dtype != DTYPE_INT64 && dtype != DTYPE_INT32 && dtype != DTYPE_BOOL) || found->external ||
-        !takes_positions(&found->tensor))
-        return;
-    proto_integers bits = element_bits(ctx, found, message);
-    set_positions(ctx, value, bits.items, bits.count);
+    bool is_complex = dtype_category(tensor->dtype) == CATEGORY_COMPLEX;
+    enum dtype part = is_complex ? dtype_real_of(tensor->dtype) : tensor->dtype;
+    struct proto_repeated list = listed_in(ctx, part, message);
+    double least = 0, most = 0;
+    for (struct proto_field field; proto_next(ctx, &message, &field);) {
+        bool omitted = field.tag == PROTO_VARINT(OUTLINE_OMITTED + list.number);
+        if (!omitted && proto_number(&field) != list.number)
+            continue;
+        double size = omitted ? (double)field.value : (double)field.data.size, count = 0;
+        if (part == DTYPE_STRING || (!omitted && field.tag != PROTO_BYTES(list.number)))
+            count = 1;
+        else if (list.width != PROTO_OF_VARINTS)
+            count = size / list.width;
+        else if (omitted)
+            most += size;
+        else
+            count = (double)count_varints(field.data);
+        least += count;
+        most += count;
+    }
+    int bits = dtype_bits(part);
+    double needed = ceil(element_total(tensor) * (1 + is_complex) * (bits == 2 || bits == 4 ? bits / 8.0 : 1));
+    return least <= needed && needed <= most ? NULL
+                                             : formatted(ctx, "%.0f stored values", least > needed ? least : most);
 }
 
-/* A tensor that was stripped of all its bytes is let pass, as one with absent external data is. */
-static bool raw_size_fits(const struct onnx_tensor *found)
+static const char *misfit(struct context *ctx, const struct onnx_tensor *found, struct proto message)
 {
+    if (!found->raw.size)
+        return misfit_in_list(ctx, &found->tensor, message);
     double bits = dtype_bits(found->tensor.dtype) * element_total(&found->tensor);
-    return !found->raw.size || found->external || ceil(bits / 8) == (double)found->raw.size;
+    return ceil(bits / 8) == (double)found->raw.size ? NULL : formatted(ctx, "%zu bytes", found->raw.size);
 }
 
-struct onnx_constant onnx_read_initializer(struct context *ctx, struct proto tensor)
+struct onnx_constant onnx_read_initializer(struct context *ctx, const struct source *source, struct proto tensor)
 {
     struct onnx_tensor found = onnx_read_tensor(ctx, tensor);
     struct value *value = value_tensor(ctx, found.tensor);
     struct onnx_constant constant = {.name = found.name, .value = value, .place = found.place};
-    if (raw_size_fits(&found)) {
-        read_contents(ctx, &found, tensor, value);
-        read_positions(ctx, &found, tensor, value);
-    } else {
-        constant.flaw = formatted(ctx, "is %s, which its %zu bytes do not fit", value_text(ctx, value), found.raw.size);
+    const char *stored = found.external ? NULL : misfit(ctx, &found, tensor);
+    if (stored)
+        constant.flaw = formatted(ctx, "is %s, which its %s do not fit", value_text(ctx, value), stored);
+    else if (!found.external && is_read(&found.tensor))
+        read_elements(ctx, &found, tensor, value);
+    if (!found.external && is_unread_table(value)) {
+        struct proto elements = found.raw.bytes ? found.raw : tensor;
+        bool at_hand = element_total(&found.tensor) <= (double)onnx_longest_table(found.tensor.dtype);
+        set_unread(value, at_hand ? source_of_bytes(ctx, (struct file){elements.bytes, elements.size}) : source);
     }
     return constant;
 }
 
-struct onnx_constant onnx_read_sparse_initializer(struct context *ctx, struct proto sparse)
+struct onnx_constant onnx_read_sparse_initializer(struct context *ctx, const struct source *source, struct proto sparse)
 {
     struct onnx_tensor found = onnx_read_sparse_tensor(ctx, sparse);
-    return (struct onnx_constant){.name = found.name, .value = value_tensor(ctx, found.tensor)};
+    struct value *value = value_tensor(ctx, found.tensor);
+    if (is_unread_table(value))
+        set_unread(value, source);
+    return (struct onnx_constant){.name = found.name, .value = value};
+}
+
+bool onnx_wants_elements(const struct tensor *tensor)
+{
+    return is_read(tensor) || tensor->dtype == DTYPE_INT32 || tensor->dtype == DTYPE_INT64;
+}
+
+const struct value *onnx_read_external(struct context *ctx, const struct tensor *tensor, const struct source *bytes)
+{
+    struct value *value = value_tensor(ctx, *tensor);
+    if (is_read(tensor)) {
+        spend(ctx, (int64_t)element_total(tensor));
+        struct file raw = source_whole(ctx, bytes);
+        read_elements(ctx, &(struct onnx_tensor){.tensor = *tensor, .raw = {raw.bytes, raw.size}}, (struct proto){0},
+                      value);
+    }
+    if (is_unread_table(value))
+        set_unread(value, bytes);
+    return value;
 }
 
 /* ---- Stored lists ---- */
@@ -175,6 +244,7 @@ static size_t count_rest(struct proto_repeated *elements)
 struct holdings {
     struct proto message, name, reference;
     enum holder holder;
+    bool untyped;
     struct proto_field last; /* of those that hold a value */
 };
 
@@ -196,6 +266,7 @@ static struct holdings holdings_of(struct context *ctx, struct proto attribute)
             held.last = field;
     }
     /* The oldest files do not say which field counts. */
+    held.untyped = !type;
     held.holder = !type ? proto_number(&held.last) : type < COUNT(holders) ? holders[type] : 0;
     return held;
 }
@@ -285,14 +356,14 @@ static const struct value *attribute_value(struct context *ctx, const struct sou
     case HOLDS_STRINGS:
         return list_value(ctx, held_list(ctx, source, held));
     case HOLDS_TENSOR: {
-        struct onnx_constant tensor = onnx_read_initializer(ctx, field.data);
+        struct onnx_constant tensor = onnx_read_initializer(ctx, source, field.data);
         constant->flaw = tensor.flaw;
         constant->place = tensor.place;
         bool is_stored = !tensor.flaw && names_stored_tensor(held->name);
         return is_stored ? with_stored(ctx, tensor.value, field.data) : tensor.value;
     }
     case HOLDS_SPARSE:
-        return onnx_read_sparse_initializer(ctx, field.data).value;
+        return onnx_read_sparse_initializer(ctx, source, field.data).value;
     case HOLDS_TYPE:
         return value_copy(ctx, (struct value){VALUE_OPAQUE, .type = onnx_read_type(ctx, field.data)});
     case HOLDS_GRAPH:
@@ -306,7 +377,7 @@ static const struct value *attribute_value(struct context *ctx, const struct sou
 struct onnx_constant onnx_read_attribute(struct context *ctx, const struct source *source, struct proto attribute)
 {
     struct holdings held = holdings_of(ctx, attribute);
-    struct onnx_constant constant = {.name = held.name, .reference = held.reference};
+    struct onnx_constant constant = {.name = held.name, .untyped = held.untyped, .reference = held.reference};
     if (!constant.reference.size)
         constant.value = attribute_value(ctx, source, &held, &constant);
     return constant;

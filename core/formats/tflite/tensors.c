@@ -186,8 +186,13 @@ const struct value *tflite_stored_value(const struct tflite *model, const struct
     struct context *ctx = model->ctx;
     struct value *value = value_tensor(ctx, tensor->stored);
     bool wanted = takes_contents(&tensor->stored) || takes_positions(&tensor->stored);
-    if (!wanted || tensor->is_sparse || lacks_bytes(tensor) || tflite_quantisation(tensor).given)
+    if (!tensor->size || (!wanted && !is_unread_table(value)) || tflite_quantisation(tensor).given)
         return value;
+    if (!wanted || tensor->is_sparse || lacks_bytes(tensor)) {
+        if (is_unread_table(value))
+            set_unread(value, source_part(ctx, model->source, tensor->offset, tensor->size));
+        return value;
+    }
     size_t count = (size_t)element_total(&tensor->stored), width = (size_t)dtype_bits(tensor->stored.dtype) / 8;
     const char *bytes = source_read(ctx, model->source, tensor->offset, count * width).bytes;
     int64_t *bits = NEW(ctx, int64_t, count);

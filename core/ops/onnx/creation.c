@@ -1,6 +1,19 @@
 /* ops/onnx/creation.c: operators that make a tensor from attributes, from sizes or from nothing. */
+#include "graph/stored.h"
 #include "ops/onnx/onnx.h"
 #include "tensor/layout.h"
+#include "tensor/range.h"
+
+static const struct positions *positions_in(struct step *step, const struct stored_list *list)
+{
+    struct positions all = {dim_of(INT64_MAX), dim_of(INT64_MIN), .exact = true};
+    struct stored_cursor *cursor = list->open(step->ctx, list);
+    for (struct stored_item item; cursor->next(cursor, &item);) {
+        all.least.value = lesser(item.integer, all.least.value);
+        all.most.value = greater(item.integer, all.most.value);
+    }
+    return scratch_copy(step->ctx, &all, sizeof all);
+}
 
 /* A Constant's number or string, or its list of them. */
 static void constant_from_plain(struct step *step, const char *name, const struct value *value)
@@ -8,7 +21,10 @@ static void constant_from_plain(struct step *step, const char *name, const struc
     enum dtype dtype = strstr(name, "int") ? DTYPE_INT64 : strstr(name, "float") ? DTYPE_FLOAT32 : DTYPE_STRING;
     bool listed = value->kind == VALUE_LIST || value->kind == VALUE_SEQUENCE;
     struct dim length = listed ? length_of(value) : dim_of(1);
-    struct elements elements = elements_of(step->ctx, result_typed(step, dtype, (struct dims){listed, &length}));
+    struct value *output = result_typed(step, dtype, (struct dims){listed, &length});
+    struct elements elements = elements_of(step->ctx, output);
+    if (!elements.count && dtype == DTYPE_INT64 && value->stored && value->stored->count)
+        output->positions = positions_in(step, value->stored);
     value = elements.count ? attribute(step, name) : value;
     for (int at = 0; at < elements.count; at++) {
         const struct value *item = listed ? value->items[at] : value;

@@ -116,18 +116,18 @@ static bool pads_with_constant(const struct step *step)
     return !attribute(step, "mode") || attribute_is(step, "mode", "constant");
 }
 
-/* Every mode but `constant` copies from what cropping has left of the axis. */
+/* Every mode but `constant` copies from what cropping has left of the axis, which may not be nothing. */
 static void need_pad_source(struct step *step, const struct tensor *input, int axis, struct dim before,
                             struct dim after)
 {
     struct context *ctx = step->ctx;
     struct dim zero = dim_of(0), one = dim_of(1);
-    if (pads_with_constant(step) || holds(step, larger_of(step, before, after), AT_LEAST, one) != YES ||
-        holds(step, element_count(step, input), AT_LEAST, one) != YES)
+    if (pads_with_constant(step) || holds(step, element_count(step, input), AT_LEAST, one) != YES)
         return;
+    bool adds = holds(step, larger_of(step, before, after), AT_LEAST, one) == YES;
     struct dim cropped = dim_add(ctx, smaller_of(step, before, zero), smaller_of(step, after, zero));
     struct dim left = dim_add(ctx, input->shape[axis], cropped);
-    struct dim least = dim_of(attribute_is(step, "mode", "reflect") ? 2 : 1);
+    struct dim least = dim_of(adds && attribute_is(step, "mode", "reflect") ? 2 : 1);
     need_that(step, left, AT_LEAST, least, "%N has %D to copy from at axis %d, but mode %s needs %D", input, left, axis,
               attribute(step, "mode")->string, least);
 }

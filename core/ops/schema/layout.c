@@ -60,7 +60,7 @@ void result_reversed(struct step *step, axis_set axes)
 {
     const struct value *input = argument(step, 0);
     struct value *output = result(step, input->tensor);
-    move_positions(step, output, input, MOVE_REARRANGES);
+    move_positions(step, output, input, MOVE_REORDERS);
     if (!has_contents(input))
         return;
     struct placement placement;
