@@ -90,6 +90,9 @@ static void resize_to_sizes(struct step *step, struct dims sizes)
         struct dim size = input->shape[axes[i]];
         EXPECT(step, !dim_is(size, 0) || holds(step, sizes.items[i], AT_LEAST, dim_of(1)) != YES,
                "%N is empty at axis %d, so it cannot be resized to %D", input, axes[i], sizes.items[i]);
+        if (!keeps_ratio && dim_has_formula(size) && dim_has_formula(sizes.items[i]) && !dim_has_fresh(sizes.items[i]))
+            need(step, (struct condition){2, {{sizes.items[i], AT_LEAST, dim_of(1)}, {size, EQUAL, dim_of(0)}}},
+                 "%N has size %D at axis %d, so it cannot be resized to %D", input, size, axes[i], sizes.items[i]);
         tensor = with_size(step, &tensor, axes[i], keeps_ratio ? scaled_size(step, size, scale, true) : sizes.items[i]);
     }
     emit_resized(step, tensor);

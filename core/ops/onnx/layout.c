@@ -122,11 +122,19 @@ static void need_pad_source(struct step *step, const struct tensor *input, int a
 {
     struct context *ctx = step->ctx;
     struct dim zero = dim_of(0), one = dim_of(1);
-    if (pads_with_constant(step) || holds(step, element_count(step, input), AT_LEAST, one) != YES)
+    if (pads_with_constant(step))
+        return;
+    struct dim size = input->shape[axis];
+    bool wraps = attribute_is(step, "mode", "wrap"); /* which takes no empty axis at all */
+    if (dim_has_formula(size) && !dim_has_fresh(size))
+        need(step,
+             (struct condition){wraps ? 1 : 2, {{size, AT_LEAST, one}, {dim_add(ctx, before, after), AT_MOST, zero}}},
+             "%N is empty at axis %d, so mode %s has nothing to copy", input, axis, attribute(step, "mode")->string);
+    if (holds(step, element_count(step, input), AT_LEAST, one) != YES)
         return;
     bool adds = holds(step, larger_of(step, before, after), AT_LEAST, one) == YES;
     struct dim cropped = dim_add(ctx, smaller_of(step, before, zero), smaller_of(step, after, zero));
-    struct dim left = dim_add(ctx, input->shape[axis], cropped);
+    struct dim left = dim_add(ctx, size, cropped);
     struct dim least = dim_of(adds && attribute_is(step, "mode", "reflect") ? 2 : 1);
     need_that(step, left, AT_LEAST, least, "%N has %D to copy from at axis %d, but mode %s needs %D", input, left, axis,
               attribute(step, "mode")->string, least);

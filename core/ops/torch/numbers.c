@@ -44,13 +44,22 @@ static void emit_integer(struct step *step, struct dim integer)
 
 /* ---- Arithmetic ---- */
 
+/* Python raises for a float too. */
+static void need_nonzero(struct step *step, const struct value *divisor)
+{
+    bool is_float = divisor->kind == VALUE_FLOAT;
+    struct dim size = !is_float ? divisor->integer : divisor->real.factor == 0 ? dim_of(0) : divisor->real.dim;
+    if (!is_float || value_is_followed(divisor))
+        need_that(step, size, NOT_EQUAL, dim_of(0), "it divides by zero");
+}
+
 void torch_arithmetic(struct step *step)
 {
     const struct arithmetic *row = step->operation->row;
     EXPECT(step, step->count == 2, "it takes 2 arguments, not %zu", step->count);
     const struct value *a = number_argument(step, 0), *b = number_argument(step, 1);
-    if (b->kind == VALUE_INT && (row->on_integers == dim_floordiv || row->on_integers == dim_mod || !row->on_integers))
-        need_that(step, b->integer, NOT_EQUAL, dim_of(0), "it divides by zero");
+    if (row->on_integers == dim_floordiv || row->on_integers == dim_mod || !row->on_integers)
+        need_nonzero(step, b);
     if (a->kind == VALUE_INT && b->kind == VALUE_INT && row->on_integers == dim_add)
         emit_integer(step, padded_size(step, a->integer, b->integer));
     else if (a->kind == VALUE_INT && b->kind == VALUE_INT && row->on_integers)
@@ -67,6 +76,8 @@ void torch_power(struct step *step)
         holds(step, exponent->integer, AT_LEAST, dim_of(0)) == NO) {
         struct real a = as_real(base), b = as_real(exponent);
         bool constant = real_is_constant(a) && real_is_constant(b);
+        if (real_is_constant(b) && b.factor < 0)
+            need_nonzero(step, base);
         emit(step, value_float(step->ctx, constant ? real_of(pow(a.factor, b.factor)) : real_unknown()));
         return;
     }

@@ -95,6 +95,17 @@ class AtenOperands(unittest.TestCase):
         self.assertIs(self.verdict((0, 4, 1), "div.Tensor_mode", "%k", "%i", rounding_mode="floor"), False)
         self.assertIs(self.verdict((0, 4, 1), "remainder.Scalar", "%i", 0), False)
 
+    def test_python_raises_for_a_float_divisor_too(self):
+        for op, args in ("operator.mod", [2.5, "%f"]), ("operator.pow", ["%m", -0.5]):
+            for verdict, size in (True, 4), (False, 3):
+                nodes = [
+                    test_graph.node("n", "sym_size.int", "%x", 0),
+                    test_graph.node("m", "operator.sub", "%n", 3),
+                    test_graph.node("f", "operator.mul", "%m", 1.0),
+                    test_graph.node("y", op, *args),
+                ]
+                self.assertIs(test_graph.graph({"x": f"f32[{size}]"}, *nodes)["ok"], verdict, op)
+
     def test_counts(self):
         for verdict, bounds in (True, (0, 4, 1)), (False, (-1, 3, 1)):
             self.assertIs(self.verdict(bounds, "bincount", "%i"), verdict)
