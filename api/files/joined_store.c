@@ -54,9 +54,15 @@ static name_vector list(struct context *ctx, struct store *joined, const char *f
     return store->list(ctx, store, folder);
 }
 
+static const char *resolve(struct context *ctx, struct store *joined, const char *path)
+{
+    struct store *store = owner(ctx, joined, &path);
+    return store ? store_real_path(ctx, store, path) : NULL;
+}
+
 struct store *joined_store(struct context *ctx)
 {
-    return scratch_copy(ctx, &(struct joined_store){{look, open_file, list}}, sizeof(struct joined_store));
+    return scratch_copy(ctx, &(struct joined_store){{look, open_file, list, resolve}}, sizeof(struct joined_store));
 }
 
 const char *joined_store_add(struct context *ctx, struct store *joined, const char *name, struct store *store,

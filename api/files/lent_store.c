@@ -113,11 +113,17 @@ static name_vector list(struct context *ctx, struct store *functions, const char
     return names;
 }
 
+static const char *resolve(struct context *ctx, struct store *functions, const char *path)
+{
+    struct lent_store *store = (struct lent_store *)functions;
+    return is_callers(store, path) ? NULL : store_real_path(ctx, store->local, path);
+}
+
 struct store *lent_store(struct context *ctx, const shaped_store *caller, const shaped_held_file *held,
                          size_t held_count)
 {
     struct lent_store *store = NEW(ctx, struct lent_store, 1);
-    store->functions = (struct store){look, open_file, list};
+    store->functions = (struct store){look, open_file, list, resolve};
     store->caller = caller ? *caller : (shaped_store){0};
     store->local = local_store(ctx);
     for (size_t i = 0; i < held_count; i++)

@@ -7,6 +7,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -38,6 +39,11 @@ static int open_path(__attribute__((unused)) struct path_access *access, const c
 static int stat_path(__attribute__((unused)) struct path_access *access, const char *path, struct stat *status)
 {
     return stat(path, status);
+}
+
+static char *resolve_path(__attribute__((unused)) struct path_access *access, const char *path, char *real)
+{
+    return realpath(path, real);
 }
 
 int local_open(struct context *ctx, const char *path)
@@ -149,17 +155,24 @@ static name_vector list(struct context *ctx, struct store *store, const char *fo
     return listing.names;
 }
 
+static const char *resolve(struct context *ctx, struct store *store, const char *path)
+{
+    struct path_access *access = ((struct local_store *)store)->access;
+    char real[PATH_MAX];
+    return access->resolve(access, path, real) ? scratch_string(ctx, real, strlen(real)) : NULL;
+}
+
 struct store *local_store_through(struct context *ctx, struct path_access *access)
 {
     struct local_store *store =
-        scratch_copy(ctx, &(struct local_store){{look, open_file, list}, access}, sizeof *store);
+        scratch_copy(ctx, &(struct local_store){{look, open_file, list, resolve}, access}, sizeof *store);
     defer(ctx, close_held, store);
     return &store->functions;
 }
 
 struct store *local_store(struct context *ctx)
 {
-    static struct path_access anywhere = {open_path, stat_path};
+    static struct path_access anywhere = {open_path, stat_path, resolve_path};
     return local_store_through(ctx, &anywhere);
 }
 

@@ -12,10 +12,11 @@
 /* It lives until the job ends. Its sources may be read by one thread at a time. */
 struct store *local_store(struct context *ctx);
 
-/* How paths are followed: as open() for reading, and as stat(). */
+/* How paths are followed: as open() for reading, as stat(), and as realpath() into PATH_MAX bytes. */
 struct path_access {
     int (*open)(struct path_access *access, const char *path);
     int (*stat)(struct path_access *access, const char *path, struct stat *status);
+    char *(*resolve)(struct path_access *access, const char *path, char *real);
 };
 
 /* The same store, for paths that are followed in another way. */

@@ -27,6 +27,7 @@ struct root {
 struct descent {
     int folders[MAX_NESTING]; /* the root, and those that have been entered */
     size_t depth;
+    char way[PATH_MAX];  /* their names, each after a "/"; cut short if they do not fit */
     char rest[PATH_MAX]; /* what is still to be followed */
     char name[NAME_MAX + 1];
     struct stat status; /* of `name` in the innermost folder */
@@ -79,6 +80,7 @@ static int enter(struct descent *at)
     if (folder < 0)
         return errno;
     at->folders[++at->depth] = folder;
+    snprintf(at->way + strlen(at->way), sizeof at->way - strlen(at->way), "/%s", at->name);
     return 0;
 }
 
@@ -98,6 +100,8 @@ static int follow_rest(struct descent *at)
             if (!at->depth)
                 return EXDEV;
             leave_to(at, at->depth - 1);
+            char *last = strrchr(at->way, '/');
+            *(last ? last : at->way) = '\0';
         } else if (fstatat(at->folders[at->depth], at->name, &at->status, AT_SYMLINK_NOFOLLOW) != 0) {
             return errno;
         } else if (S_ISLNK(at->status.st_mode)) {
@@ -114,6 +118,7 @@ static int follow_rest(struct descent *at)
 static int descend_to(struct root *root, const char *path, struct descent *at)
 {
     at->folders[at->depth = 0] = root->descriptor;
+    *at->way = '\0';
     if (!*path || strlen(path) >= sizeof at->rest)
         return *path ? ENAMETOOLONG : ENOENT;
     memcpy(at->rest, path, strlen(path) + 1);
@@ -121,7 +126,7 @@ static int descend_to(struct root *root, const char *path, struct descent *at)
     return error == EXDEV ? refuse(root, path, OUTSIDE) : error;
 }
 
-/* ---- As stat() and open() ---- */
+/* ---- As stat(), realpath() and open() ---- */
 
 static int stat_beneath(struct path_access *access, const char *path, struct stat *status)
 {
@@ -132,6 +137,15 @@ static int stat_beneath(struct path_access *access, const char *path, struct sta
         *status = at.status;
     errno = error;
     return error ? -1 : 0;
+}
+
+static char *resolve_beneath(struct path_access *access, const char *path, char *real)
+{
+    struct descent at;
+    int error = descend_to((struct root *)access, path, &at);
+    leave_to(&at, 0);
+    return !error && snprintf(real, PATH_MAX, "%s/%s", at.way, strcmp(at.name, ".") ? at.name : "") < PATH_MAX ? real
+                                                                                                               : NULL;
 }
 
 static bool is_readable(const struct stat *status)
@@ -186,7 +200,7 @@ void with_root_store(struct context *ctx, const char *path,
                      void (*work)(struct context *ctx, struct store *store, void *argument), void *argument)
 {
     struct root *root = NEW(ctx, struct root, 1);
-    root->access = (struct path_access){open_beneath, stat_beneath};
+    root->access = (struct path_access){open_beneath, stat_beneath, resolve_beneath};
     if ((root->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_DIRECTORY)) < 0)
         local_fail(ctx, "the daemon's root", errno);
     defer(ctx, close_root, root);

@@ -47,7 +47,15 @@ struct store {
     enum path_kind (*look)(struct context *ctx, struct store *store, const char *path);
     const struct source *(*open)(struct context *ctx, struct store *store, const char *path);
     name_vector (*list)(struct context *ctx, struct store *store, const char *folder); /* in any order */
+
+    /* Optional: the path from the store's top, with a "/" first and no link in it; or NULL if that is not known. */
+    const char *(*resolve)(struct context *ctx, struct store *store, const char *path);
 };
+
+static inline const char *store_real_path(struct context *ctx, struct store *store, const char *path)
+{
+    return store->resolve ? store->resolve(ctx, store, path) : NULL;
+}
 
 static inline bool store_has_file(struct context *ctx, struct store *store, const char *path)
 {

@@ -20,6 +20,20 @@ const struct source *open_beside(struct context *ctx, const struct model_file *f
     return store_has_file(ctx, file->store, path) ? file->store->open(ctx, file->store, path) : NULL;
 }
 
+static bool lies_in(struct context *ctx, const char *path, const char *folder)
+{
+    return starts_with(path, ends_with(folder, "/") ? folder : formatted(ctx, "%s/", folder));
+}
+
+bool links_away(struct context *ctx, const struct model_file *file, const char *name)
+{
+    const char *folder = path_folder(ctx, file->path);
+    const char *data = store_real_path(ctx, file->store, path_join(ctx, folder, name));
+    const char *model = store_real_path(ctx, file->store, file->path),
+               *home = store_real_path(ctx, file->store, folder);
+    return data && model && home && !lies_in(ctx, data, home) && !lies_in(ctx, data, path_folder(ctx, model));
+}
+
 void check_beside(struct context *ctx, const char *line, const struct model_file *file, bool seen, const char *noun,
                   const char *runtime, finding_vector *findings)
 {

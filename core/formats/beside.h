@@ -11,6 +11,9 @@ bool folder_is_seen(struct context *ctx, const struct model_file *file);
 /* The file with this path from the model's folder; NULL if it is missing, lies outside it, or cannot be seen. */
 const struct source *open_beside(struct context *ctx, const struct model_file *file, const char *name);
 
+/* Whether links put that file outside both the model's folder and the folder that the model's own file really is in. */
+bool links_away(struct context *ctx, const struct model_file *file, const char *name);
+
 /* Adds a no if the line's need is not met, or an assumption unless the folder is `seen`. `noun` is what the format
  * calls such a file, and `runtime` what loads it. */
 void check_beside(struct context *ctx, const char *line, const struct model_file *file, bool seen, const char *noun,

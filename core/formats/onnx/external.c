@@ -1,6 +1,7 @@
 /* formats/onnx/external.c: the entries of `external_data`. Numbers are onnx.proto's. */
 #include "formats/onnx/external.h"
 
+#include "base/text.h"
 #include "formats/beside.h"
 
 #include <stdlib.h>
@@ -41,6 +42,7 @@ const char *onnx_note_external(struct context *ctx, struct onnx_external *extern
         table_put_name(ctx, &external->by_name, name, file);
         PUSH(ctx, &external->files, file);
     }
+    external->tensors++;
     file->size = end > file->size ? end : file->size;
     if (onnx_wants_elements(tensor)) {
         file->source = file->source ? file->source : open_beside(ctx, external->model, name);
@@ -50,8 +52,94 @@ const char *onnx_note_external(struct context *ctx, struct onnx_external *extern
     return NULL;
 }
 
-void onnx_add_external_needs(struct context *ctx, const struct onnx_external *external, name_vector *needs)
+/* ---- Constants that ONNX's own inference reads, which it cannot do from another file ---- */
+
+#define AT(index) (1U << (index))
+
+/* It reads them only if all are constants. A name that ends in `*` stands for each that starts so. */
+static const struct {
+    const char *op;
+    unsigned inputs;
+} inferred_from[] = {
+    {"AffineGrid", AT(1)},
+    {"BlackmanWindow", AT(0)},
+    {"CenterCropPad", AT(1)},
+    {"Col2Im", AT(1) | AT(2)},
+    {"ConstantOfShape", AT(0)},
+    {"DFT", AT(1) | AT(2)},
+    {"Expand", AT(1)},
+    {"HammingWindow", AT(0)},
+    {"HannWindow", AT(0)},
+    {"MelWeightMatrix", AT(0) | AT(1)},
+    {"OneHot", AT(1)},
+    {"Pad", AT(1) | AT(3)},
+    {"Range", AT(0) | AT(1) | AT(2)},
+    {"Reduce*", AT(1)},
+    {"Reshape", AT(1)},
+    {"Resize", AT(2) | AT(3)},
+    {"STFT", AT(1) | AT(3)},
+    {"Slice", AT(1) | AT(2) | AT(3) | AT(4)},
+    {"Split*", AT(1)},
+    {"Squeeze", AT(1)},
+    {"Tile", AT(1)},
+    {"TopK", AT(1)},
+    {"Unsqueeze", AT(1)},
+    {"Upsample", AT(1)},
+};
+
+static unsigned inputs_inferred_from(const struct node *node)
 {
+    for (size_t i = 0; !node->domain && i < COUNT(inferred_from); i++) {
+        const char *op = inferred_from[i].op;
+        if (!strncmp(node->op, op, strlen(op) + (ends_with(op, "*") ? -1 : 1)))
+            return !strcmp(op, "Resize") && node->version < 11 ? AT(1) : inferred_from[i].inputs;
+    }
+    return 0;
+}
+
+/* `constants` has the outputs of the Constant nodes so far. */
+static const struct variable *external_operand(struct context *ctx, const struct node *node,
+                                               const struct table *constants)
+{
+    bool any = false;
+    for (size_t i = 0; i < node->argument_count; i++)
+        any |= node->arguments[i].variable && node->arguments[i].variable->external;
+    const struct variable *found = NULL;
+    unsigned inputs = any ? inputs_inferred_from(node) : 0;
+    for (size_t i = 0; inputs && i < node->argument_count; i++, inputs >>= 1) {
+        const struct variable *operand = node->arguments[i].variable;
+        if (!(inputs & 1) || !operand)
+            continue;
+        bool is_weight = operand->value->kind == VALUE_TENSOR && !operand->overridable;
+        if (!is_weight && !table_get(ctx, constants, &operand, sizeof operand))
+            return NULL;
+        found = found || !operand->external ? found : operand;
+    }
+    return found;
+}
+
+/* One is enough to stop the load. */
+static void add_operand_need(struct context *ctx, const struct graph *const *graphs, size_t count, name_vector *needs)
+{
+    struct table constants = {0};
+    for (size_t i = 0; i < count; i++) {
+        FOR_EACH (const struct node, node, &graphs[i]->nodes) {
+            if (!node->domain && node->output_count && !strcmp(node->op, "Constant"))
+                table_put(ctx, &constants, node->outputs, sizeof *node->outputs, node);
+            const struct variable *operand = external_operand(ctx, node, &constants);
+            if (operand) {
+                PUSH(ctx, needs, formatted(ctx, "operand %s %.200s", node->op, operand->name));
+                return;
+            }
+        }
+    }
+}
+
+void onnx_add_external_needs(struct context *ctx, const struct onnx_external *external,
+                             const struct graph *const *graphs, size_t count, name_vector *needs)
+{
+    if (external->files.count)
+        add_operand_need(ctx, graphs, count, needs);
     for (size_t i = 0; i < external->files.count; i++) {
         const struct external_file *file = external->files.items[i];
         PUSH(ctx, needs, formatted(ctx, "data %llu %s", (unsigned long long)file->size, file->name));

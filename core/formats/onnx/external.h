@@ -9,13 +9,15 @@ struct onnx_external {
     const struct model_file *model;
     struct table by_name;
     VECTOR(struct external_file *) files;
+    size_t tensors; /* how many have been noted */
 };
 
 /* Notes the bytes that a tensor has in another file. If they may decide sizes and the file can be seen, they are read
  * into its value; otherwise it stays data. Returns what is wrong with its entry, or NULL. */
 const char *onnx_note_external(struct context *ctx, struct onnx_external *external, struct onnx_constant *constant);
 
-/* A line for each file: see formats/beside.h. */
-void onnx_add_external_needs(struct context *ctx, const struct onnx_external *external, name_vector *needs);
+/* The lines "data" and "operand" of formats/onnx/loading.h. `graphs` are all of the model's. */
+void onnx_add_external_needs(struct context *ctx, const struct onnx_external *external,
+                             const struct graph *const *graphs, size_t count, name_vector *needs);
 
 #endif

@@ -274,7 +274,7 @@ static struct argument read_attribute(struct scope scope, struct node *node, str
         count_bytes(scope.reader, constant.value);
     if (constant.place.size && !constant.flaw)
         constant.flaw = onnx_note_external(ctx, &scope.reader->external, &constant);
-    if (constant.untyped && scope.reader->ir_version >= 2)
+    if (constant.untyped && !constant.reference.size && scope.reader->ir_version >= 2)
         constant.flaw = "does not give its type";
     struct argument argument = {.name = proto_string(ctx, constant.name), .constant = constant.value};
     if (constant.flaw)
@@ -339,6 +339,7 @@ static void read_node(struct scope scope, struct proto message, struct node *nod
         PUSH(ctx, &reader->fields, field);
     }
     name_operator(scope, node, strings);
+    size_t external_before = reader->external.tensors;
     struct argument *inputs = scratch(ctx, (counts[NODE_INPUT] + counts[NODE_ATTRIBUTE]) * sizeof *inputs);
     struct argument *attributes = inputs + counts[NODE_INPUT];
     struct variable **outputs = scratch(ctx, counts[NODE_OUTPUT] * sizeof *outputs);
@@ -353,6 +354,8 @@ static void read_node(struct scope scope, struct proto message, struct node *nod
     for (size_t i = first; i < reader->fields.count; i++)
         if (reader->fields.items[i].tag == PROTO_BYTES(NODE_OUTPUT))
             outputs[node->output_count++] = read_output(scope, node, reader->fields.items[i].data);
+    if (reader->external.tensors > external_before && !strcmp(node->op, "Constant") && node->output_count && *outputs)
+        outputs[0]->external = true;
     reader->fields.count = first;
     node->arguments = inputs;
     node->named = attributes;
@@ -410,14 +413,12 @@ static const struct type *claim_of(struct entry entry)
     return entry.type->kind == KIND_ANY ? NULL : entry.type;
 }
 
-static struct entry read_declaration(struct reader *reader, struct proto value_info)
+static struct entry note_declaration(struct reader *reader, struct onnx_declaration found)
 {
-    struct context *ctx = reader->ctx;
-    struct onnx_declaration found = onnx_read_declaration(ctx, value_info);
     if (found.incomplete)
         PROGRAM_FLAW(reader, "\"%.200s\" is declared without an element type", found.entry.name);
     if (found.foreign)
-        table_put_name(ctx, &reader->foreign, found.entry.name, found.foreign);
+        table_put_name(reader->ctx, &reader->foreign, found.entry.name, found.foreign);
     return found.entry;
 }
 
@@ -458,6 +459,7 @@ static void add_weight(struct scope scope, struct graph *graph, struct onnx_cons
     if (weight.place.size && !weight.flaw)
         weight.flaw = onnx_note_external(ctx, &scope.reader->external, &weight);
     variable->value = weight.value;
+    variable->external = weight.place.size;
     if (weight.flaw)
         PROGRAM_FLAW(scope.reader, "initializer \"%s\" %s", shown(ctx, weight.name), weight.flaw);
 }
@@ -484,6 +486,8 @@ static void add_input(struct scope scope, struct graph *graph, struct entry entr
         variable = define_input(scope, name_of(entry));
         PUSH(ctx, &graph->inputs, variable);
         variable->declared = claim_of(entry);
+        if (!variable->declared && graph == &program->graph && !table_get_name(ctx, &scope.reader->foreign, entry.name))
+            PROGRAM_FLAW(scope.reader, "the input \"%.200s\" has no type", entry.name);
         return;
     }
     if (!default_fits(entry.type, &variable->value->tensor))
@@ -536,16 +540,21 @@ static void read_graph(struct scope outer, struct proto message, struct graph *g
     for (size_t i = 0; i < parts[GRAPH_SPARSE_INITIALIZER].count; i++)
         add_weight(scope, graph, onnx_read_sparse_initializer(ctx, source, parts[GRAPH_SPARSE_INITIALIZER].items[i]));
     for (size_t i = 0; i < parts[GRAPH_INPUT].count; i++)
-        add_input(scope, graph, read_declaration(scope.reader, parts[GRAPH_INPUT].items[i]));
+        add_input(scope, graph,
+                  note_declaration(scope.reader, onnx_read_declaration(ctx, parts[GRAPH_INPUT].items[i])));
     read_nodes(scope, &parts[GRAPH_NODE], parts[GRAPH_OUTPUT].count, graph);
     struct table listed = {0};
     for (size_t i = 0; i < parts[GRAPH_OUTPUT].count; i++)
-        add_output(scope, graph, read_declaration(scope.reader, parts[GRAPH_OUTPUT].items[i]), &listed);
+        add_output(scope, graph,
+                   note_declaration(scope.reader, onnx_read_declaration(ctx, parts[GRAPH_OUTPUT].items[i])), &listed);
     for (size_t i = 0; i < parts[GRAPH_VALUE_INFO].count; i++) {
-        struct entry entry = read_declaration(scope.reader, parts[GRAPH_VALUE_INFO].items[i]);
-        struct variable *variable = table_get_name(ctx, &scope.names->table, entry.name);
-        if (variable && !variable->declared)
-            variable->declared = claim_of(entry);
+        struct onnx_declaration found = onnx_read_declaration(ctx, parts[GRAPH_VALUE_INFO].items[i]);
+        struct variable *variable = table_get_name(ctx, &scope.names->table, found.entry.name);
+        if (!variable || variable->declared)
+            continue;
+        if (variable->value->kind != VALUE_TENSOR)
+            note_declaration(scope.reader, found);
+        variable->declared = claim_of(found.entry);
     }
 }
 
@@ -570,6 +579,7 @@ void onnx_read_program(struct context *ctx, struct model_file *file, struct prog
         refuse_foreign_values(&reader, reader.graphs.items[i]);
     if (!program->graph.outputs.count)
         PROGRAM_FLAW(&reader, "the graph has no outputs, so it cannot be run");
-    onnx_add_external_needs(ctx, &reader.external, &program->needs);
-    onnx_add_graph_needs(ctx, program, (const struct graph *const *)reader.graphs.items, reader.graphs.count);
+    const struct graph *const *graphs = (const struct graph *const *)reader.graphs.items;
+    onnx_add_external_needs(ctx, &reader.external, graphs, reader.graphs.count, &program->needs);
+    onnx_add_graph_needs(ctx, program, graphs, reader.graphs.count);
 }

@@ -192,6 +192,14 @@ static struct need read_need(struct context *ctx, const char *line)
             formatted(ctx, "has no kernel for %s at opset %lld", kernel_text(ctx, first), strtoll(second, NULL, 10)),
             kernel_text(ctx, first),
             "export it in another dtype or opset, or declare an operator that a library of your own adds"};
+    if (starts_with_word(line, "operand", 7))
+        return (struct need){
+            {0},
+            "runtime-operand",
+            "",
+            formatted(ctx, "reads the constant \"%s\" of %s as it loads, and cannot where that is external data",
+                      second, name),
+            .fix = "save it again with a size_threshold that keeps such tensors in the model's file"};
     return (struct need){{0},
                          "runtime-branch",
                          "",
@@ -258,6 +266,25 @@ static const char *needs_text(struct context *ctx, struct releases met_by, const
     return text;
 }
 
+static void check_data(struct context *ctx, const char *line, const struct model_file *file, struct releases asked,
+                       finding_vector *findings)
+{
+    enum { FIRST_TO_REFUSE_LINKS = 24 };
+    const char *name = next_word(next_word(line));
+    size_t before = findings->count;
+    bool seen = folder_is_seen(ctx, file);
+    check_beside(ctx, line, file, seen, "external data", "ONNX Runtime", findings);
+    if (seen && findings->count == before &&
+        (asked.cpu | asked.cuda) >> (FIRST_TO_REFUSE_LINKS - runtime_first_release) && links_away(ctx, file, name))
+        PUSH(ctx, findings,
+             {NO, "external-data", .path = formatted(ctx, "/files%s", pointer_step(ctx, name)),
+              .reason = formatted(ctx,
+                                  "the external data \"%s\" is a link that leads out of the model's folder, which ONNX "
+                                  "Runtime refuses from 1.%d",
+                                  name, FIRST_TO_REFUSE_LINKS),
+              .fix = "copy the file there in place of the link"});
+}
+
 static const char *judge(struct context *ctx, const name_vector *lines, const char *runtime,
                          const struct model_file *file, finding_vector *findings)
 {
@@ -271,7 +298,7 @@ static const char *judge(struct context *ctx, const name_vector *lines, const ch
         const char *line = lines->items[i];
         imports |= starts_with_word(line, "opset", 5);
         if (starts_with_word(line, "data", 4))
-            check_beside(ctx, line, file, folder_is_seen(ctx, file), "external data", "ONNX Runtime", findings);
+            check_data(ctx, line, file, asked, findings);
         else if (runtime || !starts_with_word(line, "node", 4) || !strstr(line, " ? ?"))
             PUSH(ctx, &needs, read_need(ctx, line));
     }

@@ -1,11 +1,12 @@
 /* formats/onnx/loading.h: whether ONNX Runtime would load a model. What the model needs is a list of lines, which a
  * saved interface can hold:
  *
- *     ir 10                         its IR version
- *     opset ai.onnx 17              an import, used or not
- *     node MatMul 17 bf16,bf16 bf16 an operator at an opset, with the dtypes of its inputs and outputs; `-` is not
- * known branch TEXT                   a misfit that ONNX's own inference finds in a branch, taken or not data 4096
- * weights.bin         a file beside the model, and the least size that it must have */
+ *     ir 10                          its IR version
+ *     opset ai.onnx 17               an import, used or not
+ *     node MatMul 17 bf16,bf16 bf16  an operator at an opset, with its inputs' and outputs' dtypes; `-` is not known
+ *     branch TEXT                    a misfit that ONNX's own inference finds in a branch, taken or not
+ *     operand Reshape NAME           a constant that the same inference reads, and that lies in another file
+ *     data 4096 weights.bin          a file beside the model, and the least size that it must have */
 #ifndef SHAPED_FORMATS_ONNX_LOADING_H
 #define SHAPED_FORMATS_ONNX_LOADING_H
 

@@ -188,8 +188,9 @@ struct onnx_tensor onnx_read_tensor(struct context *ctx, struct proto tensor)
 
 uint64_t onnx_longest_table(enum dtype dtype)
 {
-    /* Weights are never int64, but may be packed into int32. */
-    return dtype == DTYPE_INT64 ? 1 << 23 : dtype == DTYPE_INT32 || dtype == DTYPE_BOOL ? MAX_POSITIONS : 0;
+    /* Weights are never int64. They are often single bytes, and may be packed into other integers. */
+    bool is_wide = dtype_category(dtype) == CATEGORY_INT && dtype_bits(dtype) > 8;
+    return dtype == DTYPE_INT64 ? 1 << 23 : is_wide || dtype == DTYPE_BOOL ? MAX_POSITIONS : 0;
 }
 
 struct onnx_tensor onnx_read_sparse_tensor(struct context *ctx, struct proto sparse)

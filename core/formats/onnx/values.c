@@ -130,7 +130,7 @@ static const char *misfit_in_list(struct context *ctx, const struct tensor *tens
 
 static const char *misfit(struct context *ctx, const struct onnx_tensor *found, struct proto message)
 {
-    if (!found->raw.size)
+    if (!found->raw.size && !found->raw.bytes)
         return misfit_in_list(ctx, &found->tensor, message);
     double bits = dtype_bits(found->tensor.dtype) * element_total(&found->tensor);
     return ceil(bits / 8) == (double)found->raw.size ? NULL : formatted(ctx, "%zu bytes", found->raw.size);

@@ -18,6 +18,7 @@ class Onnx(Judging):
         body = graph([X], ["y = Relu(x)"])
         self.assert_exits(1, "verify", write(self.folder / "m", field(7, body) + OPSET), says="no ir_version")
         self.assert_exits(1, "verify", self.file("m", [X], ["y = Relu(x)"], outputs=()), says="no outputs")
+        self.assert_exits(1, "verify", self.file("m", [X, field(1, "unused")], ["y = Relu(x)"]), says="has no type")
 
     def test_an_attribute_gives_its_type_from_version_2(self):
         body = graph([X], [node("y = Softmax(x)") + field(5, field(1, "axis") + field(3, 0))])
@@ -39,6 +40,11 @@ class Onnx(Judging):
             self.assert_exits(1, "verify", self.file("m", [X], nodes, [y]), says=says)
             self.assert_exits(1, "verify", self.file("m", [X], nodes, values=[t]), says=says)
 
+    def test_only_the_declarations_that_count_are_held_to_that(self):
+        for name in "stale", "x":
+            ignored = field(1, name) + field(2, field(1, field(1, 0)))
+            self.assert_exits(0, "verify", self.file("m", [X], ["y = Relu(x)"], values=[ignored]))
+
     def test_an_initializer_has_as_many_elements_as_its_shape(self):
         for count in 2, 100_000:
             for dtype, number, width in (FLOAT, 4, 4), (11, 10, 8):
@@ -54,6 +60,14 @@ class Onnx(Judging):
             for crop, code in (-1, 0), (-2, int(mode != "constant")):
                 path = self.file("m", [X], [node("y = Pad(x, pads)", mode=mode)], weights=[integers("pads", crop, 0)])
                 self.assert_exits(code, "verify", path)
+
+    def test_an_empty_axis_is_not_padded_by_copying_nor_made_by_resizing(self):
+        rows = [onnx_value("x", [1, "n"])]
+        padded = self.file("p", rows, [node("y = Pad(x, pads)", mode="edge")], weights=[integers("pads", 0, 1, 0, 0)])
+        nodes = ["s = Shape(x)", "half = Div(s, by)", "y = Resize(x, , , half)"]
+        resized = self.file("r", rows, nodes, weights=[integers("by", 1, 2)])
+        for code, path, size in (0, padded, 1), (1, padded, 0), (0, resized, 2), (1, resized, 1):
+            self.assert_exits(code, "fits", path, f"x=f32[1,{size}]")
 
 
 class Programs(Judging):

@@ -1,7 +1,8 @@
 """Whether ONNX Runtime would load a model. The `deployed` suite has what it really did."""
 
-from model_files import field, onnx_value, write
-from onnx_builder import graph, integers, model, node
+from harness import Daemon
+from model_files import INT64, field, onnx_value, write
+from onnx_builder import Tensor, graph, integers, model, node
 
 from system.graph.test_judgement import Judging, X
 
@@ -55,6 +56,43 @@ class Runtimes(Judging):
         path = self.file("if", [onnx_value("c", [], BOOL)], [node("y = If(c)", **branches)], weights=weights)
         self.assert_exits(1, "fits", path, "c=false", "--runtime", "onnxruntime-cpu", says="runtime-branch")
         self.assert_exits(0, "fits", path, "c=false", "--runtime", "onnx")
+
+    def test_a_shape_in_external_data_stops_the_load(self):
+        write(self.folder / "s.bin", [(-1).to_bytes(8, "little", signed=True)])
+        sizes = field(1, 1) + field(2, INT64) + field(8, "s") + field(13, field(1, "location") + field(2, "s.bin"))
+        sizes += field(14, 1)
+        for nodes, weights in ([], [sizes]), ([node("s = Constant()", value=Tensor(sizes))], []):
+            for path in self.both(self.file("model", [X], [*nodes, "y = Reshape(x, s)"], weights=weights)):
+                self.assert_exits(3, "verify", path, says="runtime-operand")
+                self.assert_exits(1, "verify", path, "--runtime", "onnxruntime-cpu:1.24", says='"s" of Reshape')
+                self.assert_exits(0, "verify", path, "--runtime", "onnx", says="f32[4*n]")
+        self.assert_exits(0, "verify", self.file("model", [X], ["y = Gather(x, s)"], weights=[sizes]))
+        overridable = [X, onnx_value("s", [1], INT64)]
+        self.assert_exits(0, "verify", self.file("model", overridable, ["y = Reshape(x, s)"], weights=[sizes]))
+
+    def test_links_to_external_data(self):
+        data = self.file("model", [X], ["y = Add(x, w)"], weights=[external("w", 4, location="w.bin")]).read_bytes()
+        for folder in "blobs", "blobs2", "inner/sub":
+            write(self.folder / folder / "m.onnx", [data])
+            write(self.folder / folder / "w.bin", [bytes(16)])
+        daemon = Daemon("--root", self.folder, "--threads", 1)
+        self.addCleanup(daemon.stop)
+        for code, folder, model_link, data_link in [
+            (1, "away", None, "../blobs/w.bin"),
+            (0, "cached", "../blobs/m.onnx", "../blobs/w.bin"),
+            (1, "parted", "../blobs/m.onnx", "../blobs2/w.bin"),
+            (0, "inner", None, "sub/w.bin"),
+            (0, ".", None, "blobs/w.bin"),
+        ]:
+            path = write(self.folder / folder / "m.onnx", [data])
+            if model_link:
+                path.unlink()
+                path.symlink_to(model_link)
+            path.with_name("w.bin").symlink_to(data_link)
+            self.assert_exits(code, "verify", path, says="is a link" * code)
+            self.assert_exits(0, "verify", path, "--runtime", "onnxruntime-cpu:1.23")
+            _, answer = daemon.post("/v1/verify", {"file": f"{folder}/m.onnx"})
+            self.assertIs(answer["ok"], not code, folder)
 
     def test_external_data(self):
         path = self.file("model", [X], ["y = Add(x, w)"], weights=[external("w", 4, location="w.bin", offset=8)])
