@@ -154,13 +154,36 @@ struct onnx_constant onnx_read_initializer(struct context *ctx, const struct sou
     return constant;
 }
 
+/* Each index counts through the whole tensor, or is a row with a number for each axis. */
+static const char *sparse_flaw(struct context *ctx, const struct source *source, const struct tensor *dense,
+                               struct proto sparse)
+{
+    enum { SPARSE_VALUES = 1, SPARSE_INDICES = 2 };
+    struct onnx_constant values = onnx_read_initializer(ctx, source, proto_message(ctx, sparse, SPARSE_VALUES));
+    double count = element_total(&values.value->tensor);
+    if (values.flaw || !count)
+        return values.flaw ? formatted(ctx, "has a list of values that %s", values.flaw) : NULL;
+    struct onnx_constant listed = onnx_read_initializer(ctx, source, proto_message(ctx, sparse, SPARSE_INDICES));
+    const struct value *indices = listed.value;
+    bool in_rows = indices->tensor.rank == 2;
+    if (listed.flaw || element_total(&indices->tensor) != count * (in_rows ? dense->rank : 1))
+        return formatted(ctx, "has %.0f values, which its indices do not fit", count);
+    bool within = !indices->positions || (indices->positions->least.value >= 0 &&
+                                          (double)indices->positions->most.value < element_total(dense));
+    for (int at = 0; indices->integers && at < contents_count(&indices->tensor); at++) {
+        double size = in_rows ? (double)dense->shape[at % dense->rank].value : element_total(dense);
+        within &= indices->integers[at].value >= 0 && (double)indices->integers[at].value < size;
+    }
+    return within ? NULL : "has an index that lies outside it";
+}
+
 struct onnx_constant onnx_read_sparse_initializer(struct context *ctx, const struct source *source, struct proto sparse)
 {
     struct onnx_tensor found = onnx_read_sparse_tensor(ctx, sparse);
     struct value *value = value_tensor(ctx, found.tensor);
     if (is_unread_table(value))
         set_unread(value, source);
-    return (struct onnx_constant){.name = found.name, .value = value};
+    return (struct onnx_constant){found.name, value, sparse_flaw(ctx, source, &found.tensor, sparse)};
 }
 
 bool onnx_wants_elements(const struct tensor *tensor)
@@ -362,8 +385,11 @@ static const struct value *attribute_value(struct context *ctx, const struct sou
         bool is_stored = !tensor.flaw && names_stored_tensor(held->name);
         return is_stored ? with_stored(ctx, tensor.value, field.data) : tensor.value;
     }
-    case HOLDS_SPARSE:
-        return onnx_read_sparse_initializer(ctx, source, field.data).value;
+    case HOLDS_SPARSE: {
+        struct onnx_constant tensor = onnx_read_sparse_initializer(ctx, source, field.data);
+        constant->flaw = tensor.flaw;
+        return tensor.value;
+    }
     case HOLDS_TYPE:
         return value_copy(ctx, (struct value){VALUE_OPAQUE, .type = onnx_read_type(ctx, field.data)});
     case HOLDS_GRAPH:

@@ -390,9 +390,13 @@ void need_nonzero_divisor(struct step *step, int index, struct dim dividends)
     if (divisor->kind != VALUE_TENSOR || dtype_category(divisor->tensor.dtype) >= CATEGORY_FLOAT)
         return;
     if (divisor->integers && !value_is_overwritten(divisor)) {
-        for (int at = 0; at < contents_count(&divisor->tensor); at++)
+        bool all_known = true;
+        for (int at = 0; at < contents_count(&divisor->tensor); at++) {
             need_nonzero(step, index, divisor->integers[at], dividends);
-        return;
+            all_known &= !dim_is_unknown(divisor->integers[at]);
+        }
+        if (all_known)
+            return;
     }
     struct dim zero = dim_of(0), quotients = dim_mul(step->ctx, dividends, element_count(step, &divisor->tensor));
     if (dim_is(quotients, 0) ||

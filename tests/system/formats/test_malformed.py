@@ -4,7 +4,7 @@ import json
 
 from harness import CASES
 from model_files import FLOAT, field, onnx_value, repeated, write
-from onnx_builder import graph, integers, node
+from onnx_builder import floats, graph, integers, node
 
 from system.formats.test_pt2_records import members_of, zipped
 from system.graph.test_judgement import Judging
@@ -54,6 +54,12 @@ class Onnx(Judging):
         for code, held in (1, [300]), (0, [300, 1]), (1, [300, 1, 2]):
             w = repeated(1, [2]) + field(2, 7) + field(8, "w") + repeated(7, held)
             self.assert_exits(code, "verify", self.file("m", [X], ["y = Identity(w)"], weights=[w]))
+
+    def test_a_sparse_initializer_has_a_place_for_each_value(self):
+        for code, places in (0, [0, 3]), (1, [0, 4]), (1, [-1, 3]), (1, [0]), (1, [0, 1, 2]):
+            sparse = field(1, floats("w", 1, 2)) + field(2, integers("i", *places)) + repeated(3, [2, 2])
+            body = graph([X], ["y = Add(x, w)"]) + field(15, sparse)
+            self.assert_exits(code, "verify", write(self.folder / "m", field(1, 10) + field(7, body) + OPSET))
 
     def test_a_pad_that_copies_may_not_crop_all(self):
         for mode in "edge", "reflect", "wrap", "constant":

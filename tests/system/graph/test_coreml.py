@@ -355,6 +355,15 @@ class Packages(CoreML):
             self.assert_exits(0, "fits", path, "x=f32[3,4]", says="f32[6,2]")
             self.assert_exits(1, "compat", path, self.package("fours", weight_file([-1, 4])))
 
+    def test_a_table_too_long_to_read_is_no_data(self):
+        gathering = on_rows(stored("t", [70000], INT32), op("y", "gather", x="%x", indices="%t", axis=1))
+        paths = [self.package(str(last), weight_file([0] * 69999 + [last])) for last in (3, 4)]
+        for path in paths:
+            self.model(f"{path.name}/Data/com.apple.CoreML/Net.mlmodel", gathering)
+        self.assert_exits(3, "verify", paths[1], says="not followed")
+        self.assert_exits(0, "compat", paths[0], paths[0])
+        self.assert_exits(3, "compat", *paths)
+
     def test_weights_that_are_missing_or_short(self):
         whole = self.package("whole", weight_file([-1, 2]))
         for path, says in (

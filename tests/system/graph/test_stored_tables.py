@@ -95,6 +95,14 @@ class AtenOperands(unittest.TestCase):
         self.assertIs(self.verdict((0, 4, 1), "div.Tensor_mode", "%k", "%i", rounding_mode="floor"), False)
         self.assertIs(self.verdict((0, 4, 1), "remainder.Scalar", "%i", 0), False)
 
+    def test_a_divisor_that_a_cast_may_wrap_to_zero(self):
+        nodes = [
+            test_graph.node("i", "arange.start_step", 254, 258, 1),
+            test_graph.node("byte", "_to_copy", "%i", dtype="uint8"),
+            test_graph.node("y", "floor_divide", "%k", "%byte"),
+        ]
+        self.assertIsNone(test_graph.graph({"k": "i64[4]"}, *nodes)["ok"])
+
     def test_python_raises_for_a_float_divisor_too(self):
         for op, args in ("operator.mod", [2.5, "%f"]), ("operator.pow", ["%m", -0.5]):
             for verdict, size in (True, 4), (False, 3):
