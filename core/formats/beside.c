@@ -29,9 +29,11 @@ bool links_away(struct context *ctx, const struct model_file *file, const char *
 {
     const char *folder = path_folder(ctx, file->path);
     const char *data = store_real_path(ctx, file->store, path_join(ctx, folder, name));
-    const char *model = store_real_path(ctx, file->store, file->path),
-               *home = store_real_path(ctx, file->store, folder);
-    return data && model && home && !lies_in(ctx, data, home) && !lies_in(ctx, data, path_folder(ctx, model));
+    const char *home = store_real_path(ctx, file->store, folder);
+    if (!data || !home || lies_in(ctx, data, home))
+        return false;
+    const char *model = store_real_path(ctx, file->store, file->path);
+    return model && !lies_in(ctx, data, path_folder(ctx, model));
 }
 
 void check_beside(struct context *ctx, const char *line, const struct model_file *file, bool seen, const char *noun,

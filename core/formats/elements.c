@@ -71,7 +71,7 @@ bool takes_positions(const struct tensor *tensor)
            element_total(tensor) <= MAX_POSITIONS;
 }
 
-void set_contents(struct context *ctx, struct value *value, const int64_t *bits, size_t count)
+static void set_contents(struct context *ctx, struct value *value, const int64_t *bits, size_t count)
 {
     enum dtype dtype = value->tensor.dtype;
     if (count != (size_t)contents_count(&value->tensor))
@@ -88,7 +88,7 @@ void set_contents(struct context *ctx, struct value *value, const int64_t *bits,
     value->reals = reals;
 }
 
-void set_positions(struct context *ctx, struct value *value, int64_t *bits, size_t count)
+static void set_positions(struct context *ctx, struct value *value, int64_t *bits, size_t count)
 {
     if ((double)count != element_total(&value->tensor))
         return;
@@ -104,6 +104,14 @@ void set_positions(struct context *ctx, struct value *value, int64_t *bits, size
             all.stride = 0;
     }
     value->positions = scratch_copy(ctx, &all, sizeof all);
+}
+
+void set_elements(struct context *ctx, struct value *value, int64_t *bits, size_t count)
+{
+    if (takes_contents(&value->tensor))
+        set_contents(ctx, value, bits, count);
+    else
+        set_positions(ctx, value, bits, count);
 }
 
 bool is_unread_table(const struct value *value)

@@ -21,9 +21,9 @@ double element_total(const struct tensor *tensor);
 bool takes_contents(const struct tensor *tensor);
 bool takes_positions(const struct tensor *tensor);
 
-/* Each does nothing unless there is an element for each of the tensor's. The second overwrites them. */
-void set_contents(struct context *ctx, struct value *value, const int64_t *bits, size_t count);
-void set_positions(struct context *ctx, struct value *value, int64_t *bits, size_t count);
+/* Gives a tensor that takes either its contents or its positions. It does nothing unless there is an element for each
+ * of the tensor's, and may overwrite them. */
+void set_elements(struct context *ctx, struct value *value, int64_t *bits, size_t count);
 
 /* Whether it is of int32 or int64, as indices and sizes are, and has elements but neither contents nor positions. */
 bool is_unread_table(const struct value *value);

@@ -21,7 +21,6 @@ struct variable {
 
     bool overridable;                     /* a weight that is among the program's `defaults` */
     bool tied;                            /* a weight whose bytes another has too */
-    bool external;                        /* a weight or a constant whose bytes are in another file */
     bool replaced;                        /* a weight that the program gives a new value, for its next call */
     const struct unread_elements *unread; /* of a weight, or NULL */
 

@@ -54,6 +54,7 @@ struct pieces {
 struct value {
     enum value_kind kind;
     bool computed; /* its elements follow from sizes and constants alone, though they may not be followed */
+    bool external; /* a stored tensor whose bytes are in another file */
     union {
         struct {
             struct tensor tensor; /* its shape holds no run */

@@ -134,10 +134,8 @@ void coreml_read_constant(struct context *ctx, struct coreml_constants *constant
     proto_integers bits = place.bytes           ? read_in_file(ctx, constants, place, tensor, variable)
                           : is_followed(tensor) ? immediate_bits(ctx, held, tensor->dtype)
                                                 : (proto_integers){0};
-    if (bits.count && takes_contents(tensor))
-        set_contents(ctx, value, bits.items, bits.count);
-    else if (bits.count)
-        set_positions(ctx, value, bits.items, bits.count);
+    if (bits.count)
+        set_elements(ctx, value, bits.items, bits.count);
     /* Sizes and indices that could not be read are no data. */
     value->computed =
         dtype_category(tensor->dtype) != CATEGORY_FLOAT && dtype_bits(tensor->dtype) > 8 && is_followed(tensor);

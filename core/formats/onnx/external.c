@@ -42,7 +42,6 @@ const char *onnx_note_external(struct context *ctx, struct onnx_external *extern
         table_put_name(ctx, &external->by_name, name, file);
         PUSH(ctx, &external->files, file);
     }
-    external->tensors++;
     file->size = end > file->size ? end : file->size;
     if (onnx_wants_elements(tensor)) {
         file->source = file->source ? file->source : open_beside(ctx, external->model, name);
@@ -91,29 +90,34 @@ static unsigned inputs_inferred_from(const struct node *node)
 {
     for (size_t i = 0; !node->domain && i < COUNT(inferred_from); i++) {
         const char *op = inferred_from[i].op;
-        if (!strncmp(node->op, op, strlen(op) + (ends_with(op, "*") ? -1 : 1)))
+        if (*op == *node->op && !strncmp(node->op, op, strlen(op) + (ends_with(op, "*") ? -1 : 1)))
             return !strcmp(op, "Resize") && node->version < 11 ? AT(1) : inferred_from[i].inputs;
     }
     return 0;
 }
 
-/* `constants` has the outputs of the Constant nodes so far. */
+/* Its value if no caller can replace it, or NULL. `constants` has those of the Constant nodes so far. */
+static const struct value *constant_of(struct context *ctx, const struct variable *variable,
+                                       const struct table *constants)
+{
+    if (variable->value->kind == VALUE_TENSOR)
+        return variable->overridable ? NULL : variable->value;
+    return table_get(ctx, constants, &variable, sizeof variable);
+}
+
 static const struct variable *external_operand(struct context *ctx, const struct node *node,
                                                const struct table *constants)
 {
-    bool any = false;
-    for (size_t i = 0; i < node->argument_count; i++)
-        any |= node->arguments[i].variable && node->arguments[i].variable->external;
     const struct variable *found = NULL;
-    unsigned inputs = any ? inputs_inferred_from(node) : 0;
+    unsigned inputs = inputs_inferred_from(node);
     for (size_t i = 0; inputs && i < node->argument_count; i++, inputs >>= 1) {
         const struct variable *operand = node->arguments[i].variable;
         if (!(inputs & 1) || !operand)
             continue;
-        bool is_weight = operand->value->kind == VALUE_TENSOR && !operand->overridable;
-        if (!is_weight && !table_get(ctx, constants, &operand, sizeof operand))
+        const struct value *constant = constant_of(ctx, operand, constants);
+        if (!constant)
             return NULL;
-        found = found || !operand->external ? found : operand;
+        found = found || !constant->external ? found : operand;
     }
     return found;
 }
@@ -124,8 +128,9 @@ static void add_operand_need(struct context *ctx, const struct graph *const *gra
     struct table constants = {0};
     for (size_t i = 0; i < count; i++) {
         FOR_EACH (const struct node, node, &graphs[i]->nodes) {
-            if (!node->domain && node->output_count && !strcmp(node->op, "Constant"))
-                table_put(ctx, &constants, node->outputs, sizeof *node->outputs, node);
+            if (!node->domain && node->output_count && node->named_count && !strcmp(node->op, "Constant"))
+                table_put(ctx, &constants, node->outputs, sizeof *node->outputs,
+                          node->named->constant ? node->named->constant : &value_unknown);
             const struct variable *operand = external_operand(ctx, node, &constants);
             if (operand) {
                 PUSH(ctx, needs, formatted(ctx, "operand %s %.200s", node->op, operand->name));

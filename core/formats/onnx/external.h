@@ -9,7 +9,6 @@ struct onnx_external {
     const struct model_file *model;
     struct table by_name;
     VECTOR(struct external_file *) files;
-    size_t tensors; /* how many have been noted */
 };
 
 /* Notes the bytes that a tensor has in another file. If they may decide sizes and the file can be seen, they are read

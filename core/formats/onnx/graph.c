@@ -339,7 +339,6 @@ static void read_node(struct scope scope, struct proto message, struct node *nod
         PUSH(ctx, &reader->fields, field);
     }
     name_operator(scope, node, strings);
-    size_t external_before = reader->external.tensors;
     struct argument *inputs = scratch(ctx, (counts[NODE_INPUT] + counts[NODE_ATTRIBUTE]) * sizeof *inputs);
     struct argument *attributes = inputs + counts[NODE_INPUT];
     struct variable **outputs = scratch(ctx, counts[NODE_OUTPUT] * sizeof *outputs);
@@ -354,8 +353,6 @@ static void read_node(struct scope scope, struct proto message, struct node *nod
     for (size_t i = first; i < reader->fields.count; i++)
         if (reader->fields.items[i].tag == PROTO_BYTES(NODE_OUTPUT))
             outputs[node->output_count++] = read_output(scope, node, reader->fields.items[i].data);
-    if (reader->external.tensors > external_before && !strcmp(node->op, "Constant") && node->output_count && *outputs)
-        outputs[0]->external = true;
     reader->fields.count = first;
     node->arguments = inputs;
     node->named = attributes;
@@ -459,7 +456,6 @@ static void add_weight(struct scope scope, struct graph *graph, struct onnx_cons
     if (weight.place.size && !weight.flaw)
         weight.flaw = onnx_note_external(ctx, &scope.reader->external, &weight);
     variable->value = weight.value;
-    variable->external = weight.place.size;
     if (weight.flaw)
         PROGRAM_FLAW(scope.reader, "initializer \"%s\" %s", shown(ctx, weight.name), weight.flaw);
 }
@@ -562,10 +558,9 @@ void onnx_read_program(struct context *ctx, struct model_file *file, struct prog
 {
     struct proto model = onnx_model(ctx, file);
     *program = (struct program){.operators = &onnx_operators, .module_of = module_of};
-    struct reader reader = {ctx, program, proto_find(ctx, model, PROTO_VARINT(MODEL_IR_VERSION)).value};
-    reader.source = file->source;
-    reader.external.model = file;
-    if (!proto_find(ctx, model, PROTO_VARINT(MODEL_IR_VERSION)).tag)
+    struct proto_field ir_version = proto_find(ctx, model, PROTO_VARINT(MODEL_IR_VERSION));
+    struct reader reader = {ctx, program, ir_version.value, file->source, .external.model = file};
+    if (!ir_version.tag)
         PROGRAM_FLAW(&reader, "the model has no ir_version");
     PUSH(ctx, &program->needs, formatted(ctx, "ir %lld", (long long)reader.ir_version));
     reader.opsets = imported_opsets(ctx, fields_numbered(ctx, model, MODEL_OPSET), &program->needs);

@@ -74,15 +74,6 @@ static size_t count_varints(struct proto packed)
     return count;
 }
 
-static proto_integers element_bits(struct context *ctx, const struct onnx_tensor *found, struct proto message)
-{
-    proto_integers bits = {0};
-    struct proto_repeated elements = elements_in(ctx, found, message);
-    for (struct proto_field element; proto_next_element(&elements, &element);)
-        PUSH(ctx, &bits, element.value);
-    return bits;
-}
-
 static bool is_read(const struct tensor *tensor)
 {
     return takes_contents(tensor) || (takes_positions(tensor) && onnx_longest_table(tensor->dtype));
@@ -91,11 +82,11 @@ static bool is_read(const struct tensor *tensor)
 static void read_elements(struct context *ctx, const struct onnx_tensor *found, struct proto message,
                           struct value *value)
 {
-    proto_integers bits = element_bits(ctx, found, message);
-    if (takes_contents(&found->tensor))
-        set_contents(ctx, value, bits.items, bits.count);
-    else
-        set_positions(ctx, value, bits.items, bits.count);
+    proto_integers bits = {0};
+    struct proto_repeated elements = elements_in(ctx, found, message);
+    for (struct proto_field element; proto_next_element(&elements, &element);)
+        PUSH(ctx, &bits, element.value);
+    set_elements(ctx, value, bits.items, bits.count);
 }
 
 /* Returns how the elements that a tensor lists in a field of their own type miss their number, or NULL. Of packed
@@ -141,12 +132,15 @@ struct onnx_constant onnx_read_initializer(struct context *ctx, const struct sou
     struct onnx_tensor found = onnx_read_tensor(ctx, tensor);
     struct value *value = value_tensor(ctx, found.tensor);
     struct onnx_constant constant = {.name = found.name, .value = value, .place = found.place};
-    const char *stored = found.external ? NULL : misfit(ctx, &found, tensor);
+    value->external = found.place.size;
+    if (found.external)
+        return constant;
+    const char *stored = misfit(ctx, &found, tensor);
     if (stored)
         constant.flaw = formatted(ctx, "is %s, which its %s do not fit", value_text(ctx, value), stored);
-    else if (!found.external && is_read(&found.tensor))
+    else if (is_read(&found.tensor))
         read_elements(ctx, &found, tensor, value);
-    if (!found.external && is_unread_table(value)) {
+    if (is_unread_table(value)) {
         struct proto elements = found.raw.bytes ? found.raw : tensor;
         bool at_hand = element_total(&found.tensor) <= (double)onnx_longest_table(found.tensor.dtype);
         set_unread(value, at_hand ? source_of_bytes(ctx, (struct file){elements.bytes, elements.size}) : source);
@@ -194,6 +188,7 @@ bool onnx_wants_elements(const struct tensor *tensor)
 const struct value *onnx_read_external(struct context *ctx, const struct tensor *tensor, const struct source *bytes)
 {
     struct value *value = value_tensor(ctx, *tensor);
+    value->external = true;
     if (is_read(tensor)) {
         spend(ctx, (int64_t)element_total(tensor));
         struct file raw = source_whole(ctx, bytes);

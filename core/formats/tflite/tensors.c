@@ -199,9 +199,6 @@ const struct value *tflite_stored_value(const struct tflite *model, const struct
     spend(ctx, (int64_t)count);
     for (size_t at = 0; at < count; at++)
         bits[at] = (int64_t)little_endian(bytes + at * width, width);
-    if (takes_contents(&tensor->stored))
-        set_contents(ctx, value, bits, count);
-    else
-        set_positions(ctx, value, bits, count);
+    set_elements(ctx, value, bits, count);
     return value;
 }

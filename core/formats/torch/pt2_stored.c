@@ -187,10 +187,7 @@ bool pt2_read_elements(struct context *ctx, const struct pt2_stored *stored, str
         return false;
     size_t count = (size_t)element_total(&value->tensor);
     int64_t *bits = read_bits(ctx, stored, count);
-    if (takes_contents(&value->tensor))
-        set_contents(ctx, value, bits, count);
-    else
-        set_positions(ctx, value, bits, count);
+    set_elements(ctx, value, bits, count);
     return true;
 }
 

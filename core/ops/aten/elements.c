@@ -23,6 +23,11 @@ static void rows_exist(struct step *step)
     need_within(step, argument(step, 1), 1, axis_size(tensor_argument(step, 0), 0), false);
 }
 
+static bool rise_evenly(const struct positions *known)
+{
+    return known && known->exact && (known->stride || dim_same(known->least, known->most));
+}
+
 /* Offsets start at 0 and never fall. */
 static void bags_exist(struct step *step)
 {
@@ -34,7 +39,7 @@ static void bags_exist(struct step *step)
         return;
     struct dim first = offsets->integers ? offsets->integers[0] : known->least;
     struct comparison empty = {element_count(step, &offsets->tensor), EQUAL, dim_of(0)};
-    if (!offsets->integers && !(known->exact && (known->stride || dim_same(known->least, known->most))))
+    if (!offsets->integers && !rise_evenly(known))
         leave_unchecked(step, "sizes decide %A, but their order is not followed; they must rise from 0", 2);
     else
         need(step, (struct condition){2, {{first, EQUAL, dim_of(0)}, empty}}, "%A must start with 0, not %D", 2, first);
@@ -164,7 +169,7 @@ static struct dim total_of(struct step *step, const struct value *counts)
             total = dim_add(ctx, total, counts->integers[at]);
         return total;
     }
-    if (!known || !known->exact || !(known->stride || dim_same(known->least, known->most)))
+    if (!rise_evenly(known))
         return dim_unknown();
     struct dim doubled = dim_mul(ctx, element_count(step, &counts->tensor), dim_add(ctx, known->least, known->most));
     return dim_floordiv(ctx, doubled, dim_of(2));
