@@ -283,7 +283,8 @@ struct proto onnx_model(struct context *ctx, struct model_file *file)
         {SPARSE, 0, TENSOR},
         {TENSOR, TENSOR_NAME, OUTLINE_KEPT},
         {TENSOR, TENSOR_DIMS, OUTLINE_KEPT},
-        {TENSOR, 0, OUTLINE_BULK, holds_positions},
+        {TENSOR, TENSOR_RAW, OUTLINE_BULK, holds_positions},
+        {TENSOR, 0, OUTLINE_IN_PLACE, holds_positions},
     };
     if (!file->parsed) {
         struct proto model = proto_outline(ctx, file->source, rules, COUNT(rules));

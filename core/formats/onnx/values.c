@@ -43,35 +43,28 @@ static const enum holder holders[] = {
 /* ---- Tensors ---- */
 
 /* The field that lists the elements where there is no `raw_data`, for a dtype that is not complex. */
-static struct proto_repeated listed_in(struct context *ctx, enum dtype dtype, struct proto message)
+static struct proto_repeated listed_in(struct proto_cursor file, enum dtype dtype, struct proto message)
 {
     if (dtype == DTYPE_STRING)
-        return (struct proto_repeated){{ctx}, message, TENSOR_STRINGS, PROTO_OF_STRINGS};
+        return (struct proto_repeated){file, message, TENSOR_STRINGS, PROTO_OF_STRINGS};
     if (dtype == DTYPE_FLOAT32)
-        return (struct proto_repeated){{ctx}, message, TENSOR_FLOATS, sizeof(float)};
+        return (struct proto_repeated){file, message, TENSOR_FLOATS, sizeof(float)};
     if (dtype == DTYPE_FLOAT64)
-        return (struct proto_repeated){{ctx}, message, TENSOR_DOUBLES, sizeof(double)};
+        return (struct proto_repeated){file, message, TENSOR_DOUBLES, sizeof(double)};
     uint32_t number = dtype == DTYPE_INT64                             ? TENSOR_INT64S
                       : dtype == DTYPE_UINT32 || dtype == DTYPE_UINT64 ? TENSOR_UINT64S
                                                                        : TENSOR_INT32S;
-    return (struct proto_repeated){{ctx}, message, number, PROTO_OF_VARINTS};
+    return (struct proto_repeated){file, message, number, PROTO_OF_VARINTS};
 }
 
 /* Where the elements lie, of a dtype of at least 8 bits that is not complex. */
-static struct proto_repeated elements_in(struct context *ctx, const struct onnx_tensor *found, struct proto message)
+static struct proto_repeated elements_in(struct proto_cursor file, const struct onnx_tensor *found,
+                                         struct proto message)
 {
     int width = dtype_bits(found->tensor.dtype) / 8;
     if (found->raw.bytes)
-        return (struct proto_repeated){{ctx}, found->raw, TENSOR_RAW, width, .in_packed = found->raw.size};
-    return listed_in(ctx, found->tensor.dtype, message);
-}
-
-static size_t count_varints(struct proto packed)
-{
-    size_t count = 0;
-    for (size_t at = 0; at < packed.size; at++)
-        count += !(packed.bytes[at] & 0x80);
-    return count;
+        return (struct proto_repeated){file, found->raw, TENSOR_RAW, width, .in_packed = found->raw.size};
+    return listed_in(file, found->tensor.dtype, message);
 }
 
 static bool is_read(const struct tensor *tensor)
@@ -79,52 +72,27 @@ static bool is_read(const struct tensor *tensor)
     return takes_contents(tensor) || (takes_positions(tensor) && onnx_longest_table(tensor->dtype));
 }
 
-static void read_elements(struct context *ctx, const struct onnx_tensor *found, struct proto message,
-                          struct value *value)
+static void read_elements(struct context *ctx, struct proto_repeated elements, struct value *value)
 {
     proto_integers bits = {0};
-    struct proto_repeated elements = elements_in(ctx, found, message);
     for (struct proto_field element; proto_next_element(&elements, &element);)
         PUSH(ctx, &bits, element.value);
     set_elements(ctx, value, bits.items, bits.count);
 }
 
-/* Returns how the elements that a tensor lists in a field of their own type miss their number, or NULL. Of packed
- * varints that were left in the file only the size is known. */
-static const char *misfit_in_list(struct context *ctx, const struct tensor *tensor, struct proto message)
+/* Returns how what a tensor stores misses its number of elements, or NULL. */
+static const char *misfit(struct context *ctx, const struct source *source, const struct onnx_tensor *found,
+                          struct proto message)
 {
-    bool is_complex = dtype_category(tensor->dtype) == CATEGORY_COMPLEX;
-    enum dtype part = is_complex ? dtype_real_of(tensor->dtype) : tensor->dtype;
-    struct proto_repeated list = listed_in(ctx, part, message);
-    double least = 0, most = 0;
-    for (struct proto_field field; proto_next(ctx, &message, &field);) {
-        bool omitted = field.tag == PROTO_VARINT(OUTLINE_OMITTED + list.number);
-        if (!omitted && proto_number(&field) != list.number)
-            continue;
-        double size = omitted ? (double)field.value : (double)field.data.size, count = 0;
-        if (part == DTYPE_STRING || (!omitted && field.tag != PROTO_BYTES(list.number)))
-            count = 1;
-        else if (list.width != PROTO_OF_VARINTS)
-            count = size / list.width;
-        else if (omitted)
-            most += size;
-        else
-            count = (double)count_varints(field.data);
-        least += count;
-        most += count;
-    }
-    int bits = dtype_bits(part);
-    double needed = ceil(element_total(tensor) * (1 + is_complex) * (bits == 2 || bits == 4 ? bits / 8.0 : 1));
-    return least <= needed && needed <= most ? NULL
-                                             : formatted(ctx, "%.0f stored values", least > needed ? least : most);
-}
-
-static const char *misfit(struct context *ctx, const struct onnx_tensor *found, struct proto message)
-{
-    if (!found->raw.size && !found->raw.bytes)
-        return misfit_in_list(ctx, &found->tensor, message);
-    double bits = dtype_bits(found->tensor.dtype) * element_total(&found->tensor);
-    return ceil(bits / 8) == (double)found->raw.size ? NULL : formatted(ctx, "%zu bytes", found->raw.size);
+    enum dtype dtype = found->tensor.dtype;
+    double total = element_total(&found->tensor), bytes = ceil(total * dtype_bits(dtype) / 8);
+    if (found->raw.size || found->raw.bytes)
+        return bytes == (double)found->raw.size ? NULL : formatted(ctx, "%zu bytes", found->raw.size);
+    bool is_complex = dtype_category(dtype) == CATEGORY_COMPLEX;
+    enum dtype part = is_complex ? dtype_real_of(dtype) : dtype;
+    size_t count = proto_count_elements(listed_in((struct proto_cursor){ctx, source}, part, message));
+    double needed = is_complex ? 2 * total : dtype_bits(dtype) == 2 || dtype_bits(dtype) == 4 ? bytes : total;
+    return needed == (double)count ? NULL : formatted(ctx, "%zu stored values", count);
 }
 
 struct onnx_constant onnx_read_initializer(struct context *ctx, const struct source *source, struct proto tensor)
@@ -135,11 +103,11 @@ struct onnx_constant onnx_read_initializer(struct context *ctx, const struct sou
     value->external = found.place.size;
     if (found.external)
         return constant;
-    const char *stored = misfit(ctx, &found, tensor);
+    const char *stored = misfit(ctx, source, &found, tensor);
     if (stored)
         constant.flaw = formatted(ctx, "is %s, which its %s do not fit", value_text(ctx, value), stored);
     else if (is_read(&found.tensor))
-        read_elements(ctx, &found, tensor, value);
+        read_elements(ctx, elements_in((struct proto_cursor){ctx, source}, &found, tensor), value);
     if (is_unread_table(value)) {
         struct proto elements = found.raw.bytes ? found.raw : tensor;
         bool at_hand = element_total(&found.tensor) <= (double)onnx_longest_table(found.tensor.dtype);
@@ -192,8 +160,8 @@ const struct value *onnx_read_external(struct context *ctx, const struct tensor 
     if (is_read(tensor)) {
         spend(ctx, (int64_t)element_total(tensor));
         struct file raw = source_whole(ctx, bytes);
-        read_elements(ctx, &(struct onnx_tensor){.tensor = *tensor, .raw = {raw.bytes, raw.size}}, (struct proto){0},
-                      value);
+        struct onnx_tensor found = {.tensor = *tensor, .raw = {raw.bytes, raw.size}};
+        read_elements(ctx, elements_in((struct proto_cursor){ctx}, &found, (struct proto){0}), value);
     }
     if (is_unread_table(value))
         set_unread(value, bytes);
@@ -244,16 +212,6 @@ static struct list_in_file *list_in_file(struct context *ctx, struct proto_repea
                                                                      : VALUE_INT;
     return scratch_copy(ctx, &(struct list_in_file){{kind, 0, open_list}, elements, dtype},
                         sizeof(struct list_in_file));
-}
-
-static size_t count_rest(struct proto_repeated *elements)
-{
-    struct scratch_mark mark = scratch_mark(elements->cursor.ctx);
-    size_t count = 0;
-    for (struct proto_field element; proto_next_element(elements, &element);)
-        count++;
-    scratch_rewind(elements->cursor.ctx, mark);
-    return count;
 }
 
 /* ---- Attributes ---- */
@@ -311,7 +269,7 @@ static const struct value *list_value(struct context *ctx, struct list_in_file *
     size_t count = 0;
     for (struct proto_field element = {0}; proto_next_element(&elements, &element);) {
         if (count == MAX_UNPACKED) {
-            list->list.count = count + 1 + count_rest(&elements);
+            list->list.count = count + 1 + proto_count_elements(elements);
             return stored_sequence(ctx, &list->list);
         }
         struct stored_item item = item_from(list, &element);
@@ -327,8 +285,7 @@ size_t onnx_list_length(struct context *ctx, const struct source *source, struct
     struct holdings held = holdings_of(ctx, attribute);
     if (held.holder < HOLDS_FLOATS || held.holder > HOLDS_STRINGS)
         return 0;
-    struct proto_repeated elements = held_list(ctx, source, &held)->elements;
-    return count_rest(&elements);
+    return proto_count_elements(held_list(ctx, source, &held)->elements);
 }
 
 /* These two tables of a TreeEnsemble decide whether it loads. */
@@ -350,9 +307,9 @@ static const struct value *with_stored(struct context *ctx, const struct value *
     enum dtype dtype = found.tensor.dtype;
     if (found.external || (dtype != DTYPE_UINT8 && (dtype_category(dtype) != CATEGORY_FLOAT || dtype_bits(dtype) < 16)))
         return tensor;
-    struct proto_repeated elements = elements_in(ctx, &found, message);
+    struct proto_repeated elements = elements_in((struct proto_cursor){ctx}, &found, message);
     struct list_in_file *list = list_in_file(ctx, elements, dtype);
-    list->list.count = count_rest(&elements);
+    list->list.count = proto_count_elements(elements);
     struct value *copy = value_copy(ctx, *tensor);
     copy->stored = (double)list->list.count == element_total(&found.tensor) ? &list->list : NULL;
     return copy;

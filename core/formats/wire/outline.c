@@ -91,7 +91,7 @@ static void leave_in_place(struct outline *outline, uint32_t number, uint64_t en
     uint64_t start = cursor->offset;
     for (struct head head; read_head(cursor, end, &head) == PROTO_FIELD && proto_number(&head.field) == number;)
         cursor->offset += head.size + head.contents;
-    add_varint(&outline->out, PROTO_BYTES(OUTLINE_OMITTED + number));
+    add_varint(&outline->out, PROTO_BYTES(OUTLINE_OMITTED + number % OUTLINE_OMITTED));
     size_t length_at = outline->out.size;
     text_char(&outline->out, 0);
     add_varint(&outline->out, start);
@@ -104,7 +104,7 @@ static const struct outline_rule *rule_for(const struct outline *outline, int ki
 {
     for (const struct outline_rule *rule = outline->rules; rule < outline->end; rule++)
         if (rule->message == kind && (!rule->field || rule->field == proto_number(&head->field)))
-            return head->contents > SHORT_FIELD || rule->holds == OUTLINE_IN_PLACE ? rule : NULL;
+            return head->contents > SHORT_FIELD || (rule->holds == OUTLINE_IN_PLACE && !rule->keeps) ? rule : NULL;
     return NULL;
 }
 

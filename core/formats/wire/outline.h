@@ -23,7 +23,7 @@ enum proto_step proto_cursor_step(struct proto_cursor *cursor, struct proto_fiel
 struct proto proto_look_ahead(struct proto_cursor *cursor, size_t size);
 
 /* With OUTLINE_IN_PLACE the field is a repeated one that stays in the source, for formats/wire/repeated.h to read. Its
- * rule applies to short fields too, in a message that is long. */
+ * rule, unless it has `keeps`, applies to short fields too, in a message that is long. */
 enum { OUTLINE_ROOT, OUTLINE_BULK = -1, OUTLINE_KEPT = -2, OUTLINE_IN_PLACE = -3 };
 
 /* What a long field holds in one kind of message. The kinds are the caller's, from OUTLINE_ROOT up. */

@@ -101,3 +101,31 @@ bool proto_next_element(struct proto_repeated *repeated, struct proto_field *ele
     take_packed(repeated, element);
     return true;
 }
+
+/* Passes what is left of a packed field, and returns the number of its elements. */
+static size_t pass_packed(struct proto_repeated *repeated)
+{
+    size_t width = (size_t)repeated->width, count = width ? repeated->in_packed / width : 0;
+    bool cut_off = width && repeated->in_packed % width;
+    while (repeated->in_packed) {
+        struct proto part = width ? (struct proto){NULL, repeated->in_packed} : peek(repeated, 1, repeated->in_packed);
+        for (size_t at = 0; !width && at < part.size; at++) {
+            cut_off = part.bytes[at] & 0x80;
+            count += !cut_off;
+        }
+        pass(repeated, part.size);
+        repeated->in_packed -= part.size;
+    }
+    proto_stepped(repeated->cursor.ctx, cut_off ? PROTO_CUT_OFF : PROTO_FIELD);
+    return count;
+}
+
+size_t proto_count_elements(struct proto_repeated repeated)
+{
+    struct scratch_mark mark = scratch_mark(repeated.cursor.ctx);
+    size_t count = 0;
+    for (struct proto_field element; proto_next_element(&repeated, &element);)
+        count += 1 + pass_packed(&repeated);
+    scratch_rewind(repeated.cursor.ctx, mark);
+    return count;
+}

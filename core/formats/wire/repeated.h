@@ -25,4 +25,7 @@ struct proto_repeated {
  * gives at most MAX_NAME bytes. Returns false at the end, and fails on damaged bytes. */
 bool proto_next_element(struct proto_repeated *repeated, struct proto_field *element);
 
+/* How many elements are left. Packed ones of a fixed width are passed without being read. It ends the reading. */
+size_t proto_count_elements(struct proto_repeated repeated);
+
 #endif
