@@ -23,6 +23,7 @@ LONE_NODES = (
     Cause(r"^verify com\.microsoft::\w+Search/\d+: .*Attempting to broadcast", "node-refused", "broadcast"),
     Cause(rf"{OPS}(\S*/)?(\d+-)?dtype(-\d+)?:", "node-refused", ABOUT_DTYPES),
     Cause(rf"{OPS}(\S*/)?((rank|size)(-\d+)?|\d+-(wider\d+|unit\d+|deeper|flatter)):", "node-refused", ABOUT_SHAPES),
+    Cause(rf"{OPS}\d+/empty-\w+:", "node-refused", rf"empty|{ABOUT_SHAPES}"),
     Cause(OPS, "node-refused"),
     # ONNX's own tests, which are not kept here. Some are functions expanded into many nodes.
     Cause(r"^verify \S+/wrong-dtype:", "node-refused", ABOUT_DTYPES),

@@ -120,11 +120,14 @@ LITERT = (
     Cause(r"Invalid Input name \((?P<place>\w+)\)", "input-renamed input-removed"),
     Cause(r"Tensor \d+ is invalidly specified in schema", "graph-malformed"),
     Cause(rf"complex_support\.cc:\d+ output->type != .*{LITERT_NODE}", "graph-malformed", ABOUT_DTYPES),
+    Cause(rf"Unsupported output datatype for Random.*{LITERT_NODE}", "graph-malformed node-refused", ABOUT_DTYPES),
+    Cause(rf"bitcast\.cc:\d+ input->dims.*{LITERT_NODE}", NODE_FAILS),  # the last size must make up the wider dtype
     Cause(rf"quantization\.type != .*{LITERT_NODE}", "node-refused", "scale"),
     # In the suite of operators, an id ends with what was changed.
     Cause(rf"^\w+ operators/\S+/{LITERT_DTYPES}: (.*{LITERT_NODE})?", "node-refused", ABOUT_DTYPES),
     Cause(rf"^\w+ operators/\S+/(scale|zero): .*{LITERT_NODE}", "node-refused", "scale|zero point"),
     Cause(rf"^\w+ operators/\S+/rank\d+: .*{LITERT_NODE}", "node-refused", ABOUT_SHAPES),
+    Cause(r"^fits operators/\S+/empty\d+: the interpreter crashes", NODE_FAILS),
     Cause(LITERT_NODE, NODE_FAILS),
     Cause(r"^fits operators/(?P<op>\w+)\..*(MirrorPad paddings must be|Unhandled LSTM kernel type)", NODE_FAILS),
 )

@@ -192,6 +192,12 @@ static struct need read_need(struct context *ctx, const char *line)
             formatted(ctx, "has no kernel for %s at opset %lld", kernel_text(ctx, first), strtoll(second, NULL, 10)),
             kernel_text(ctx, first),
             "export it in another dtype or opset, or declare an operator that a library of your own adds"};
+    if (starts_with_word(line, "value", 5))
+        return (struct need){{0},
+                             "runtime-dtype",
+                             "",
+                             formatted(ctx, "has no tensors of %s, which \"%s\" is", name, second),
+                             .fix = "pass the real and imaginary parts as a last axis of size 2"};
     if (starts_with_word(line, "operand", 7))
         return (struct need){
             {0},

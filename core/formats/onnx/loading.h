@@ -6,6 +6,7 @@
  *     node MatMul 17 bf16,bf16 bf16  an operator at an opset, with its inputs' and outputs' dtypes; `-` is not known
  *     branch TEXT                    a misfit that ONNX's own inference finds in a branch, taken or not
  *     operand Reshape NAME           a constant that the same inference reads, and that lies in another file
+ *     value complex64 NAME           an input or an output of a dtype for which no release has a type
  *     data 4096 weights.bin          a file beside the model, and the least size that it must have */
 #ifndef SHAPED_FORMATS_ONNX_LOADING_H
 #define SHAPED_FORMATS_ONNX_LOADING_H
@@ -14,7 +15,7 @@
 
 /* ---- needs.c ---- */
 
-/* Adds those of a program's needs that its nodes' attributes and branches show. */
+/* Adds those of a program's needs that its nodes' attributes, its branches and its interface show. */
 void onnx_add_graph_needs(struct context *ctx, struct program *program, const struct graph *const *graphs,
                           size_t count);
 

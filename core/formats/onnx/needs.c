@@ -153,6 +153,19 @@ static void add_branch_needs(struct context *ctx, struct program *program)
     }
 }
 
+static void add_dtype_needs(struct context *ctx, name_vector *needs, const variable_vector *variables)
+{
+    for (size_t i = 0; i < variables->count; i++) {
+        const struct variable *variable = variables->items[i];
+        const struct type *type = variable->declared;
+        while (type && type->kind != KIND_TENSOR)
+            type = type->count ? type->parts[type->count - 1] : NULL;
+        enum dtype dtype = type ? type->tensor.dtype : held_dtype(variable->value);
+        if (dtype && dtype_category(dtype) == CATEGORY_COMPLEX)
+            PUSH(ctx, needs, formatted(ctx, "value %s %.200s", dtype_name(dtype), variable->name));
+    }
+}
+
 void onnx_add_graph_needs(struct context *ctx, struct program *program, const struct graph *const *graphs, size_t count)
 {
     bool branches = false;
@@ -167,6 +180,8 @@ void onnx_add_graph_needs(struct context *ctx, struct program *program, const st
             branches |= !strcmp(node->op, "If");
         }
     }
+    add_dtype_needs(ctx, &program->needs, &program->graph.inputs);
+    add_dtype_needs(ctx, &program->needs, &program->graph.outputs);
     if (branches)
         add_branch_needs(ctx, program);
 }
@@ -207,9 +222,9 @@ name_vector onnx_list_needs(struct context *ctx, const struct program *program, 
         } else {
             text_put(&need, " ? ?");
         }
-        /* The runtime makes an initializer of a Constant. */
-        if (strcmp(use->node->op, "Constant") != 0 && !table_put_name(ctx, &listed, text_end(&need), use) &&
-            !onnx_always_loads(ctx, need.data))
+        /* The runtime makes an initializer of a Constant, if it has the dtype. */
+        bool is_folded = !strcmp(use->node->op, "Constant") && dtype_category(*use->outputs) != CATEGORY_COMPLEX;
+        if (!is_folded && !table_put_name(ctx, &listed, text_end(&need), use) && !onnx_always_loads(ctx, need.data))
             PUSH(ctx, &needs, need.data);
     }
     if (needs.items)

@@ -95,8 +95,8 @@ static void bias_dropout(struct step *step)
 const struct schema_row microsoft_activations[] = {
     {"Gelu", "X:T -> Y:T", REAL, "", same_shape},
     {"QuickGelu", "X:T -> Y:T", REAL, "alpha:float", same_shape},
-    {"FastGelu", "X:T(1..) bias:T? -> Y:T", REAL, "", biased},
-    {"BiasGelu", "A:T(1..) B:T -> C:T", REAL, "", biased},
+    {"FastGelu", "X:T(1..) bias:T^? -> Y:T", REAL, "", biased},
+    {"BiasGelu", "A:T(1..) B:T^ -> C:T", REAL, "", biased},
     {"BiasSplitGelu", "X:T(3) bias:T(1) -> Y:T", HALF_OR_SINGLE, "", bias_split_gelu},
     {"SwiGLU", "gate:T(1..) up:T? -> output:T", UP_TO_SINGLE,
      "activation_alpha:float activation_beta:float limit:float round_activation:int", swiglu},

@@ -189,6 +189,8 @@ static void multi_head_attention(struct step *step)
 {
     struct attention attention = read_heads(step, 5);
     bool shared = given(step, 6) && given(step, 8);
+    if (!shared)
+        need_not_empty(step, tensor_argument(step, 0), 1);
     if (given(step, 1) && !given(step, 2))
         need_given(step, 3, false, "when key has rank 5");
     need_projection_bias(step, 3, &attention);
@@ -282,18 +284,18 @@ const struct schema_row microsoft_attention[] = {
      "-> output:T present:T?", UP_TO_SINGLE,
      SHARING "unidirectional:int qkv_hidden_sizes:ints do_rotary:int rotary_embedding_dim:int", self_attention},
     {"QAttention",
-     "input:Q(3) weight:W(2) bias:T input_scale:T(one) weight_scale:T mask_index:int32? input_zero_point:Q(one)? "
+     "input:Q(3)^0 weight:W(2) bias:T input_scale:T(one) weight_scale:T mask_index:int32? input_zero_point:Q(one)? "
      "weight_zero_point:W? past:T(5)? -> output:T present:T?", HALF_OR_SINGLE " Q: bytes W: bytes",
      SHARING "unidirectional:int do_rotary:int", quantized_attention},
     {"DecoderMaskedSelfAttention",
      "input:T(3) weights:T(2) bias:T mask_index:int32? past:T(5) attention_bias:T? past_sequence_length:int32(one) "
      BEAMS " -> output:T present:T", HALF_OR_SINGLE, SHARING "do_rotary:int", masked_self_attention},
     {"MultiHeadAttention",
-     "query:T(3..5) key:T(3..5)? value:T(3..4)? bias:T? key_padding_mask:int32(1..3)? attention_bias:T? past_key:T(4)? "
+     "query:T(3..5)^0 key:T(3..5)? value:T(3..4)? bias:T? key_padding_mask:int32(1..3)? attention_bias:T? past_key:T(4)? "
      "past_value:T? past_sequence_length:int32(one)? cache_indirection:int32(3)?" PRESENT, UP_TO_SINGLE,
      HEADS "unidirectional:int", multi_head_attention},
     {"DecoderMaskedMultiHeadAttention",
-     "query:T(3) key:T(3..4)? value:T(3..4)? mask_index:int32? attention_bias:T? past_key:T(4)? past_value:T? "
+     "query:T(3)^0 key:T(3..4)? value:T(3..4)? mask_index:int32? attention_bias:T? past_key:T(4)? past_value:T? "
      "past_sequence_length:int32(one)? " BEAMS " bias:T?" PRESENT, HALF_OR_SINGLE, SHARING "output_qk:int",
      masked_multi_head_attention},
     {"DecoderAttention",

@@ -157,6 +157,7 @@ static void gather_blocks(struct step *step)
     }
     need_shape(step, 2, shape_of(&each));
     need_shape(step, 3, packed ? with_last(step, &each, packed_size(step, blocks, bits_of(step))) : shape_of(&each));
+    need_not_empty(step, data, axis);
     need_elements_within(step, 1, times(step, -1, data->shape[axis]), dim_sub(step->ctx, data->shape[axis], dim_of(1)));
     result(step, gather_shape(step, &whole, axis, tensor_argument(step, 1)));
 }

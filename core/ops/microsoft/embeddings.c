@@ -74,7 +74,7 @@ static void word_convolution(struct step *step)
 }
 
 #define TABLES                                                                                                         \
-    "input_ids:int32(2) segment_ids:int32? word_embedding:T(2) position_embedding:T(2) segment_embedding:T(2)? "       \
+    "input_ids:int32(2) segment_ids:int32? word_embedding:T(2)^ position_embedding:T(2)^ segment_embedding:T(2)^? "    \
     "gamma:T beta:T mask:int32? "
 
 /* clang-format off */

@@ -153,7 +153,7 @@ static void quantized_mixture(struct step *step)
     mix(step, quantized_layers);
 }
 
-#define ROUTED "input:T(2..3) router_probs:T "
+#define ROUTED "input:T(2..3)^z router_probs:T "
 #define MIXING                                                                                                         \
     "k:int activation_type:relu|relu2|gelu|silu|swiglu|geglu|identity activation_alpha:float activation_beta:float "   \
     "normalize_routing_weights:int use_sparse_mixer:int swiglu_fusion:int swiglu_limit:float "                         \

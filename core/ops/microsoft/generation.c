@@ -101,8 +101,8 @@ static void sampling(struct step *step)
 #define LENGTHS " max_length:int32(one) min_length:int32(one)?"
 #define MASKS " repetition_penalty:T(one)? vocab_mask:int32? prefix_vocab_mask:int32? attention_mask:int32?"
 #define BEAMS                                                                                                          \
-    "input_ids:F" LENGTHS " num_beams:int32(one) num_return_sequences:int32(one) length_penalty:T(one)?" MASKS         \
-    " decoder_input_ids:int32(2)? logits_processor:int32(one)?"
+    "input_ids:F^0" LENGTHS " num_beams:int32(one) num_return_sequences:int32(one) length_penalty:T(one)?" MASKS       \
+    " decoder_input_ids:int32(2)^? logits_processor:int32(one)?"
 #define SCORED " -> sequences:int32 sequences_scores:T? scores:T?"
 #define BEAM_TYPES HALF_OR_SINGLE " F: int32 float32 float16"
 #define SEARCHING                                                                                                      \
@@ -118,9 +118,9 @@ const struct schema_row microsoft_generation[] = {
      SEARCHING "early_stopping:int decoder_output_cross_qk:int translate_token_id:int transcribe_token_id:int "
      "start_of_lm_token_id:int no_speech_token_id:int no_timestamps_token_id:int beginning_timestamp_token_id:int",
      whisper_beam_search},
-    {"GreedySearch", "input_ids:int32" LENGTHS MASKS " -> sequences:int32", "T: float32", SEARCHING, greedy_search},
+    {"GreedySearch", "input_ids:int32^" LENGTHS MASKS " -> sequences:int32", "T: float32", SEARCHING, greedy_search},
     {"Sampling",
-     "input_ids:int32" LENGTHS MASKS " presence_mask:int32? seed:int32(one)? -> sequences:int32 filtered_logits:T?",
+     "input_ids:int32^1" LENGTHS MASKS " presence_mask:int32? seed:int32(one)? -> sequences:int32 filtered_logits:T?",
      "T: float32",
      SEARCHING "temperature:float top_p:float filter_value:float min_tokens_to_keep:int presence_penalty:float custom:int",
      sampling},

@@ -269,7 +269,7 @@ static void paged_attention(struct step *step)
 /* clang-format off */
 const struct schema_row microsoft_grouped[] = {
     {"GroupQueryAttention",
-     "query:T(3) key:T? value:T? past_key:C(4)? past_value:C? seqlens_k:int32(1..) total_sequence_length:int32(one) "
+     "query:T(3)^0 key:T? value:T? past_key:C(4)? past_value:C? seqlens_k:int32(1..) total_sequence_length:int32(one) "
      TABLES " position_ids:int64(2)? attention_bias:T? head_sink:T? k_scale:float32? v_scale:float32? q_norm_weight:T? "
      "k_norm_weight:T? query_seqlens:int32? -> output:T present_key:C? present_value:C? output_qk:T?",
      UP_TO_SINGLE CACHED " float32",

@@ -74,7 +74,7 @@ static void upsample(struct step *step)
 const struct schema_row microsoft_nchwc[] = {
     {"ReorderInput", IMAGE, "channels_last:int", reorder_input},
     {"ReorderOutput", IMAGE, "channels:int! channels_last:int", reorder_output},
-    {"Conv", "X:T(4) W:T B:T? Sum:T? -> Y:T", "T: float32", FUSED_CONVOLVING, convolution},
+    {"Conv", "X:T(4) W:T^0 B:T? Sum:T? -> Y:T", "T: float32", FUSED_CONVOLVING, convolution},
     {"MaxPool", IMAGE, POOLING " storage_order:int", pool},
     {"AveragePool", IMAGE, POOLING " count_include_pad:int", pool},
     {"GlobalMaxPool", IMAGE, "", pool},

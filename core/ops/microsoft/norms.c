@@ -56,8 +56,8 @@ static void gated_norm(struct step *step)
 
 /* clang-format off */
 const struct schema_row microsoft_norms[] = {
-    {"SkipLayerNormalization", "input:T(2..3) skip:T gamma:T beta:T? bias:T?" SKIPPED, skip_norm},
-    {"SkipSimplifiedLayerNormalization", "input:T(2..3) skip:T gamma:T bias:T?" SKIPPED, skip_norm},
+    {"SkipLayerNormalization", "input:T(2..3)^z skip:T gamma:T beta:T? bias:T?" SKIPPED, skip_norm},
+    {"SkipSimplifiedLayerNormalization", "input:T(2..3)^z skip:T gamma:T bias:T?" SKIPPED, skip_norm},
     {"GroupNorm", "X:T(4) gamma:M beta:M -> Y:T", GROUPED, group_norm},
     {"SkipGroupNorm", "X:T(4) gamma:M beta:M skip:T bias:T? -> Y:T S:T?", GROUPED, group_norm},
     {"GatedRMSNorm", "X:T(1..) scale:T gate:T -> Y:T", UP_TO_SINGLE, "activation:silu|swish|sigmoid epsilon:float",

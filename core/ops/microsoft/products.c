@@ -11,6 +11,7 @@ static const struct tensor *transposed(struct step *step, size_t index, const ch
     int last = input->rank - 1;
     if (rotate) {
         need_rank(step, input, 3, MAX_RANK);
+        need_not_empty(step, input, 0);
         need_rank(step, tensor_argument(step, 1 - index), input->rank, input->rank);
     }
     struct dim *shape = copy_of_shape(step, input);
@@ -26,7 +27,7 @@ static const struct tensor *transposed(struct step *step, size_t index, const ch
 static void fused_matmul(struct step *step)
 {
     const struct tensor *a = transposed(step, 0, "transA", "transBatchA");
-    result(step, matmul_shape(step, a, transposed(step, 1, "transB", "transBatchB")));
+    result(step, onnx_matmul_shape(step, a, transposed(step, 1, "transB", "transBatchB")));
 }
 
 static void fused_gemm(struct step *step)
@@ -62,7 +63,7 @@ static void float8_gemm(struct step *step)
 static const struct tensor *biased_product(struct step *step, size_t bias_index)
 {
     const struct tensor *b = tensor_argument(step, 1);
-    struct tensor product = matmul_shape(step, tensor_argument(step, 0), b);
+    struct tensor product = onnx_matmul_shape(step, tensor_argument(step, 0), b);
     need_count(step, bias_index, b->rank > 1 ? last_size(b) : dim_of(1));
     return &result(step, product)->tensor;
 }
@@ -74,7 +75,7 @@ static void matmul_with_bias(struct step *step)
 
 static void matmul_shorts(struct step *step)
 {
-    struct tensor product = matmul_shape(step, tensor_argument(step, 0), tensor_argument(step, 1));
+    struct tensor product = onnx_matmul_shape(step, tensor_argument(step, 0), tensor_argument(step, 1));
     bool is_signed = product.dtype == DTYPE_INT16 || any_tensor(step, 1)->dtype == DTYPE_INT16;
     result_typed(step, is_signed ? DTYPE_INT32 : DTYPE_UINT32, shape_of(&product));
 }

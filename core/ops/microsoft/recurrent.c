@@ -275,7 +275,7 @@ const struct schema_row microsoft_recurrent[] = {
     {"DynamicQuantizeLSTM", "X:T(3) W:Q R:Q" LSTM_INPUTS "W_scale:T W_zero_point:Q R_scale:T R_zero_point:Q" LSTM_OUTPUTS,
      "T: float32 Q: bytes", LSTM, quantized_lstm, 4},
     {"AttnLSTM",
-     "X:T(3) W:T R:T" LSTM_INPUTS "QW:T? MW:T(3)? V:T? M:T(3)? memory_seq_lens:int32? AW:T(3)?" LSTM_OUTPUTS,
+     "X:T(3)^01 W:T R:T" LSTM_INPUTS "QW:T? MW:T(3)? V:T? M:T(3)^1? memory_seq_lens:int32? AW:T(3)?" LSTM_OUTPUTS,
      "T: float32 float64", LSTM, attending_lstm, 4},
     {"LinearAttention", "query:T(3) key:T(3) value:T(3) past_state:S? decay:T(3)? beta:T(3)? -> output:T present_state:S",
      UP_TO_SINGLE " S: float32 float16 bfloat16", UPDATING "q_num_heads:int! kv_num_heads:int! state_window:int",

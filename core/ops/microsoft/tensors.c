@@ -156,7 +156,7 @@ const struct schema_row microsoft_tensors[] = {
     {"Unique", "x:T(1) -> y:T idx:int64 counts:int64", "T: plain", "", unique},
     {"Inverse", "X:T(2..) -> Y:T", "T: floats", "", inverse},
     {"IsAllFinite", "input:T+ -> output:bool", REAL, "isinf_only:int isnan_only:int", one_answer},
-    {"CropAndResize", "X:T(4) rois:T(2) batch_indices:int32 crop_size:int32(1) -> Y:T", "T: floats",
+    {"CropAndResize", "X:T(4)^0 rois:T(2) batch_indices:int32 crop_size:int32(1) -> Y:T", "T: floats",
      "mode:string extrapolation_value:float", crop_and_resize},
 
     {"ComplexMul", COMPLEX_PRODUCT},
@@ -168,7 +168,7 @@ const struct schema_row microsoft_tensors[] = {
     {"Tokenizer", "X:string(1..2) -> Y:string", "",
      "mark:int! mincharnum:int! pad_value:string! separators:strings tokenexp:string", tokenize},
     {"MurmurHash3", "X:T -> Y:U", "T: wide float32 float64 string U: int32 uint32", "positive:int seed:int", hash},
-    {"NGramRepeatBlock", "input_ids:int64(2) scores:float32(2) -> scores_out:float32", "", "ngram_size:int!",
+    {"NGramRepeatBlock", "input_ids:int64(2) scores:float32(2)^1 -> scores_out:float32", "", "ngram_size:int!",
      block_repeats},
     {"BifurcationDetector",
      "src_tokens:T(1) cur_tokens:T(1) prev_suffix_match_idx:T(one) pred_tokens:T? -> tokens:T suffix_match_idx:T",

@@ -113,7 +113,7 @@ const struct schema_row microsoft_windows[] = {
     {"QLinearAveragePool", "X:T(3..5)" RESCALED "? -> Y:T", "T: bytes",
      "kernel_shape:ints! ceil_mode:int count_include_pad:int channels_last:int " SLIDING, quantized_pool},
     {"QLinearGlobalAveragePool", "X:T(3..)" RESCALED " -> Y:T", "T: bytes", "channels_last:int", global_pool},
-    {"MaxpoolWithMask", "X:float32(3..5) M:int32(3..5) -> Y:float32", "", "kernel_shape:ints! storage_order:int " SLIDING,
+    {"MaxpoolWithMask", "X:float32(3..5) M:int32(3..5)^ -> Y:float32", "", "kernel_shape:ints! storage_order:int " SLIDING,
      masked_pool},
     {0},
 };

@@ -82,6 +82,9 @@ static void rotary_embedding(struct step *step)
     need_shape(step, 1, cache);
     need_shape(step, 2, cache);
     need_shape(step, 3, DIMS(input.batch, input.length));
+    if (given(step, 3))
+        need_that(step, input.length, AT_MOST, cache.items[0], "%A has %D positions, but %A has only %D rows", 0,
+                  input.length, 1, cache.items[0]);
     need_indices_below(step, 3, cache.items[0]);
     same_shape(step);
 }
@@ -89,7 +92,7 @@ static void rotary_embedding(struct step *step)
 /* clang-format off */
 const struct schema_row onnx_attention[] = {
     {"Attention@23",
-     "Q:T(3..4) K:T V:V attn_mask:U(1..4)? past_key:T(4)? past_value:V? nonpad_kv_seqlen:int64?@24 -> "
+     "Q:T(3..4)^123 K:T^123 V:V^123 attn_mask:U(1..4)? past_key:T(4)? past_value:V? nonpad_kv_seqlen:int64?@24 -> "
      "Y:T present_key:T? present_value:V? qk_matmul_output:T?",
      "T: floats bfloat16 V: floats bfloat16 U: numbers bfloat16 bool",
      "q_num_heads:int kv_num_heads:int is_causal:int scale:float softcap:float softmax_precision:int "

@@ -212,6 +212,8 @@ static void scan(struct step *step)
         loop.numbered |= i >= states && value_is_computed(argument(step, i + batched));
     }
     need_that(step, length, AT_LEAST, dim_of(1), "there is nothing to scan");
+    if (batched)
+        need_not_empty(step, tensor_argument(step, 1), 0);
     loop.most = value_int(ctx, length);
     struct loop_end end = walk_loop(&loop);
     for (size_t i = 0; i < states; i++)

@@ -143,7 +143,7 @@ const struct schema_row onnx_creation[] = {
      eye_like},
     {"RandomNormal", "-> output:T", REAL, "shape:ints! dtype:int seed:float mean:float scale:float", random_tensor},
     {"RandomUniform", "-> output:T", REAL, "shape:ints! dtype:int seed:float low:float high:float", random_tensor},
-    {"Multinomial@7", "input:T(2) -> output:index", REAL, "dtype:int seed:float sample_size:int", multinomial},
+    {"Multinomial@7", "input:T(2)^ -> output:index", REAL, "dtype:int seed:float sample_size:int", multinomial},
     {0},
 };
 /* clang-format on */

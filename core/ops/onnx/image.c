@@ -203,7 +203,7 @@ const struct schema_row onnx_image[] = {
     {"RoiAlign@10", "X:T(4) rois:T(2) batch_indices:int64 -> Y:T", REAL,
      "mode:avg|max output_height:int output_width:int sampling_ratio:int spatial_scale:float "
      "coordinate_transformation_mode:string@16", roi_align},
-    {"MaxRoiPool", "X:T(4) rois:T(2) -> Y:T", REAL, "pooled_shape:ints! spatial_scale:float", max_roi_pool},
+    {"MaxRoiPool", "X:T(4)^0 rois:T(2) -> Y:T", REAL, "pooled_shape:ints! spatial_scale:float", max_roi_pool},
     {"NonMaxSuppression@10", "boxes:float32 scores:float32(3) max_output_boxes_per_class:int64? iou_threshold:float32? "
      "score_threshold:float32? -> selected_indices:int64", "", "center_point_box:int", non_max_suppression},
     {"ImageDecoder@20", "encoded_stream:uint8(1) -> image:uint8", "", "pixel_format:RGB|BGR|Grayscale", decode_image},

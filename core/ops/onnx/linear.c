@@ -3,9 +3,30 @@
 #include "ops/onnx/reused.h"
 #include "ops/rules/einsum.h"
 
+struct tensor onnx_matmul_shape(struct step *step, const struct tensor *a, const struct tensor *b)
+{
+    struct tensor product = matmul_shape(step, a, b);
+    bool one_matrix = a->rank >= b->rank && !int_attribute(step, "transA", 0);
+    for (int axis = 0; axis < b->rank - 2; axis++)
+        one_matrix &= dim_is(b->shape[axis], 1);
+    if (one_matrix)
+        return product;
+    struct dim one = dim_of(1);
+    for (int back = 3; back <= a->rank || back <= b->rank; back++) {
+        struct dim left = back <= a->rank ? a->shape[a->rank - back] : one;
+        struct dim right = back <= b->rank ? b->shape[b->rank - back] : one;
+        if (!dim_same(left, right))
+            need(step, (struct condition){2, {{dim_mul(step->ctx, left, right), AT_LEAST, one}, {left, EQUAL, right}}},
+                 "%N is %T and %N is %T, but ONNX Runtime broadcasts no stack of matrices to an empty one", a, a, b, b);
+    }
+    if (dim_is(last_size(a), 0))
+        leave_unchecked(step, "%N has empty rows, and ONNX Runtime may then take %N for one matrix", a, b);
+    return product;
+}
+
 static void matmul(struct step *step)
 {
-    result(step, matmul_shape(step, tensor_argument(step, 0), tensor_argument(step, 1)));
+    result(step, onnx_matmul_shape(step, tensor_argument(step, 0), tensor_argument(step, 1)));
 }
 
 struct tensor onnx_gemm_shape(struct step *step, size_t b_index, size_t c_index)
@@ -50,11 +71,13 @@ static void quantized_matmul(struct step *step)
     const struct tensor *b = tensor_argument(step, 3);
     onnx_need_one_or_each_column(step, 4, b);
     onnx_need_one_or_each_column(step, 5, b);
-    result(step, matmul_shape(step, tensor_argument(step, 0), b));
+    result(step, onnx_matmul_shape(step, tensor_argument(step, 0), b));
 }
 
 static void einsum(struct step *step)
 {
+    for (size_t i = 0; i + 1 < step->count; i++)
+        need_filled(step, tensor_argument(step, i), 0);
     result(step, einsum_plan(step, attribute(step, "equation")->string, all_tensors(step)).result);
 }
 

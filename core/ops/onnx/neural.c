@@ -43,6 +43,7 @@ static void layer_norm(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
     int axis = axis_attribute(step, -1, input->rank);
+    need_filled(step, input, axis);
     for (size_t i = 1; i < step->count; i++)
         if (given(step, i))
             need_broadcasts_to(step, tensor_argument(step, i), input);
@@ -94,7 +95,7 @@ const struct schema_row onnx_neural[] = {
      "T: floats bfloat16@14 U: floats bfloat16 V: floats bfloat16",
      "epsilon:float momentum:float is_test:int@..6 spatial:int@..8 training_mode:int@14", batch_norm},
     {"InstanceNormalization", "input:T(3..) scale:T B:T -> output:T", REAL, "epsilon:float", instance_norm},
-    {"GroupNormalization@18", "X:T(2..) scale:T bias:T -> Y:T", "T: floats bfloat16",
+    {"GroupNormalization@18", "X:T(2..)^ scale:T bias:T -> Y:T", "T: floats bfloat16",
      "num_groups:int! epsilon:float stash_type:int@21", group_norm},
     /* ONNX Runtime has it before opset 17 too, and its optimizer writes it there. */
     {"LayerNormalization", "X:T Scale:V@..16 B:V?@..16 Scale:T@17 B:T?@17 -> Y:V@..16 Y:T@17 Mean:U? InvStdDev:U?",
@@ -103,11 +104,11 @@ const struct schema_row onnx_neural[] = {
     {"SimplifiedLayerNormalization", "X:T scale:V -> Y:V inv_std_var:U?",
      "T: floats bfloat16 V: floats bfloat16 U: float32 float64", NORMALIZED " ...", layer_norm},
     {"RMSNormalization@23", "X:T scale:V -> Y:V", "T: floats bfloat16 V: floats bfloat16", NORMALIZED, layer_norm},
-    {"LRN", "X:T(4) -> Y:T", "T: floats bfloat16@13", "size:int! alpha:float beta:float bias:float",
+    {"LRN", "X:T(4)^1 -> Y:T", "T: floats bfloat16@13", "size:int! alpha:float beta:float bias:float",
      local_response_norm},
 
-    {"NegativeLogLikelihoodLoss@12", "input:T(2..) target:index weight:T? -> loss:T", REAL, LOSS, loss},
-    {"SoftmaxCrossEntropyLoss@12", "scores:T(2..) labels:index weights:T? -> output:T log_prob:T?",
+    {"NegativeLogLikelihoodLoss@12", "input:T(2..)^1 target:index weight:T? -> loss:T", REAL, LOSS, loss},
+    {"SoftmaxCrossEntropyLoss@12", "scores:T(2..)^ labels:index weights:T? -> output:T log_prob:T?",
      "T: floats bfloat16@13", LOSS, loss},
     {0},
 };

@@ -43,6 +43,8 @@ void onnx_recur(struct step *step, struct dim fed_back, bool transposed)
     struct dim gates = dim_mul(ctx, hidden, dim_of(variant(step)));
     struct dims state = batch_first ? DIMS(batch, directions, hidden) : DIMS(directions, batch, hidden);
     need_activations(step, directions.value);
+    /* The plain kernel takes an empty batch, and those with gates an empty sequence. */
+    need_not_empty(step, tensor_argument(step, 0), (variant(step) > 1) != batch_first);
     need_shape(step, 1, transposed ? DIMS(directions, width, gates) : DIMS(directions, gates, width));
     need_shape(step, 2, transposed ? DIMS(directions, hidden, gates) : DIMS(directions, gates, hidden));
     count_shaped(step, DIMS(length, directions, batch, gates), dim_add(ctx, width, hidden));

@@ -12,8 +12,13 @@ static void reduce(struct step *step)
         return;
     }
     axis_set chosen = axes_in(step, axes, input->rank);
-    if (!axes.count && !flag_attribute(step, "noop_with_empty_axes", false))
+    bool misread = !axes.count && flag_attribute(step, "noop_with_empty_axes", false);
+    if (!axes.count && !misread)
         chosen = all_axes(input->rank);
+    for (int i = 0; i < axes.count; i++)
+        misread |= axes.items[i].value < 0;
+    if (misread && dim_is(element_count(step, input), 0))
+        leave_unchecked(step, "%N is empty, and ONNX Runtime then reduces other axes than ONNX lays down", input);
     result_reduced(step, variant(step), chosen, keep);
 }
 
@@ -31,6 +36,9 @@ static void top_k(struct step *step)
     int axis = axis_attribute(step, -1, input->rank);
     need_shape(step, 1, DIMS(dim_of(1)));
     struct dim k = size_from(step, integer_input(step, 1, int_attribute(step, "k", 0)), 0, "k");
+    for (int before = 0; before < axis; before++)
+        need(step, (struct condition){2, {{input->shape[before], AT_LEAST, dim_of(1)}, {k, EQUAL, dim_of(0)}}},
+             "%N is empty at axis %d", input, before);
     result(step, result_top(step, axis, k));
 }
 

@@ -22,6 +22,9 @@ const struct tensor *onnx_convolve(struct step *step, size_t weight_index, size_
 /* ConvTranspose. `pads`, if there are any, are two for each spatial axis, and replace the attribute. */
 void onnx_spread(struct step *step, struct dims pads, size_t bias_index);
 
+/* MatMul, of these operands. It emits nothing. */
+struct tensor onnx_matmul_shape(struct step *step, const struct tensor *a, const struct tensor *b);
+
 /* Gemm. It emits nothing. */
 struct tensor onnx_gemm_shape(struct step *step, size_t b_index, size_t c_index);
 

@@ -22,7 +22,6 @@ static void mel_weights(struct step *step)
 
 static void dft(struct step *step)
 {
-
     const struct tensor *signal = tensor_argument(step, 0);
     need_parts(step, signal);
     bool one_sided = int_attribute(step, "onesided", 0), to_real = one_sided && int_attribute(step, "inverse", 0);
@@ -36,6 +35,7 @@ static void dft(struct step *step)
     }
     int axis = wrap_axis(step, listed.value, signal->rank, "axis");
     EXPECT(step, axis < signal->rank - 1, "axis may not be the last, which holds the real and imaginary parts");
+    need_not_empty(step, signal, axis);
     struct dim length = signal->shape[axis];
     if (given(step, 1))
         length = size_input(step, 1, 1);

@@ -22,6 +22,8 @@ static void split_strings(struct step *step)
 static void tf_idf(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0);
+    if (input->rank == 2)
+        need_not_empty(step, input, 0);
     struct range indexes = attribute_range(step, "ngram_indexes");
     EXPECT(step, indexes.min <= indexes.max, "ngram_indexes is empty");
     size_from(step, dim_of(indexes.min), 0, "ngram_indexes");
@@ -33,7 +35,7 @@ static void tf_idf(struct step *step)
 /* clang-format off */
 const struct schema_row onnx_text[] = {
     {"RegexFullMatch@20", "X:string -> Y:bool", "", "pattern:string", same_shape},
-    {"StringNormalizer@10", "X:string(1..2) -> Y:string", "",
+    {"StringNormalizer@10", "X:string(1..2)^ -> Y:string", "",
      "stopwords:strings case_change_action:LOWER|UPPER|NONE is_case_sensitive:int locale:string", normalize_strings},
     {"StringSplit@20", "X:string -> Y:string Z:int64", "", "delimiter:string maxsplit:int", split_strings},
     {"TfIdfVectorizer@9", "X:T(1..2) -> Y:float32", "T: index string",

@@ -55,7 +55,10 @@ static struct window *weight_windows(struct step *step, const struct tensor *inp
     for (int i = 0; i < stated.count; i++)
         need_equal(step, kernel.items[i], stated.items[i], "kernel_shape says %D, but %N has size %D at axis %d",
                    stated.items[i], weight, kernel.items[i], i + 2);
-    return windows_of(step, kernel);
+    struct window *windows = windows_of(step, kernel);
+    if (windows->same)
+        need_filled(step, input, 2);
+    return windows;
 }
 
 const struct tensor *onnx_convolve(struct step *step, size_t weight_index, size_t bias_index)
@@ -239,7 +242,7 @@ static void col2im(struct step *step)
 
 /* clang-format off */
 const struct schema_row onnx_window[] = {
-    {"Conv", "X:T(3..) W:T B:T? -> Y:T", REAL, CONVOLVING, conv},
+    {"Conv", "X:T(3..) W:T^1 B:T? -> Y:T", REAL, CONVOLVING, conv},
     {"ConvTranspose", "X:T(3..) W:T B:T? -> Y:T", REAL, CONVOLVING " output_padding:ints output_shape:ints", conv_transpose},
     {"ConvInteger@10", "x:T(3..) w:U x_zero_point:T(one)? w_zero_point:U(..1)? -> y:int32", "T: bytes U: bytes", CONVOLVING,
      conv_integer},

@@ -61,7 +61,7 @@ static void check_kind(struct step *step, const struct formal *formal, const str
             value);
 }
 
-static void check_rank(struct step *step, const struct formal *formal, const struct tensor *tensor)
+static void check_axes(struct step *step, const struct formal *formal, const struct tensor *tensor)
 {
     if (tensor->rank == RANK_UNKNOWN)
         return;
@@ -70,6 +70,9 @@ static void check_rank(struct step *step, const struct formal *formal, const str
     if (formal->single && tensor->rank)
         need_that(step, tensor->shape[0], EQUAL, dim_of(1), "input %s must hold one element, but %N is %T",
                   formal->name, tensor, tensor);
+    for (int axis = 0; (formal->filled || formal->last_filled) && axis < tensor->rank; axis++)
+        if (has_axis(formal->filled, axis) || (formal->last_filled && axis == tensor->rank - 1))
+            need_not_empty(step, tensor, axis);
 }
 
 static void check_input(struct step *step, const struct formals *formals, size_t index)
@@ -181,7 +184,7 @@ void apply_schema(struct step *step)
     check_form(step);
     for (size_t i = 0; i < step->count; i++)
         if (step->arguments[i]->kind == VALUE_TENSOR)
-            check_rank(step, formal_at(&schema->inputs, i), &step->arguments[i]->tensor);
+            check_axes(step, formal_at(&schema->inputs, i), &step->arguments[i]->tensor);
     schema->row->rule(step);
     for (size_t i = 0; i < step->outputs.count; i++) {
         const struct formal *formal = formal_at(&schema->outputs, i);

@@ -6,6 +6,7 @@
  *
  * Operands are written name:TYPE, and then:
  * - a rank if it is bound: `(2)`, `(3..)`, `(..1)`, or `(one)` for a single element;
+ * - `^` if the kernel takes no empty axis, or the axes that may not be empty: `^01`, or `^z` for the last;
  * - `?` if it is optional, `+` for one or more, `*` for any number; `?*` if any of those may be left out.
  * TYPE is a set of dtypes; or a capital letter, all of whose uses have one dtype, though A ties nothing; or `[T]` for a
  * sequence; or `{T}` for a map with such values.

@@ -145,6 +145,18 @@ static void read_rank(const char *text, struct formal *formal)
         formal->most_rank = formal->least_rank;
 }
 
+/* Takes `^` and its axes off the end of the word, if they are there. */
+static void take_filled(struct row_word *word, struct formal *formal)
+{
+    if (!memchr(word->text, '^', word->size))
+        return;
+    formal->last_filled = take_mark(word, 'z');
+    while (!take_mark(word, '^'))
+        formal->filled |= (axis_set)1 << (word->text[--word->size] - '0');
+    if (!formal->filled && !formal->last_filled)
+        formal->filled = ~(axis_set)0;
+}
+
 /* `input` is its position, or NO_INPUT for an output. */
 static struct formal read_formal(struct context *ctx, struct row_word word, struct letters *letters, int input)
 {
@@ -153,6 +165,7 @@ static struct formal read_formal(struct context *ctx, struct row_word word, stru
     formal.repeats = any_number || take_mark(&word, '+');
     formal.has_gaps = any_number && take_mark(&word, '?');
     formal.optional = any_number || take_mark(&word, '?');
+    take_filled(&word, &formal);
     if (take_mark(&word, ')')) {
         word.size = strcspn(word.text, "(");
         read_rank(word.text + word.size + 1, &formal);

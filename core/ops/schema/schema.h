@@ -2,6 +2,7 @@
 #ifndef SHAPED_OPS_SCHEMA_SCHEMA_H
 #define SHAPED_OPS_SCHEMA_SCHEMA_H
 
+#include "ops/rules/rules.h"
 #include "ops/schema/row.h"
 
 /* Two more bits of a dtype_set let the tensors be wrapped. */
@@ -16,6 +17,8 @@ struct formal {
     dtype_set dtypes;
     int like; /* the first input that must have the same dtype, which may be this one; or NO_INPUT */
     int least_rank, most_rank;
+    axis_set filled; /* the axes that may not be empty */
+    bool last_filled;
     bool single;   /* it holds one element */
     bool sequence; /* it must be a sequence */
     bool map;      /* it must be a map, whose values have one of the dtypes */

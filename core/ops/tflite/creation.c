@@ -67,7 +67,7 @@ const struct schema_row tflite_creation[] = {
     {"RANGE", "start:T(0) limit:T(0) delta:T(0) -> output:T", "T: float32 index", "", range},
     {"RANDOM_UNIFORM", "shape:int32(1) -> output:float32", "", "", random_tensor},
     {"RANDOM_STANDARD_NORMAL", "shape:int32(1) -> output:float32", "", "", random_tensor},
-    {"MULTINOMIAL", "logits:float32(2) samples:int32(0) -> output:index", "", "stored:type!", multinomial},
+    {"MULTINOMIAL", "logits:float32(2)^1 samples:int32(0) -> output:index", "", "stored:type!", multinomial},
     {0},
 };
 /* clang-format on */

@@ -132,6 +132,8 @@ static void gather(struct step *step)
 
 static void gather_nd(struct step *step)
 {
+    if (!dim_is(element_count(step, tensor_argument(step, 1)), 0))
+        need_filled(step, tensor_argument(step, 0), 0);
     result_gathered_slices(step, FROM_FRONT);
 }
 

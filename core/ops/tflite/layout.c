@@ -178,8 +178,9 @@ static void dilate(struct step *step)
     struct dim *shape = copy_of_shape(step, input), one = dim_of(1);
     for (int axis = 0; axis < input->rank; axis++) {
         struct dim dilation = size_from(step, dilations.items[axis], 1, "the list of dilations");
-        shape[axis] =
-            larger_of(step, dim_add(ctx, dim_mul(ctx, dim_sub(ctx, shape[axis], one), dilation), one), dim_of(0));
+        struct dim size = dim_add(ctx, dim_mul(ctx, dim_sub(ctx, shape[axis], one), dilation), one);
+        need_that(step, size, AT_LEAST, dim_of(0), "%N is empty at axis %d", input, axis);
+        shape[axis] = size;
     }
     result(step, with_shape(step, input, shape, input->rank));
 }
@@ -272,7 +273,7 @@ const struct schema_row tflite_layout[] = {
     {"TILE", "input:T multiples:index -> output:T", "T: string " ANY_SIZE, "", tile},
     {"CONCATENATION", "inputs:T+ -> output:T", PADDED " uint32 int4", "axis:int activation:int", concatenation},
     {"PACK", "inputs:T+ -> output:T", SPLIT " uint32", "values_count:int axis:int", pack},
-    {"UNPACK", "input:T(1..) -> outputs:T+", "T: float32 int32 bool " HALVES " " QUANTISED, "num:int axis:int", unpack},
+    {"UNPACK", "input:T(1..)^ -> outputs:T+", "T: float32 int32 bool " HALVES " " QUANTISED, "num:int axis:int", unpack},
     {"SPLIT", "axis:int32 input:T(1..) -> outputs:T+", SPLIT, "num_splits:int", split},
     {"SPLIT_V", "input:T(1..) sizes:index(1) axis:int32 -> outputs:T+", SPLIT, "num_splits:int", split_by_sizes},
     {"PAD", "input:T(..5) paddings:signed(2) value:T? -> output:T", PADDED, "", pad},
@@ -285,7 +286,7 @@ const struct schema_row tflite_layout[] = {
      between_space_and_batch, TO_BATCH},
     {"BATCH_TO_SPACE_ND", "input:T(3..4) block:int32(1) crops:int32(2) -> output:T", "T: " ANY_SIZE, "",
      between_space_and_batch, TO_SPACE},
-    {"REVERSE_V2", "input:T(..8) axes:int32(1) -> output:T", PADDED, "", reverse},
+    {"REVERSE_V2", "input:T(..8)^z axes:int32(1) -> output:T", PADDED, "", reverse},
     {"REVERSE_SEQUENCE", "input:T lengths:index(1) -> output:T", "T: float32 index uint8 int16",
      "seq_dim:int batch_dim:int", reverse_sequence},
     {"MATRIX_DIAG", "diagonal:T(1..) -> output:T", "T: float32 index bool " QUANTISED, "", matrix_diag},

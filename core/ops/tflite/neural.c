@@ -208,9 +208,9 @@ const struct schema_row tflite_neural[] = {
     {"FULLY_CONNECTED", "input:A weights:A(2) bias:A? -> output:A workspace:A?", ANY,
      "activation:int weights_format:int keep_num_dims:int stored:type!", fully_connected},
     {"BATCH_MATMUL", "x:A(2..5) y:A(2..5) -> output:A", ANY, "adj_x:int adj_y:int stored:type!", batch_matmul},
-    {"RESIZE_BILINEAR", "input:T(4) size:int32(1) -> output:T", "T: float32 " QUANTISED,
+    {"RESIZE_BILINEAR", "input:T(4)^12 size:int32(1) -> output:T", "T: float32 " QUANTISED,
      "align_corners:int half_pixel_centers:int", resize},
-    {"RESIZE_NEAREST_NEIGHBOR", "input:T(4) size:int32(1) -> output:T", "T: float32 bytes shorts int32 uint32 bool " HALVES,
+    {"RESIZE_NEAREST_NEIGHBOR", "input:T(4)^12 size:int32(1) -> output:T", "T: float32 bytes shorts int32 uint32 bool " HALVES,
      "", resize},
     {0},
 };

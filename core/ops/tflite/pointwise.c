@@ -214,8 +214,8 @@ const struct schema_row tflite_pointwise[] = {
 
     {"L2_NORMALIZATION", ROWS, "T: float32 bytes", ACTIVATED, normalise},
     {"LOCAL_RESPONSE_NORMALIZATION", "x:T(4) -> y:T", "T: float32", "", unary},
-    {"LOG_SOFTMAX", ROWS, "T: float32 bytes", "", unary},
-    {"SOFTMAX", "x:A(1..) -> y:A", "A: " ANY_DTYPE, "stored:type!", softmax},
+    {"LOG_SOFTMAX", "x:T(1..)^z -> y:T", "T: float32 bytes", "", unary},
+    {"SOFTMAX", "x:A(1..)^z -> y:A", "A: " ANY_DTYPE, "stored:type!", softmax},
 
     {"ADD", BINARY, ORDERED, ACTIVATED, binary, FOLD_ADD},
     {"SUB", BINARY, "T: float32 index " QUANTISED, ACTIVATED, binary, FOLD_SUB},

@@ -153,9 +153,9 @@ const struct schema_row tflite_reduction[] = {
     {"NON_MAX_SUPPRESSION_V5", BOXES " sigma:float32(0) -> indices:int32 scores:float32 count:int32", "", "",
      non_max_suppression},
     {"RFFT2D", "input:float32(2..) fft_length:int32(1) -> output:complex64", "", "", real_transform},
-    {"LSH_PROJECTION", "hash:float32(2) input:plain(1..) weights:float32? -> output:int32", "", "type:int",
+    {"LSH_PROJECTION", "hash:float32(2) input:plain(1..)^0 weights:float32? -> output:int32", "", "type:int",
      hash_projection},
-    {"SKIP_GRAM", "input:string -> output:string", "", "", skip_gram},
+    {"SKIP_GRAM", "input:string^ -> output:string", "", "", skip_gram},
     {0},
 };
 /* clang-format on */

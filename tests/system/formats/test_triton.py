@@ -11,7 +11,7 @@ from harness import shaped
 from model_files import COMPLEX64, INT64, field, onnx_value
 from onnx_builder import integers, node, stand_in
 
-BFLOAT16 = 16
+BFLOAT16, FLOAT8 = 16, 17
 NET = stand_in([onnx_value("x", ["n", 3, "w"])], [onnx_value("y", ["n", "k"])])
 CONFIG = """\
 name: "net"
@@ -230,8 +230,8 @@ class AgainstOnnx(TritonTest):
         outputs = [onnx_value("y", ["n", "k"]), sequence]
         self.add(CONFIG, files.onnx([onnx_value("x", ["n", 3, "w"])], outputs, [integers("one", 1)], nodes))
         self.assert_finds("not-a-tensor", words='"all"')
-        self.add("", stand_in([onnx_value("x", [2], COMPLEX64)], [onnx_value("y", [2])]))
-        self.assert_finds("dtype-differs", words="complex64")
+        self.add("", stand_in([onnx_value("x", [2], FLOAT8)], [onnx_value("y", [2])], version=9))
+        self.assert_finds("dtype-differs", words="float8_e4m3fn")
 
 
 class Files(TritonTest):

@@ -6,7 +6,7 @@ from onnx_builder import Tensor, graph, integers, model, node
 
 from system.graph.test_judgement import Judging, X
 
-BFLOAT16, BOOL, DOUBLE, INT32 = 16, 9, 11, 6
+BFLOAT16, BOOL, COMPLEX64, DOUBLE, FLOAT, FLOAT16, INT8, INT32 = 16, 9, 14, 11, 1, 10, 3, 6
 
 
 def external(name, size, **entries):
@@ -69,6 +69,46 @@ class Runtimes(Judging):
         self.assert_exits(0, "verify", self.file("model", [X], ["y = Gather(x, s)"], weights=[sizes]))
         overridable = [X, onnx_value("s", [1], INT64)]
         self.assert_exits(0, "verify", self.file("model", overridable, ["y = Reshape(x, s)"], weights=[sizes]))
+
+    def test_no_release_has_complex_tensors(self):
+        weight = field(1, 1) + field(2, COMPLEX64) + field(8, "c") + field(9, [bytes(8)])
+        for inputs, nodes, weights, outputs in (
+            ([onnx_value("c", [1], COMPLEX64)], [], [], []),
+            ([], [], [weight], ["c"]),
+            ([], [node("c = Constant()", value=Tensor(weight))], [], ["c"]),
+        ):
+            file = self.file("model", [X, *inputs], [*nodes, "y = Relu(x)"], ["y", *outputs], weights=weights)
+            for path in self.both(file):
+                self.assert_exits(3, "verify", path, says="complex64")
+                self.assert_exits(1, "verify", path, "--runtime", "onnxruntime-cpu")
+                self.assert_exits(0, "verify", path, "--runtime", "onnx")
+        self.assert_exits(0, "verify", self.file("unused", [X], ["y = Relu(x)"], weights=[weight]))
+
+    def test_a_long_list_of_elements_is_counted(self):
+        count = 200_000
+        lists = ((FLOAT16, 5, b"\x80\x78"), (INT8, 5, b"\x81\x01"), (FLOAT, 4, bytes(4)), (DOUBLE, 10, bytes(8)))
+        for dtype, number, element in lists:
+            for code, size in (0, count), (1, count + 1), (1, count - 1):
+                weight = field(1, size) + field(2, dtype) + field(number, [element * count]) + field(8, "w")
+                path = self.file("model", [X], ["y = Shape(w)"], weights=[weight])
+                self.assert_exits(code, "verify", path, says=f"{count} stored values" * code)
+
+    def test_an_empty_tensor_whose_kernel_departs_from_onnx(self):
+        empty = onnx_value("x", [2, 3, 0])
+        for code, axis in (0, 1), (3, -2):
+            path = self.file("sum", [empty], ["y = ReduceSum(x, a)"], weights=[integers("a", axis)])
+            self.assert_exits(code, "verify", path)
+        for code, shape in (0, [0, 4]), (3, [2, 0, 4]):
+            self.assert_exits(
+                code, "verify", self.file("product", [empty, onnx_value("w", shape)], ["y = MatMul(x, w)"])
+            )
+
+    def test_a_rotary_table_has_a_row_for_each_position_of_the_input(self):
+        inputs = [onnx_value("x", [1, 2, "n", 8]), onnx_value("t", [6, 4]), onnx_value("p", [1, "n"], INT64)]
+        file = write(self.folder / "rotary", [model(graph(inputs, ["y = RotaryEmbedding(x, t, t, p)"]), opset=23)])
+        for path in self.both(file):
+            self.assert_exits(0, "verify", path, "--dim", "n=6")
+            self.assert_exits(1, "verify", path, "--dim", "n=7")
 
     def test_links_to_external_data(self):
         data = self.file("model", [X], ["y = Add(x, w)"], weights=[external("w", 4, location="w.bin")]).read_bytes()

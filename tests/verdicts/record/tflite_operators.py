@@ -3,6 +3,8 @@
 Needs ai-edge-litert 2.4. Each model is run with the optimised kernels and with the reference ones, and is left out if
 they disagree, if one crashes, or if an output is empty. All inputs have only dynamic axes, and half of the cases ask
 the model's saved interface, so that the formulas are checked as well as the walk.
+
+On empty inputs only refusals and crashes are kept, since a kernel that ends well may have read out of bounds.
 """
 
 import argparse
@@ -69,8 +71,8 @@ def invoke(data: bytes, inputs: list[Operand], resolver: Any) -> Shapes | str:
         return " ".join(re.sub(r"\S*tflite/", "", str(error)).split())[:200]
 
 
-def outcome(steps: list[Step]) -> Shapes | str | None:
-    """As invoke(), in a process of its own; None if it is unclear."""
+def outcome(steps: list[Step], crashed: str | None = None) -> Shapes | str | None:
+    """As invoke(), in a process of its own; `crashed` if that dies; None if it is unclear."""
     data, (reader, writer) = Builder(steps).bytes(), os.pipe()
     if not (child := os.fork()):
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
@@ -85,7 +87,7 @@ def outcome(steps: list[Step]) -> Shapes | str | None:
         said = pipe.read()
     os.waitpid(child, 0)
     if not said:
-        return None
+        return crashed
     usual, reference = json.loads(said)
     if isinstance(usual, str):
         return usual if isinstance(reference, str) else None
@@ -138,6 +140,15 @@ def changes(steps: list[Step]) -> Iterator[tuple[str, list[Step]]]:
                 yield f"{name}={str(value).replace(' ', '')}", other
 
 
+def emptied(steps: list[Step]) -> Iterator[tuple[str, list[Step]]]:
+    """With 0 in place of one size, in every input that has it."""
+    for size in sorted({size for operand in inputs_of(steps) for size in operand.shape or []}):
+        other = copy.deepcopy(steps)
+        for operand in inputs_of(other):
+            operand.shape = [0 if own == size else own for own in operand.shape or []]
+        yield f"empty{size}", other
+
+
 def requantised(steps: list[Step]) -> Iterator[tuple[str, list[Step]]]:
     """With another scale, or another zero point, for the last output."""
     outputs = steps[-1].outputs
@@ -160,7 +171,7 @@ class Recorder:
     def some(self, items: list[Any]) -> list[Any]:
         return self.rng.sample(items, self.most) if 0 < self.most < len(items) else items
 
-    def add(self, name: str, steps: list[Step], result: Shapes | str | None) -> None:
+    def add(self, name: str, steps: list[Step], result: Shapes | str | None, saved_share: float = 0.5) -> None:
         if result is None:
             return
         builder = Builder(steps)
@@ -171,7 +182,7 @@ class Recorder:
         path = self.files.setdefault(data, f"{len(self.files)}.tflite")
         (self.out / path).write_bytes(data)
         call = [f"x{at}={one.dtype}{one.shape}".replace(" ", "") for at, one in enumerate(inputs_of(steps))]
-        model = f"baseline:{path}" if self.rng.random() < 0.5 else path
+        model = f"baseline:{path}" if saved_share and self.rng.random() < saved_share else path
         case = {"id": name, "run": ["fits", model, *call] if call else ["verify", model]}
         if isinstance(result, str):
             case |= {"verdict": "no", "why": result}
@@ -194,6 +205,9 @@ class Recorder:
         others = [(f"{label}/{how}", other) for label, steps, _ in running for how, other in requantised(steps)]
         for label, steps in [*self.some(list(changes(running[0][1]))), *self.some(others)[: self.most // 2 or None]]:
             self.add(f"{name}/{label}", steps, outcome(steps))
+        for label, steps in emptied(running[0][1]):
+            if isinstance(refusal := outcome(steps, crashed="the interpreter crashes"), str):
+                self.add(f"{name}/{label}", steps, refusal, saved_share=0)
 
 
 def main() -> None:
