@@ -46,6 +46,17 @@ static void vector(struct step *step)
     emit_contiguous(step, SHAPED(step, length));
 }
 
+/* A float must be able to tell the numbers apart. */
+static void random_order(struct step *step)
+{
+    static const int digits[DTYPE_COUNT] = {[DTYPE_FLOAT16] = 11, [DTYPE_FLOAT32] = 24};
+    enum dtype dtype = call_of(step)->dtype;
+    struct dim length = dim_argument(step, 0), most = dim_of(((int64_t)1 << digits[dtype]) + 1);
+    if (digits[dtype])
+        need_that(step, length, AT_MOST, most, "%A must be at most %D for %Y, but is %D", 0, most, dtype, length);
+    vector(step);
+}
+
 static void linspace(struct step *step)
 {
     for (int index = 0; index < 2; index++)
@@ -144,6 +155,39 @@ static void diag(struct step *step)
     emit_contiguous(step, SHAPED(step, side, side));
 }
 
+/* ---- Triangles ---- */
+
+enum { LOWER, UPPER };
+
+/* 1 + 2 + ... + n, or 0 if n is negative. */
+static struct dim triangular(struct step *step, struct dim n)
+{
+    n = dim_sub(step->ctx, n, smaller_of(step, n, dim_of(0)));
+    return dim_floordiv(step->ctx, dim_mul(step->ctx, n, dim_add(step->ctx, n, dim_of(1))), dim_of(2));
+}
+
+/* The places of a matrix on or below a diagonal: a triangle, less what lies above the matrix and to its right. */
+static struct dim places_below(struct step *step, struct dim rows, struct dim columns, struct dim offset)
+{
+    struct context *ctx = step->ctx;
+    struct dim side = dim_add(ctx, rows, offset);
+    struct dim in_rows = dim_sub(ctx, triangular(step, side), triangular(step, offset));
+    struct dim beyond =
+        dim_sub(ctx, triangular(step, dim_sub(ctx, side, columns)), triangular(step, dim_sub(ctx, offset, columns)));
+    return dim_sub(ctx, in_rows, beyond);
+}
+
+/* An upper triangle is the lower one of the transpose. */
+static void triangle_indices(struct step *step)
+{
+    struct dim rows = bounded_argument(step, 0, 0), columns = bounded_argument(step, 1, 0);
+    need_dtype_in(step, position_of(step, ROLE_DTYPE), call_of(step)->dtype, DTYPES(DTYPE_INT32, DTYPE_INT64));
+    struct dim offset = dim_argument(step, 2);
+    struct dim count = variant_of(step) == LOWER ? places_below(step, rows, columns, offset)
+                                                 : places_below(step, columns, rows, dim_negated(step->ctx, offset));
+    emit_contiguous(step, SHAPED(step, dim_of(2), count));
+}
+
 #define OPTIONS "*, " TENSOR_OPTIONS ") -> Tensor"
 #define INDEX_OPTIONS "*, ScalarType? dtype=4, " PLACEMENT ") -> Tensor"
 
@@ -178,7 +222,7 @@ const struct aten_row aten_factories[] = {
     {"hann_window(int window_length, *, " TENSOR_OPTIONS ") -> Tensor", vector, AS_FIRST, INEXACT},
     {"hann_window.periodic(int window_length, bool periodic, *, " TENSOR_OPTIONS ") -> Tensor", vector, AS_FIRST,
      INEXACT},
-    {"randperm(SymInt n, " INDEX_OPTIONS, vector, AS_INDEX, REALS, 0, 0},
+    {"randperm(SymInt n, " INDEX_OPTIONS, random_order, AS_INDEX, REALS, 0, 0},
 
     {"arange(Scalar end, " OPTIONS, arange, AS_WIDENED, ORDERED, 0, 1},
     {"arange.start(Scalar start, Scalar end, " OPTIONS, arange, AS_WIDENED, ORDERED, 0, 2},
@@ -190,5 +234,7 @@ const struct aten_row aten_factories[] = {
     {"eye.m(SymInt n, SymInt m, " OPTIONS, eye, AS_FIRST, STORED, 0, 1},
     {"diag_embed(Tensor self, int offset=0, int dim1=-2, int dim2=-1) -> Tensor", diag_embed, AS_FIRST, STORED, OUT},
     {"diag(Tensor self, int diagonal=0) -> Tensor", diag, AS_FIRST, STORED, OUT},
+    {"tril_indices(int row, int col, int offset=0, " INDEX_OPTIONS, triangle_indices, AS_INDEX, INTEGERS, 0, LOWER},
+    {"triu_indices(int row, int col, int offset=0, " INDEX_OPTIONS, triangle_indices, AS_INDEX, INTEGERS, 0, UPPER},
     {0},
 };

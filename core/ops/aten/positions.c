@@ -60,6 +60,14 @@ static const struct positions *of_permutation(struct step *step)
     return distinct_indices(step, 0, result_of(step)->shape[0]);
 }
 
+/* Rows and columns share one pair of bounds. */
+static const struct positions *of_triangle(struct step *step)
+{
+    struct dim side = dim_max(step->ctx, dim_argument(step, 0), dim_argument(step, 1));
+    const struct positions *all = positions_range(step, dim_of(0), side, dim_of(1));
+    return between(step, all, all, false);
+}
+
 static const struct positions *of_sorting(struct step *step)
 {
     const struct tensor *self = tensor_argument(step, 0);
@@ -178,6 +186,7 @@ static const struct position_row rows[] = {
     {" new_full ", filled_from, 2},
     {" copy ", copied},
     {" randperm ", of_permutation},
+    {" tril_indices triu_indices ", of_triangle},
     {" sort argsort topk ", of_sorting},
     {" arange ", of_range},
     {" slice ", sliced},
