@@ -3,8 +3,8 @@
 FRAMEWORK_PYTHON ?= $(PYTHON)
 SEED ?= 1
 RECORDED := $(BUILD)/recorded
-RECORDERS := torch_types dimensions dtypes jax_calls jax_shardings checkpoints aten_ops aten_graphs exports requires \
-	onnx_operators onnx_ml microsoft_operators onnx_empty onnx_graphs onnx_architectures coreml_types model_files
+RECORDERS := torch_types dimensions dtypes jax_calls jax_shardings checkpoints aten_ops aten_limits aten_graphs exports \
+	requires onnx_operators onnx_ml microsoft_operators onnx_empty onnx_graphs onnx_architectures coreml_types model_files
 
 .PHONY: record
 record: $(BUILD)/shaped ## Record every suite from the frameworks with SEED, and replay it

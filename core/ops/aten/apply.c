@@ -169,6 +169,8 @@ static void apply(struct step *step)
     settle_dtypes(step, call);
     operation->row->rule(step);
     step->keeps_origin = true;
+    aten_need_kernel(step);
+    aten_check_scalars(step);
     if (operation->check_elements)
         operation->check_elements(step);
     if (operation->positions_row)
@@ -193,6 +195,7 @@ void aten_prepare(struct aten_operation *operation)
     operation->operation.apply = apply;
     operation->positions_row = aten_position_row(operation->row->schema);
     operation->check_elements = aten_element_check(operation->row->schema);
+    operation->kernel_gap = aten_kernel_gap(operation->row->schema);
     operation->writes_result = signature->parameters[0].writes && !(operation->row->flags & RESHAPES) &&
                                !strstr(operation->row->schema, "(Tensor(a) self");
     memset(operation->positions, (int)signature->parameter_count, sizeof operation->positions);
@@ -201,6 +204,8 @@ void aten_prepare(struct aten_operation *operation)
         for (enum role role = 0; role < ROLE_COUNT; role++)
             if (strcmp(parameter->name, role_names[role]) == 0)
                 operation->positions[role] = (uint8_t)index;
+        if (index < MOST_CONVERTED)
+            operation->conversions[index] = aten_conversion(operation->row->schema, parameter->name);
         if (is_operand(parameter))
             operation->operands |= (uint32_t)1 << index;
     }

@@ -4,6 +4,8 @@
 #include "ops/aten/strides.h"
 #include "tensor/layout.h"
 
+#include <math.h>
+
 const char *parameter_name(const struct step *step, size_t index)
 {
     return step->operation->signature->parameters[index].name;
@@ -97,6 +99,20 @@ void need_not_negative(struct step *step, size_t index)
     struct real real = real_of_value(argument(step, index));
     EXPECT(step, !real_is_constant(real) || real.factor >= 0, "%A must be at least 0, but is %V", (int)index,
            argument(step, index));
+}
+
+void need_finite(struct step *step, size_t index)
+{
+    struct real real = real_of_value(argument(step, index));
+    EXPECT(step, !real_is_constant(real) || isfinite(real.factor), "%A must be finite, but is %V", (int)index,
+           argument(step, index));
+}
+
+void need_ordered(struct step *step, size_t index)
+{
+    struct real lower = real_of_value(argument(step, index)), upper = real_of_value(argument(step, index + 1));
+    EXPECT(step, !real_is_constant(lower) || !real_is_constant(upper) || lower.factor <= upper.factor,
+           "%A is %V, but %A is only %V", (int)index, argument(step, index), (int)index + 1, argument(step, index + 1));
 }
 
 void need_batches_broadcast(struct step *step, const struct tensor *a, const struct tensor *b, int spared)

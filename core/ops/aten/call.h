@@ -39,6 +39,9 @@ enum aten_form { FORM_PLAIN, FORM_IN_PLACE, FORM_COPYING, FORM_OUT, FORM_COUNT }
 
 typedef void element_check(struct step *step);
 
+/* No kernel converts a number from a later parameter. */
+enum { MOST_CONVERTED = 8 };
+
 /* A row in one of its forms, with what was read from its schema. It lives in the context's lasting memory. */
 struct aten_operation {
     struct operation operation;
@@ -46,6 +49,8 @@ struct aten_operation {
     enum aten_form form;
     const struct position_row *positions_row; /* NULL if positions are not followed through it */
     element_check *check_elements;            /* or NULL */
+    const struct kernel_gap *kernel_gap;      /* or NULL */
+    unsigned conversions[MOST_CONVERTED];     /* for each parameter, what aten_conversion() gives */
     bool writes_result;                       /* into its first argument */
     uint32_t operands;                        /* bit i is set if parameter i is one */
     uint8_t positions[ROLE_COUNT];            /* past the last parameter for a role that the schema lacks */
@@ -62,6 +67,20 @@ bool schema_is_among(const char *schema, const char *names);
 element_check *aten_element_check(const char *schema);
 const struct position_row *aten_position_row(const char *schema);
 void aten_follow_positions(struct step *step, const struct position_row *row);
+
+/* ---- What the CPU's kernels take, after the rule has run (kernels.c, scalars.c) ---- */
+
+/* The dtypes that the CPU lacks for the operator, or NULL; and the check, which other devices pass. */
+const struct kernel_gap *aten_kernel_gap(const char *schema);
+void aten_need_kernel(struct step *step);
+
+/* How the kernel converts a number in that parameter, or 0 if it takes any; and the check that each such number fits.
+ */
+unsigned aten_conversion(const char *schema, const char *parameter);
+void aten_check_scalars(struct step *step);
+
+/* When a call of `cdist` goes by a matrix product, and not by a kernel of its own (products.c). */
+struct comparison cdist_multiplies(struct step *step);
 
 struct aten_call {
     const struct aten_operation *operation;
@@ -152,6 +171,10 @@ struct tensors tensor_or_list_argument(struct step *step, size_t index);
 
 /* Of a floating-point argument, as far as it is known. */
 void need_not_negative(struct step *step, size_t index);
+void need_finite(struct step *step, size_t index);
+
+/* Needs it to be no larger than the next argument. */
+void need_ordered(struct step *step, size_t index);
 
 /* need_broadcast_pair() for all axes but the last `spared`. Call it before a product of changed copies, whose own
  * message could not name the arguments. */

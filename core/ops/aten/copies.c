@@ -214,15 +214,22 @@ static void dropout_with_mask(struct step *step)
 static void random_slopes(struct step *step)
 {
     size_t index = (size_t)variant_of(step);
-    struct real lower = real_of_value(argument(step, index)), upper = real_of_value(argument(step, index + 1));
     const struct tensor *self = tensor_argument(step, 0), *noise = index > 1 ? tensor_argument(step, 1) : NULL;
-    EXPECT(step, noise || !real_is_constant(lower) || !real_is_constant(upper) || lower.factor <= upper.factor,
-           "%A is %V, but %A is only %V", 1, argument(step, 1), 2, argument(step, 2));
     if (noise)
         need_same_shape(step, self, noise);
+    else
+        need_ordered(step, index);
+    for (size_t bound = 1; bound <= 2 && !noise && !call_of(step)->operation->writes_result; bound++)
+        need_finite(step, bound);
     emit_contiguous(step, *self);
     if (noise)
         emit_result(step, compacted(step, noise));
+}
+
+static void uniform(struct step *step)
+{
+    need_ordered(step, 1);
+    clone(step);
 }
 
 #define SLOPES                                                                                                         \
@@ -264,7 +271,7 @@ const struct aten_row aten_copies[] = {
     {"fill.Scalar(Tensor self, Scalar value) -> Tensor", fill, AS_FIRST, STORED, IN_PLACE | SHARED_WRITES | OUT},
     {"fill.Tensor(Tensor self, Tensor value) -> Tensor", fill, AS_FIRST, STORED, IN_PLACE | ANY_DEVICES | OUT},
     {"zero" UNARY, clone, AS_FIRST, STORED, IN_PLACE | SHARED_WRITES},
-    {"uniform(Tensor self, float from=0., float to=1." GENERATED, clone, AS_FIRST, INEXACT, IN_PLACE},
+    {"uniform(Tensor self, float from=0., float to=1." GENERATED, uniform, AS_FIRST, INEXACT, IN_PLACE},
     {"normal_(Tensor(a!) self, float mean=0., float std=1." GENERATED "(a!)", clone, AS_FIRST, INEXACT},
     {"bernoulli.p(Tensor self, float p" GENERATED, clone, AS_FIRST, ORDERED},
     {"bernoulli_.float(Tensor(a!) self, float p=0.5" GENERATED "(a!)", clone, AS_FIRST, ORDERED},

@@ -79,7 +79,7 @@ static bool is_listed(const char *name, const char *const *names)
 
 bool is_operand(const struct parameter *parameter)
 {
-    static const char *const other_tensors[] = {"condition", "mask", "out", NULL};
+    static const char *const other_tensors[] = {"condition", "mask", "sorter", "out", NULL};
     static const char *const scalars[] = {"self",  "other", "exponent", "min",        "max",
                                           "start", "end",   "step",     "fill_value", NULL};
     const struct type *type = parameter->type;

@@ -49,6 +49,12 @@ static struct tensor multiplied(struct step *step, const struct tensor *left, co
 {
     EXPECT(step, left->dtype == right->dtype, "operands of %Y and %Y are contracted; convert one with to()",
            left->dtype, right->dtype);
+    if (left->dtype == DTYPE_BOOL) {
+        struct dim all = element_count(step, &result);
+        struct tensor kept = reduce_shape(step, &result, contracted, true);
+        need_that(step, all, AT_MOST, element_count(step, &kept),
+                  "bool cannot be contracted; convert the operands with to()");
+    }
     axis_set groups[3] = {0};
     for (axis_set rest = all_axes(result.rank) & ~contracted; rest; rest &= rest - 1) {
         int axis = __builtin_ctzll(rest);

@@ -205,8 +205,17 @@ static void repeats_add_up(struct step *step)
 static void divisors_are_nonzero(struct step *step)
 {
     const struct tensor *result = &step->outputs.items[0]->tensor;
-    if (dtype_category(result->dtype) < CATEGORY_FLOAT && !off_cpu(result))
-        need_nonzero_divisor(step, 1, element_count(step, result));
+    if (dtype_category(result->dtype) >= CATEGORY_FLOAT || off_cpu(result))
+        return;
+    need_nonzero_divisor(step, 1, element_count(step, result));
+    const struct value *divisor = argument(step, 1);
+    const struct dim *number = divisor->kind == VALUE_INT ? &divisor->integer : NULL;
+    if (divisor->kind == VALUE_TENSOR && !divisor->tensor.rank && !value_is_overwritten(divisor))
+        number = divisor->integers;
+    int bits = dtype_bits(result->dtype);
+    if (number && dim_is_static(*number) && bits < 64 && number->value % ((int64_t)1 << bits) == 0)
+        need_that(step, element_count(step, result), EQUAL, dim_of(0),
+                  "%A is %D, which wraps around to 0 in %Y; convert %A to a wider dtype", 1, *number, result->dtype, 0);
 }
 
 /* ---- The table ---- */

@@ -153,6 +153,12 @@ static void hardtanh(struct step *step)
     pointwise(step);
 }
 
+static void softshrink(struct step *step)
+{
+    need_not_negative(step, 1);
+    pointwise(step);
+}
+
 static void gelu(struct step *step)
 {
     choice_argument(step, 1, (const char *const[]){"none", "tanh", NULL});
@@ -203,7 +209,7 @@ static void masked_fill(struct step *step)
 static bool broadcasts_plainly(void (*rule)(struct step *))
 {
     return rule == pointwise || rule == add || rule == subtract || rule == power || rule == magnitude ||
-           rule == clamp || rule == hardtanh || rule == gelu;
+           rule == clamp || rule == hardtanh || rule == softshrink || rule == gelu;
 }
 
 /* Tensors of one dtype promote alike at every rank, so vectors can stand in for them. */
@@ -472,7 +478,7 @@ const struct aten_row aten_pointwise[] = {
     {"gelu(Tensor self, *, str approximate=\"none\") -> Tensor", gelu, AS_FIRST, FLOATS, IN_PLACE | OUT},
     {"glu(Tensor self, int dim=-1) -> Tensor", glu, AS_FIRST, FLOATS, OUT},
     {"hardshrink(Tensor self, Scalar lambd=0.5) -> Tensor", pointwise, AS_FIRST, FLOATS, OUT},
-    {"softshrink(Tensor self, Scalar lambd=0.5) -> Tensor", pointwise, AS_FIRST, FLOATS, OUT},
+    {"softshrink(Tensor self, Scalar lambd=0.5) -> Tensor", softshrink, AS_FIRST, FLOATS, OUT},
     {"hardtanh(Tensor self, Scalar min_val=-1, Scalar max_val=1) -> Tensor", hardtanh, AS_FIRST, REALS, IN_PLACE | OUT},
     {"leaky_relu(Tensor self, Scalar negative_slope=0.01) -> Tensor", pointwise, AS_FIRST, FLOATS, IN_PLACE | OUT},
     {"prelu(Tensor self, Tensor weight) -> Tensor", prelu, AS_ALL, FLOATS},

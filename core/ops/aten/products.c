@@ -89,6 +89,16 @@ static void outer(struct step *step)
     emit_contiguous(step, SHAPED(step, left->shape[0], right->shape[0]));
 }
 
+/* There is no product of boolean matrices. One element is summed without it, but only for some strides. */
+static void need_no_boolean_product(struct step *step, const struct tensor *result, struct dim depth)
+{
+    struct dim count = element_count(step, result);
+    if (holds(step, count, EQUAL, dim_of(1)) != NO)
+        cannot_tell(step, "it is not known whether bool is contracted to one element without a matrix product");
+    need(step, (struct condition){2, {{count, EQUAL, dim_of(0)}, {depth, EQUAL, dim_of(0)}}},
+         "bool cannot be contracted; convert the operands with to()");
+}
+
 /* A contracted axis of size 1 broadcasts, by a sum over its partner. */
 static void tensordot(struct step *step)
 {
@@ -107,6 +117,8 @@ static void tensordot(struct step *step)
     }
     for (int axis = 0; axis < columns.rank; axis++)
         rows = axis_appended(step, &rows, columns.shape[axis], dim_unknown());
+    if (left->dtype == DTYPE_BOOL)
+        need_no_boolean_product(step, &rows, depth);
     count_products(step, &rows, depth);
     emit_contiguous(step, rows);
 }
@@ -214,18 +226,46 @@ static void solve_triangular(struct step *step)
 
 /* ---- Distances ---- */
 
+/* Euclidean distances do: always in mode 1, never in mode 2, and by default for more than 25 rows. */
+struct comparison cdist_multiplies(struct step *step)
+{
+    const struct tensor *left = tensor_argument(step, 0), *right = tensor_argument(step, 1);
+    struct real p = real_of_value(argument(step, 2));
+    int64_t mode = given(step, 3) ? int_argument(step, 3) : 0;
+    if (!real_is_constant(p) || p.factor != 2 || mode)
+        return (struct comparison){dim_of(real_is_constant(p) && p.factor == 2 && mode == 1), AT_LEAST, dim_of(1)};
+    struct dim rows = dim_max(step->ctx, left->shape[left->rank - 2], right->shape[right->rank - 2]);
+    return (struct comparison){dim_sub(step->ctx, rows, dim_of(25)), AT_LEAST, dim_of(1)};
+}
+
+/* In that product, each row has two more columns, which add the squared norms. */
+static void count_distances(struct step *step, const struct tensor *result, struct dim columns)
+{
+    struct dim zero = dim_of(0), one = dim_of(1), margin = cdist_multiplies(step).left;
+    struct dim times = holds(step, margin, AT_LEAST, one) == YES ? one
+                       : holds(step, margin, AT_MOST, zero) == YES
+                           ? zero
+                           : dim_min(step->ctx, dim_max(step->ctx, margin, zero), one);
+    if (!dim_is(times, 0) && !dim_is(columns, 0))
+        count_products(step, result, dim_mul(step->ctx, times, dim_add(step->ctx, columns, dim_of(2))));
+}
+
 static void cdist(struct step *step)
 {
     const struct tensor *left = tensor_argument(step, 0), *right = tensor_argument(step, 1);
     need_not_negative(step, 2);
     need_rank(step, left, 2, MAX_RANK);
     need_rank(step, right, 2, MAX_RANK);
-    need_same_size(step, left, left->rank - 1, right, right->rank - 1);
+    EXPECT(step, !given(step, 3) || (uint64_t)int_argument(step, 3) <= 2, "%A must be 0, 1 or 2, but is %V", 3,
+           argument(step, 3));
+    struct dim depth = need_same_size(step, left, left->rank - 1, right, right->rank - 1);
     need_batches_broadcast(step, left, right, 2);
     struct tensor rows = with_size(step, left, left->rank - 1, dim_of(1));
     struct tensor others = with_size(step, right, right->rank - 1, dim_of(1));
     struct tensor columns = axes_swapped(step, &others, others.rank - 2, others.rank - 1);
-    emit_contiguous(step, broadcast_shape(step, (const struct tensor *[]){&rows, &columns}, 2));
+    struct tensor result = broadcast_shape(step, (const struct tensor *[]){&rows, &columns}, 2);
+    count_distances(step, &result, depth);
+    emit_contiguous(step, result);
 }
 
 static void pdist(struct step *step)

@@ -235,6 +235,8 @@ static void need_fake_channels(struct step *step)
     bounded_argument(step, 3, 0);
     int axis = axis_argument(step, 3, self->rank);
     need_dtype_in(step, 1, tensor_argument(step, 1)->dtype, DTYPES(DTYPE_FLOAT32, DTYPE_BFLOAT16));
+    if (!off_cpu(self))
+        need_dtype(step, tensor_argument(step, 1), DTYPE_FLOAT32);
     need_dtype_in(step, 2, tensor_argument(step, 2)->dtype, DTYPES(DTYPE_INT32, DTYPE_FLOAT32, DTYPE_FLOAT16));
     for (size_t index = 1; index <= 2; index++) {
         need_rank(step, tensor_argument(step, index), 1, 1);

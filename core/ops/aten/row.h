@@ -5,7 +5,8 @@
 #include "graph/step.h"
 
 /* How the result's dtype follows from the operands. A `dtype` argument, when given, overrides it.
- * The operands are the tensors but for `condition`, `mask` and `out`, and the Scalars that stand in for tensors. */
+ * The operands are the tensors but for `condition`, `mask`, `sorter` and `out`, and the Scalars that stand in for
+ * tensors. */
 enum dtype_policy {
     AS_FIRST,    /* the first operand's; float32 if there is none */
     AS_ALL,      /* the one that all tensors must have */
@@ -19,7 +20,7 @@ enum dtype_policy {
 };
 
 /* The dtypes that an operator computes in. They are held against the `dtype` argument, or else against the operands
- * once promoted. A kernel that only some devices lack does not count as a refusal. */
+ * once promoted. Those that only the CPU lacks are accepted here, and listed in kernels.c. */
 enum dtype_class {
     BOOLS = 1 << 0,
     INTEGERS = 1 << 1,

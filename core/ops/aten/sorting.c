@@ -90,6 +90,7 @@ static void histogram(struct step *step)
     const struct tensor *self = tensor_argument(step, 0);
     if (!off_cpu(self))
         need_dtype_among(step, self, FLOATS);
+    need_ordered(step, 2);
     emit_contiguous(step, SHAPED(step, bounded_argument(step, 1, 1)));
 }
 

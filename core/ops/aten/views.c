@@ -255,7 +255,7 @@ const struct aten_row aten_views[] = {
     {"detach" VIEW, alias, AS_FIRST, STORED, IN_PLACE | COPYING},
     {"lift_fresh" VIEW, alias, AS_FIRST, STORED, COPYING},
     {"conj" VIEW, alias, AS_FIRST, STORED},
-    {"_conj" VIEW, alias, AS_FIRST, STORED, COPYING},
+    {"_conj" VIEW, alias, AS_FIRST, COMPLEXES, COPYING},
     {"resolve_conj" VIEW, alias, AS_FIRST, STORED},
     {"resolve_neg" VIEW, alias, AS_FIRST, STORED},
     {"positive" VIEW, alias, AS_FIRST, NUMBERS},
