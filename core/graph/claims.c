@@ -141,6 +141,16 @@ void claims_note(struct walk *walk, struct variable *variable, const struct node
     }
 }
 
+void claims_pin(struct variable *variable, const struct variable *upstream)
+{
+    const struct type *declared = variable->declared;
+    if (!declared || declared->kind != KIND_TENSOR || !tensor_is_static(&declared->tensor))
+        variable->pinned = upstream;
+    else if (variable->value->kind == VALUE_TENSOR && declared->tensor.rank == variable->value->tensor.rank &&
+             !plainly_fits(declared, variable->value))
+        variable->pinned = variable;
+}
+
 /* ---- Buffers ---- */
 
 static bool names_every_size(const struct type *declared)

@@ -26,7 +26,7 @@ void step_note(struct step *step, enum truth verdict, const char *rule, const ch
     } else {
         finding.path = formatted(ctx, "/nodes%s", pointer_step(ctx, finding.node));
         finding.fix = !strcmp(rule, RULE_NO_FORMULA)    ? FIX_ASK_FILE
-                      : !strcmp(rule, RULE_STALE_SHAPE) ? "remove the declared types of the graph's inner values"
+                      : !strcmp(rule, RULE_STALE_SHAPE) ? "remove the false shapes that the graph declares"
                                                         : NULL;
     }
     walk_note(step->walk, (struct note){finding, step->position, node, step->walk->culprit, step->malformed});

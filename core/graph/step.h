@@ -182,7 +182,7 @@ struct value *emit_tensor(struct step *step, struct tensor tensor);
 /* A tensor that shares the storage of `base`, which must be an argument's own tensor: not a copy of it. */
 struct value *emit_view(struct step *step, struct tensor tensor, const struct tensor *base);
 
-/* Says that the node has a form which some runtimes refuse. The format's loader knows it by this constant name. */
+/* Says that the node has a form which some runtimes refuse. The format's loader knows it by this name. */
 static inline void note_form(struct step *step, const char *form)
 {
     step->form = form;

@@ -155,6 +155,20 @@ static bool is_nominal(struct context *ctx, struct model *model, struct dim symb
     return program && program->operators->is_nominal && program->operators->is_nominal(dim_name(symbol));
 }
 
+static const char *dimension_path(struct context *ctx, struct dim symbol)
+{
+    return formatted(ctx, "/dimensions%s", pointer_step(ctx, dim_name(symbol)));
+}
+
+/* A saved interface has such findings for every name, whichever the question fixes. */
+static bool is_about_a_fixed_size(struct context *ctx, const struct finding *finding, const struct model_call *call)
+{
+    for (size_t i = 0; !strcmp(finding->rule, RULE_DECLARED_DYNAMIC) && i < call->fixed.symbols.count; i++)
+        if (!strcmp(finding->path, dimension_path(ctx, call->fixed.symbols.items[i])))
+            return true;
+    return false;
+}
+
 static void add_pinned(struct context *ctx, struct model *model, const struct model_call *call,
                        const struct behaviour *behaviour, finding_vector *findings)
 {
@@ -172,8 +186,7 @@ static void add_pinned(struct context *ctx, struct model *model, const struct mo
         struct behaviour open = node && call->fixed.symbols.count ? behaviour_when_open(ctx, model, 0) : *behaviour;
         if (node && !is_nominal(ctx, model, name->symbol) && pinned_by(ctx, opening, &open, name->symbol, &open_size))
             PUSH(ctx, findings,
-                 {NO, RULE_DECLARED_DYNAMIC,
-                  .path = formatted(ctx, "/dimensions%s", pointer_step(ctx, dim_name(name->symbol))), .node = node,
+                 {NO, RULE_DECLARED_DYNAMIC, .path = dimension_path(ctx, name->symbol), .node = node,
                   .reason = formatted(ctx, "%s is declared dynamic, but this node works only when it is %" PRId64,
                                       dim_name(name->symbol), size.value),
                   .fix = "export it again with that size computed from the input, or declare it fixed"});
@@ -288,7 +301,9 @@ struct verification model_verify(struct context *ctx, struct model *model, size_
     if (behaviour_runs(&behaviour) != NO && !findings_first(&after, NO))
         check_default_shapes(ctx, model, NO, &after);
     struct verification found = {summarise(ctx, model, &call, &behaviour)};
-    findings_append(ctx, &before, &found.summary.findings);
+    FOR_EACH (const struct finding, finding, &found.summary.findings)
+        if (!is_about_a_fixed_size(ctx, finding, &call))
+            PUSH(ctx, &before, *finding);
     findings_append(ctx, &before, &after);
     found.needs = behaviour_loads(ctx, model, &behaviour, &before);
     for (size_t i = 0; i < model->interface.other_functions.count; i++) {

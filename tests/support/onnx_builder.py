@@ -23,6 +23,11 @@ def integers(name, *values):
     return Tensor(field(1, len(values)) + field(2, INT64) + field(8, name) + field(9, data))
 
 
+def scalar(name, value):
+    dtype, code = (1, "<f") if isinstance(value, float) else (INT64, "<q")
+    return Tensor(field(2, dtype) + field(8, name) + field(9, [struct.pack(code, value)]))
+
+
 def floats(name, *values):
     data = [struct.pack(f"<{len(values)}f", *values)]
     return Tensor(field(1, len(values)) + field(2, 1) + field(8, name) + field(9, data))

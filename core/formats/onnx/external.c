@@ -96,17 +96,13 @@ static unsigned inputs_inferred_from(const struct node *node)
     return 0;
 }
 
-/* Its value if no caller can replace it, or NULL. `constants` has those of the Constant nodes so far. */
-static const struct value *constant_of(struct context *ctx, const struct variable *variable,
-                                       const struct table *constants)
+/* Its value if no caller can replace it, or NULL. */
+static const struct value *constant_of(const struct variable *variable)
 {
-    if (variable->value->kind == VALUE_TENSOR)
-        return variable->overridable ? NULL : variable->value;
-    return table_get(ctx, constants, &variable, sizeof variable);
+    return variable->value->kind == VALUE_TENSOR && !variable->overridable ? variable->value : variable->stored;
 }
 
-static const struct variable *external_operand(struct context *ctx, const struct node *node,
-                                               const struct table *constants)
+static const struct variable *external_operand(const struct node *node)
 {
     const struct variable *found = NULL;
     unsigned inputs = inputs_inferred_from(node);
@@ -114,7 +110,7 @@ static const struct variable *external_operand(struct context *ctx, const struct
         const struct variable *operand = node->arguments[i].variable;
         if (!(inputs & 1) || !operand)
             continue;
-        const struct value *constant = constant_of(ctx, operand, constants);
+        const struct value *constant = constant_of(operand);
         if (!constant)
             return NULL;
         found = found || !constant->external ? found : operand;
@@ -125,13 +121,9 @@ static const struct variable *external_operand(struct context *ctx, const struct
 /* One is enough to stop the load. */
 static void add_operand_need(struct context *ctx, const struct graph *const *graphs, size_t count, name_vector *needs)
 {
-    struct table constants = {0};
     for (size_t i = 0; i < count; i++) {
         FOR_EACH (const struct node, node, &graphs[i]->nodes) {
-            if (!node->domain && node->output_count && node->named_count && !strcmp(node->op, "Constant"))
-                table_put(ctx, &constants, node->outputs, sizeof *node->outputs,
-                          node->named->constant ? node->named->constant : &value_unknown);
-            const struct variable *operand = external_operand(ctx, node, &constants);
+            const struct variable *operand = external_operand(node);
             if (operand) {
                 PUSH(ctx, needs, formatted(ctx, "operand %s %.200s", node->op, operand->name));
                 return;

@@ -357,6 +357,8 @@ static void read_node(struct scope scope, struct proto message, struct node *nod
     node->arguments = inputs;
     node->named = attributes;
     node->outputs = outputs;
+    if (!node->domain && node->named_count && node->output_count && *outputs && !strcmp(node->op, "Constant"))
+        outputs[0]->stored = attributes->constant;
 }
 
 /* Leaves room for `spare` more, since nodes are pointed at and so may not move. */
@@ -408,6 +410,16 @@ static struct proto name_of(struct entry entry)
 static const struct type *claim_of(struct entry entry)
 {
     return entry.type->kind == KIND_ANY ? NULL : entry.type;
+}
+
+/* The runtime takes an initializer's dtype from its elements, and its own converter to float16 leaves false ones. */
+static const struct type *claim_on_weight(struct context *ctx, struct entry entry)
+{
+    if (entry.type->kind != KIND_TENSOR)
+        return claim_of(entry);
+    struct tensor shape = entry.type->tensor;
+    shape.dtype = DTYPE_UNKNOWN;
+    return type_tensor(ctx, &shape);
 }
 
 static struct entry note_declaration(struct reader *reader, struct onnx_declaration found)
@@ -539,6 +551,8 @@ static void read_graph(struct scope outer, struct proto message, struct graph *g
         add_input(scope, graph,
                   note_declaration(scope.reader, onnx_read_declaration(ctx, parts[GRAPH_INPUT].items[i])));
     read_nodes(scope, &parts[GRAPH_NODE], parts[GRAPH_OUTPUT].count, graph);
+    if (!scope.attributes)
+        onnx_add_name_need(ctx, &scope.reader->program->needs, graph);
     struct table listed = {0};
     for (size_t i = 0; i < parts[GRAPH_OUTPUT].count; i++)
         add_output(scope, graph,
@@ -548,9 +562,8 @@ static void read_graph(struct scope outer, struct proto message, struct graph *g
         struct variable *variable = table_get_name(ctx, &scope.names->table, found.entry.name);
         if (!variable || variable->declared)
             continue;
-        if (variable->value->kind != VALUE_TENSOR)
-            note_declaration(scope.reader, found);
-        variable->declared = claim_of(found.entry);
+        variable->declared = variable->value->kind == VALUE_TENSOR ? claim_on_weight(ctx, found.entry)
+                                                                   : claim_of(note_declaration(scope.reader, found));
     }
 }
 

@@ -192,6 +192,12 @@ static struct need read_need(struct context *ctx, const char *line)
             formatted(ctx, "has no kernel for %s at opset %lld", kernel_text(ctx, first), strtoll(second, NULL, 10)),
             kernel_text(ctx, first),
             "export it in another dtype or opset, or declare an operator that a library of your own adds"};
+    if (starts_with_word(line, "name", 4))
+        return (struct need){{0},
+                             "runtime-name",
+                             "",
+                             formatted(ctx, "does not take two nodes that are both called \"%s\"", first),
+                             .fix = "give each node a name of its own, or none"};
     if (starts_with_word(line, "value", 5))
         return (struct need){{0},
                              "runtime-dtype",

@@ -24,25 +24,6 @@ static bool is_set(const struct node *node, const char *name)
     return attribute_of(node, name)->kind == VALUE_INT && !dim_is(attribute_of(node, name)->integer, 0);
 }
 
-static bool is_dilated(const struct node *node)
-{
-    const struct value *dilations = attribute_of(node, "dilations");
-    for (size_t i = 0; dilations->kind == VALUE_LIST && i < dilations->count; i++)
-        if (dilations->items[i]->kind == VALUE_INT && !dim_is(dilations->items[i]->integer, 1))
-            return true;
-    return false;
-}
-
-static const char *special_form(const struct node *node)
-{
-    if (!strcmp(node->op, "DFT") && is_set(node, "inverse") && is_set(node, "onesided"))
-        return "DFT+inverse+onesided";
-    const struct value *padding = strcmp(node->op, "Conv") ? &value_none : attribute_of(node, "auto_pad");
-    if (padding->kind == VALUE_STRING && starts_with(padding->string, "SAME") && is_dilated(node))
-        return "Conv+dilations+SAME";
-    return NULL;
-}
-
 static bool has_form(struct context *ctx, const struct node *node, const char *form)
 {
     size_t size = strcspn(form, "!");
@@ -61,11 +42,8 @@ static bool has_form(struct context *ctx, const struct node *node, const char *f
 static name_vector forms_of(struct context *ctx, const struct node *node, struct table *known)
 {
     name_vector forms = {0};
-    if (!node->domain) {
-        if (special_form(node))
-            PUSH(ctx, &forms, special_form(node));
+    if (!node->domain)
         return forms;
-    }
     const char *op = node_operator(ctx, node);
     const name_vector *all = table_get_name(ctx, known, op);
     if (!all) {
@@ -153,6 +131,18 @@ static void add_branch_needs(struct context *ctx, struct program *program)
     }
 }
 
+void onnx_add_name_need(struct context *ctx, name_vector *needs, const struct graph *graph)
+{
+    struct table labels = {0};
+    table_reserve(ctx, &labels, graph->nodes.count);
+    FOR_EACH (const struct node, node, &graph->nodes) {
+        if (node->label && strcmp(node->op, "Constant") != 0 && table_put_name(ctx, &labels, node->label, node)) {
+            PUSH(ctx, needs, formatted(ctx, "name %.200s", node->label));
+            return;
+        }
+    }
+}
+
 static void add_dtype_needs(struct context *ctx, name_vector *needs, const variable_vector *variables)
 {
     for (size_t i = 0; i < variables->count; i++) {
@@ -199,6 +189,24 @@ static void write_dtypes(struct text *out, const uint8_t *dtypes, size_t count)
 }
 
 /* An operator with no rule has `?` for its dtypes. */
+static const char *kernel_need(struct context *ctx, const struct operator_use *use, const char *form)
+{
+    struct text need = {.ctx = ctx};
+    text_put(&need, "node ");
+    text_put(&need, node_operator(ctx, use->node));
+    if (form)
+        text_printf(&need, "+%s", form);
+    text_char(&need, ' ');
+    text_int(&need, use->node->version ? use->node->version : 1);
+    if (use->has_rule) {
+        write_dtypes(&need, use->inputs, USE_INPUTS);
+        write_dtypes(&need, use->outputs, USE_OUTPUTS);
+    } else {
+        text_put(&need, " ? ?");
+    }
+    return text_end(&need);
+}
+
 name_vector onnx_list_needs(struct context *ctx, const struct program *program, const use_vector *uses)
 {
     name_vector needs = {0};
@@ -207,25 +215,14 @@ name_vector onnx_list_needs(struct context *ctx, const struct program *program, 
         PUSH(ctx, &needs, program->needs.items[i]);
     for (size_t i = 0; i < uses->count; i++) {
         const struct operator_use *use = uses->items[i];
-        const char *form =
-            use->form ? formatted(ctx, "node %s+%s 1 - -", node_operator(ctx, use->node), use->form) : NULL;
-        if (form && !table_put_name(ctx, &listed, form, use))
-            PUSH(ctx, &needs, form);
-        struct text need = {.ctx = ctx};
-        text_put(&need, "node ");
-        text_put(&need, node_operator(ctx, use->node));
-        text_char(&need, ' ');
-        text_int(&need, use->node->version ? use->node->version : 1);
-        if (use->has_rule) {
-            write_dtypes(&need, use->inputs, USE_INPUTS);
-            write_dtypes(&need, use->outputs, USE_OUTPUTS);
-        } else {
-            text_put(&need, " ? ?");
-        }
         /* The runtime makes an initializer of a Constant, if it has the dtype. */
-        bool is_folded = !strcmp(use->node->op, "Constant") && dtype_category(*use->outputs) != CATEGORY_COMPLEX;
-        if (!is_folded && !table_put_name(ctx, &listed, text_end(&need), use) && !onnx_always_loads(ctx, need.data))
-            PUSH(ctx, &needs, need.data);
+        if (!strcmp(use->node->op, "Constant") && dtype_category(*use->outputs) != CATEGORY_COMPLEX)
+            continue;
+        for (int with_form = 0; with_form <= (use->form != NULL); with_form++) {
+            const char *need = kernel_need(ctx, use, with_form ? use->form : NULL);
+            if (!table_put_name(ctx, &listed, need, use) && !onnx_always_loads(ctx, need))
+                PUSH(ctx, &needs, need);
+        }
     }
     if (needs.items)
         sort_names(needs.items + program->needs.count, needs.count - program->needs.count);

@@ -53,6 +53,8 @@ static void need_blocks(struct step *step, size_t index, struct dim columns)
 
 static void matmul_bits(struct step *step)
 {
+    if (bits_of(step) != 4)
+        note_form(step, bits_of(step) == 2 ? "2-bits" : "8-bits");
     struct dim depth = positive_attribute(step, "K", 0), columns = positive_attribute(step, "N", 0);
     struct dim blocks = block_count(step);
     const struct tensor *zeros = optional_tensor_argument(step, 3), *groups = optional_tensor_argument(step, 4);

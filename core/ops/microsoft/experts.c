@@ -126,6 +126,8 @@ static void mix(struct step *step, const struct layer_inputs *layers)
         need_given(step, layers[GATING].bias, false, "without fc3_experts_weights");
     if (attribute_is(step, "activation_type", "swiglu") && int_attribute(step, "swiglu_fusion", 0) != 1)
         note_form(step, "uninterleaved-swiglu");
+    if (attribute_is(step, "activation_type", "geglu") || attribute_is(step, "activation_type", "relu2"))
+        note_form(step, attribute(step, "activation_type")->string);
     find_layout(step, &mixture);
     for (int which = 0; which < (gated ? LAYERS : GATING); which++)
         count_shaped(step, DIMS(tokens, used), need_layer(step, &mixture, which));

@@ -48,6 +48,8 @@ static struct search search_beams(struct step *step, enum search_model model)
     need_that(step, beams, AT_MOST, dim_of(MOST_BEAMS), "num_beams is %D, but must be at most %d", beams, MOST_BEAMS);
     need_that(step, kept, AT_MOST, beams, "num_return_sequences is %D, but num_beams is only %D", kept, beams);
     struct search search = start_search(step, model, beams, LONGEST_WITH_BEAMS);
+    if (dim_is(search.vocabulary, 1))
+        refuse(step, "the vocabulary has 1 word, but each beam needs 2 to choose from");
     run_search(step, &search, 7);
     result_shaped(step, DIMS(search.batch, kept, search.longest));
     result_shaped(step, DIMS(search.batch, kept));

@@ -132,9 +132,11 @@ static void need_lengths(struct step *step, const struct attention *attention, s
 /* The size of a head in the cache. */
 static struct dim stored_size(struct step *step, struct dim size)
 {
-    if (!given(step, KEY_SCALE) && !given(step, VALUE_SCALE))
-        return size;
     int64_t bits = int_attribute(step, "kv_cache_bit_width", 0);
+    if (!given(step, KEY_SCALE) && !given(step, VALUE_SCALE)) {
+        EXPECT(step, !bits, "attribute kv_cache_bit_width is %l, but the cache has no scales", bits);
+        return size;
+    }
     EXPECT(step, bits == 4 || bits == 8, "attribute kv_cache_bit_width is %l, but a quantized cache needs 4 or 8",
            bits);
     return packed_size(step, size, bits);
@@ -273,7 +275,7 @@ const struct schema_row microsoft_grouped[] = {
      TABLES " position_ids:int64(2)? attention_bias:T? head_sink:T? k_scale:float32? v_scale:float32? q_norm_weight:T? "
      "k_norm_weight:T? query_seqlens:int32? -> output:T present_key:C? present_value:C? output_qk:T?",
      UP_TO_SINGLE CACHED " float32",
-     WINDOWED "smooth_softmax:int qk_output:int causal:int kv_cache_bit_width:int sliding_window_cache:int "
+     WINDOWED "smooth_softmax:int qk_output:int causal:flag kv_cache_bit_width:int sliding_window_cache:int "
      "q_norm_epsilon:float k_norm_epsilon:float", group_query_attention},
     {"SparseAttention",
      "query:T(3) key:T? value:T? past_key:T(4) past_value:T block_row_indices:int32(2) block_col_indices:int32(2) "

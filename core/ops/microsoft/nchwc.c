@@ -58,6 +58,10 @@ static void upsample(struct step *step)
     struct dim *shape = copy_of_shape(step, input);
     need_blocks(step, shape[1]);
     need_entries(step, scales, input->rank, "scales");
+    EXPECT(step,
+           attribute_is(step, "mode", "linear") || !attribute(step, "coordinate_transformation_mode") ||
+               attribute_is(step, "coordinate_transformation_mode", "asymmetric"),
+           "mode nearest needs the coordinate_transformation_mode asymmetric");
     for (int axis = 0; axis < input->rank; axis++) {
         int64_t scale = scales.items[axis].value;
         EXPECT(step, scale == 1 || (scale > 1 && axis > 1), "scales holds %l, by which axis %d cannot grow", scale,

@@ -26,6 +26,8 @@ static struct dim rotate(struct step *step)
                    table, table, times(step, 2, half), size);
     } else {
         exact_quotient(step, hidden, times(step, 2, half), "the hidden size", "twice the width of cos_cache");
+        if (input->rank == 4 && holds(step, input->shape[3], EQUAL, times(step, 2, half)) == NO)
+            note_form(step, "a-cache-for-another-head-size");
     }
     if (!flag_attribute(step, "is_packed_batching", false))
         need_that(step, length, AT_MOST, table->shape[0], "%N has %D positions, but %N has only %D rows", input, length,

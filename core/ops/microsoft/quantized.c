@@ -34,7 +34,8 @@ static void quantized_concat(struct step *step)
 
 #define SCALED(name) " " name "_scale:float32(one) " name "_zero_point:T(one)"
 #define UNARY "X:T" SCALED("X") "?" SCALED("Y") "? -> Y:T", "T: bytes"
-#define BINARY "A:T" SCALED("A") " B:T" SCALED("B") SCALED("C") "? -> C:T", "T: bytes"
+#define BY_SCALARS(name) " " name "_scale:float32(0) " name "_zero_point:T(0)"
+#define BINARY "A:T" BY_SCALARS("A") " B:T" BY_SCALARS("B") BY_SCALARS("C") "? -> C:T", "T: bytes"
 
 /* clang-format off */
 const struct schema_row microsoft_quantized[] = {

@@ -157,7 +157,7 @@ const struct schema_row microsoft_tensors[] = {
     {"Inverse", "X:T(2..) -> Y:T", "T: floats", "", inverse},
     {"IsAllFinite", "input:T+ -> output:bool", REAL, "isinf_only:int isnan_only:int", one_answer},
     {"CropAndResize", "X:T(4)^0 rois:T(2) batch_indices:int32 crop_size:int32(1) -> Y:T", "T: floats",
-     "mode:string extrapolation_value:float", crop_and_resize},
+     "mode:bilinear|nearest extrapolation_value:float", crop_and_resize},
 
     {"ComplexMul", COMPLEX_PRODUCT},
     {"ComplexMulConj", COMPLEX_PRODUCT},

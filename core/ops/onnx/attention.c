@@ -18,19 +18,23 @@ static struct heads heads_of(struct step *step, size_t index, const char *count_
                           exact_quotient(step, shape[2], count, "the hidden size", count_attribute)};
 }
 
-/* Needs a mask that broadcasts to the scores. From opset 24 a short one is padded. */
+/* ONNX lets a mask broadcast along any axis, but ONNX Runtime only over the batch and the heads. From opset 24 one that
+ * is short of the keys is padded. */
 static void need_mask(struct step *step, struct dims scores)
 {
     const struct tensor *mask = optional_tensor_argument(step, 3);
     if (!mask)
         return;
+    struct dim rows = mask->shape[mask->rank - 2], length = last_size(mask);
+    need_equal(step, rows, scores.items[2], "%N has %D rows, but ONNX Runtime needs one for each of the %D queries",
+               mask, rows, scores.items[2]);
+    if (opset(step) >= 24 && holds(step, length, AT_LEAST, scores.items[3]) == NO)
+        note_form(step, "short-mask");
+    else
+        need_equal(step, length, scores.items[3], "%N covers %D keys, but there are %D", mask, length, scores.items[3]);
     struct tensor target = with_shape(step, mask, scores.items, scores.count);
-    if (opset(step) >= 24) {
-        struct dim length = last_size(mask);
-        need_that(step, length, AT_MOST, scores.items[3], "%N covers %D keys, but there are %D", mask, length,
-                  scores.items[3]);
-        target = with_size(step, &target, 3, length);
-    }
+    target = with_size(step, &target, 2, rows);
+    target = with_size(step, &target, 3, length);
     need_broadcasts_to(step, mask, &target);
 }
 
@@ -54,6 +58,10 @@ static void attention(struct step *step)
         need_same_size(step, k, axis, v, axis);
     struct heads query = heads_of(step, 0, "q_num_heads"), key = heads_of(step, 1, "kv_num_heads");
     struct heads value = heads_of(step, 2, "kv_num_heads");
+    if (q->rank == 4 && int_attribute(step, "q_num_heads", 0))
+        need_size(step, q, 1, positive_attribute(step, "q_num_heads", 0));
+    if (q->rank == 4 && int_attribute(step, "kv_num_heads", 0))
+        need_size(step, k, 1, positive_attribute(step, "kv_num_heads", 0));
     need_equal(step, query.size, key.size, "the heads of %N have size %D, but those of %N %D", q, query.size, k,
                key.size);
     exact_quotient(step, query.count, key.count, "the number of query heads", "the number of key heads");
@@ -92,7 +100,7 @@ static void rotary_embedding(struct step *step)
 /* clang-format off */
 const struct schema_row onnx_attention[] = {
     {"Attention@23",
-     "Q:T(3..4)^123 K:T^123 V:V^123 attn_mask:U(1..4)? past_key:T(4)? past_value:V? nonpad_kv_seqlen:int64?@24 -> "
+     "Q:T(3..4)^123 K:T^123 V:V^123 attn_mask:U(2..4)? past_key:T(4)? past_value:V? nonpad_kv_seqlen:int64?@24 -> "
      "Y:T present_key:T? present_value:V? qk_matmul_output:T?",
      "T: floats bfloat16 V: floats bfloat16 U: numbers bfloat16 bool",
      "q_num_heads:int kv_num_heads:int is_causal:int scale:float softcap:float softmax_precision:int "

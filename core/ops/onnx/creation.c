@@ -55,7 +55,6 @@ static void constant(struct step *step)
 
 static void constant_of_shape(struct step *step)
 {
-
     const struct value *fill = attribute(step, "value");
     fill = fill ? fill : &float_zero;
     WELL_FORMED(step, fill == &float_zero || (fill->tensor.rank == 1 && dim_is(fill->tensor.shape[0], 1)),
@@ -71,19 +70,17 @@ static int clamped_axis(int64_t axis, int rank)
 }
 
 /* ONNX Runtime's optimiser takes a shape that is declared all in numbers at its word, unless its own inference refutes
- * it. */
-static void doubt_declared_sizes(struct step *step, const struct tensor *input)
+ * it. It infers the shapes of later values from that one. */
+static void doubt_declared_sizes(struct step *step)
 {
-    const struct variable *source = step->node->arguments[0].variable;
-    const struct type *declared = source && !source->stored ? source->declared : NULL;
-    if (!declared || declared->kind != KIND_TENSOR || declared->tensor.rank != input->rank ||
-        !tensor_is_static(&declared->tensor))
-        return;
-    for (int axis = 0; axis < input->rank; axis++) {
-        if (choose(step, (struct comparison){input->shape[axis], NOT_EQUAL, declared->tensor.shape[axis]}) != YES)
+    const struct variable *source = step->node->arguments[0].variable, *pinned = source ? source->pinned : NULL;
+    const struct tensor *declared = pinned ? &pinned->declared->tensor : NULL;
+    for (int axis = 0; declared && axis < declared->rank; axis++) {
+        struct dim size = settled(step, pinned->value->tensor.shape[axis]);
+        if (choose(step, (struct comparison){size, NOT_EQUAL, declared->shape[axis]}) != YES)
             continue;
-        leave_to_runtime(step, "%s is declared %T, and ONNX Runtime may give that shape here whatever it is",
-                         source->name, &declared->tensor);
+        leave_to_runtime(step, "%s is declared %T, and ONNX Runtime may %s here whatever it is", pinned->name, declared,
+                         pinned == source ? "give that shape" : "go by that shape");
         return;
     }
 }
@@ -98,13 +95,29 @@ static void shape(struct step *step)
     int start = clamped_axis(int_attribute(step, "start", 0), input->rank);
     int end = clamped_axis(int_attribute(step, "end", input->rank), input->rank);
     result_sizes(step, DTYPE_INT64, end > start ? (struct dims){end - start, input->shape + start} : (struct dims){0});
-    doubt_declared_sizes(step, input);
+    doubt_declared_sizes(step);
 }
 
 static void size(struct step *step)
 {
     const struct tensor *input = any_tensor(step, 0);
     result_number(step, input->rank == RANK_UNKNOWN ? any_size(step) : element_count(step, input));
+}
+
+/* The kernel takes lists of one element. ONNX Runtime's inference does not, where it knows all three numbers. */
+static void range(struct step *step)
+{
+    bool stored = true, known = true, listed = false;
+    for (size_t i = 0; i < 3; i++) {
+        stored &= is_stored_input(step, i);
+        known &= argument(step, i)->integers && dim_is_static(*argument(step, i)->integers);
+        listed |= is_stored_input(step, i) && any_tensor(step, i)->rank;
+    }
+    for (size_t i = 0; stored && i < 3; i++)
+        need_scalar_if_stored(step, i);
+    result_range(step);
+    if (known && listed)
+        cannot_tell(step, "a constant of it has rank 1, which ONNX Runtime refuses if the inputs' sizes are fixed");
 }
 
 static void eye_like(struct step *step)
@@ -138,7 +151,7 @@ const struct schema_row onnx_creation[] = {
      constant_of_shape},
     {"Shape", "data:T -> shape:int64", ANYTHING, "start:int@15 end:int@15", shape},
     {"Size", "data:T -> size:int64", ANYTHING, "", size},
-    {"Range@11", "start:T(one) limit:T(one) delta:T(one) -> output:T", "T: float32 float64 int16 index", "", result_range},
+    {"Range@11", "start:T(one) limit:T(one) delta:T(one) -> output:T", "T: float32 float64 int16 index", "", range},
     {"EyeLike@9", "input:T(2) -> output:U", "T: numbers bool bfloat16@22 U: numbers bool bfloat16@22", "dtype:int k:int",
      eye_like},
     {"RandomNormal", "-> output:T", REAL, "shape:ints! dtype:int seed:float mean:float scale:float", random_tensor},

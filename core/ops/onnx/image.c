@@ -35,6 +35,20 @@ static struct dim scaled_axis(struct step *step, struct dim size, struct real sc
     return scaled_size(step, size, scale, false);
 }
 
+static void note_interpolation(struct step *step, const struct tensor *input, const struct tensor *output)
+{
+    bool cubic = attribute_is(step, "mode", "cubic"), shrinks = false;
+    for (int axis = 0; axis < input->rank; axis++)
+        shrinks |= holds(step, output->shape[axis], AT_LEAST, input->shape[axis]) == NO;
+    if (cubic ? input->rank != 2 && input->rank != 4 : input->rank < 2 || input->rank > 5)
+        note_form(step, formatted(step->ctx, "%s+rank-%d", cubic ? "cubic" : "linear", input->rank));
+    else if (cubic && shrinks && input->rank == 4 && !flag_attribute(step, "antialias", false) &&
+             holds(step, input->shape[1], EQUAL, output->shape[1]) == NO)
+        note_form(step, "cubic+channels-last+shrinking");
+    else if (cubic)
+        note_form(step, "cubic");
+}
+
 /* ONNX Runtime interpolates neither across a batch nor across channels, which at rank 4 may come last. */
 static void emit_resized(struct step *step, struct tensor output)
 {
@@ -42,6 +56,12 @@ static void emit_resized(struct step *step, struct tensor output)
     const struct tensor *input = tensor_argument(step, 0);
     bool interpolates = attribute_is(step, "mode", "linear") || attribute_is(step, "mode", "cubic");
     EXPECT(step, interpolates || !flag_attribute(step, "antialias", false), "antialias needs mode linear or cubic");
+    EXPECT(step,
+           !flag_attribute(step, "exclude_outside", false) || attribute_is(step, "mode", "cubic") ||
+               flag_attribute(step, "antialias", false),
+           "exclude_outside needs mode cubic, or antialias");
+    if (interpolates)
+        note_interpolation(step, input, &output);
     if (interpolates && input->rank >= 4) {
         bool channels_first = input->rank > 4 || holds(step, input->shape[3], EQUAL, output.shape[3]) == NO;
         for (int axis = 0; axis <= channels_first; axis++)
@@ -88,9 +108,9 @@ static void resize_to_sizes(struct step *step, struct dims sizes)
     struct tensor tensor = *input;
     for (int i = 0; i < sizes.count; i++) {
         struct dim size = input->shape[axes[i]];
-        EXPECT(step, !dim_is(size, 0) || holds(step, sizes.items[i], AT_LEAST, dim_of(1)) != YES,
-               "%N is empty at axis %d, so it cannot be resized to %D", input, axes[i], sizes.items[i]);
-        if (!keeps_ratio && dim_has_formula(size) && dim_has_formula(sizes.items[i]) && !dim_has_fresh(sizes.items[i]))
+        need(step, (struct condition){2, {{size, AT_LEAST, dim_of(1)}, {sizes.items[i], EQUAL, dim_of(0)}}},
+             "%N is empty at axis %d, so it cannot be resized to %D", input, axes[i], sizes.items[i]);
+        if (!keeps_ratio && dim_has_formula(sizes.items[i]))
             need(step, (struct condition){2, {{sizes.items[i], AT_LEAST, dim_of(1)}, {size, EQUAL, dim_of(0)}}},
                  "%N has size %D at axis %d, so it cannot be resized to %D", input, size, axes[i], sizes.items[i]);
         tensor = with_size(step, &tensor, axes[i], keeps_ratio ? scaled_size(step, size, scale, true) : sizes.items[i]);
@@ -103,6 +123,10 @@ static void resize(struct step *step)
     size_t scales = opset(step) < 11 ? 1 : 2;
     bool by_scales = has_entries(step, scales), to_sizes = has_entries(step, 3);
     EXPECT(step, by_scales != to_sizes, "it needs either scales or sizes, but has %s", by_scales ? "both" : "neither");
+    EXPECT(step,
+           to_sizes || !attribute(step, "keep_aspect_ratio_policy") ||
+               attribute_is(step, "keep_aspect_ratio_policy", "stretch"),
+           "keep_aspect_ratio_policy needs sizes, and not scales");
     if (by_scales)
         resize_by_scales(step, argument(step, scales));
     else
@@ -143,6 +167,8 @@ void onnx_grid_sample(struct step *step)
     need_rank(step, grid, input->rank, input->rank);
     need_same_size(step, input, 0, grid, 0);
     int spatial = input->rank - 2;
+    if (spatial != 2 && (spatial != 3 || attribute_is(step, "mode", "cubic")))
+        note_form(step, formatted(step->ctx, "%srank-%d", spatial == 3 ? "cubic+" : "", input->rank));
     need_shape(step, 1, extended(step, grid, spatial + 1, DIMS(dim_of(spatial))));
     result_shaped(step, extended(step, input, 2, (struct dims){spatial, grid->shape + 1}));
 }
@@ -190,8 +216,8 @@ const struct schema_row onnx_image[] = {
     {"Resize@10", "X:T scales:float32(1)@..10 roi:U@11..12 scales:float32(1)@11..12 roi:U?@13 scales:float32(1)?@13 "
      "sizes:int64(1)?@11 -> Y:T", "T: plain bfloat16@13 U: floats",
      "mode:nearest|linear|cubic coordinate_transformation_mode:half_pixel|half_pixel_symmetric|pytorch_half_pixel|"
-     "align_corners|asymmetric|tf_half_pixel_for_nn|tf_crop_and_resize@11 cubic_coeff_a:float@11 exclude_outside:int@11 "
-     "extrapolation_value:float@11 nearest_mode:round_prefer_floor|round_prefer_ceil|floor|ceil@11 antialias:int@18 "
+     "align_corners|asymmetric|tf_half_pixel_for_nn|tf_crop_and_resize@11 cubic_coeff_a:float@11 exclude_outside:flag@11 "
+     "extrapolation_value:float@11 nearest_mode:round_prefer_floor|round_prefer_ceil|floor|ceil@11 antialias:flag@18 "
      "axes:ints@18 keep_aspect_ratio_policy:stretch|not_larger|not_smaller@18", resize},
     {"Upsample@..9", "X:T(4)@..6 X:T@7 scales:float32(1)@9 -> Y:T", "T: floats index bool plain@7",
      "mode:nearest|bilinear@..6 mode:nearest|linear|cubic@7 height_scale:float!@..6 "
@@ -205,7 +231,7 @@ const struct schema_row onnx_image[] = {
      "coordinate_transformation_mode:string@16", roi_align},
     {"MaxRoiPool", "X:T(4)^0 rois:T(2) -> Y:T", REAL, "pooled_shape:ints! spatial_scale:float", max_roi_pool},
     {"NonMaxSuppression@10", "boxes:float32 scores:float32(3) max_output_boxes_per_class:int64? iou_threshold:float32? "
-     "score_threshold:float32? -> selected_indices:int64", "", "center_point_box:int", non_max_suppression},
+     "score_threshold:float32? -> selected_indices:int64", "", "center_point_box:flag", non_max_suppression},
     {"ImageDecoder@20", "encoded_stream:uint8(1) -> image:uint8", "", "pixel_format:RGB|BGR|Grayscale", decode_image},
     {0},
 };

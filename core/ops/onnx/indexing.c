@@ -63,9 +63,11 @@ static struct elements scattered(struct step *step)
 {
     const struct value *data = argument(step, 0), *indices = argument(step, 1);
     struct value *output = result(step, data->tensor);
-    if (!has_contents(data) || !indices->integers ||
-        !all_static((struct dims){contents_count(&indices->tensor), indices->integers}) ||
-        (attribute(step, "reduction") && !attribute_is(step, "reduction", "none")))
+    bool reduces = attribute(step, "reduction") && !attribute_is(step, "reduction", "none");
+    if (reduces)
+        note_form(step, formatted(step->ctx, "reduction-%s", attribute(step, "reduction")->string));
+    if (reduces || !has_contents(data) || !indices->integers ||
+        !all_static((struct dims){contents_count(&indices->tensor), indices->integers}))
         return (struct elements){0};
     struct elements elements = elements_of(step->ctx, output);
     for (int at = 0; at < elements.count; at++)

@@ -126,18 +126,21 @@ static void need_pad_source(struct step *step, const struct tensor *input, int a
         return;
     struct dim size = input->shape[axis];
     bool wraps = attribute_is(step, "mode", "wrap"); /* which takes no empty axis at all */
-    if (dim_has_formula(size) && !dim_has_fresh(size))
-        need(step,
-             (struct condition){wraps ? 1 : 2, {{size, AT_LEAST, one}, {dim_add(ctx, before, after), AT_MOST, zero}}},
-             "%N is empty at axis %d, so mode %s has nothing to copy", input, axis, attribute(step, "mode")->string);
-    if (holds(step, element_count(step, input), AT_LEAST, one) != YES)
+    const char *mode = attribute(step, "mode")->string;
+    need(step, (struct condition){wraps ? 1 : 2, {{size, AT_LEAST, one}, {dim_add(ctx, before, after), AT_MOST, zero}}},
+         "%N is empty at axis %d, so mode %s has nothing to copy", input, axis, mode);
+    static const char short_of[] = "%N has %D to copy from at axis %d, but mode %s needs %d";
+    struct comparison empty = {element_count(step, input), EQUAL, zero};
+    struct dim added = larger_of(step, before, after);
+    struct dim left = dim_add(ctx, size, dim_add(ctx, smaller_of(step, before, zero), smaller_of(step, after, zero)));
+    if (!dim_same(left, size))
+        need(step, (struct condition){2, {{left, AT_LEAST, one}, empty}}, short_of, input, left, axis, mode, 1);
+    if (strcmp(mode, "reflect") != 0)
         return;
-    bool adds = holds(step, larger_of(step, before, after), AT_LEAST, one) == YES;
-    struct dim cropped = dim_add(ctx, smaller_of(step, before, zero), smaller_of(step, after, zero));
-    struct dim left = dim_add(ctx, size, cropped);
-    struct dim least = dim_of(adds && attribute_is(step, "mode", "reflect") ? 2 : 1);
-    need_that(step, left, AT_LEAST, least, "%N has %D to copy from at axis %d, but mode %s needs %D", input, left, axis,
-              attribute(step, "mode")->string, least);
+    need(step, (struct condition){3, {{left, AT_LEAST, dim_of(2)}, {added, AT_MOST, zero}, empty}}, short_of, input,
+         left, axis, mode, 2);
+    if (!step->node->domain && holds(step, added, AT_LEAST, larger_of(step, left, one)) == YES)
+        note_form(step, "reflect+pads-as-long-as-the-axis");
 }
 
 void onnx_pad(struct step *step)
@@ -201,7 +204,7 @@ const struct schema_row onnx_layout[] = {
     {"MemcpyFromHost", COPIED, "", identity},
     {"MemcpyToHost", COPIED, "", identity},
     {"Reshape", "data:T shape:int64(1)@5 -> reshaped:T", "T: floats plain@5 bfloat16@13 " NARROW_SINCE(19),
-     "shape:ints@..4 allowzero:int@14", reshape},
+     "shape:ints@..4 allowzero:flag@14", reshape},
     {"Flatten", "input:T -> output:T", "T: floats plain@9 bfloat16@13 " NARROW_SINCE(21), "axis:int", flatten_to_matrix},
     {"Squeeze", "data:T axes:int64(1)?@13 -> squeezed:T", MOVABLE, "axes:ints@..12", squeeze},
     {"Unsqueeze", "data:T axes:int64(..1)@13 -> expanded:T", MOVABLE, "axes:ints!@..12", unsqueeze},

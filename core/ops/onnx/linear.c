@@ -3,6 +3,8 @@
 #include "ops/onnx/reused.h"
 #include "ops/rules/einsum.h"
 
+#include <ctype.h>
+
 struct tensor onnx_matmul_shape(struct step *step, const struct tensor *a, const struct tensor *b)
 {
     struct tensor product = matmul_shape(step, a, b);
@@ -20,7 +22,7 @@ struct tensor onnx_matmul_shape(struct step *step, const struct tensor *a, const
                  "%N is %T and %N is %T, but ONNX Runtime broadcasts no stack of matrices to an empty one", a, a, b, b);
     }
     if (dim_is(last_size(a), 0))
-        leave_unchecked(step, "%N has empty rows, and ONNX Runtime may then take %N for one matrix", a, b);
+        cannot_tell(step, "%N has empty rows, and ONNX Runtime may then take %N for one matrix", a, b);
     return product;
 }
 
@@ -74,8 +76,22 @@ static void quantized_matmul(struct step *step)
     result(step, onnx_matmul_shape(step, tensor_argument(step, 0), b));
 }
 
+/* Whether an ellipsis stands for some axes, and the result has none. */
+static bool sums_ellipsis(struct step *step, const char *equation)
+{
+    const char *arrow = strstr(equation, "->");
+    int unlettered = 0;
+    for (size_t i = 0; i < step->count; i++)
+        unlettered += tensor_argument(step, i)->rank;
+    for (const char *at = equation; arrow && at < arrow; at++)
+        unlettered -= isalpha((unsigned char)*at) != 0;
+    return arrow && unlettered > 0 && !strchr(arrow, '.');
+}
+
 static void einsum(struct step *step)
 {
+    if (sums_ellipsis(step, attribute(step, "equation")->string))
+        note_form(step, "summed-ellipsis");
     for (size_t i = 0; i + 1 < step->count; i++)
         need_filled(step, tensor_argument(step, i), 0);
     result(step, einsum_plan(step, attribute(step, "equation")->string, all_tensors(step)).result);

@@ -34,6 +34,7 @@ static void instance_norm(struct step *step)
 static void group_norm(struct step *step)
 {
     struct dim channels = tensor_argument(step, 0)->shape[1], groups = positive_attribute(step, "num_groups", 0);
+    need_float_attribute(step, "stash_type");
     exact_quotient(step, channels, groups, "the number of channels", "num_groups");
     need_shapes_from(step, 1, DIMS(opset(step) < 21 ? groups : channels));
     same_shape(step);
@@ -93,7 +94,7 @@ const struct schema_row onnx_neural[] = {
      "X:T(1..) scale:T@..14 B:T@..14 scale:U@15 B:U@15 mean:T@..13 var:T@..13 mean:V@14 var:V@14 -> Y:T "
      "mean:T?@..13 var:T?@..13 saved_mean:T?@..13 saved_var:T?@..13 running_mean:V?@14 running_var:V?@14",
      "T: floats bfloat16@14 U: floats bfloat16 V: floats bfloat16",
-     "epsilon:float momentum:float is_test:int@..6 spatial:int@..8 training_mode:int@14", batch_norm},
+     "epsilon:float momentum:float is_test:int@..6 spatial:int@..8 training_mode:flag@14", batch_norm},
     {"InstanceNormalization", "input:T(3..) scale:T B:T -> output:T", REAL, "epsilon:float", instance_norm},
     {"GroupNormalization@18", "X:T(2..)^ scale:T bias:T -> Y:T", "T: floats bfloat16",
      "num_groups:int! epsilon:float stash_type:int@21", group_norm},

@@ -100,8 +100,13 @@ static void prelu(struct step *step)
 /* CastLike's row gives its result the dtype of its second input. */
 static void cast(struct step *step)
 {
-    fold_elements(step, FOLD_CAST, result_retyped(step, dtype_attribute(step, "to", DTYPE_UNKNOWN)), step->arguments,
-                  1);
+    struct value *output = result_retyped(step, dtype_attribute(step, "to", DTYPE_UNKNOWN));
+    fold_elements(step, FOLD_CAST, output, step->arguments, 1);
+    enum dtype to = output->tensor.dtype;
+    if (!int_attribute(step, "saturate", 1) && (dtype_category(to) != CATEGORY_FLOAT || dtype_bits(to) != 8))
+        note_form(step, "saturate-0");
+    else if (attribute(step, "round_mode") && !attribute_is(step, "round_mode", "up") && to != DTYPE_FLOAT8_E8M0FNU)
+        note_form(step, "round_mode");
 }
 
 static void bit_cast(struct step *step)
@@ -223,7 +228,7 @@ const struct schema_row onnx_pointwise[] = {
     {"Bernoulli@15", "input:T -> output:U", REAL_22 " U: numbers bool bfloat16", "dtype:int seed:float", random_like},
     {"RandomNormalLike", "input:T -> output:U", RANDOM_LIKE, "dtype:int seed:float mean:float scale:float", random_like},
     {"RandomUniformLike", "input:T -> output:U", RANDOM_LIKE, "dtype:int seed:float low:float high:float", random_like},
-    {"Dropout", "data:T ratio:U(one)?@12 training_mode:bool(one)?@12 -> output:T mask:T?@..9 mask:bool?@10",
+    {"Dropout", "data:T ratio:U(0)?@12 training_mode:bool(0)?@12 -> output:T mask:T?@..9 mask:bool?@10",
      REAL_13 " float8@22 U: floats bfloat16@22 float8@22", "is_test:int@..6 ratio:float@..11 seed:int@12", dropout},
     {0},
 };

@@ -40,6 +40,8 @@ static enum dtype output_dtype(struct step *step, enum dtype fallback)
 void onnx_quantize(struct step *step)
 {
     need_parameters(step);
+    if (int_attribute(step, "precision", 0))
+        need_float_attribute(step, "precision");
     enum dtype implied = given(step, 2) ? any_tensor(step, 2)->dtype : DTYPE_UINT8, dtype = output_dtype(step, implied);
     EXPECT(step, !given(step, 2) || dtype == implied, "output_dtype is %Y, but %A is %Y", dtype, 2, implied);
     result_typed(step, dtype, shape_of(tensor_argument(step, 0)));

@@ -62,6 +62,8 @@ void onnx_recur(struct step *step, struct dim fed_back, bool transposed)
 
 static void recurrent(struct step *step)
 {
+    if (int_attribute(step, "layout", 0))
+        note_form(step, "layout");
     onnx_recur(step, dim_of(0), false);
 }
 

@@ -18,7 +18,7 @@ static void reduce(struct step *step)
     for (int i = 0; i < axes.count; i++)
         misread |= axes.items[i].value < 0;
     if (misread && dim_is(element_count(step, input), 0))
-        leave_unchecked(step, "%N is empty, and ONNX Runtime then reduces other axes than ONNX lays down", input);
+        cannot_tell(step, "%N is empty, and ONNX Runtime then reduces other axes than ONNX lays down", input);
     result_reduced(step, variant(step), chosen, keep);
 }
 
@@ -35,7 +35,7 @@ static void top_k(struct step *step)
     const struct tensor *input = tensor_argument(step, 0);
     int axis = axis_attribute(step, -1, input->rank);
     need_shape(step, 1, DIMS(dim_of(1)));
-    struct dim k = size_from(step, integer_input(step, 1, int_attribute(step, "k", 0)), 0, "k");
+    struct dim k = size_from(step, integer_input(step, 1, int_attribute(step, "k", 0)), opset(step) < 10, "k");
     for (int before = 0; before < axis; before++)
         need(step, (struct condition){2, {{input->shape[before], AT_LEAST, dim_of(1)}, {k, EQUAL, dim_of(0)}}},
              "%N is empty at axis %d", input, before);
@@ -97,8 +97,8 @@ const struct schema_row onnx_reduction[] = {
     {"TopK", "X:T K:int64@10 -> Values:T Indices:int64", "T: floats numbers@11 bfloat16@24",
      "axis:int k:int!@..9 largest:int@11 sorted:int@11", top_k},
     {"CumSum@11", "x:T(1..) axis:index(one) -> y:T", "T: float32 float64 wide float16@14 bfloat16@14",
-     "exclusive:int reverse:int", cumulative, FOLD_ADD},
-    {"CumProd@26", "x:T(1..) axis:index(one) -> y:T", SUMMED, "exclusive:int reverse:int", cumulative, FOLD_MUL},
+     "exclusive:flag reverse:flag", cumulative, FOLD_ADD},
+    {"CumProd@26", "x:T(1..) axis:index(one) -> y:T", SUMMED, "exclusive:flag reverse:flag", cumulative, FOLD_MUL},
     {"Softmax", SOFTMAX, softmax},
     {"LogSoftmax", SOFTMAX, softmax},
     {"Hardmax", SOFTMAX, softmax},

@@ -159,6 +159,8 @@ static void split_to_sequence(struct step *step)
 {
     const struct tensor *input = tensor_argument(step, 0), *split = optional_tensor_argument(step, 1);
     int axis = axis_attribute(step, 0, input->rank);
+    if (split && !split->rank && !flag_attribute(step, "keepdims", true))
+        note_form(step, "split+keepdims-0");
     if (!split) {
         struct tensor item = reduce_shape(step, input, (axis_set)1 << axis, flag_attribute(step, "keepdims", true));
         emit(step, sequence_of(step, value_tensor(step->ctx, item), input->shape[axis]));
@@ -319,7 +321,7 @@ const struct schema_row onnx_sequence[] = {
     {"SequenceAt@11", "sequence:[T] position:index(one) -> tensor:T", PLAIN, "", sequence_at},
     {"SequenceInsert@11", "sequence:[T] tensor:T position:index(one)? -> output:[T]", PLAIN, "", sequence_insert},
     {"SequenceErase@11", "sequence:[T] position:index(one)? -> output:[T]", PLAIN, "", sequence_erase},
-    {"SplitToSequence@11", "input:T(1..) split:index(..1)? -> output:[T]", PLAIN " bfloat16@24", "axis:int keepdims:int",
+    {"SplitToSequence@11", "input:T(1..) split:index(..1)? -> output:[T]", PLAIN " bfloat16@24", "axis:int keepdims:flag",
      split_to_sequence},
     {"ConcatFromSequence@11", "sequence:[T] -> result:T", PLAIN, "axis:int! new_axis:int", concat_from_sequence},
     {"SequenceMap@17", "sequence:[T] additional_inputs:A* -> outputs:[A]+", PLAIN " A: plain sequences", "body:graph!",

@@ -10,11 +10,14 @@ static void need_parts(struct step *step, const struct tensor *signal)
 
 static void window(struct step *step)
 {
+    need_scalar_if_stored(step, 0);
     result_typed(step, dtype_attribute(step, "output_datatype", DTYPE_FLOAT32), DIMS(size_input(step, 0, 0)));
 }
 
 static void mel_weights(struct step *step)
 {
+    need_scalar_if_stored(step, 0);
+    need_scalar_if_stored(step, 1);
     struct dim bins = size_input(step, 0, 0), length = size_input(step, 1, 0);
     result_typed(step, dtype_attribute(step, "output_datatype", DTYPE_FLOAT32),
                  DIMS(half_spectrum(step, length), bins));
@@ -25,6 +28,11 @@ static void dft(struct step *step)
     const struct tensor *signal = tensor_argument(step, 0);
     need_parts(step, signal);
     bool one_sided = int_attribute(step, "onesided", 0), to_real = one_sided && int_attribute(step, "inverse", 0);
+    bool is_real = dim_is(last_size(signal), 1);
+    if (one_sided && (to_real || !is_real))
+        note_form(step, !to_real ? "onesided+complex" : is_real ? "inverse+onesided+real" : "inverse+onesided");
+    need_scalar_if_stored(step, 1);
+    need_scalar_if_stored(step, 2);
     struct tensor output = with_size(step, signal, signal->rank - 1, dim_of(to_real ? 1 : 2));
     struct dim listed = integer_input(step, 2, opset(step) < 20 ? int_attribute(step, "axis", 1) : -2);
     if (!dim_is_static(listed)) {
@@ -50,6 +58,7 @@ static void stft(struct step *step)
     if (signal->rank == 3)
         need_parts(step, signal);
     EXPECT(step, given(step, 2) || given(step, 3), "it needs a window or a frame_length");
+    need_scalar_if_stored(step, 3);
     struct dim length = given(step, 2) ? tensor_argument(step, 2)->shape[0] : size_input(step, 3, 1);
     if (given(step, 2) && given(step, 3))
         need_shape(step, 2, DIMS(size_input(step, 3, 1)));
@@ -71,9 +80,9 @@ const struct schema_row onnx_signal[] = {
      "num_mel_bins:I(one) dft_length:I(one) sample_rate:I(one) lower_edge_hertz:T(one) upper_edge_hertz:T(one) -> "
      "output:U", REAL " I: index U: numbers bfloat16", "output_datatype:int", mel_weights},
     {"DFT@17", "input:T(2..) dft_length:index(one)? axis:int64(one)?@20 -> output:T", REAL,
-     "axis:int@..19 inverse:int onesided:int", dft},
+     "axis:int@..19 inverse:flag onesided:flag", dft},
     {"STFT@17", "signal:T(2..3) frame_step:I(one) window:T(1)? frame_length:I(one)? -> output:T", REAL " I: index",
-     "onesided:int", stft},
+     "onesided:flag", stft},
     {0},
 };
 /* clang-format on */

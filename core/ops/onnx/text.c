@@ -29,6 +29,8 @@ static void tf_idf(struct step *step)
     size_from(step, dim_of(indexes.min), 0, "ngram_indexes");
     EXPECT(step, positive_attribute(step, "min_gram_length", 0).value <= int_attribute(step, "max_gram_length", 0),
            "min_gram_length is more than max_gram_length");
+    EXPECT(step, (size_t)int_attribute(step, "max_gram_length", 0) <= attribute(step, "ngram_counts")->count,
+           "max_gram_length is more than the number of entries of ngram_counts");
     result(step, with_size(step, input, input->rank - 1, dim_add(step->ctx, dim_of(indexes.max), dim_of(1))));
 }
 

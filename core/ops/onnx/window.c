@@ -16,12 +16,17 @@ static const struct dim *per_axis(struct step *step, const char *name, int count
     return entries;
 }
 
+static bool pads_to_same(const struct step *step)
+{
+    return attribute_is(step, "auto_pad", "SAME_UPPER") || attribute_is(step, "auto_pad", "SAME_LOWER");
+}
+
 static struct window *windows_of(struct step *step, struct dims kernel)
 {
     int count = kernel.count;
     const struct dim *strides = per_axis(step, "strides", count, 1), *dilations = per_axis(step, "dilations", count, 1);
     const struct dim *pads = per_axis(step, "pads", 2 * count, 0);
-    bool same = attribute_is(step, "auto_pad", "SAME_UPPER") || attribute_is(step, "auto_pad", "SAME_LOWER");
+    bool same = pads_to_same(step);
     bool padded = !same && !attribute_is(step, "auto_pad", "VALID"),
          ceil_mode = flag_attribute(step, "ceil_mode", false);
     struct window *windows = NEW(step->ctx, struct window, (size_t)count);
@@ -72,12 +77,18 @@ const struct tensor *onnx_convolve(struct step *step, size_t weight_index, size_
 
 static void conv(struct step *step)
 {
+    struct dims dilations = pads_to_same(step) ? list_attribute(step, "dilations") : (struct dims){0};
+    for (int i = 0; i < dilations.count; i++)
+        if (!dim_is(dilations.items[i], 1))
+            note_form(step, "dilations+SAME");
     onnx_convolve(step, 1, 2);
 }
 
 static void conv_integer(struct step *step)
 {
     need_one_or_each(step, 3, onnx_convolve(step, 1, step->count)->shape[1]);
+    if (given(step, 3) && !dim_is(element_count(step, tensor_argument(step, 3)), 1))
+        note_form(step, "zero-point-per-channel");
 }
 
 void onnx_quantized_conv(struct step *step)
@@ -118,6 +129,8 @@ void onnx_spread(struct step *step, struct dims pads, size_t bias_index)
             window->before = pads.items[i];
             window->after = pads.items[count + i];
         }
+        if (!step->node->domain && extra[i].value >= window->stride.value && extra[i].value >= window->dilation.value)
+            note_form(step, "wide-output_padding");
         /* Automatic padding only ever takes away, so a kernel shorter than its stride gives less than size * stride. */
         if (window->same)
             window->same =
@@ -129,6 +142,9 @@ void onnx_spread(struct step *step, struct dims pads, size_t bias_index)
     need_shape(step, bias_index, DIMS(output.shape[1]));
     struct dims sizes =
         stated.count ? (struct dims){count, stated.items + stated.count - count} : spatial_sizes(&output);
+    for (int i = 0; !step->node->domain && stated.count && !pads_to_same(step) && i < count; i++)
+        if (holds(step, sizes.items[i], AT_LEAST, dim_add(ctx, output.shape[i + 2], windows[i].stride)) == YES)
+            note_form(step, "wide-output_shape");
     result_shaped(step, extended(step, &output, 2, sizes));
 }
 
@@ -155,11 +171,17 @@ static struct dim pooled_size(struct step *step, const struct tensor *input, int
     EXPECT(step, window.before.value < window.kernel.value && window.after.value < window.kernel.value,
            "pads are %D and %D at axis %d, but must be smaller than the kernel, %D", window.before, window.after, axis,
            window.kernel);
-    if (window.same && !dim_is(window.dilation, 1)) {
+    if (window.same) {
         /* ONNX Runtime works the padding out as if there were no dilation. */
         struct dim last = dim_mul(ctx, dim_sub(ctx, dim_ceildiv(ctx, size, window.stride), dim_of(1)), window.stride);
-        window.after = dim_sub(ctx, dim_add(ctx, last, window.kernel), size);
-        window.same = false;
+        struct dim padding = dim_sub(ctx, dim_add(ctx, last, window.kernel), size);
+        if (!strcmp(step->node->op, "MaxPool") && !step->node->domain &&
+            holds(step, padding, AT_LEAST, dim_of(0)) == NO)
+            note_form(step, "SAME+negative-padding");
+        if (!dim_is(window.dilation, 1)) {
+            window.after = padding;
+            window.same = false;
+        }
     }
     struct dim room = dim_sub(ctx, dim_add(ctx, size, dim_add(ctx, window.before, window.after)), extent);
     if (window.same || holds(step, room, AT_LEAST, dim_of(0)) == YES)
@@ -180,6 +202,8 @@ static const struct tensor *pooled_input(struct step *step)
     const struct tensor *input = tensor_argument(step, 0);
     if (!dim_is(input->shape[0], 0))
         need_filled(step, input, 1);
+    if (input->rank > 5 && !step->node->domain)
+        note_form(step, "rank-above-5");
     return input;
 }
 
@@ -256,7 +280,7 @@ const struct schema_row onnx_window[] = {
     {"LpPool", POOL, REAL,
      "kernel_shape:ints! " SLIDING " p:float@..1 p:int@2 ceil_mode:int@18 dilations:ints@18", onnx_pool},
     {"MaxPool", POOL " Indices:int64?@8", REAL " bytes@12",
-     "kernel_shape:ints! " SLIDING " storage_order:int@8 ceil_mode:int@10 dilations:ints@10", onnx_pool},
+     "kernel_shape:ints! " SLIDING " storage_order:flag@8 ceil_mode:int@10 dilations:ints@10", onnx_pool},
     {"GlobalAveragePool", POOL, REAL, "", onnx_global_pool},
     {"GlobalLpPool", POOL, REAL, "p:float@..1 p:int@2", onnx_global_pool},
     {"GlobalMaxPool", POOL, REAL, "", onnx_global_pool},

@@ -146,6 +146,8 @@ static unsigned check_attribute(struct step *step, const char *name, const struc
                 attribute_type_names[formal->type], value);
         CONFORM(step, !formal->choices || is_among(value->string, formal->choices),
                 "attribute %s is \"%s\", but must be one of %s", name, value->string, formal->choices);
+        if (formal->is_flag && !dim_is(value->integer, 0) && !dim_is(value->integer, 1))
+            cannot_tell(step, "attribute %s is %V, and runtimes agree only on 0 and 1", name, value);
         return 1U << i;
     }
     CONFORM(step, is_ignored(schema, name), "it has no attribute %s at opset %d%s", name, schema->opset,

@@ -77,7 +77,9 @@ struct dim scaled_size(struct step *step, struct dim size, struct real scale, bo
     struct dim scaled = real_round(step->ctx, product, ROUND_DOWN);
     if (dim_is_unknown(scaled) && !dim_is_unknown(scale.dim) && !dim_has_fresh(size))
         no_formula(step);
-    return size_from(step, scaled, 0, "scaling");
+    bool stays_filled = dim_is_unknown(scaled) && real_is_constant(scale) && scale.factor >= 1 &&
+                        holds(step, size, AT_LEAST, dim_of(1)) == YES;
+    return size_from(step, scaled, stays_filled, "scaling");
 }
 
 void result_running(struct step *step, enum fold_operation operation, int axis)

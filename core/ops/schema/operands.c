@@ -253,6 +253,24 @@ void need_none_empty(struct step *step)
         need_given(step, i, true, "if the node lists it at all");
 }
 
+void need_float_attribute(struct step *step, const char *name)
+{
+    enum dtype dtype = dtype_attribute(step, name, DTYPE_FLOAT32);
+    WELL_FORMED(step, dtype_category(dtype) == CATEGORY_FLOAT, "attribute %s is %Y, but must be a float", name, dtype);
+}
+
+bool is_stored_input(struct step *step, size_t index)
+{
+    const struct variable *variable = index < step->node->argument_count ? step->node->arguments[index].variable : NULL;
+    return variable && variable->stored;
+}
+
+void need_scalar_if_stored(struct step *step, size_t index)
+{
+    if (is_stored_input(step, index))
+        need_rank(step, tensor_argument(step, index), 0, 0);
+}
+
 void need_together(struct step *step, size_t first, size_t second)
 {
     EXPECT(step, given(step, first) == given(step, second), "it needs both %s and %s, or neither",

@@ -119,6 +119,12 @@ void need_given(struct step *step, size_t index, bool wanted, const char *when);
 
 /* Refuses an input with an empty name, where only the last ones may be left out. */
 void need_none_empty(struct step *step);
+/* Needs an attribute that names a dtype, if the node has it, to name one of floats. */
+void need_float_attribute(struct step *step, const char *name);
+/* Whether the file holds the input's elements, so that a runtime reads them as it loads. */
+bool is_stored_input(struct step *step, size_t index);
+/* Needs an input of one element to have rank 0 if it is stored. */
+void need_scalar_if_stored(struct step *step, size_t index);
 /* Needs both of two optional inputs, or neither. */
 void need_together(struct step *step, size_t first, size_t second);
 

@@ -14,7 +14,8 @@
  * Types are written `T:` and then the sets that the letter allows: dtypes, or the names in schema.c.
  *
  * Attributes are written name:TYPE, and then `!` if it is required. TYPE is int, float, string, tensor, graph, type,
- * ints, floats, strings or graphs; or the strings allowed, as in `mode:avg|max`. The word `...` allows any other.
+ * ints, floats, strings or graphs; flag, for an int that must be 0 or 1; or the strings allowed, as in `mode:avg|max`.
+ * The word `...` allows any other attribute.
  *
  * A node is held against all of this before the rule runs. So a rule deals with sizes alone, and can count on the ranks
  * and attribute types of its row. */

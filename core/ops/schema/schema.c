@@ -212,6 +212,9 @@ static struct formal_attribute read_attribute(struct context *ctx, struct row_wo
         attribute.choices = intern_name(ctx, word.text, word.size);
         return attribute;
     }
+    if (spells(word.text, word.size, "flag"))
+        return (struct formal_attribute){attribute.name, ATTRIBUTE_INT, .required = attribute.required,
+                                         .is_flag = true};
     for (attribute.type = 0; !spells(word.text, word.size, attribute_type_names[attribute.type]); attribute.type++)
         assert(attribute.type + 1 < ATTRIBUTE_TYPE_COUNT);
     return attribute;

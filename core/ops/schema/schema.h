@@ -52,6 +52,7 @@ struct formal_attribute {
     enum attribute_type type;
     const char *choices; /* "avg|max", or NULL for any string */
     bool required;
+    bool is_flag; /* an int of which only 0 and 1 are known to work */
 };
 
 struct schema {

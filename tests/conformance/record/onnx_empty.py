@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Record `verify` cases for ONNX operators on empty inputs.
 
-It takes the sound models of the suites `onnx_operators` and `microsoft_operators`, and sets each named size to 0 in turn.
-Many kernels end the process on such input, and that counts as a refusal.
+It takes the sound models of the suites `onnx_operators` and `microsoft_operators`, and sets each named size to 0 in
+turn. Many kernels end the process on such input, and that counts as a refusal.
 """
 
 import argparse

@@ -2,9 +2,9 @@
 
     runtime_kernels.py --out core/formats/onnx/kernels.c
 
-Needs onnx, pip and a C compiler, and downloads each release's wheels. The CUDA provider lists its kernels only once it
-has loaded, so it is lent libraries whose functions do nothing; no GPU is needed. An operator that is defined by a
-function may load without a kernel, so those are tried in a session.
+Needs the newest onnx, pip and a C compiler, and downloads each release's wheels. The CUDA provider lists its kernels
+only once it has loaded, so it is lent libraries whose functions do nothing; no GPU is needed. An operator that is
+defined by a function may load without a kernel, so those are tried in a session, as are those of runtime_forms.py.
 """
 
 import argparse
@@ -21,6 +21,7 @@ from pathlib import Path
 
 import onnx
 from onnx import helper
+from runtime_forms import CUDA_DTYPES, FORMS, UNFINISHED
 
 RELEASES = "19.2 20.2 21.1 22.0 23.2 24.4 25.1 26.0 27.0 28.0 29.0 30.0 31.1 32.0"
 CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
@@ -29,14 +30,6 @@ DTYPES |= {f"{long}{bits}": f"{long[0]}{bits}" for long in ("int", "uint") for b
 DTYPES |= {"complex64": "c64", "complex128": "c128", "float4e2m1": "f4_e2m1fn", "float8e8m0": "f8_e8m0fnu"}
 DTYPES |= {f"float8{kind}": f"f8_{kind}" for kind in ("e4m3fn", "e4m3fnuz", "e5m2", "e5m2fnuz")}
 
-# Valid nodes that a kernel may still refuse. loading.c tells them by their attributes.
-CONV = "(float[1,1,8,8] x, float[1,1,3,3] w) => (y) {{ y = {}(x, w) }}"
-SPECIAL = {
-    "Conv+dilations+SAME": CONV.format('Conv<auto_pad="SAME_UPPER", dilations=[2,2]>'),
-    "DFT+inverse+onesided": "(float[1,5,2] x) => (y) { y = DFT<inverse=1, onesided=1>(x) }",
-}
-
-
 # Forms of ONNX Runtime's own operators that the CPU refuses in every release, and CUDA runs.
 CUDA_FORMS = {
     "com.microsoft::Attention": ["do_rotary!=0", "past_present_share_buffer!=0"],
@@ -44,9 +37,9 @@ CUDA_FORMS = {
     "com.microsoft::GatedAdd": ["input_3"],
     "com.microsoft::GroupQueryAttention": ["input_14"],
     "com.microsoft::LinearAttention": ["state_window!=0"],
-    "com.microsoft::MoE": ["input_6"],
+    "com.microsoft::MoE": ["input_6", "swiglu_limit_after_activation!=0"],
     "com.microsoft::MultiHeadAttention": ["no_input_2"],
-    "com.microsoft::QMoE": ["input_8"],
+    "com.microsoft::QMoE": ["input_8", "swiglu_limit_after_activation!=0"],
 }
 MOST_OPERANDS = 24
 
@@ -59,6 +52,12 @@ NOTED_FORMS = {
     "com.microsoft::QMoE+two-bit-weights": (range(27, 99), range(27, 99)),
     "com.microsoft::QMoE+three-bit-weights": ((), range(32, 99)),
 }
+NOTED_FORMS |= {
+    f"com.microsoft::{op}+{form}": ((), range(32, 99)) for op in ("MoE", "QMoE") for form in ("geglu", "relu2")
+}
+# The CPU's wheel of 1.32 has these, though the schema in the wheel that is asked here does not.
+for form in "delta_offset", "group_size", "input_6", "input_7":
+    NOTED_FORMS[f"com.microsoft::VarlenCausalConvWithState+{form}"] = (range(32, 99), range(32, 99))
 
 
 # ---- In a process that has one release ----
@@ -159,8 +158,26 @@ def forms_of(schemas):
     return found
 
 
-def describe_release():
+def dtypes_that_run(text, opset):
+    """Those for `T` at which the CPU runs a graph of runtime_forms.py on zeros."""
     import numpy
+
+    running = []
+    for long, short in DTYPES.items() if "T[" in text else [("float", "f32")]:
+        graph = onnx.parser.parse_graph("g " + text.replace("T[", f"{long}["))
+        feed = {
+            value.name: numpy.zeros(
+                [dim.dim_value for dim in value.type.tensor_type.shape.dim],
+                helper.tensor_dtype_to_np_dtype(value.type.tensor_type.elem_type),
+            )
+            for value in graph.input
+        }
+        if loads(model_of(graph, {"": opset, "com.microsoft": 1}), [CPU], feed):
+            running.append(short)
+    return running
+
+
+def describe_release():
     import onnxruntime.capi.onnxruntime_pybind11_state as state
 
     relu = onnx.parser.parse_graph("g (float[1] x) => (y) { y = Relu(x) }")
@@ -196,27 +213,34 @@ def describe_release():
                     if kernel.version_range[0] == since
                     or kernel.version_range[0] < since <= kernel.version_range[1] < 2**31 - 1
                 ]
-                # The CPU runs float16 between casts.
+                full = f"{domain}::{name}" if domain else name
+                found += [(full, since, last, provider, box) for box in boxes]
+                # The CPU runs float16 between casts, which it cannot write for an opset below 6.
                 if provider == CPU and not any("GRAPH" in str(item.type) for item in schema.attributes.values()):
                     boxes = [
                         {place: sorted({*dtypes, *["f16"] * ("f32" in dtypes)}) for place, dtypes in box.items()}
                         for box in boxes
                     ]
-                full = f"{domain}::{name}" if domain else name
-                found += [(full, since, last, provider, box) for box in boxes]
+                    found += [(full, since if domain else max(since, 6), last, provider, box) for box in boxes]
                 for opset in range(since, last + 1) if is_function(schema) else ():
                     found += [
                         (full, opset, opset, provider, box)
                         for box in through_function(schema, opset, [provider], boxes)
                     ]
-    for name, text in SPECIAL.items():
-        graph = onnx.parser.parse_graph("g " + text.replace("(y)", "(float[] y)"))
-        feed = {
-            value.name: numpy.zeros([dim.dim_value for dim in value.type.tensor_type.shape.dim], "f")
-            for value in graph.input
-        }
-        if loads(model_of(graph, {"": 17}), [CPU], feed):
-            found.append((name, 1, limits["ai.onnx"], CPU, {}))
+    for name, (opset, text) in FORMS.items():
+        last = 1 if "::" in name else limits["ai.onnx"]
+        if running := dtypes_that_run(text, opset):
+            found.append((name, 1, last, CPU, {"i0": running} if "T[" in text else {}))
+        if name in CUDA_DTYPES:
+            found.append((name, 1, last, CUDA, {"i0": CUDA_DTYPES[name]}))
+    for name, (opset, text) in UNFINISHED.items():
+        running = dtypes_that_run(text, opset)
+        found = [
+            (*row, box | {"i0": [dtype for dtype in box["i0"] if dtype in running]})
+            if row[0] == name and row[3] == CPU
+            else (*row, box)
+            for *row, box in found
+        ]
     return {"limits": limits, "kernels": found, "forms": forms_of(state.get_all_operator_schema())}
 
 

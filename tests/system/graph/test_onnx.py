@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness import CASES, ask, ask_all, shaped
 from model_files import INT64, field, onnx_tensor, onnx_value, varint, write
-from onnx_builder import Reference, floats, function, graph, integers, model, node, request
+from onnx_builder import Reference, floats, function, graph, integers, model, node, request, scalar
 
 X = onnx_value("x", ["n", 3])
 BOOL = 9
@@ -87,7 +87,7 @@ class Validity(OnnxTest):
                 self.assert_says(verify([X], [item], opset=opset), False, words, at="y")
 
     def test_what_onnx_runtime_refuses_of_attributes_and_constants(self):
-        weights = [integers("sizes", 1, 3, 8, 8), floats("twice", 1, 2, 2, 2), floats("ratio", 1.5)]
+        weights = [integers("sizes", 1, 3, 8, 8), floats("twice", 1, 2, 2, 2), scalar("ratio", 1.5)]
         weights.append(integers("pads", 0, 0, 0, -3, 0, 0, 0, 2))
         for item, words in [
             (node("y = LRN(x)", size=4), "needs an odd one"),
@@ -156,9 +156,10 @@ class Sizes(OnnxTest):
 
     def test_positions_must_lie_within_their_table(self):
         def run(*sizes):
-            nodes = ["s = Size(x)", "r = Range(zero, s, one)", "u = Unsqueeze(r, zero)", "p = Add(u, one)"]
+            nodes = ["s = Size(x)", "r = Range(zero, s, one)", "u = Unsqueeze(r, axes)", "p = Add(u, one)"]
+            weights = [scalar("zero", 0), scalar("one", 1), integers("axes", 0)]
             inputs = [onnx_value("x", sizes), onnx_value("table", [512, 8])]
-            return verify(inputs, [*nodes, "y = Gather(table, p)"], weights=[integers("zero", 0), integers("one", 1)])
+            return verify(inputs, [*nodes, "y = Gather(table, p)"], weights=weights)
 
         self.assertEqual(run("n")["requires"], [{"condition": "n <= 511", "node": "y"}])
         self.assert_gives(run(511), [1, 511, 8])
@@ -166,7 +167,7 @@ class Sizes(OnnxTest):
 
     def test_positions_are_followed_beyond_small_tensors(self):
         count = ["s = Shape(x)", "n = Size(x)", "r = Range(zero, n, one)"]
-        weights = [integers("zero", 0), integers("one", 1), integers("two", 2), integers("long", *range(300))]
+        weights = [scalar("zero", 0), scalar("one", 1), integers("two", 2), integers("long", *range(300))]
         for nodes, condition in [
             (["p = Identity(long)"], "rows >= 300"),
             (["p = Mul(r, two)"], "rows >= 399"),

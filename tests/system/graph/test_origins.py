@@ -1,18 +1,12 @@
 """What sizes, constants and given values decide is never assumed as data is: in loops, sequences and comparisons."""
 
-import struct
-
 from model_files import INT64, field, onnx_value
-from onnx_builder import Tensor, floats, graph, integers, node
+from onnx_builder import floats, graph, integers, node, scalar
 
 from system.graph.test_judgement import Judging, X
 
 BOOL, UINT8 = 9, 2
 TABLE = floats("table", *[0] * 8)
-
-
-def scalar(name, value):
-    return Tensor(field(2, INT64) + field(8, name) + field(9, [struct.pack("<q", value)]))
 
 
 def untyped(*names):

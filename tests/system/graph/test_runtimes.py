@@ -2,7 +2,7 @@
 
 from harness import Daemon
 from model_files import INT64, field, onnx_value, write
-from onnx_builder import Tensor, graph, integers, model, node
+from onnx_builder import Tensor, floats, graph, integers, model, node
 
 from system.graph.test_judgement import Judging, X
 
@@ -109,6 +109,86 @@ class Runtimes(Judging):
         for path in self.both(file):
             self.assert_exits(0, "verify", path, "--dim", "n=6")
             self.assert_exits(1, "verify", path, "--dim", "n=7")
+
+    def test_a_form_at_a_dtype_that_only_cuda_has(self):
+        for dtype, code in (FLOAT, 0), (FLOAT16, 1):
+            inputs = [onnx_value("x", [3, 4], dtype), onnx_value("i", [3, 4], INT64)]
+            for path in self.both(self.file("sum", inputs, [node("y = ScatterElements(x, i, x)", reduction="add")])):
+                self.assert_exits(code, "verify", path, "--runtime", "onnxruntime-cpu", says="reduction-add" * code)
+                self.assert_exits(0, "verify", path, "--runtime", "onnxruntime-cuda")
+
+    def test_forms_that_no_release_runs(self):
+        cube, layer = onnx_value("x", [2, 3, 4]), [onnx_value("w", [1, 1, 4]), onnx_value("r", [1, 1, 1])]
+        for inputs, step, weights in (
+            ([cube], node("y = Einsum(x)", equation="...i->i"), []),
+            ([cube], node("y = Resize(x, , s)", mode="cubic"), [floats("s", 1, 1, 2)]),
+            ([cube, *layer], node("y = RNN(x, w, r)", hidden_size=1, layout=1), []),
+            ([onnx_value("x", [1, 1, 2, 2, 2, 2])], node("y = GlobalMaxPool(x)"), []),
+            ([cube], node("y = Cast(x)", to=DOUBLE, saturate=0), []),
+        ):
+            for path in self.both(self.file("form", inputs, [step], weights=weights)):
+                self.assert_exits(3, "verify", path, says="runtime-kernel")
+                self.assert_exits(0, "verify", path, "--runtime", "onnx")
+
+    def test_a_kernel_that_is_listed_but_throws(self):
+        inputs = [
+            onnx_value(name, shape, DOUBLE) for name, shape in dict(x=[2, 3, 4], w=[1, 4, 4], r=[1, 4, 1]).items()
+        ]
+        path = self.file("lstm", inputs, [node("y = LSTM(x, w, r)", hidden_size=1)])
+        self.assert_exits(1, "verify", path, "--runtime", "onnxruntime-cpu", says="LSTM in float64")
+
+    def test_a_form_that_only_older_releases_run(self):
+        step = node("y = Pad(x, p)", mode="reflect")
+        path = self.file("pad", [onnx_value("x", ["n"])], [step], weights=[integers("p", 4, 4)])
+        self.assert_exits(0, "fits", path, "x=f32[5]", "--runtime", "onnxruntime-cpu")
+        self.assert_exits(1, "fits", path, "x=f32[4]", "--runtime", "onnxruntime-cpu")
+        self.assert_exits(0, "fits", path, "x=f32[4]", "--runtime", "onnxruntime-cpu:1.24")
+
+    def test_two_nodes_with_one_name(self):
+        for code, name in (0, "other"), (3, "same"):
+            nodes = [node("t = Relu(x)") + field(3, "same"), node("y = Neg(t)") + field(3, name)]
+            for path in self.both(self.file("named", [X], nodes)):
+                self.assert_exits(code, "verify", path, says='both called "same"' * bool(code))
+
+    def test_a_mask_needs_a_row_for_each_query(self):
+        for code, rows in (0, "n"), (1, 1):
+            inputs = [onnx_value("q", [2, 4, "n", 8]), onnx_value("m", [2, 1, rows, "n"], BOOL)]
+            file = write(self.folder / "mask", [model(graph(inputs, ["y = Attention(q, q, q, m)"]), opset=23)])
+            for path in self.both(file):
+                self.assert_exits(code, "verify", path)
+                self.assert_exits(0, "verify", path, "--dim", "n=1")
+
+    def test_conditions_of_pads_and_resizes_reach_the_saved_interface(self):
+        rest = ["n = Shape(x)", "r = Mod(n, eight)", "more = Sub(eight, r)", node("p = Concat(zero, more)", axis=0)]
+        pad = [*rest, node("y = Pad(x, p)", mode="reflect")]
+        resize = ["n = Shape(x)", "small = Resize(x, , half)", "y = Resize(small, , , n)"]
+        weights = [integers("eight", 8), integers("zero", 0), floats("half", 0.5)]
+        for nodes in pad, resize:
+            for path in self.both(self.file("model", [onnx_value("x", ["n"])], nodes, weights=weights)):
+                self.assert_exits(1, "fits", path, "x=f32[1]")
+                self.assert_exits(0, "fits", path, "x=f32[7]")
+
+    def test_a_false_shape_reaches_later_values(self):
+        nodes = ["h = Relu(x)", "t = Neg(h)", "s = Shape(t)", "y = Reshape(t, s)"]
+        for path in self.both(self.file("stale", [X], nodes, [onnx_value("h", [1, 4]), "y"])):
+            self.assert_exits(0, "fits", path, "x=f32[1,4]")
+            self.assert_exits(3, "fits", path, "x=f32[2,4]", says="stale-shape")
+
+    def test_a_false_dtype_on_an_initializer_is_ignored(self):
+        for code, shape in (0, [1]), (1, [2]):
+            values = [onnx_value("w", shape, FLOAT16)]
+            path = self.file("half", [X], ["y = Mul(x, w)"], weights=[floats("w", 2)], values=values)
+            self.assert_exits(code, "verify", path)
+            self.assert_exits(0, "fits", path, "x=f32[2,4]")
+
+    def test_a_constant_that_must_be_a_scalar(self):
+        self.assert_exits(1, "verify", self.file("range", [X], ["y = Range(k, k, k)"], weights=[integers("k", 1)]))
+        nodes = [node("k = Constant()", value=integers("", 8)), "y = HannWindow(k)"]
+        self.assert_exits(1, "verify", self.file("window", [X], nodes), says="rank 0")
+
+    def test_a_flag_that_is_neither_0_nor_1(self):
+        path = self.file("flag", [X], [node("y = Reshape(x, s)", allowzero=2)], weights=[integers("s", 0, -1)])
+        self.assert_exits(3, "verify", path, says="allowzero is 2")
 
     def test_links_to_external_data(self):
         data = self.file("model", [X], ["y = Add(x, w)"], weights=[external("w", 4, location="w.bin")]).read_bytes()
