@@ -6,6 +6,8 @@
 #define TOKENIZER "tokenizer.ggml."
 #define CONVERT_AGAIN "convert the model again"
 
+enum { TOKEN_BYTE = 6, SHOWN_TOKEN = 60 };
+
 static const struct key_row kind_keys[] = {
     {KEY_TEXT, TOKENIZER "model"},
     {KEY_TEXT, TOKENIZER "pre", OPTIONAL},
@@ -45,6 +47,7 @@ static const struct key_row size_keys[] = {{KEY_COUNT, ".vocab_size"}, {0}};
 
 /* Each list is of words between spaces. */
 static const char tokenizers[] = "bert gemma4 gpt2 llama plamo2 rwkv t5 ", without_tokens[] = "no_vocab none ";
+static const char with_bytes[] = "gemma4 gpt2 llama t5 ";
 static const char pre_tokenizers[] =
     "a.x-4.0 afmoe bailingmoe bailingmoe2 bloom chameleon chatglm-bpe codeshell command-r dbrx deepseek-coder "
     "deepseek-llm deepseek-r1-qwen deepseek-v3 default exaone exaone-moe exaone4 f2llmv2 falcon falcon-h1 falcon3 "
@@ -101,6 +104,34 @@ static void check_distinct(struct metadata *job, const struct gguf_value *tokens
     }
 }
 
+/* llama.cpp reads a byte's value from the fourth character on, as in "<0x0A>", and BERT's tokenizer has no bytes. */
+static void check_byte_tokens(struct metadata *job, const char *kind, const struct gguf_value *tokens)
+{
+    struct context *ctx = job->ctx;
+    const struct gguf_value *types = gguf_find(ctx, job->gguf, TOKENIZER "token_type");
+    bool has_bytes = is_among(kind, with_bytes);
+    if (!types || !types->is_array || (types->type != GGUF_I32 && types->type != GGUF_U32) ||
+        types->count < tokens->count || (!has_bytes && strcmp(kind, "bert") != 0))
+        return;
+    struct stream texts = {ctx, job->gguf->source, "GGUF", tokens->at};
+    struct stream numbers = {ctx, job->gguf->source, "GGUF", types->at};
+    for (uint64_t i = 0, passed = 0; i < tokens->count; i++) {
+        if (stream_number(&numbers, sizeof(uint32_t)) != TOKEN_BYTE)
+            continue;
+        for (; passed < i; passed++)
+            stream_skip(&texts, stream_number(&texts, sizeof(uint64_t)));
+        const char *token = gguf_take_string(&texts, SHOWN_TOKEN);
+        passed++;
+        if (has_bytes && (!*token || strlen(token) >= strlen("<0x")))
+            continue;
+        metadata_report(job, NO, "tokenizer", types->key,
+                        formatted(ctx, "%s marks token %" PRIu64 ", \"%s\", as a byte, but %s", types->key, i, token,
+                                  has_bytes ? "a byte is spelt like \"<0x0A>\"" : "the tokenizer \"bert\" has none"),
+                        "give it the type of a normal token, 1");
+        return;
+    }
+}
+
 static bool take_stated_size(struct metadata *job)
 {
     if (!metadata_check_keys(job, size_keys))
@@ -137,5 +168,6 @@ bool metadata_check_vocabulary(struct metadata *job)
     check_by_token(job, TOKENIZER "scores");
     check_by_token(job, TOKENIZER "token_type");
     check_distinct(job, tokens);
+    check_byte_tokens(job, kind, tokens);
     return true;
 }

@@ -42,7 +42,7 @@ OWN_KEYS = {
 
 
 def string(text):
-    return struct.pack("<Q", len(text)) + text.encode()
+    return struct.pack("<Q", len(text.encode())) + text.encode()
 
 
 def key(name, kind, value):
@@ -180,6 +180,26 @@ class Gguf(unittest.TestCase):
         self.assertEqual(self.answer(0, "model", path)["nbytes"], 34 * 2**30)
         if not SANITIZED:
             self.assertLess(peak_memory("model", path), 16 << 20)
+
+    def test_tokens_of_the_type_byte(self):
+        counts = "context_length", "embedding_length", "block_count", "attention.head_count"
+        for kind, token, refused in [
+            *((kind, token, token == "é") for kind in ("llama", "gpt2", "gemma4", "t5") for token in ("é", "€", "")),
+            ("bert", "<0x0A>", True),
+            ("rwkv", "a", False),
+        ]:
+            texts = b"".join(map(string, ["b", "c", token]))
+            keys = [
+                key("general.architecture", STRING, string("llama")),
+                *(key(f"llama.{name}", U32, struct.pack("<I", USUAL_KEYS[name])) for name in counts),
+                key("llama.attention.layer_norm_rms_epsilon", REAL, struct.pack("<f", 0.1)),
+                key("tokenizer.ggml.model", STRING, string(kind)),
+                key("tokenizer.ggml.tokens", ARRAY, struct.pack("<IQ", STRING, 3) + texts),
+                key("tokenizer.ggml.token_type", ARRAY, struct.pack("<IQ3i", I32, 3, 1, 1, 6)),
+            ]
+            with self.subTest(kind, token=token):
+                errors = self.answer(1, "verify", self.write(gguf([], keys)))["errors"]
+                self.assertEqual("tokenizer" in {found["rule"] for found in errors}, refused)
 
     def test_keys_at_which_the_first_token_stops(self):
         def encoded(name, value):
