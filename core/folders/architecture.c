@@ -187,6 +187,7 @@ static const struct {
     {"ignore", STATEMENT_IGNORE, read_formula},
     {"unquantized", STATEMENT_UNQUANTIZED, read_formula},
     {"head", STATEMENT_HEAD, read_string},
+    {"generates", STATEMENT_GENERATES, NULL},
     {"weightless", STATEMENT_WEIGHTLESS, read_weightless},
     {"rename", STATEMENT_CONVERT, read_conversion},
     {"convert", STATEMENT_CONVERT, read_conversion},
@@ -252,7 +253,10 @@ static struct statement *read_statement(struct reader *reader)
         row++;
     if (row < COUNT(keywords))
         statement->kind = keywords[row].kind;
-    (row < COUNT(keywords) ? keywords[row].read : read_member)(line, statement);
+    if (row == COUNT(keywords))
+        read_member(line, statement);
+    else if (keywords[row].read)
+        keywords[row].read(line, statement);
     end_line(reader);
     if (statement->kind == STATEMENT_MODULE || statement->kind == STATEMENT_IF || statement->kind == STATEMENT_FOR)
         read_body(reader, indent, &statement->body);

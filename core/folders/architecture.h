@@ -49,6 +49,7 @@ enum statement_kind {
     STATEMENT_IGNORE,      /* formula: patterns of tensors that are skipped without a word */
     STATEMENT_UNQUANTIZED, /* formula: patterns of layers that are never quantized */
     STATEMENT_HEAD,        /* word: the layer that gives the logits */
+    STATEMENT_GENERATES,   /* the class has generate() */
     STATEMENT_WEIGHTLESS,  /* keys: modules that may have no weights */
     STATEMENT_CONVERT,
 };

@@ -385,6 +385,9 @@ static void run(struct drawing *job, const struct statement *statement, struct s
     case STATEMENT_HEAD:
         job->blueprint->head = formatted(job->ctx, "%s%s", at.start, statement->word);
         break;
+    case STATEMENT_GENERATES:
+        job->blueprint->generates = true;
+        break;
     case STATEMENT_TIE:
         add_tie(job, statement, at);
         break;

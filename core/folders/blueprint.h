@@ -69,6 +69,7 @@ struct blueprint {
     VECTOR(struct wanted_module *) modules; /* outermost first */
     const char *prefix;                     /* of the base model's names; "" if there is none */
     const char *head;                       /* the layer that gives the logits, or NULL */
+    bool generates;                         /* its class has generate() */
     VECTOR(struct scoped_conversion) conversions;
     VECTOR(struct weight_tie) ties;
     pattern_vector optional, spare, ignored;

@@ -18,8 +18,9 @@ os.environ["HF_HUB_OFFLINE"] = "1"
 
 import torch
 import transformers
-from describing import LISTS, Description, Model
+from describing import LISTS, Description
 from notation import constant_text
+from samples import Model
 from trials import Trials
 
 MOST_ROUNDS = 4

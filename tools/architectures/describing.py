@@ -1,6 +1,5 @@
 """Traces the classes of one model type, and writes its architecture."""
 
-import copy
 import importlib
 import inspect
 import re
@@ -16,15 +15,14 @@ import transformers
 from interpreter import Interpreter
 from notation import Group, Line, architecture_text, formulas_in, rows_of
 from outline import Outliner, demand_lines
-from stand_ins_transformers import LAYER_SETTINGS, PLAIN_ACTIVATIONS, ROPE_TYPES, TEXT_SECTIONS
+from rotary import ROPE_TYPES, USUAL_FORMS
+from samples import Model, default_config
+from stand_ins_transformers import LAYER_SETTINGS, PLAIN_ACTIVATIONS, TEXT_SECTIONS
 from tracing import Demand, Ended, Raised, Section, Store, Table, Unsupported
 from transformers import PreTrainedModel, configuration_utils
 from transformers.models.auto import modeling_auto
 from transformers.models.auto.configuration_auto import model_type_to_module_name
 from weightless import traced_weightless
-
-Config = dict[str, Any]
-Model = type[PreTrainedModel]
 
 
 def defines_linears(model_type: str) -> bool:
@@ -36,31 +34,13 @@ def defines_linears(model_type: str) -> bool:
 LISTS = {
     "plain_activations": PLAIN_ACTIVATIONS,
     "rope_types": ROPE_TYPES,
+    "usual_rope_forms": USUAL_FORMS,
     "layer_settings": LAYER_SETTINGS,
     "text_sections": TEXT_SECTIONS,
     "types_with_own_linears": tuple(filter(defines_linears, sorted(transformers.CONFIG_MAPPING.keys()))),
     "layer_kinds": tuple(configuration_utils.ALLOWED_ATTN_LAYER_TYPES),
     "mlp_kinds": tuple(configuration_utils.ALLOWED_MLP_LAYER_TYPES),
 }
-# What some default configs lack to give a model.
-COMPLETIONS: dict[str, Config] = {
-    **dict.fromkeys(["autoformer", "informer", "time_series_transformer"], {"prediction_length": 24}),
-    **dict.fromkeys(["esm", "wav2vec2-bert", "wav2vec2-conformer"], {"vocab_size": 33}),
-    **dict.fromkeys(["hunyuan_v1_dense", "hunyuan_v1_moe", "hunyuan_vl_text", "ministral"], {"head_dim": 128}),
-    **dict.fromkeys(["idefics3", "smolvlm"], {"text_config": {"model_type": "llama"}}),
-    "dots1": {"n_routed_experts": 16, "n_shared_experts": 2, "num_experts_per_tok": 4},
-    "lfm2_moe": {"num_hidden_layers": 4, "layer_types": ["conv", "conv", "full_attention", "conv"]},
-    "aya_vision": {"vision_config": {"model_type": "siglip_vision_model", "vision_use_head": False}},
-    "chameleon": {"vocabulary_map": {"<image>": 8711}},
-    "nemotron": {"num_key_value_heads": 8},
-    "vision-encoder-decoder": {"encoder": {"model_type": "vit"}, "decoder": {"model_type": "trocr"}},
-}
-
-
-def default_config(model_type: str) -> Config:
-    settings = copy.deepcopy(COMPLETIONS.get(model_type, {}))
-    config: Config = transformers.CONFIG_MAPPING[model_type](**settings).to_dict()
-    return config
 
 
 def classes_of(model_type: str) -> list[Model]:
@@ -89,7 +69,7 @@ class Description:
     """`classes` are those that could be traced, and `problems` says why the others could not."""
 
     def __init__(self, model_type: str) -> None:
-        self.model_type, self.sample = model_type, default_config(model_type)
+        self.model_type, self.sample = model_type, default_config(transformers.CONFIG_MAPPING[model_type])
         self.run = run = Interpreter(self.sample)
         self.classes: dict[Model, Traced] = {}
         self.problems: dict[str, str] = {}

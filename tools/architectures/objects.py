@@ -77,10 +77,12 @@ class Tensor(f.Rewritable):
     shape: Value
     role: str = ""  # "parameter", "buffer" or nothing.
     saved: Value = False
+    of_integers: Value = False  # When a key of the config makes it so.
 
     def rewritten(self, rewriting: f.Rewriting) -> "Tensor":
-        shape = rewriting(self.shape)
-        return self if f.same(shape, self.shape) else dataclasses.replace(self, shape=shape)
+        shape, of_integers = rewriting(self.shape), rewriting(self.of_integers)
+        unchanged = f.same((shape, of_integers), (self.shape, self.of_integers))
+        return self if unchanged else dataclasses.replace(self, shape=shape, of_integers=of_integers)
 
     def rows(self) -> Value:
         return f.listed(f.item_at(self.shape, 0), lambda _: f.unknown("an element of a tensor"))

@@ -13,7 +13,7 @@ from notation import Group, Line, Term, quoted, rows_of
 from objects import Module, Objects, Tensor
 from torch import nn
 from tracing import Demand, Ended, Instance, Raised, Table, Unsupported
-from transformers import PreTrainedModel
+from transformers import GenerationMixin, PreTrainedModel
 from transformers import core_model_loading as loading
 from transformers.conversion_mapping import get_checkpoint_conversion_mapping
 from transformers.pytorch_utils import Conv1D
@@ -192,7 +192,8 @@ class Outliner:
     def model(self, model: Module) -> list[Any]:
         prefix = self.run.attribute(model, "base_model_prefix")
         head = [Line([f"head {quoted(name)}"]) for name in self.head_names(model)]
-        return [Line([f"prefix {quoted(prefix)}"]), *head[:1], *self.body(model, Position(), [])]
+        generates = [Line(["generates"])] if issubclass(model.cls, GenerationMixin) else []
+        return [Line([f"prefix {quoted(prefix)}"]), *head[:1], *generates, *self.body(model, Position(), [])]
 
     def head_names(self, model: Module) -> list[str]:
         """Where the layer is that gives the logits, if the class has one."""

@@ -57,9 +57,20 @@ def sized(run: Objects, args: Value, named: Table) -> Tensor:
     return Tensor(f.otherwise(named.get("size"), sizes_in(run, args)))
 
 
-@stands_for(torch.full, numpy.zeros, numpy.ones)
-def filled(run: Objects, size: Value, *rest: Value, **options: Value) -> Tensor:
+def gives_integers(data: Value, dtype: Value) -> Value:
+    """Without a dtype, a tensor takes that of its data."""
+    only = data[0] if type(data) is tuple and len(data) == 1 else data
+    return f.is_kind("int", only) if dtype is None and f.is_op(only, "key") else False
+
+
+@stands_for(numpy.zeros, numpy.ones)
+def blank(run: Objects, size: Value, *rest: Value, **options: Value) -> Tensor:
     return Tensor(sizes_in(run, (size,)))
+
+
+@stands_for(torch.full)
+def filled(run: Objects, size: Value, fill_value: Value, dtype: Value = None, **options: Value) -> Tensor:
+    return Tensor(sizes_in(run, (size,)), of_integers=gives_integers(fill_value, dtype))
 
 
 @stands_for(torch.normal)
@@ -78,8 +89,8 @@ def nested_shape(data: Value) -> Value:
 
 
 @stands_for(torch.tensor, torch.as_tensor, torch.from_numpy, numpy.array)
-def from_data(run: Objects, data: Value, *rest: Value, **options: Value) -> Value:
-    return run.cases(data, lambda side: Tensor(nested_shape(side)))
+def from_data(run: Objects, data: Value, dtype: Value = None, **options: Value) -> Value:
+    return run.cases(data, lambda side: Tensor(nested_shape(side), of_integers=gives_integers(side, dtype)))
 
 
 @stands_for(torch.Tensor, torch.FloatTensor, torch.LongTensor, whole=True)
@@ -112,6 +123,8 @@ def window(run: Objects, size: Value, *rest: Value, **options: Value) -> Tensor:
 
 @stands_for(nn.Parameter)
 def parameter(run: Objects, data: Value = None, requires_grad: Value = True) -> Value:
+    if isinstance(data, Tensor):
+        run.demand("require", f.negation(f.both(data.of_integers, f.truth(requires_grad))))
     return on_tensor(run, Tensor((0,)) if data is None else data, lambda shape: shape, "parameter", True)
 
 

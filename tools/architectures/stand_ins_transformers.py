@@ -14,6 +14,7 @@ import torch
 import transformers
 from formulas import ABSENT, Formula, Value
 from objects import LOOKUPS, STAND_INS, Module, Objects, adopt, class_attribute, is_config, stands_for
+from rotary import ROPE_KEYS, ROPE_TYPES, forms_taken, is_scaled_by_default
 from stand_ins_python import deep_copy, nothing
 from tracing import Instance, Store, Table, Trace, Unsupported, section_value
 from transformers import PreTrainedConfig, PreTrainedModel, activations, backbone_utils, modeling_rope_utils
@@ -34,7 +35,8 @@ NESTED_TYPES: dict[str, dict[str, list[str]]] = {
     "mistral3": {"text_config": ["ministral3"]},
     "vision-encoder-decoder": {"encoder": ["vit", "deit", "donut-swin"], "decoder": ["trocr", "gpt2", "mbart"]},
 }
-ROPE_TYPES = tuple(modeling_rope_utils.ROPE_INIT_FUNCTIONS)
+# The key that some types have in place of partial_rotary_factor, and its default.
+ROTARY_SHARES = {"gpt_neox": ("rotary_pct", 0.25), "gpt_neox_japanese": ("rotary_pct", 1.0)}
 LAYER_SETTINGS = ("head_dim", "num_key_value_heads", "sliding_window")
 TEXT_SECTIONS = ("text_encoder", "decoder", "generator", "text_config")
 GENERIC_FIELDS = {field.name for field in dataclasses.fields(PreTrainedConfig)}
@@ -123,9 +125,18 @@ def set_label_count(run: Objects, config: Instance, count: Value) -> None:
     run.write(config, "id2label", f.listed(count, lambda at: at))
 
 
+def has_rope(config: Instance) -> bool:
+    return "rope_parameters" in config.slots or hasattr(config.cls, "rope_parameters")
+
+
 def rope_keys(config: Instance, named: Table) -> list[f.KeyPath]:
     paths = keys_in(config.get("rope_parameters")) | keys_in(named.get("rope_scaling"))
-    return sorted(path for path in paths if path[-1] in ("rope_parameters", "rope_scaling"))
+    return sorted(path for path in paths if path[-1] in ROPE_KEYS)
+
+
+def setting(run: Objects, config: Instance, named: Table, name: str) -> Value:
+    """What the attribute will be, once the keys that are no fields are set."""
+    return f.otherwise(named.get(name), run.attribute_if_any(config, name))
 
 
 def check_rope(run: Objects, config: Instance, named: Table) -> None:
@@ -134,9 +145,41 @@ def check_rope(run: Objects, config: Instance, named: Table) -> None:
     head_size = f.otherwise(named.get("head_dim"), f.otherwise(run.attribute_if_any(config, "head_dim"), None))
     if f.presence(hidden) is True and f.presence(heads) is True:
         head_size = f.choice(f.is_kind("none", head_size), f.apply("//", hidden, heads), head_size)
-    share = f.otherwise(named.get("partial_rotary_factor"), None)
+    name, usual = ROTARY_SHARES.get(config.cls.model_type, ("partial_rotary_factor", None))
+    share = f.otherwise(setting(run, config, named, name), usual)
     for path in rope_keys(config, named):
         run.demand("known", f.node("call", "rope", f.key(path, None), head_size, share), "the rotary settings")
+
+
+def check_rope_forms(run: Objects, config: Instance, named: Table) -> None:
+    """They must have a form that the type was seen to take."""
+    cls: type = config.cls
+    taken = forms_taken(cls)
+    in_section = (path for name in ROPE_KEYS for path in keys_in(section_value(named.section, name)))
+    paths = sorted({*rope_keys(config, named), *in_section})
+    run.write(config, "$rope", tuple(f.key(path, None) for path in paths))
+    for path in paths:
+        given, forms = f.key(path, None), taken.flat[path[-1]]
+        fits = f.node("call", "rope_among", given, forms)
+        if path[-1] == "rope_parameters" and taken.by_layer:
+            layers = taken.labels or f.otherwise(run.attribute_if_any(config, "layer_types"), None)
+            fits = f.either(fits, f.node("call", "rope_by_layer", given, taken.by_layer, layers))
+        run.demand("known", fits if "null" in forms else f.either(f.negation(f.node("has", path)), fits))
+
+
+@stands_for(PreTrainedConfig.validate_rope)
+def check_rope_size(run: Objects, config: Instance) -> None:
+    """Some kinds read head_dim as the finished config has it, even if it is null. The others then read hidden_size."""
+    if (settings := config.slots.get("$rope", ABSENT)) is ABSENT:
+        return
+    run.write(config, "$rope", ABSENT)
+    head_size = run.attribute_if_any(config, "head_dim")
+    sized = f.either(f.negation(f.presence(head_size)), f.negation(f.is_kind("none", f.otherwise(head_size, None))))
+    cls: type = config.cls
+    may_do_without = f.presence(run.attribute_if_any(config, "hidden_size")) is True
+    for given in settings:
+        needless = may_do_without and not is_scaled_by_default(cls) and f.node("call", "rope_needs_no_size", given)
+        run.demand("known", f.either(sized, needless))
 
 
 @cache
@@ -190,6 +233,7 @@ def config_of_layer(run: Objects, view: Instance, index: Value) -> Value:
 def check_common_keys(run: Objects, config: Instance, named: Table) -> None:
     """Those of every config. Settings for each layer are followed only for the types that make their own."""
     own_sections = tuple(name for name in TEXT_SECTIONS if name in config.slots)
+    own_sections += ("rope_parameters",) if has_rope(config) else ()
     is_own = "per_layer_config" in named.slots
     if is_own:
         run.write(config, "$layers", named.get("per_layer_config"))
@@ -217,11 +261,13 @@ def finish_config(run: Objects, args: Value, named: Table) -> None:
     """Every key that is no field becomes an attribute, in place of any that is set already."""
     config = args[0]
     run.call(count_labels, (config, named))
-    if "rope_parameters" in config.slots or hasattr(config.cls, "rope_parameters"):
+    if has_rope(config):
         check_rope(run, config, named)
+    check_common_keys(run, config, named)
+    if has_rope(config):
+        check_rope_forms(run, config, named)
         run.write(config, "rope_parameters", rope_settings(config, named))
         named.slots["rope_scaling"] = ABSENT
-    check_common_keys(run, config, named)
     for name in transformers.GenerationConfig._get_default_generation_params():
         named.slots[name] = ABSENT
     settable = [
@@ -275,7 +321,6 @@ stands_for(
     PreTrainedConfig._experts_implementation.fset,
     PreTrainedConfig.validate_output_attentions,
     PreTrainedConfig.validate_token_ids,
-    PreTrainedConfig.validate_rope,
     PreTrainedConfig.standardize_rope_params,
     maybe_install_capturing_hooks,
     transformers.GenerationConfig.from_model_config,

@@ -3,72 +3,32 @@
 import copy
 import json
 import random
-import re
 import struct
 import subprocess
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import formulas as f
 import torch
-from describing import Config, Description, Model
+from describing import Description
 from formulas import KeyPath
+from samples import REMOVED, Config, Model, build, leaves, put, section, shallow
 from transformers import PreTrainedModel
 from transformers.core_model_loading import revert_weight_conversion
 from weightless import built_weightless
 
 Tensors = dict[str, torch.Tensor]
 Change = tuple[KeyPath, Any]
-LAYERS = re.compile(r"(num_(hidden_|decoder_|encoder_)?layers|n_layers?|(en|de)coder_layers|depth)")
-EXPERTS = re.compile(r"(moe_)?(num|n)_(local_|routed_)?experts")
-FEW_LAYERS, FEW_EXPERTS, MOST_TENSORS = 3, 8, 20000
+MOST_TENSORS = 20000
 EXAMPLES: dict[str, list[Any]] = {"bool": [True, False], "int": [2, 3, 16, 48], "float": [0.5], "list": [[1], [2, 1]]}
 REFUSED = "transformers raises"
-REMOVED = object()
 
 
 # ---- Random configs ----
-
-
-def leaves(config: Config, above: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
-    for key, value in config.items():
-        if isinstance(value, dict) and (key.endswith("config") or "model_type" in value):
-            yield from leaves(value, (*above, key))
-        else:
-            yield (*above, key), value
-
-
-def section(config: Config, path: KeyPath) -> Config | None:
-    found: object = config
-    for key in path[:-1]:
-        found = found.get(key) if isinstance(found, dict) else None
-    return found if isinstance(found, dict) else None
-
-
-def put(config: Config, path: KeyPath, value: Any) -> None:
-    """A new number of layers also cuts or extends the lists that have an entry for each."""
-    holder = section(config, path)
-    if holder is None:
-        return
-    before = holder.pop(path[-1], None)
-    if value is not REMOVED:
-        holder[path[-1]] = value
-    for key, items in holder.items() if LAYERS.fullmatch(path[-1]) and type(value) is int else []:
-        if isinstance(items, list) and len(items) == before and not re.search("architectures|token|conv", key):
-            holder[key] = (items + items[-1:] * value)[:value]
-
-
-def shallow(config: Config) -> Config:
-    config = copy.deepcopy(config)
-    for path, value in list(leaves(config)):
-        most = FEW_LAYERS if LAYERS.fullmatch(path[-1]) else FEW_EXPERTS if EXPERTS.fullmatch(path[-1]) else None
-        if most and type(value) is int and value > most:
-            put(config, path, most)
-    return config
 
 
 class Changes:
@@ -131,15 +91,6 @@ class Changes:
 
 
 # ---- Both answers ----
-
-
-def build(cls: Model, config: Config) -> PreTrainedModel | str:
-    """The model, or why transformers refuses the config."""
-    try:
-        with torch.device("meta"):
-            return cls(cls.config_class.from_dict(json.loads(json.dumps(config))))
-    except Exception as error:
-        return f"{type(error).__name__}: {' '.join(str(error).split())[:120]}"
 
 
 def loads(model: PreTrainedModel, config: Config, tensors: Tensors) -> bool:

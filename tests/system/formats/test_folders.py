@@ -153,6 +153,72 @@ class Folders(unittest.TestCase):
             with self.subTest(change):
                 self.assertEqual(self.doubt(self.folder(CONFIG | change)), rule)
 
+    def settles(self, config):
+        """Whether the config is taken, by how far the check of a folder with the wrong weights gets."""
+        done = shaped("verify", "--json", self.folder(config, {"none": [1]}))
+        self.assertIn(done.returncode, (1, 3), done.stdout + done.stderr)
+        return "weights" in json.loads(done.stdout)
+
+    def test_rotary_settings_go_by_the_type(self):
+        linear, length = {"rope_type": "linear", "factor": 2.0}, {"original_max_position_embeddings": 512}
+        yarn, dynamic = linear | length | {"rope_type": "yarn"}, linear | {"rope_type": "dynamic"}
+        llama3 = yarn | {"rope_type": "llama3", "low_freq_factor": 1.0, "high_freq_factor": 4.0}
+        plain = {"rope_type": "default", "rope_theta": 1e4}
+        by_layer = {"full_attention": plain, "sliding_attention": plain}
+
+        def long(pairs):
+            return {"type": "longrope", "short_factor": [1.0] * pairs, "long_factor": [1.0] * pairs}
+
+        for name, taken, keys in [
+            ("llama", True, {"rope_scaling": llama3}),
+            ("llama", True, {"rope_scaling": yarn, "head_dim": None}),
+            ("llama", False, {"rope_scaling": {"type": "mrope"}}),
+            ("llama", False, {"rope_scaling": yarn | {"beta_fast": "32"}}),
+            ("llama", False, {"rope_scaling": llama3 | {"low_freq_factor": 0}}),
+            ("llama", False, {"rope_parameters": yarn | {"rope_theta": 1}}),
+            ("qwen2", True, {"rope_scaling": yarn}),
+            ("qwen2", False, {"rope_parameters": by_layer}),
+            ("qwen2_5_vl", True, {"rope_scaling": {"type": "mrope", "mrope_section": [16, 24, 24]}}),
+            ("mixtral", True, {"rope_scaling": linear}),
+            ("mixtral", True, {"rope_scaling": yarn, "head_dim": 128}),
+            ("mixtral", False, {"rope_scaling": yarn}),
+            ("mixtral", False, {"rope_parameters": dynamic, "head_dim": None}),
+            ("deepseek_v3", True, {"rope_scaling": yarn | {"mscale": 1.0, "mscale_all_dim": 0, "beta_fast": 32}}),
+            ("deepseek_v3", False, {"rope_scaling": yarn, "head_dim": None}),
+            ("deepseek_v3", False, {"rope_scaling": long(32)}),
+            ("glm4_moe", True, {"rope_scaling": yarn, "head_dim": 128}),
+            ("glm4_moe", True, {"rope_scaling": dynamic}),
+            ("glm4_moe", False, {"rope_scaling": yarn}),
+            ("gpt_neox", True, {"rope_scaling": long(12)}),
+            ("gpt_neox", False, {"rope_scaling": long(48)}),
+            ("phi3", True, {"rope_scaling": long(48)}),
+            ("phimoe", True, {"rope_scaling": long(64) | {"short_mscale": 1.2, "long_mscale": 1.2}}),
+            ("phimoe", False, {"rope_scaling": linear}),
+            ("recurrent_gemma", False, {"rope_scaling": yarn, "num_hidden_layers": 2}),
+            ("gemma3_text", True, {"rope_scaling": linear}),
+            ("gemma3_text", True, {"rope_parameters": by_layer | {"full_attention": linear}}),
+            ("gemma3_text", False, {"rope_parameters": linear}),
+            ("gemma3_text", False, {"rope_parameters": by_layer | {"full_attention": llama3}, "num_hidden_layers": 2}),
+            ("gemma4_text", True, {"rope_parameters": by_layer}),
+            ("gemma4_text", False, {"rope_parameters": {"sliding_attention": plain}}),
+            ("gemma4_text", False, {"rope_parameters": by_layer | {"full_attention": linear}}),
+            ("gemma4_text", False, {"rope_parameters": by_layer, "rope_scaling": linear}),
+            ("gemma4_text", False, {"rope_scaling": None}),
+            ("mistral4", False, {"head_dim": None}),
+            ("nomic_bert", True, {"rope_scaling": dynamic}),
+            ("t5gemma2", True, {"decoder": {"rope_scaling": linear}}),
+            ("paddleocr_vl", True, {"rope_scaling": {"rope_type": "default", "mrope_section": [16, 24, 24]}}),
+            ("bloom", True, {"rope_scaling": linear, "rope_theta": 1e4}),
+            ("bloom", False, {"rope_scaling": yarn, "rope_theta": 1e4}),
+        ]:
+            with self.subTest(name, **keys):
+                self.assertEqual(self.settles({"model_type": name} | keys), taken)
+
+    def test_a_trained_number_must_start_as_a_float(self):
+        self.assertTrue(self.settles({"model_type": "clip", "logit_scale_init_value": 2.0}))
+        found = self.only_break(self.folder({"model_type": "clip", "logit_scale_init_value": 2}))
+        self.assertEqual((found["rule"], found["path"]), ("config-refused", "/config/logit_scale_init_value"))
+
     def test_layers_that_a_quantizer_may_not_find(self):
         for name, settings in [
             ("bert", {"quant_method": "gptq", "bits": 4}),
@@ -187,6 +253,9 @@ class Folders(unittest.TestCase):
             (0, '{"num_return_sequences": 3, "do_sample": true}'),
             (3, '{"num_return_sequences": 3, "num_beams": 2}'),
             (3, '{"suppress_tokens": [1, 2], "forced_eos_token_id": 2}'),
+            (0, '{"pad_token_id": -1, "eos_token_id": [1, 2]}'),
+            (3, '{"pad_token_id": [0, 1]}'),
+            (3, '{"pad_token_id": "0"}'),
             (3, "[]"),
         ]:
             (folder / "generation_config.json").write_text(text)
