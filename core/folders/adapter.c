@@ -15,7 +15,54 @@
 /* What a size of a slot is, where it is no axis of the base's weight. */
 enum { IS_RANK = -1, IS_ONE = -2 };
 
-enum slot_need { SLOT_FREE, SLOT_EXPECTED, SLOT_REQUIRED };
+enum slot_need {
+    SLOT_FREE,     /* the base's own weight */
+    SLOT_REPEATED, /* a second name under which PEFT saves a tensor */
+    SLOT_EXPECTED, /* of LoRA */
+    SLOT_REQUIRED, /* of a module that is saved whole */
+    SLOT_DISPUTED, /* the same, but not in every release of PEFT */
+};
+
+/* What adapter_config.json may hold in PEFT 0.18. */
+static const char *const followed_settings[] = {
+    "alora_invocation_tokens",
+    "alpha_pattern",
+    "arrow_config",
+    "auto_mapping",
+    "base_model_name_or_path",
+    "bias",
+    "corda_config",
+    "ensure_weight_tying",
+    "eva_config",
+    "exclude_modules",
+    "fan_in_fan_out",
+    "inference_mode",
+    "init_lora_weights",
+    "layer_replication",
+    "layers_pattern",
+    "layers_to_transform",
+    "loftq_config",
+    "lora_alpha",
+    "lora_bias",
+    "lora_dropout",
+    "megatron_config",
+    "megatron_core",
+    "modules_to_save",
+    "peft_type",
+    "peft_version",
+    "qalora_group_size",
+    "r",
+    "rank_pattern",
+    "revision",
+    "runtime_config",
+    "target_modules",
+    "target_parameters",
+    "task_type",
+    "trainable_token_indices",
+    "use_dora",
+    "use_qalora",
+    "use_rslora",
+};
 
 struct slot {
     const char *name; /* without the prefix */
@@ -24,7 +71,7 @@ struct slot {
     const int *axes; /* NULL if it is the weight itself */
     struct adapter_rank rank;
     enum slot_need need;
-    bool filled;
+    const struct entry *filler; /* the adapter's tensor, or NULL */
 };
 
 struct fitting_adapter {
@@ -41,6 +88,12 @@ struct fitting_adapter {
 static bool is_set(const struct fitting_adapter *job, const char *key)
 {
     return datum_truth(datum_of_json(job->ctx, json_object_get(job->targets.config, key))) == YES;
+}
+
+static bool is_for_generating(json_t *config)
+{
+    const char *task = string_in(config, "task_type");
+    return task && (!strcmp(task, "CAUSAL_LM") || !strcmp(task, "SEQ_2_SEQ_LM"));
 }
 
 /* ---- Slots ---- */
@@ -99,6 +152,21 @@ static void add_wrapped_slots(struct fitting_adapter *job, const struct wanted_m
     }
 }
 
+/* With a `bias` of "all", PEFT also saves a copy's biases under their names in memory. It takes the adapter's name out
+ * of those only before the last step. */
+static void add_repeated_slots(struct fitting_adapter *job, const struct wanted_module *module)
+{
+    const char *bias = string_in(job->targets.config, "bias");
+    for (size_t i = module->first; bias && !strcmp(bias, "all") && i < module->end; i++) {
+        const struct wanted_weight *weight = &job->base->weights.items[i];
+        const char *rest = name_inside(weight->name, module->name);
+        if (rest && !weight->dropped && strstr(weight->name, "bias"))
+            add_slot(job, (struct slot){formatted(job->ctx, "%s.modules_to_save.%s%s", module->name,
+                                                  strchr(rest, '.') ? "default." : "", rest),
+                                        weight, weight->shape, .need = SLOT_REPEATED});
+    }
+}
+
 /* YES if PEFT can adapt it. It does adapt a few modules that are no layer but have weights of their own. */
 static enum truth can_adapt(const struct fitting_adapter *job, const struct wanted_module *module)
 {
@@ -149,8 +217,10 @@ static void add_all_slots(struct fitting_adapter *job)
         const struct wanted_module *module = base->modules.items[i];
         if (adapter_adapts(&job->targets, base, module))
             adapt_module(job, module);
-        if (adapter_replaces(&job->targets, module->name)) {
-            add_wrapped_slots(job, module, "", SLOT_REQUIRED);
+        enum truth replaced = adapter_replaces(&job->targets, module->name);
+        if (replaced != NO) {
+            add_wrapped_slots(job, module, "", replaced == YES ? SLOT_REQUIRED : SLOT_DISPUTED);
+            add_repeated_slots(job, module);
             add_wrapped_slots(job, module, "original_module", SLOT_FREE);
         }
     }
@@ -167,23 +237,33 @@ static const char *module_of(struct context *ctx, const char *name)
     return scratch_string(ctx, name, end ? (size_t)(end - name) : 0);
 }
 
+/* Such a module has its own finding, and the names within it are not known. */
+static bool is_in_unusual_target(struct fitting_adapter *job, const char *name)
+{
+    for (const char *dot = name; (dot = strchr(dot, '.')) && dot - name <= MAX_NAME; dot++) {
+        const struct wanted_module *adapted = table_get(job->ctx, &job->adapted, name, (size_t)(dot - name));
+        if (adapted && can_adapt(job, adapted) != YES)
+            return true;
+    }
+    return false;
+}
+
 static void note_dropped(struct fitting_adapter *job, const struct entry *tensor)
 {
     struct finding found = {NO, "adapter-dropped", .fix = "use the adapter_config.json that it was saved with"};
     const char *difference = "adapter_config.json makes no tensor of that name";
     const char *name = starts_with(tensor->name, PREFIX) ? tensor->name + strlen(PREFIX) : NULL;
     const char *module = name ? module_of(job->ctx, name) : NULL;
-    const struct wanted_module *adapted = module ? table_get_name(job->ctx, &job->adapted, module) : NULL;
+    if (name && is_in_unusual_target(job, name))
+        return;
     if (!module) {
         difference = "the name does not start with \"" PREFIX "\"";
         found.fix = "save it with the PeftModel's save_pretrained()";
     } else if (!blueprint_module(job->base, module)) {
         difference = "the base has no such module";
         found.fix = "use the base that it was trained on, and save it from outside torch.compile and other wrappers";
-    } else if (!adapted) {
+    } else if (!table_get_name(job->ctx, &job->adapted, module)) {
         difference = "adapter_config.json does not target that module";
-    } else if (can_adapt(job, adapted) != YES) {
-        return;
     }
     weight_groups_note(job->ctx, &job->groups, tensor->name, found,
                        formatted(job->ctx, "silently dropped by PEFT, because %s", difference));
@@ -229,7 +309,7 @@ static void place_tensor(struct fitting_adapter *job, const struct entry *tensor
         note_dropped(job, tensor);
         return;
     }
-    slot->filled = true;
+    slot->filler = tensor;
     if (slot->need == SLOT_EXPECTED)
         table_put_name(job->ctx, &job->trained, slot->weight->name, slot);
     if (shape.rank < 0)
@@ -251,11 +331,18 @@ static void note_empty_slots(struct fitting_adapter *job)
         fails |= job->groups.list.items[i]->first.verdict == NO;
     for (size_t i = 0; i < job->slots.count; i++) {
         const struct slot *slot = job->slots.items[i];
-        if (slot->filled || !slot->need || table_get_name(job->ctx, &job->by_name, slot->name) != slot)
+        if (slot->filler || slot->need < SLOT_EXPECTED || table_get_name(job->ctx, &job->by_name, slot->name) != slot)
             continue;
         const char *name = formatted(job->ctx, PREFIX "%s", slot->name);
         bool required = slot->need == SLOT_REQUIRED;
-        if (required || (!fails && (starts_random || table_get_name(job->ctx, &job->trained, slot->weight->name))))
+        if (slot->need == SLOT_DISPUTED)
+            weight_groups_note(
+                job->ctx, &job->groups, name,
+                (struct finding){UNKNOWN, "release-unknown",
+                                 .fix = "if the release of PEFT that saved it also loads it, waive this"},
+                "not in the adapter, which a later PEFT saved; PEFT 0.18 wants it, because it takes any "
+                "ending of a name in modules_to_save");
+        else if (required || (!fails && (starts_random || table_get_name(job->ctx, &job->trained, slot->weight->name))))
             weight_groups_note(
                 job->ctx, &job->groups, name,
                 (struct finding){NO, "adapter-missing", .old = shape_text(job->ctx, slot->shape.dims, slot->shape.rank),
@@ -268,6 +355,95 @@ static void note_empty_slots(struct fitting_adapter *job)
         else if (!fails)
             weight_groups_note(job->ctx, &job->groups, name, (struct finding){YES, "adapter-untrained"},
                                "not needed; target_modules names the module, and PEFT leaves it untrained");
+    }
+}
+
+static size_t first_of_tied(size_t *others, size_t place)
+{
+    while (others[place] != place)
+        place = others[place] = others[others[place]];
+    return place;
+}
+
+/* Weights that the base ties are one tensor in memory, so the last to be loaded replaces the others. */
+static void note_tied_slots(struct fitting_adapter *job)
+{
+    const struct blueprint *base = job->base;
+    size_t *others = NEW(job->ctx, size_t, base->weights.count);
+    const struct entry **fillers = NEW(job->ctx, const struct entry *, base->weights.count);
+    for (size_t i = 0; i < base->weights.count; i++)
+        others[i] = i;
+    FOR_EACH (const struct weight_tie, tie, &base->ties) {
+        size_t target = first_of_tied(others, tie->target), source = first_of_tied(others, tie->source);
+        others[target] = source;
+    }
+    for (size_t i = 0; i < job->slots.count; i++) {
+        const struct slot *slot = job->slots.items[i];
+        if (!slot->filler || slot->need != SLOT_FREE)
+            continue;
+        const struct entry **first = &fillers[first_of_tied(others, (size_t)(slot->weight - base->weights.items))];
+        if (!*first)
+            *first = slot->filler;
+        else
+            weight_groups_note(job->ctx, &job->groups, slot->filler->name,
+                               (struct finding){UNKNOWN, "adapter-tied",
+                                                .fix = "if it was trained on a base that ties them too, waive this"},
+                               formatted(job->ctx,
+                                         "loaded into the same weight of the base as %.200s, so one is lost unless "
+                                         "they are equal",
+                                         (*first)->name));
+    }
+}
+
+/* ---- The base's class ---- */
+
+/* A template is held to this only if it says of some class that it generates. */
+static bool tells_generating(const struct architecture *architecture)
+{
+    for (size_t i = 0; i < architecture->classes.count; i++)
+        for (size_t k = 0; k < architecture->classes.items[i]->body.count; k++)
+            if (architecture->classes.items[i]->body.items[k]->kind == STATEMENT_GENERATES)
+                return true;
+    return !architecture->is_template;
+}
+
+static void check_task(struct fitting_adapter *job, const struct design *base)
+{
+    if (is_for_generating(job->targets.config) && !job->base->generates && tells_generating(base->architecture))
+        PUSH(job->ctx, &job->fit.findings,
+             {NO, "adapter-task", .path = "/config/task_type",
+              .reason = formatted(job->ctx, "task_type is %s, but %s does not generate text, so PEFT refuses it",
+                                  string_in(job->targets.config, "task_type"), job->fit.class_name),
+              .fix = "use the base that it was trained on, or set task_type to null"});
+}
+
+/* Loaded as another class than its own, the base may lack weights. Generating uses them all; other tasks may not. */
+static void check_other_class(struct fitting_adapter *job, const struct design *base)
+{
+    struct context *ctx = job->ctx;
+    bool generating = is_for_generating(job->targets.config);
+    if (!base->tensors && generating && json_array_size(json_object_get(base->config, "architectures")))
+        PUSH(ctx, &job->fit.findings,
+             {UNKNOWN, "weight-unknown", .path = "/base", .fix = "give a base that has its weights",
+              .reason =
+                  formatted(ctx, "the base names another class, so it may lack weights of %s", job->fit.class_name)});
+    const struct blueprint *drawn = base->tensors ? design_draw(ctx, base, NULL, DATUM_NONE) : NULL;
+    if (!drawn || drawn->obstacle.verdict != YES)
+        return;
+    struct loading loading = load_tensors(drawn, base->tensors);
+    struct table brought = {0};
+    for (size_t i = 0; i < job->slots.count; i++)
+        if (job->slots.items[i]->filler && job->slots.items[i]->need != SLOT_EXPECTED)
+            table_put_name(ctx, &brought, job->slots.items[i]->weight->name, job);
+    for (size_t i = 0; i < drawn->weights.count; i++) {
+        const char *name = drawn->weights.items[i].name;
+        if (loading.arrivals[i].kind == ARRIVAL_NONE && !table_get_name(ctx, &brought, name))
+            weight_groups_note(
+                ctx, &job->groups, name,
+                (struct finding){generating ? NO : UNKNOWN, generating ? "weight-missing" : "weight-unknown",
+                                 .fix = generating ? "use the base that it was trained on"
+                                                   : "if the task does not use it, waive this"},
+                formatted(ctx, "in neither the base nor the adapter, so %s makes up values", job->fit.class_name));
     }
 }
 
@@ -305,7 +481,8 @@ static struct adapter_fit check_alone(struct context *ctx, json_t *config, const
     return finish(&job);
 }
 
-static struct adapter_fit check_on(struct context *ctx, json_t *config, const entry_vector *tensors, struct design base)
+static struct adapter_fit check_on(struct context *ctx, json_t *config, const entry_vector *tensors, struct design base,
+                                   bool is_own_class)
 {
     struct fitting_adapter job = {ctx, adapter_targets_of(ctx, config), design_plain(ctx, &base)};
     job.fit.class_name = base.model_class ? base.model_class->name : NULL;
@@ -324,6 +501,10 @@ static struct adapter_fit check_on(struct context *ctx, json_t *config, const en
     for (size_t i = 0; i < tensors->count; i++)
         place_tensor(&job, &tensors->items[i]);
     note_empty_slots(&job);
+    note_tied_slots(&job);
+    check_task(&job, &base);
+    if (!is_own_class)
+        check_other_class(&job, &base);
     check_weightless_targets(&job.targets, job.base, &job.fit.findings);
     return finish(&job);
 }
@@ -349,6 +530,24 @@ static const struct block *class_for_task(json_t *config, const struct architect
     return named ? architecture_class(architecture, named) : NULL;
 }
 
+/* A later release may have settings that change the tensors, and PEFT 0.18 passes over them. */
+static void note_unfollowed_settings(struct context *ctx, json_t *config, finding_vector *findings)
+{
+    for (void *at = json_object_iter(config); at; at = json_object_iter_next(config, at)) {
+        const char *key = json_object_iter_key(at);
+        size_t row = 0;
+        while (row < COUNT(followed_settings) && strcmp(key, followed_settings[row]) != 0)
+            row++;
+        if (row < COUNT(followed_settings) || datum_truth(datum_of_json(ctx, json_object_iter_value(at))) == NO)
+            continue;
+        PUSH(ctx, findings,
+             {UNKNOWN, "config-unknown", .path = formatted(ctx, "/config/%.80s", key),
+              .reason = formatted(ctx, "adapter_config.json sets %.80s, which PEFT 0.18 does not have", key),
+              .fix = "if it has no say in the adapter's tensors, take it out"});
+        return;
+    }
+}
+
 struct adapter_fit adapter_check(struct context *ctx, json_t *config, const entry_vector *tensors,
                                  const struct design *base)
 {
@@ -357,6 +556,8 @@ struct adapter_fit adapter_check(struct context *ctx, json_t *config, const entr
     /* Each line of that part relies on those before it. */
     if (fit.findings.count > 1)
         fit.findings.count = 1;
+    if (!fit.findings.count)
+        note_unfollowed_settings(ctx, config, &fit.findings);
     if (!fit.findings.count && !tensors->count)
         PUSH(ctx, &fit.findings,
              {NO, "adapter-missing", .path = "/weights", .reason = "the adapter holds no tensors",
@@ -365,12 +566,12 @@ struct adapter_fit adapter_check(struct context *ctx, json_t *config, const entr
         return fit;
     if (!base)
         return check_alone(ctx, config, tensors);
-    fit = check_on(ctx, config, tensors, *base);
+    fit = check_on(ctx, config, tensors, *base, true);
     struct design other = *base;
     other.model_class = class_for_task(config, base->architecture);
     if (findings_verdict(&fit.findings) != NO || !other.model_class || other.model_class == base->model_class)
         return fit;
-    struct adapter_fit second = check_on(ctx, config, tensors, other);
+    struct adapter_fit second = check_on(ctx, config, tensors, other, false);
     if (second.landed < fit.landed || (second.landed == fit.landed && findings_verdict(&second.findings) == NO))
         return fit;
     PUSH(ctx, &second.findings,

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { USUAL_RANK = 8 };
+enum { USUAL_RANK = 8, FOLLOWED_MINOR_RELEASE = 18 };
 
 /* The heads that PEFT saves whole for a task. */
 static const struct {
@@ -105,13 +105,22 @@ bool adapter_adapts(struct adapter_targets *targets, const struct blueprint *bas
     return is_listed(targets, listed, module->name) && is_in_chosen_layer(targets, module->name);
 }
 
-/* Unlike the other rules, this one takes any ending of the name. */
-bool adapter_replaces(const struct adapter_targets *targets, const char *module)
+static bool is_of_later_release(json_t *config)
 {
+    const char *version = string_in(config, "peft_version"), *dot = version ? strchr(version, '.') : NULL;
+    return dot && (strtol(version, NULL, 10) > 0 || strtol(dot + 1, NULL, 10) > FOLLOWED_MINOR_RELEASE);
+}
+
+/* Unlike the other rules, this one takes any ending of the name. Later releases take whole steps only. */
+enum truth adapter_replaces(const struct adapter_targets *targets, const char *module)
+{
+    enum truth replaces = NO;
     for (size_t i = 0; i < targets->saved.count; i++)
-        if (ends_with(module, targets->saved.items[i]))
-            return true;
-    return false;
+        if (name_ends_in(module, targets->saved.items[i]))
+            return YES;
+        else if (ends_with(module, targets->saved.items[i]))
+            replaces = is_of_later_release(targets->config) ? UNKNOWN : YES;
+    return replaces;
 }
 
 struct adapter_rank adapter_rank_of(struct adapter_targets *targets, const char *module)

@@ -18,7 +18,9 @@ struct adapter_targets {
 struct adapter_targets adapter_targets_of(struct context *ctx, json_t *config);
 
 bool adapter_adapts(struct adapter_targets *targets, const struct blueprint *base, const struct wanted_module *module);
-bool adapter_replaces(const struct adapter_targets *targets, const char *module);
+
+/* UNKNOWN if PEFT 0.18 saves the module whole, and the later release that wrote the config may not. */
+enum truth adapter_replaces(const struct adapter_targets *targets, const char *module);
 
 struct adapter_rank {
     int64_t rank;

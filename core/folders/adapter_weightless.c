@@ -17,6 +17,12 @@ struct search {
 
 static void search_within(struct search *search, const char *parent, int depth);
 
+/* "3", or "expert_3". */
+static bool is_numbered(const char *step)
+{
+    return strpbrk(step, "0123456789");
+}
+
 /* Returns false if the base has weights there. */
 static bool try_module(struct search *search, const char *parent, const char *step, int depth)
 {
@@ -30,16 +36,28 @@ static bool try_module(struct search *search, const char *parent, const char *st
     return true;
 }
 
+/* A module that names its layers, as an MLP names up_proj, has no numbered members beside them. */
+static bool may_number_members(struct search *search, const char *parent)
+{
+    const struct wanted_module *module = blueprint_module(search->base, parent);
+    for (size_t i = module ? module->first : 0; module && i < module->end; i++) {
+        const char *rest = name_inside(search->base->weights.items[i].name, parent);
+        spend(search->ctx, 1);
+        if (rest && is_numbered(scratch_string(search->ctx, rest, strcspn(rest, "."))))
+            return true;
+    }
+    return !module || search->base->evaluator.architecture->is_template;
+}
+
 static void search_within(struct search *search, const char *parent, int depth)
 {
     const name_vector *listed = &search->base->weightless;
     const char *own = name_last_step(parent);
-    bool numbered = strpbrk(own, "0123456789"); /* "3", or "expert_3" */
     spend(search->ctx, (int64_t)listed->count);
     for (size_t i = 0; !search->found && i < listed->count; i++) {
         const char *step = name_inside(listed->items[i], own);
-        step = !step && numbered ? name_inside(listed->items[i], "*") : step;
-        if (!step || strchr(step, '.'))
+        step = !step && is_numbered(own) ? name_inside(listed->items[i], "*") : step;
+        if (!step || strchr(step, '.') || (*step == '*' && !may_number_members(search, parent)))
             continue;
         if (*step != '*')
             try_module(search, parent, step, depth);

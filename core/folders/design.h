@@ -9,6 +9,7 @@ struct design {
     const struct architecture *architecture; /* NULL if it is not known, or the class is not */
     const struct block *model_class;         /* NULL for a template that has none */
     bool has_remote_code;
+    const entry_vector *tensors; /* of the folder; NULL if only its config was read */
 };
 
 /* A JSON object as Python writes one: it may hold NaN and Infinity, and of a repeated key the last counts. Fails with

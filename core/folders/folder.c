@@ -62,6 +62,7 @@ static struct design check_design(struct context *ctx, json_t *config, const ent
     finding_vector *findings = &verdict->findings;
     struct design design = design_of(ctx, config, question->template, findings);
     size_t first = findings->count;
+    design.tensors = tensors;
     verdict->model_type =
         design.architecture && design.architecture->name ? design.architecture->name : string_in(config, "model_type");
     verdict->class_name = design.model_class ? design.model_class->name : NULL;

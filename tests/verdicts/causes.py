@@ -154,6 +154,7 @@ PEFT = (
     Cause(r"^verify lora/\S+/(rank-edited|ranks-forgotten): .*size mismatch", "adapter-rank"),
     Cause(r"^verify lora/.*size mismatch", "adapter-shape"),
     Cause(r"^verify lora/.*KeyError: ", "adapter-missing"),
+    Cause(r"has no attribute 'prepare_inputs_for_generation'", "adapter-task"),
     Cause(r"No modules were targeted for adaptation", "adapter-target"),
 )
 

@@ -429,6 +429,7 @@ class Folders(unittest.TestCase):
             {"peft_type": "IA3"},
             {"target_modules": "(?i).*K_PROJ"},
             {"target_parameters": ["a"]},
+            {"use_bdlora": {"nblocks": 2}},
         ]:
             self.assertEqual(self.doubt(self.adapter(LORA | change), *base), "config-unknown")
         self.assertEqual(
@@ -499,6 +500,83 @@ class Folders(unittest.TestCase):
     def test_an_adapter_brings_its_own_head(self):
         adapter = self.adapter(LORA | {"task_type": "SEQ_CLS"}, lora() | {"base_model.model.score.weight": [2, 24]})
         self.assertEqual(self.verify(0, adapter, "--base", self.folder())["class"], "LlamaForSequenceClassification")
+
+    def test_two_tensors_for_one_tied_weight(self):
+        config = LORA | {"target_modules": ["k_proj", "embed_tokens", "lm_head"]}
+        names = "model.embed_tokens", "lm_head"
+        embedding, head = ({f"base_model.model.{name}.base_layer.weight": [50, 24]} for name in names)
+        tied = "--base", self.folder(CONFIG | {"tie_word_embeddings": True})
+        both = self.adapter(config, lora() | embedding | head)
+        self.assertEqual(self.doubt(both, *tied), "adapter-tied")
+        self.verify(0, both, *tied, "--waive", "adapter-tied")
+        self.verify(0, both, "--base", self.folder())
+        self.verify(0, self.adapter(config, lora() | embedding), *tied)
+        copies = {f"base_model.model.{name}.weight": [50, 24] for name in names}
+        self.assertEqual(self.doubt(self.adapter(LORA, lora() | copies), *tied), "adapter-tied")
+        self.verify(0, self.adapter(LORA | {"modules_to_save": ["embed_tokens", "lm_head"]}, lora() | copies), *tied)
+
+    def test_a_task_that_generates_needs_a_class_that_does(self):
+        classifier = CONFIG | {"architectures": ["LlamaForSequenceClassification"]}
+        tensors = without(decoder(), "lm_head.weight") | {"score.weight": [2, 24]}
+        adapter = self.adapter(LORA | {"task_type": "CAUSAL_LM"})
+        self.verify(0, self.adapter(), "--base", self.folder(classifier, tensors))
+        self.assertEqual(self.only_break(adapter, "--base", self.folder(classifier, tensors))["rule"], "adapter-task")
+        self.assertEqual(self.doubt(adapter, "--base", self.folder(classifier, file=None)), "weight-unknown")
+        tied = "--base", self.folder(classifier | {"tie_word_embeddings": True}, tensors)
+        self.assertEqual(self.verify(0, adapter, *tied)["class"], "LlamaForCausalLM")
+        self.assertEqual(
+            self.only_break(self.adapter(LORA | {"task_type": "SEQ_2_SEQ_LM"}), *tied)["rule"], "adapter-task"
+        )
+        layer = "model.layers.0.self_attn.k_proj: linear [8, 24]"
+        adapter = self.adapter(LORA | {"task_type": "CAUSAL_LM"}, lora(1))
+        for code, classes in (0, ""), (0, "class A\n  generates"), (1, "class A\n  b: [1]\nclass B\n  generates"):
+            self.verify(code, adapter, "--base", self.folder({}, file=None), *self.template(f"{layer}\n{classes}"))
+
+    def test_the_class_for_a_task_may_have_weights_that_nobody_brings(self):
+        template = self.template(
+            "model.layers.0.self_attn.k_proj: linear [8, 24]\nclass Own\n  b: [1]\n"
+            "class OwnForSequenceClassification\n  pooler: [3]\n  score: linear [2, 24]"
+        )
+        adapter = self.adapter(LORA | {"task_type": "SEQ_CLS"}, lora(1) | {"base_model.model.score.weight": [2, 24]})
+        tensors = {"model.layers.0.self_attn.k_proj.weight": [8, 24], "b": [1]}
+        self.assertEqual(self.doubt(adapter, "--base", self.folder({}, tensors), *template), "weight-unknown")
+        self.verify(0, adapter, "--base", self.folder({}, tensors | {"pooler": [3]}), *template)
+
+    def test_all_biases_of_a_module_that_is_saved_whole(self):
+        layers = "model.layers.0.self_attn.k_proj: linear [8, 24]\nscore: linear [2, 8], bias\n"
+        base = "--base", self.folder({}, file=None), *self.template(f"{layers}classifier.dense: linear [2, 8], bias")
+        saved = {"score.weight": [2, 8], "classifier.dense.weight": [2, 8]}
+        saved |= dict.fromkeys(["score.bias", "score.original_module.bias", "score.modules_to_save.bias"], [2])
+        saved |= dict.fromkeys(["classifier.dense.bias", "classifier.modules_to_save.default.dense.bias"], [2])
+        tensors = lora(1) | {f"base_model.model.{name}": shape for name, shape in saved.items()}
+        config = LORA | {"task_type": "SEQ_CLS", "bias": "all"}
+        self.verify(0, self.adapter(config, tensors), *base)
+        self.verify(1, self.adapter(config | {"bias": "none"}, tensors), *base)
+        self.verify(1, self.adapter(config, without(tensors, "score.bias")), *base)
+
+    def test_an_adapter_on_multihead_attention(self):
+        config = {"model_type": "siglip_vision_model", "hidden_size": 24}
+        sizes = {"lora_A": [4, 24], "lora_B": [72, 4]}
+        sizes |= {"base_layer.out_proj.lora_A": [4, 24], "base_layer.out_proj.lora_B": [24, 4]}
+        tensors = {f"base_model.model.head.attention.{name}.weight": shape for name, shape in sizes.items()}
+        adapter = self.adapter(LORA | {"target_modules": ["attention"]}, tensors)
+        self.assertEqual(self.doubt(adapter, "--base", self.folder(config, file=None)), "adapter-target")
+
+    def test_an_adapter_of_a_later_peft(self):
+        base = "--base", self.folder()
+        config, tensors = LORA | {"modules_to_save": ["norm"]}, lora() | {"base_model.model.model.norm.weight": [24]}
+        later = config | {"peft_version": "0.22.0", "use_bdlora": None}
+        self.verify(1, self.adapter(config | {"peft_version": "0.18.1"}, tensors), *base)
+        self.assertEqual(self.doubt(self.adapter(later, tensors), *base), "release-unknown")
+        self.assertEqual(self.only_break(self.adapter(later), *base)["rule"], "adapter-missing")
+        self.verify(0, self.adapter(later | {"modules_to_save": ["model.norm"]}, tensors), *base)
+
+    def test_a_module_that_names_its_layers_has_no_numbered_members(self):
+        base = "--base", self.folder({"model_type": "qwen2_5_vl", "vision_config": {"hidden_size": 16}}, file=None)
+        module = "base_model.model.visual.merger.mlp.0"
+        tensors = {f"{module}.lora_A.weight": [4, 64], f"{module}.lora_B.weight": [64, 4]}
+        for code, targets in (0, ["mlp.0"]), (3, ["mlp.0", "mlp.1"]):
+            self.verify(code, self.adapter(LORA | {"target_modules": targets}, tensors), *base)
 
     def test_a_template_solves_for_what_the_config_lacks(self):
         template = self.template("\ufeff# Mine\r\n\r\na: linear [2*n, width], bias\r\nb: [n + 1, _]  # any\r\n")

@@ -18,7 +18,7 @@ from folders_types import CONFIGS, Draw, zeroed
 from safetensors.torch import load_file, save_file
 
 CONFIG = "adapter_config.json"
-REFUSALS = re.compile("size mismatch|not found in the base model|No modules were targeted|^'base_model")
+REFUSALS = re.compile("size mismatch|not found in the base model|No modules were targeted|^'base_model|for_generation")
 
 
 @dataclass
@@ -61,6 +61,15 @@ ADAPTERS = [
         "bert",
         "BertForSequenceClassification",
         {"target_modules": ["query", "value"], "task_type": "SEQ_CLS"},
+    ),
+    *(
+        Adapter(
+            f"{name.lower()}-all-biases",
+            name.lower(),
+            f"{name}ForSequenceClassification",
+            {"target_modules": ["query", "value"], "task_type": "SEQ_CLS", "bias": "all"},
+        )
+        for name in ("Bert", "Roberta")
     ),
     Adapter("t5-qv", "t5", "T5ForConditionalGeneration", {"target_modules": ["q", "v"], "task_type": "SEQ_2_SEQ_LM"}),
     Adapter("llava-qv", "llava", "LlavaForConditionalGeneration", {"r": 3, "target_modules": QV}),
@@ -166,6 +175,13 @@ def dora_forgotten(saved: Saved) -> bool:
     return saved.config.pop("use_dora")
 
 
+def task_mistaken(saved: Saved) -> bool:
+    """A model that does not generate text is said to."""
+    mistaken = saved.config["task_type"] in ("SEQ_CLS", "QUESTION_ANS")
+    saved.config |= {"task_type": "CAUSAL_LM"}
+    return mistaken
+
+
 CHANGES: list[list[Change]] = [
     [pickled],
     [half_precision],
@@ -182,6 +198,7 @@ CHANGES: list[list[Change]] = [
     [head_forgotten],
     [head_missing],
     [dora_forgotten],
+    [task_mistaken],
 ]
 
 
@@ -194,8 +211,11 @@ def write_adapter(folder: Path, saved: Saved) -> None:
 
 
 def load(saved: Saved, base: Path) -> Outcome:
-    """Fills each tensor with a number of its own, has PEFT load that, and looks for each number in the model."""
-    marks = {name: float(mark) for mark, name in enumerate(saved.tensors, 2)}
+    """Fills each tensor with a number of its own, has PEFT load that, and looks for each number in the model.
+
+    A bias that PEFT saves under two names is one tensor, and has one number."""
+    numbers = {name: float(mark) for mark, name in enumerate(saved.tensors, 2)}
+    marks = {name: numbers.get(re.sub(r"\.modules_to_save(\.default)?", "", name), numbers[name]) for name in numbers}
     marked = {name: torch.full_like(tensor, marks[name]) for name, tensor in saved.tensors.items()}
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
