@@ -83,6 +83,7 @@ PYTORCH = (
     Cause(r"^fits \S+/added-argument/.*Trying to flatten", "input-missing"),
     Cause(r"(index|Target) -?\d+ (is )?out of (bounds|range)|index out of range|out of DATA bounds", NODE_FAILS),
     Cause(r"Dimension out of range|Output size is too small|is invalid for input of size", NODE_FAILS),
+    Cause(r"Kernel size can't be greater than actual input size|length \(\d+\) exceeds dimension size", NODE_FAILS),
     Cause(r"Number of elements of source < number of ones|deform_conv2d_forward_kernel", NODE_FAILS),
 )
 
