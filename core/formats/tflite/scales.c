@@ -51,6 +51,20 @@ static bool is_symmetric(const char *op)
                  "RELU6", "RSQRT", "SOFTMAX", "SQRT", "SUB", "SUM", "TANH", "TRANSPOSE_CONV");
 }
 
+/* Whether the kernel reads the scale of an input of this dtype, where it could have taken plain integers. */
+static bool needs_scale(const char *op, size_t index, enum dtype dtype, enum dtype result)
+{
+    if (!strcmp(op, "BATCH_MATMUL"))
+        return index == 1 && result == DTYPE_FLOAT32;
+    if (AMONG(op, "CONV_2D", "DEPTHWISE_CONV_2D", "TRANSPOSE_CONV"))
+        return index == 1;
+    if (AMONG(op, "LOG", "RSQRT", "SQRT", "SUB", "FULLY_CONNECTED"))
+        return !index || !strcmp(op, "SUB");
+    return dtype_bits(dtype) == 8 && dtype != DTYPE_BOOL &&
+           AMONG(op, "ABS", "ADD", "SQUARED_DIFFERENCE", "EQUAL", "NOT_EQUAL", "LESS", "LESS_EQUAL", "GREATER",
+                 "GREATER_EQUAL");
+}
+
 static const char *described(struct context *ctx, struct quantisation quantisation)
 {
     return formatted(ctx, "scale %.9g and zero point %" PRId64, quantisation.scale, quantisation.zero_point);
@@ -89,8 +103,10 @@ const char *tflite_scales_flaw(struct context *ctx, const char *op, const struct
         bool shifted = operand.zero_point || (result.zero_point && strcmp(op, "SOFTMAX") != 0);
         if (both_wide && shifted && is_symmetric(op))
             return formatted(ctx, "input %zu and its output are of 16 bits, so their zero points must be 0", i);
-        if (i == 1 && !operand.given && AMONG(op, "CONV_2D", "DEPTHWISE_CONV_2D", "TRANSPOSE_CONV"))
-            return "its filter holds integers, but has no scale";
+        if (!operand.given && needs_scale(op, i, inputs[i]->stored.dtype, dtype))
+            return formatted(ctx,
+                             "input %zu is %s with no scale, which the kernel needs; cast it to int32 or to a float", i,
+                             dtype_name(inputs[i]->stored.dtype));
     }
     return input_count && inputs[0] && inputs[0]->stored.dtype == dtype ? range_flaw(ctx, op, dtype, result) : NULL;
 }

@@ -76,6 +76,14 @@ class Operators(TensorFlowLite):
             path = self.model("gate", on_rows("y = LOGISTIC x", **tensors))
             self.assert_exits(code, "fits", path, "x=i8[1,4]", says="must have scale 0.0039" if code else "i8[1,4]")
 
+    def test_bytes_without_a_scale(self):
+        for operator, result, code in ("LESS", BOOL, 1), ("ADD", INT8, 1), ("MAXIMUM", INT8, 0):
+            for scale in None, (0.5, 0):
+                own = scale if result == INT8 else None
+                tensors = {"x": Tensor([1, 4], INT8, scale=scale), "y": Tensor([1, 4], result, scale=own)}
+                path = self.model("bytes", on_rows(f"y = {operator} x x", **tensors))
+                self.assert_exits(0 if scale else code, "verify", path, says="" if scale else "no scale" * code)
+
     def test_products_are_counted(self):
         path = self.model("dense", on_rows("y = FULLY_CONNECTED x w", w=Tensor([5, 4], data=bytes(80))))
         self.assertEqual(self.answer("cost", path, "--dim", "x[0]=3")["flops"], 2 * 3 * 4 * 5)
