@@ -51,6 +51,15 @@ void leave_unchecked(struct step *step, const char *format, ...)
     step_note(step, UNKNOWN, RULE_NO_FORMULA, message);
 }
 
+void note_form_if(struct step *step, struct comparison comparison, const char *form)
+{
+    enum truth truth = holds(step, comparison.left, comparison.relation, comparison.right);
+    if (truth == YES)
+        step->form = form;
+    else if (truth == UNKNOWN && !step->form && dim_has_formula(comparison.left) && dim_has_formula(comparison.right))
+        step->form = formatted(step->ctx, "%s?", form);
+}
+
 void leave_to_runtime(struct step *step, const char *format, ...)
 {
     MESSAGE(step, format);

@@ -116,6 +116,8 @@ static struct releases with_kernel(struct context *ctx, const char *op)
 bool onnx_always_loads(struct context *ctx, const char *need)
 {
     static const bool answers[] = {false, true};
+    if (!starts_with(need, "node "))
+        return false;
     struct table *cache = &ctx->caches[CACHE_KERNELS];
     size_t size = strlen(need);
     const bool *answer = table_get(ctx, cache, need, size);
@@ -297,6 +299,16 @@ static void check_data(struct context *ctx, const char *line, const struct model
               .fix = "copy the file there in place of the link"});
 }
 
+static void doubt_form(struct context *ctx, const char *line, const char *who, struct releases asked,
+                       finding_vector *findings)
+{
+    struct need need = read_need(ctx, line);
+    if (!any(both(asked, need.met_by)))
+        PUSH(ctx, findings,
+             {UNKNOWN, need.rule, .path = need.path, .fix = "ask about the model's file at fixed sizes",
+              .reason = formatted(ctx, "%s %s, which some sizes of the inputs call for", who, need.lack)});
+}
+
 static const char *judge(struct context *ctx, const name_vector *lines, const char *runtime,
                          const struct model_file *file, finding_vector *findings)
 {
@@ -311,6 +323,8 @@ static const char *judge(struct context *ctx, const name_vector *lines, const ch
         imports |= starts_with_word(line, "opset", 5);
         if (starts_with_word(line, "data", 4))
             check_data(ctx, line, file, asked, findings);
+        else if (starts_with_word(line, "maybe", 5))
+            doubt_form(ctx, next_word(line), who, asked, findings);
         else if (runtime || !starts_with_word(line, "node", 4) || !strstr(line, " ? ?"))
             PUSH(ctx, &needs, read_need(ctx, line));
     }

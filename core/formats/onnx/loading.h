@@ -4,6 +4,7 @@
  *     ir 10                          its IR version
  *     opset ai.onnx 17               an import, used or not
  *     node MatMul 17 bf16,bf16 bf16  an operator at an opset, with its inputs' and outputs' dtypes; `-` is not known
+ *     maybe node Pad+reflect ...     the same for a form that a node has only at some sizes
  *     branch TEXT                    a misfit that ONNX's own inference finds in a branch, taken or not
  *     operand Reshape NAME           a constant that the same inference reads, and that lies in another file
  *     value complex64 NAME           an input or an output of a dtype for which no release has a type
@@ -33,7 +34,7 @@ extern const struct loader onnx_loader;
 /* The table's forms of an operator, each as "com.microsoft::MoE+input_6". */
 name_vector onnx_forms_of(struct context *ctx, const char *op);
 
-/* Whether every known release takes a line "node ...". */
+/* Whether every known release takes a line "node ...". None is taken to do so for one that starts with "maybe". */
 bool onnx_always_loads(struct context *ctx, const char *need);
 
 #endif

@@ -192,10 +192,10 @@ static void write_dtypes(struct text *out, const uint8_t *dtypes, size_t count)
 static const char *kernel_need(struct context *ctx, const struct operator_use *use, const char *form)
 {
     struct text need = {.ctx = ctx};
-    text_put(&need, "node ");
+    text_put(&need, form && ends_with(form, "?") ? "maybe node " : "node ");
     text_put(&need, node_operator(ctx, use->node));
     if (form)
-        text_printf(&need, "+%s", form);
+        text_printf(&need, "+%.*s", (int)strcspn(form, "?"), form);
     text_char(&need, ' ');
     text_int(&need, use->node->version ? use->node->version : 1);
     if (use->has_rule) {

@@ -35,8 +35,13 @@ static void embed_and_normalize(struct step *step, const struct tensor *position
 
 static void embed_norm(struct step *step)
 {
+    bool indexes_mask = int_attribute(step, "mask_index_type", 1);
+    WELL_FORMED(step, !indexes_mask || step->node->output_count > 1,
+                "output mask_index is needed unless mask_index_type is 0");
     embed_and_normalize(step, optional_tensor_argument(step, POSITION_IDS));
     result(step, step->outputs.items[0]->tensor);
+    if (!indexes_mask && step->node->output_count == 2)
+        cannot_tell(step, "with mask_index_type 0 and two outputs, some releases of ONNX Runtime crash");
 }
 
 static void quantized_embed_norm(struct step *step)

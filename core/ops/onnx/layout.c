@@ -139,8 +139,9 @@ static void need_pad_source(struct step *step, const struct tensor *input, int a
         return;
     need(step, (struct condition){3, {{left, AT_LEAST, dim_of(2)}, {added, AT_MOST, zero}, empty}}, short_of, input,
          left, axis, mode, 2);
-    if (!step->node->domain && holds(step, added, AT_LEAST, larger_of(step, left, one)) == YES)
-        note_form(step, "reflect+pads-as-long-as-the-axis");
+    if (!step->node->domain)
+        note_form_if(step, (struct comparison){added, AT_LEAST, larger_of(step, left, one)},
+                     "reflect+pads-as-long-as-the-axis");
 }
 
 void onnx_pad(struct step *step)

@@ -143,8 +143,9 @@ void onnx_spread(struct step *step, struct dims pads, size_t bias_index)
     struct dims sizes =
         stated.count ? (struct dims){count, stated.items + stated.count - count} : spatial_sizes(&output);
     for (int i = 0; !step->node->domain && stated.count && !pads_to_same(step) && i < count; i++)
-        if (holds(step, sizes.items[i], AT_LEAST, dim_add(ctx, output.shape[i + 2], windows[i].stride)) == YES)
-            note_form(step, "wide-output_shape");
+        note_form_if(
+            step, (struct comparison){sizes.items[i], AT_LEAST, dim_add(ctx, output.shape[i + 2], windows[i].stride)},
+            "wide-output_shape");
     result_shaped(step, extended(step, &output, 2, sizes));
 }
 
@@ -175,9 +176,8 @@ static struct dim pooled_size(struct step *step, const struct tensor *input, int
         /* ONNX Runtime works the padding out as if there were no dilation. */
         struct dim last = dim_mul(ctx, dim_sub(ctx, dim_ceildiv(ctx, size, window.stride), dim_of(1)), window.stride);
         struct dim padding = dim_sub(ctx, dim_add(ctx, last, window.kernel), size);
-        if (!strcmp(step->node->op, "MaxPool") && !step->node->domain &&
-            holds(step, padding, AT_LEAST, dim_of(0)) == NO)
-            note_form(step, "SAME+negative-padding");
+        if (window.kernel.value < window.stride.value && !step->node->domain && !strcmp(step->node->op, "MaxPool"))
+            note_form_if(step, (struct comparison){padding, AT_MOST, dim_of(-1)}, "SAME+negative-padding");
         if (!dim_is(window.dilation, 1)) {
             window.after = padding;
             window.same = false;

@@ -50,7 +50,9 @@ class Conditions(Judging):
         rotary = self.file("rotary", [X, positions, *values(t=[48, 8])], [own("y = RotaryEmbedding(x, p, t, t)")])
         self.assertEqual(conditions(rotary), ["m <= 48"])
         inputs = [onnx_value("i", ["n", "m"], INT32), *values(w=[9, 4], p=[20, 4], g=[4])]
-        embedding = self.file("embed", inputs, [own("y = EmbedLayerNormalization(i, , w, p, , g, g)")])
+        embedding = self.file(
+            "embed", inputs, [own("y = EmbedLayerNormalization(i, , w, p, , g, g)", mask_index_type=0)]
+        )
         self.assertEqual(conditions(embedding), ["m <= 20"])
 
     def test_a_mask_covers_the_past(self):

@@ -1,6 +1,6 @@
 """Whether ONNX Runtime would load a model. The `deployed` suite has what it really did."""
 
-from harness import Daemon
+from harness import Daemon, shaped
 from model_files import INT64, field, onnx_value, write
 from onnx_builder import Tensor, floats, graph, integers, model, node
 
@@ -143,6 +143,11 @@ class Runtimes(Judging):
         self.assert_exits(0, "fits", path, "x=f32[5]", "--runtime", "onnxruntime-cpu")
         self.assert_exits(1, "fits", path, "x=f32[4]", "--runtime", "onnxruntime-cpu")
         self.assert_exits(0, "fits", path, "x=f32[4]", "--runtime", "onnxruntime-cpu:1.24")
+        for either in self.both(path):
+            self.assert_exits(3, "verify", either, "--runtime", "onnxruntime-cpu", says="some sizes")
+            self.assert_exits(0, "verify", either, "--runtime", "onnxruntime-cpu:1.24")
+            self.assertNotIn(b"needs", shaped("verify", either).stdout)
+        self.assert_exits(3, "fits", self.saved(path), "x=f32[4]", "--runtime", "onnxruntime-cpu")
 
     def test_two_nodes_with_one_name(self):
         for code, name in (0, "other"), (3, "same"):
@@ -185,6 +190,13 @@ class Runtimes(Judging):
         self.assert_exits(1, "verify", self.file("range", [X], ["y = Range(k, k, k)"], weights=[integers("k", 1)]))
         nodes = [node("k = Constant()", value=integers("", 8)), "y = HannWindow(k)"]
         self.assert_exits(1, "verify", self.file("window", [X], nodes), says="rank 0")
+
+    def test_the_outputs_of_an_embedding_go_with_its_mask_index_type(self):
+        shapes = {"w": [7, 4], "p": [5, 4], "g": [4]}
+        inputs = [onnx_value("i", [2, 3], INT32), *(onnx_value(*pair) for pair in shapes.items())]
+        for code, kind, outputs in (0, 0, "y"), (0, 1, "y, m"), (1, 1, "y"), (3, 0, "y, m"):
+            step = node(f"{outputs} = com.microsoft.EmbedLayerNormalization(i, , w, p, , g, g)", mask_index_type=kind)
+            self.assert_exits(code, "verify", self.file("embedding", inputs, [step]))
 
     def test_a_flag_that_is_neither_0_nor_1(self):
         path = self.file("flag", [X], [node("y = Reshape(x, s)", allowzero=2)], weights=[integers("s", 0, -1)])
