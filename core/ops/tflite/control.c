@@ -87,7 +87,8 @@ static void while_loop(struct step *step)
                 step->node->output_count);
     for (size_t i = 0; i < step->count; i++) {
         const struct value *first = argument(step, i);
-        if (first->kind == VALUE_TENSOR && !value_is_computed(first) && dim_is(element_count(step, &first->tensor), 0))
+        if (first->kind == VALUE_TENSOR && first->tensor.rank != RANK_UNKNOWN && !value_is_computed(first) &&
+            dim_is(element_count(step, &first->tensor), 0))
             cannot_tell(step, "%A is empty, and LiteRT may fail to carry that through a loop", (int)i);
     }
     const struct graph *body = graph_attribute(step, "body", step->count), *test = graph_attribute(step, "cond", 1);
