@@ -188,8 +188,7 @@ static inline void note_form(struct step *step, const char *form)
     step->form = form;
 }
 
-/* The same for a form that it has only if the comparison holds. Where the inputs leave that open, the name gets a `?`.
- */
+/* The same for a form that it has only if the comparison holds. If sizes leave that open, the name gets a `?`. */
 void note_form_if(struct step *step, struct comparison comparison, const char *form);
 
 /* ---- Cost ---- */
