@@ -53,6 +53,14 @@ char *text_end(struct text *text) __attribute__((returns_nonnull));
 /* printf into scratch. */
 char *formatted(struct context *ctx, const char *format, ...) PRINTF_LIKE(2) __attribute__((returns_nonnull));
 
+/* `names` ends with NULL. */
+static inline bool is_one_of(const char *name, const char *const *names)
+{
+    while (*names && strcmp(name, *names) != 0)
+        names++;
+    return *names;
+}
+
 static inline bool starts_with(const char *text, const char *start)
 {
     return !strncmp(text, start, strlen(start));

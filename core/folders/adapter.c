@@ -62,6 +62,7 @@ static const char *const followed_settings[] = {
     "use_dora",
     "use_qalora",
     "use_rslora",
+    NULL,
 };
 
 struct slot {
@@ -400,7 +401,7 @@ static void note_tied_slots(struct fitting_adapter *job)
 /* A template is held to this only if it says of some class that it generates. */
 static bool tells_generating(const struct architecture *architecture)
 {
-    for (size_t i = 0; i < architecture->classes.count; i++)
+    for (size_t i = 0; architecture->is_template && i < architecture->classes.count; i++)
         for (size_t k = 0; k < architecture->classes.items[i]->body.count; k++)
             if (architecture->classes.items[i]->body.items[k]->kind == STATEMENT_GENERATES)
                 return true;
@@ -535,10 +536,7 @@ static void note_unfollowed_settings(struct context *ctx, json_t *config, findin
 {
     for (void *at = json_object_iter(config); at; at = json_object_iter_next(config, at)) {
         const char *key = json_object_iter_key(at);
-        size_t row = 0;
-        while (row < COUNT(followed_settings) && strcmp(key, followed_settings[row]) != 0)
-            row++;
-        if (row < COUNT(followed_settings) || datum_truth(datum_of_json(ctx, json_object_iter_value(at))) == NO)
+        if (is_one_of(key, followed_settings) || datum_truth(datum_of_json(ctx, json_object_iter_value(at))) == NO)
             continue;
         PUSH(ctx, findings,
              {UNKNOWN, "config-unknown", .path = formatted(ctx, "/config/%.80s", key),

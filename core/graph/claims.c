@@ -141,14 +141,14 @@ void claims_note(struct walk *walk, struct variable *variable, const struct node
     }
 }
 
-void claims_pin(struct variable *variable, const struct variable *upstream)
+void claims_follow(struct variable *variable, const struct variable *upstream)
 {
     const struct type *declared = variable->declared;
     if (!declared || declared->kind != KIND_TENSOR || !tensor_is_static(&declared->tensor))
-        variable->pinned = upstream;
+        variable->misdeclared = upstream;
     else if (variable->value->kind == VALUE_TENSOR && declared->tensor.rank == variable->value->tensor.rank &&
              !plainly_fits(declared, variable->value))
-        variable->pinned = variable;
+        variable->misdeclared = variable;
 }
 
 /* ---- Buffers ---- */

@@ -24,14 +24,16 @@ struct variable {
     bool replaced;                        /* a weight that the program gives a new value, for its next call */
     const struct unread_elements *unread; /* of a weight, or NULL */
 
+    /* The value before any walk of a weight, a constant input or a Constant's output; or NULL. */
+    const struct value *stored;
+
     /* The walker's own. */
-    bool computed; /* its elements follow from sizes and constants alone, whether or not they are followed */
-    const struct value *stored; /* the value before any walk of a weight, a constant input or a Constant's output */
-    size_t revision;            /* of the facts that `value` reflects */
-    struct claim *doubt;        /* a declared type, here or upstream, that differs from what was inferred */
+    bool computed;       /* its elements follow from sizes and constants alone, whether or not they are followed */
+    size_t revision;     /* of the facts that `value` reflects */
+    struct claim *doubt; /* a declared type, here or upstream, that differs from what was inferred */
 
     /* The nearest variable, this or one upstream, whose shape is declared all in numbers and is not plainly so. */
-    const struct variable *pinned;
+    const struct variable *misdeclared;
 
     /* What an operator gives in place is the very tensor that it took, so a new shape shows under all of its names. */
     struct variable *first_name; /* of the tensor, if this is a later one */

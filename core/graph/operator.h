@@ -67,7 +67,7 @@ struct operator_set {
     bool (*is_nominal)(const char *dimension);
 
     bool enforces_dtypes;  /* a declared dtype that is false stops the model from loading */
-    bool shares_buffers;   /* values that are declared with one shape may be given one buffer */
+    bool shares_buffers;   /* the runtime acts on declared shapes, as by giving two values one buffer */
     bool strided;          /* tensors have strides, and an input without them is contiguous */
     bool optional_outputs; /* a node may name fewer outputs than its rule emits, and have attributes that a declared
                               operator leaves out */

@@ -13,7 +13,7 @@
 struct visit {
     struct step step;
     struct claim *doubt;
-    const struct variable *pinned;
+    const struct variable *misdeclared;
     bool lacks_argument, lacks_rule;
     bool reads_computed, reads_data; /* among its variables; a subgraph counts as data */
 };
@@ -85,7 +85,7 @@ static void note_origin(struct visit *visit, const struct variable *variable, co
 {
     bool computed = variable->computed && !value_took_data(value);
     visit->doubt = variable->doubt ? variable->doubt : visit->doubt;
-    visit->pinned = variable->pinned ? variable->pinned : visit->pinned;
+    visit->misdeclared = variable->misdeclared ? variable->misdeclared : visit->misdeclared;
     visit->reads_computed |= computed;
     visit->reads_data |= !computed;
     if (!computed)
@@ -213,7 +213,7 @@ void walk_assign(struct walk *walk, struct variable *variable, const struct valu
     variable->computed = value->computed || value_is_followed(value);
     variable->revision = 0;
     variable->doubt = NULL;
-    variable->pinned = NULL;
+    variable->misdeclared = NULL;
     variable->first_name = variable->last_name = NULL;
     touch(walk, value);
 }
@@ -278,7 +278,8 @@ static void assign_outputs(struct walk *walk, const struct visit *visit, size_t 
         if ((output->computed || step->reads_unfollowed) && !step->reads_data_size)
             walk->formula_lost |= output->value->kind == VALUE_TENSOR && value_has_fresh_size(output->value);
         claims_note(walk, output, step->node, visit->doubt);
-        claims_pin(output, visit->pinned);
+        if (walk->program->operators->shares_buffers)
+            claims_follow(output, visit->misdeclared);
     }
 }
 

@@ -149,8 +149,8 @@ const struct value *step_find_tensor(const struct step *step, const struct tenso
 /* Holds a variable's new value against its declared type. `upstream` is the doubt of its node's arguments. */
 void claims_note(struct walk *walk, struct variable *variable, const struct node *node, struct claim *upstream);
 
-/* Sets `pinned`, given that of the node's arguments. */
-void claims_pin(struct variable *variable, const struct variable *upstream);
+/* Sets `misdeclared`, given that of the node's arguments. */
+void claims_follow(struct variable *variable, const struct variable *upstream);
 
 /* Once the outermost graph is walked: doubts a run where values that may share a buffer differ in size. */
 void claims_check_buffers(struct walk *walk);

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#define AMONG(op, ...) is_among(op, (const char *const[]){__VA_ARGS__, NULL})
+#define AMONG(op, ...) is_one_of(op, (const char *const[]){__VA_ARGS__, NULL})
 
 /* The output of each of these has a range of its own. */
 static const struct {
@@ -24,13 +24,6 @@ static const struct {
     {"L2_NORMALIZATION", DTYPE_UINT8, 128, 128},
     {"SOFTMAX", DTYPE_INT16, 32768, 0},
 };
-
-static bool is_among(const char *op, const char *const *names)
-{
-    while (*names && strcmp(*names, op) != 0)
-        names++;
-    return *names;
-}
 
 /* Whether the operator copies the integers of this input to its output as they are. */
 static bool copies(const char *op, size_t index, enum dtype dtype)

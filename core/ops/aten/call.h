@@ -94,6 +94,12 @@ static inline const struct aten_call *call_of(const struct step *step)
     return step->notes;
 }
 
+/* Once the rule has run. */
+static inline const struct tensor *first_result(const struct step *step)
+{
+    return &step->outputs.items[0]->tensor;
+}
+
 static inline int variant_of(const struct step *step)
 {
     return call_of(step)->operation->row->variant;

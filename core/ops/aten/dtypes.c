@@ -70,13 +70,6 @@ enum dtype promoted_pair(struct step *step, enum dtype a, enum dtype b)
 
 /* ---- Operands ---- */
 
-static bool is_listed(const char *name, const char *const *names)
-{
-    while (*names && strcmp(name, *names) != 0)
-        names++;
-    return *names;
-}
-
 bool is_operand(const struct parameter *parameter)
 {
     static const char *const other_tensors[] = {"condition", "mask", "sorter", "out", NULL};
@@ -86,8 +79,8 @@ bool is_operand(const struct parameter *parameter)
     while (type->kind == KIND_OPTIONAL || type->kind == KIND_LIST)
         type = type->parts[0];
     if (type->kind == KIND_TENSOR)
-        return !is_listed(parameter->name, other_tensors);
-    return (type->kind == KIND_NUMBER || type->kind == KIND_UNION) && is_listed(parameter->name, scalars);
+        return !is_one_of(parameter->name, other_tensors);
+    return (type->kind == KIND_NUMBER || type->kind == KIND_UNION) && is_one_of(parameter->name, scalars);
 }
 
 /* An operand, and where it came from. */

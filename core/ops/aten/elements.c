@@ -80,7 +80,7 @@ static void flat_elements_exist(struct step *step)
 /* The variant is the number of axes that are unpooled. */
 static void places_exist(struct step *step)
 {
-    const struct tensor *result = &step->outputs.items[0]->tensor;
+    const struct tensor *result = first_result(step);
     struct tensor plane = flatten_shape(step, result, result->rank - variant_of(step), result->rank);
     need_within(step, argument(step, 1), 1, plane.shape[plane.rank - 1], false);
 }
@@ -117,7 +117,7 @@ static void targets_exist(struct step *step)
 static void source_suffices(struct step *step)
 {
     const struct value *mask = argument(step, 1);
-    struct dim all = element_count(step, &step->outputs.items[0]->tensor), needed = count_true(step, mask, all);
+    struct dim all = element_count(step, first_result(step)), needed = count_true(step, mask, all);
     struct dim offered = element_count(step, tensor_argument(step, 2));
     if (!dim_has_fresh(needed))
         need_that(step, needed, AT_MOST, offered, "%A picks %D elements, but %A has only %D", 1, needed, 2, offered);
@@ -204,7 +204,7 @@ static void repeats_add_up(struct step *step)
 /* Other devices give some number for the quotient. */
 static void divisors_are_nonzero(struct step *step)
 {
-    const struct tensor *result = &step->outputs.items[0]->tensor;
+    const struct tensor *result = first_result(step);
     if (dtype_category(result->dtype) >= CATEGORY_FLOAT || off_cpu(result))
         return;
     need_nonzero_divisor(step, 1, element_count(step, result));

@@ -13,11 +13,6 @@ static struct dim elements_of(struct step *step, size_t index)
     return element_count(step, tensor_argument(step, index));
 }
 
-static const struct tensor *result_of(const struct step *step)
-{
-    return &step->outputs.items[0]->tensor;
-}
-
 static struct condition nothing_to_accumulate(struct step *step)
 {
     return condition_of(tensor_argument(step, 0)->rank ? elements_of(step, 0) : dim_of(0), EQUAL, dim_of(0));
@@ -25,7 +20,7 @@ static struct condition nothing_to_accumulate(struct step *step)
 
 static struct condition at_most_one_element(struct step *step)
 {
-    return condition_of(element_count(step, result_of(step)), AT_MOST, dim_of(1));
+    return condition_of(element_count(step, first_result(step)), AT_MOST, dim_of(1));
 }
 
 static struct condition no_pairs(struct step *step)
@@ -43,8 +38,8 @@ static struct condition distances_by_product(struct step *step)
 static struct condition size_unchanged(struct step *step)
 {
     struct dim change = dim_of(0);
-    for (int axis = 2; axis < result_of(step)->rank; axis++) {
-        struct dim growth = dim_sub(step->ctx, result_of(step)->shape[axis], tensor_argument(step, 0)->shape[axis]);
+    for (int axis = 2; axis < first_result(step)->rank; axis++) {
+        struct dim growth = dim_sub(step->ctx, first_result(step)->shape[axis], tensor_argument(step, 0)->shape[axis]);
         change = dim_max(step->ctx, change, dim_max(step->ctx, growth, dim_negated(step->ctx, growth)));
     }
     return condition_of(change, EQUAL, dim_of(0));

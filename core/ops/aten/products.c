@@ -241,11 +241,8 @@ struct comparison cdist_multiplies(struct step *step)
 /* In that product, each row has two more columns, which add the squared norms. */
 static void count_distances(struct step *step, const struct tensor *result, struct dim columns)
 {
-    struct dim zero = dim_of(0), one = dim_of(1), margin = cdist_multiplies(step).left;
-    struct dim times = holds(step, margin, AT_LEAST, one) == YES ? one
-                       : holds(step, margin, AT_MOST, zero) == YES
-                           ? zero
-                           : dim_min(step->ctx, dim_max(step->ctx, margin, zero), one);
+    struct comparison multiplies = cdist_multiplies(step);
+    struct dim times = is_at_least(step, multiplies.left, multiplies.right);
     if (!dim_is(times, 0) && !dim_is(columns, 0))
         count_products(step, result, dim_mul(step->ctx, times, dim_add(step->ctx, columns, dim_of(2))));
 }

@@ -213,5 +213,5 @@ void aten_check_scalars(struct step *step)
     const struct aten_call *call = call_of(step);
     for (int index = 0; index < MOST_CONVERTED; index++)
         if (call->operation->conversions[index] && !(call->device && starts_with(call->device, "meta")))
-            need_convertible(step, index, &step->outputs.items[0]->tensor, call->operation->conversions[index]);
+            need_convertible(step, index, first_result(step), call->operation->conversions[index]);
 }

@@ -26,8 +26,7 @@ static void embed_and_normalize(struct step *step, const struct tensor *position
         need_same_size(step, ids, 1, positions, 1);
         need_indices_below(step, POSITION_IDS, table->shape[0]);
     } else {
-        need_that(step, ids->shape[1], AT_MOST, table->shape[0], "%N has %D positions, but %N has only %D rows", ids,
-                  ids->shape[1], table, table->shape[0]);
+        need_row_for_each(step, ids, ids->shape[1], table);
     }
     result_shaped(step, extended(step, ids, 2, DIMS(hidden)));
     result_shaped(step, DIMS(ids->shape[0]));

@@ -30,8 +30,7 @@ static struct dim rotate(struct step *step)
             note_form(step, "a-cache-for-another-head-size");
     }
     if (!flag_attribute(step, "is_packed_batching", false))
-        need_that(step, length, AT_MOST, table->shape[0], "%N has %D positions, but %N has only %D rows", input, length,
-                  table, table->shape[0]);
+        need_row_for_each(step, input, length, table);
     same_shape(step);
     return length;
 }

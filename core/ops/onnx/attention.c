@@ -32,9 +32,8 @@ static void need_mask(struct step *step, struct dims scores)
         note_form(step, "short-mask");
     else
         need_equal(step, length, scores.items[3], "%N covers %D keys, but there are %D", mask, length, scores.items[3]);
-    struct tensor target = with_shape(step, mask, scores.items, scores.count);
-    target = with_size(step, &target, 2, rows);
-    target = with_size(step, &target, 3, length);
+    struct dim shape[] = {scores.items[0], scores.items[1], rows, length};
+    struct tensor target = with_shape(step, mask, shape, scores.count);
     need_broadcasts_to(step, mask, &target);
 }
 
@@ -91,8 +90,7 @@ static void rotary_embedding(struct step *step)
     need_shape(step, 2, cache);
     need_shape(step, 3, DIMS(input.batch, input.length));
     if (given(step, 3))
-        need_that(step, input.length, AT_MOST, cache.items[0], "%A has %D positions, but %A has only %D rows", 0,
-                  input.length, 1, cache.items[0]);
+        need_row_for_each(step, tensor_argument(step, 0), input.length, tensor_argument(step, 1));
     need_indices_below(step, 3, cache.items[0]);
     same_shape(step);
 }

@@ -73,14 +73,15 @@ static int clamped_axis(int64_t axis, int rank)
  * it. It infers the shapes of later values from that one. */
 static void doubt_declared_sizes(struct step *step)
 {
-    const struct variable *source = step->node->arguments[0].variable, *pinned = source ? source->pinned : NULL;
-    const struct tensor *declared = pinned ? &pinned->declared->tensor : NULL;
+    const struct variable *source = step->node->arguments[0].variable,
+                          *misdeclared = source ? source->misdeclared : NULL;
+    const struct tensor *declared = misdeclared ? &misdeclared->declared->tensor : NULL;
     for (int axis = 0; declared && axis < declared->rank; axis++) {
-        struct dim size = settled(step, pinned->value->tensor.shape[axis]);
+        struct dim size = settled(step, misdeclared->value->tensor.shape[axis]);
         if (choose(step, (struct comparison){size, NOT_EQUAL, declared->shape[axis]}) != YES)
             continue;
-        leave_to_runtime(step, "%s is declared %T, and ONNX Runtime may %s here whatever it is", pinned->name, declared,
-                         pinned == source ? "give that shape" : "go by that shape");
+        leave_to_runtime(step, "%s is declared %T, and ONNX Runtime may %s here whatever it is", misdeclared->name,
+                         declared, misdeclared == source ? "give that shape" : "go by that shape");
         return;
     }
 }

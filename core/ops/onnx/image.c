@@ -38,11 +38,11 @@ static struct dim scaled_axis(struct step *step, struct dim size, struct real sc
 static void note_interpolation(struct step *step, const struct tensor *input, const struct tensor *output)
 {
     bool cubic = attribute_is(step, "mode", "cubic"), shrinks = false;
-    for (int axis = 0; axis < input->rank; axis++)
+    for (int axis = 0; cubic && axis < input->rank; axis++)
         shrinks |= holds(step, output->shape[axis], AT_LEAST, input->shape[axis]) == NO;
     if (cubic ? input->rank != 2 && input->rank != 4 : input->rank < 2 || input->rank > 5)
         note_form(step, formatted(step->ctx, "%s+rank-%d", cubic ? "cubic" : "linear", input->rank));
-    else if (cubic && shrinks && input->rank == 4 && !flag_attribute(step, "antialias", false) &&
+    else if (shrinks && input->rank == 4 && !flag_attribute(step, "antialias", false) &&
              holds(step, input->shape[1], EQUAL, output->shape[1]) == NO)
         note_form(step, "cubic+channels-last+shrinking");
     else if (cubic)

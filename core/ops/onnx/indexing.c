@@ -155,8 +155,7 @@ static void one_hot(struct step *step)
     const struct tensor *indices = tensor_argument(step, 0);
     need_shape(step, 2, DIMS(dim_of(2)));
     int axis = axis_attribute(step, -1, indices->rank + 1);
-    for (int before = 0; before < axis; before++)
-        need_not_empty(step, indices, before);
+    need_axes_filled(step, indices, all_axes(axis));
     result(step, with_new_axis(step, indices, axis, size_from(step, integer_input(step, 1, 0), 1, "depth")));
 }
 
@@ -197,9 +196,7 @@ static void unique(struct step *step)
 {
     int axis = 0;
     struct tensor input = along_axis_or_flat(step, &axis);
-    for (int other = 0; other < input.rank; other++)
-        if (other != axis)
-            need_not_empty(step, tensor_argument(step, 0), other);
+    need_axes_filled(step, tensor_argument(step, 0), all_axes(input.rank) & ~((axis_set)1 << axis));
     struct dim count = count_distinct(step, input.shape[axis]);
     result(step, with_size(step, &input, axis, count));
     result_shaped(step, DIMS(count));

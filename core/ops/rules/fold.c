@@ -13,7 +13,7 @@
 
 /* ---- Integers. Operands are known. ---- */
 
-static struct dim is_at_least(struct step *step, struct dim a, struct dim b)
+struct dim is_at_least(struct step *step, struct dim a, struct dim b)
 {
     struct context *ctx = step->ctx;
     enum truth truth = holds(step, a, AT_LEAST, b);

@@ -63,6 +63,8 @@ void need_sizes(struct step *step, const struct tensor *tensor, struct dims shap
 void need_not_empty(struct step *step, const struct tensor *tensor, int axis);
 /* The same of each axis from `first` on. */
 void need_filled(struct step *step, const struct tensor *tensor, int first);
+/* Needs the table to have a row for each of the input's positions. */
+void need_row_for_each(struct step *step, const struct tensor *input, struct dim positions, const struct tensor *table);
 /* Needs `part` to be no larger than `whole` along an axis. */
 void need_at_most(struct step *step, const struct tensor *part, const struct tensor *whole, int axis);
 void need_same_rank(struct step *step, const struct tensor *a, const struct tensor *b);
@@ -86,6 +88,9 @@ static inline axis_set all_axes(int rank)
 {
     return rank < 64 ? ((axis_set)1 << rank) - 1 : ~(axis_set)0;
 }
+
+/* need_not_empty() for each of these. */
+void need_axes_filled(struct step *step, const struct tensor *tensor, axis_set axes);
 
 /* `like` with another shape, which is borrowed. Refuses a rank past MAX_RANK. */
 struct tensor with_shape(struct step *step, const struct tensor *like, const struct dim *shape, int rank);
@@ -183,6 +188,9 @@ struct tensor flatten_shape(struct step *step, const struct tensor *input, int f
 /* dim_min() and dim_max() that use what is required already. */
 struct dim smaller_of(struct step *step, struct dim a, struct dim b);
 struct dim larger_of(struct step *step, struct dim a, struct dim b);
+
+/* 1 where `a` is at least `b`, and 0 elsewhere. */
+struct dim is_at_least(struct step *step, struct dim a, struct dim b);
 
 struct slice {
     struct dim start, length;

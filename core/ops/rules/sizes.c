@@ -53,10 +53,22 @@ void need_not_empty(struct step *step, const struct tensor *tensor, int axis)
     need_that(step, tensor->shape[axis], AT_LEAST, dim_of(1), "%N is empty at axis %d", tensor, axis);
 }
 
+void need_axes_filled(struct step *step, const struct tensor *tensor, axis_set axes)
+{
+    for (int axis = 0; axes && axis < tensor->rank; axis++)
+        if (has_axis(axes, axis))
+            need_not_empty(step, tensor, axis);
+}
+
 void need_filled(struct step *step, const struct tensor *tensor, int first)
 {
-    for (int axis = first; axis < tensor->rank; axis++)
-        need_not_empty(step, tensor, axis);
+    need_axes_filled(step, tensor, ~all_axes(first));
+}
+
+void need_row_for_each(struct step *step, const struct tensor *input, struct dim positions, const struct tensor *table)
+{
+    need_that(step, positions, AT_MOST, table->shape[0], "%N has %D positions, but %N has only %D rows", input,
+              positions, table, table->shape[0]);
 }
 
 void need_at_most(struct step *step, const struct tensor *part, const struct tensor *whole, int axis)

@@ -70,9 +70,9 @@ static void check_axes(struct step *step, const struct formal *formal, const str
     if (formal->single && tensor->rank)
         need_that(step, tensor->shape[0], EQUAL, dim_of(1), "input %s must hold one element, but %N is %T",
                   formal->name, tensor, tensor);
-    for (int axis = 0; (formal->filled || formal->last_filled) && axis < tensor->rank; axis++)
-        if (has_axis(formal->filled, axis) || (formal->last_filled && axis == tensor->rank - 1))
-            need_not_empty(step, tensor, axis);
+    need_axes_filled(step, tensor, formal->filled);
+    if (formal->last_filled && tensor->rank)
+        need_not_empty(step, tensor, tensor->rank - 1);
 }
 
 static void check_input(struct step *step, const struct formals *formals, size_t index)

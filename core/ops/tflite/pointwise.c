@@ -173,7 +173,6 @@ static void bitcast(struct step *step)
 }
 
 #define UNARY "x:T -> y:T"
-#define ROWS "x:T(1..) -> y:T"
 #define BINARY "x:T y:T -> z:T"
 #define TEST "x:T y:T -> z:bool"
 #define ACTIVATED "activation:int"
@@ -212,7 +211,7 @@ const struct schema_row tflite_pointwise[] = {
     {"DENSIFY", UNARY, "T: float32 float16 int8", "", unary},
     {"BUCKETIZE", "x:T -> y:int32", "T: float32 float64 index", "", unary},
 
-    {"L2_NORMALIZATION", ROWS, "T: float32 bytes", ACTIVATED, normalise},
+    {"L2_NORMALIZATION", "x:T(1..) -> y:T", "T: float32 bytes", ACTIVATED, normalise},
     {"LOCAL_RESPONSE_NORMALIZATION", "x:T(4) -> y:T", "T: float32", "", unary},
     {"LOG_SOFTMAX", "x:T(1..)^z -> y:T", "T: float32 bytes", "", unary},
     {"SOFTMAX", "x:A(1..)^z -> y:A", "A: " ANY_DTYPE, "stored:type!", softmax},

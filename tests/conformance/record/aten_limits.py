@@ -12,19 +12,16 @@ import gc
 import gzip
 import itertools
 import json
-import logging
 import math
 import multiprocessing
 import random
 import re
 import subprocess
-import warnings
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from pathlib import Path
 
 import aten_ops
 import aten_wire as wire
-import torch
 from aten_ops import named, tensors
 
 INTEGERS = [127, 128, -128, -129, 255, 256, -255, -256, 32768, 65504, 65505, 2**31 - 1, 2**31, -(2**31) - 1]
@@ -270,9 +267,7 @@ def main():
     parser.add_argument("--only", default="", help="record the operators whose name matches this pattern")
     parser.add_argument("--all", action="store_true", help="keep every call, whatever it fails for")
     options = parser.parse_args()
-    torch.set_num_threads(1)
-    warnings.simplefilter("ignore")
-    logging.disable(logging.ERROR)
+    wire.prepare_torch()
     CALLS.update(aten_ops.capture(options.seed))
     add_recorded_calls()
     gc.freeze()

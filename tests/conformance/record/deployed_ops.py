@@ -12,14 +12,12 @@ import argparse
 import collections
 import contextlib
 import importlib
-import logging
 import math
 import multiprocessing
 import os
 import random
 import re
 import tempfile
-import warnings
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from datetime import timedelta
 from pathlib import Path
@@ -384,9 +382,7 @@ def main():
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--only", default="", help="a regular expression for the families to record")
     options = parser.parse_args()
-    torch.set_num_threads(1)
-    warnings.simplefilter("ignore")
-    logging.disable(logging.ERROR)
+    wire.prepare_torch()
     for library in LIBRARIES.split():
         importlib.import_module(library)
     aten_ops.run_fake({"op": "aten.abs.default", "args": ["f32[2]"]})  # children inherit what this loads
